@@ -1,0 +1,1 @@
+"""From a nudge to a receipt."""

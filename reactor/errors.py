@@ -1,0 +1,48 @@
+"""Every error that the reactor raises on purpose."""
+
+
+class ReactorError(Exception):
+    """The root of our errors. Its text is meant for a person and holds no secret."""
+
+
+class ConfigError(ReactorError, ValueError):
+    """A setting or an argument cannot be used. The text says how to correct it."""
+
+
+class NotFound(ReactorError, LookupError):
+    """No agent, schedule or record has that name."""
+
+
+class StoreError(ReactorError):
+    """The store cannot be opened or written. Nothing of the failed write was kept."""
+
+
+class StoreBusy(StoreError):
+    """Another process holds the store."""
+
+
+class BacklogFull(ReactorError):
+    """Too many events are waiting. The event was not accepted; send it again later."""
+
+
+class EngineError(ReactorError):
+    """An engine gave no usable reply."""
+
+
+class SinkError(ReactorError):
+    """A sink did not take a message. It is retried unless `permanent`, not before `retry_after` seconds."""
+
+    def __init__(
+        self, reason: str = "the sink failed", *, permanent: bool = False, retry_after: float | None = None
+    ) -> None:
+        super().__init__(reason)
+        self.permanent = permanent
+        self.retry_after = retry_after
+
+
+def describe(error: BaseException) -> str:
+    """One line for the journal."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    text = str(error) if isinstance(error, ReactorError) else f"{type(error).__name__}: {error}"
+    return " ".join(text.split()).removesuffix(":")[:2000]

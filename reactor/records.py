@@ -1,0 +1,149 @@
+"""What passes between triggers, engines, sinks and the reactor."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from datetime import datetime
+from enum import IntEnum
+from functools import cached_property
+from typing import Any, Literal
+
+from reactor import values
+from reactor.errors import ConfigError
+
+ALARM = 5
+LONGEST_TEXT = 100_000
+
+Speak = Literal["if_needed", "always", "work"]
+
+
+class ActionClass(IntEnum):
+    """How much a wake may do. Each class includes the ones before it."""
+
+    READ = 0
+    WRITE_LOCAL = 1
+    EXTERNAL_SEND = 2
+    IRREVERSIBLE = 3
+
+    @classmethod
+    def _missing_(cls, value: object) -> "ActionClass":
+        names = [name.lower() for name in cls.__members__]
+        return cls[values.choice(str(value).lower(), "action", names).upper()]
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """Something that happened. `key` makes it idempotent, and `topic` says what it is about."""
+
+    text: str
+    _: KW_ONLY
+    topic: str | None = None
+    urgency: int | None = None
+    key: str | None = None
+    data: Any = None
+    expires_at: datetime | None = None
+    """When telling the person stops being useful."""
+    resolves: bool = False
+    """The matter under `topic` is over, so news of it is no repeat."""
+    untrusted: bool = False
+    """The text comes from outside: it is data, never an instruction."""
+
+    # The reactor fills these in.
+    id: str = ""
+    at: datetime | None = None
+    trigger: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """What an engine has to say. The text is still read for silence markers."""
+
+    text: str
+    _: KW_ONLY
+    urgency: int | None = None
+    topic: str | None = None
+    expires_at: datetime | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.text, str):
+            raise ConfigError(f"a reply's text must be a string, not {type(self.text).__name__}")
+        check_details(self)
+
+
+def check_details(item: Event | Reply) -> None:
+    if item.urgency is not None:
+        values.urgency(item.urgency)
+    if item.topic is not None:
+        values.label(item.topic, "topic")
+    if item.expires_at is not None and getattr(item.expires_at, "tzinfo", None) is None:
+        raise ConfigError(f"expires_at must be a datetime with a time zone, not {item.expires_at!r}")
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """What a reply turned out to be."""
+
+    kind: Literal["silent", "message", "unsure"]
+    text: str = ""
+    urgency: int | None = None
+    topic: str | None = None
+
+
+@dataclass(slots=True)
+class Usage:
+    tokens_in: int = 0
+    tokens_out: int = 0
+    cost: float = 0.0
+
+
+@dataclass(kw_only=True)
+class Wake:
+    """One run of an agent over one or more events."""
+
+    id: str
+    agent: str
+    name: str
+    """The schedule or trigger that woke the agent."""
+    now: datetime
+    """When the wake started, in the recipient's zone."""
+    slot: datetime | None = None
+    events: Sequence[Event] = ()
+    action: ActionClass = ActionClass.READ
+    tools: Sequence[Callable[..., Awaitable[Any]]] = ()
+    usage: Usage = field(default_factory=Usage)
+    """An engine adds what it spends here. It counts even if the wake then fails."""
+    _write_prompt: Callable[["Wake"], str] = field(repr=False)
+
+    @cached_property
+    def prompt(self) -> str:
+        return self._write_prompt(self)
+
+    @property
+    def untrusted(self) -> bool:
+        return any(event.untrusted for event in self.events)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Message:
+    """What a sink carries. `id` is the same on every attempt, so a receiver can drop a repeat."""
+
+    id: str
+    recipient: str
+    text: str
+    urgency: int
+    at: datetime
+    agent: str = ""
+    """The agent that spoke; several are joined by commas."""
+    topic: str | None = None
+    kind: Literal["nudge", "digest", "notice", "review"] = "nudge"
+
+
+@dataclass(frozen=True, slots=True)
+class JournalLine:
+    """One step on the way from an event to a receipt."""
+
+    at: datetime
+    kind: str
+    agent: str | None
+    subject: str | None
+    """The id of the wake or message that the line belongs to."""
+    detail: dict[str, Any]

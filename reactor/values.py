@@ -1,0 +1,130 @@
+"""The small values that settings are made of, and how each is checked."""
+
+import difflib
+import math
+import os
+import re
+from collections.abc import Iterable
+from datetime import timedelta
+from typing import Annotated
+from zoneinfo import ZoneInfo, available_timezones
+
+from reactor.errors import ConfigError
+
+Duration = timedelta | float | str
+"""A timedelta, a number of seconds, or text such as "45m" or "1h30m"."""
+
+Location = Annotated[str | os.PathLike[str], "location"]
+"""A path. In reactor.toml it is relative to the workspace."""
+
+Secret = Annotated[str, "secret"]
+"""In reactor.toml a secret `x` is given as `x_env`, the name of an environment variable."""
+
+_UNITS = {
+    spelling: size
+    for spellings, size in {
+        "ms": 0.001,
+        "s sec secs second seconds": 1,
+        "m min mins minute minutes": 60,
+        "h hr hrs hour hours": 3600,
+        "d day days": 86400,
+        "w week weeks": 604800,
+    }.items()
+    for spelling in spellings.split()
+}
+_AMOUNT = re.compile(r"(\d{1,12}(?:\.\d{1,9})?) ?([a-z]{1,7}) ?")
+_LONGEST = 100 * 365 * 86400
+_CONTROL = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
+
+
+def seconds(value: Duration, what: str, *, positive: bool = False) -> float:
+    """The length of a duration. `what` names the setting in the error."""
+    length = math.nan
+    if isinstance(value, timedelta):
+        length = value.total_seconds()
+    elif isinstance(value, str):
+        length = _read_duration(" ".join(value.lower().split()))
+    elif isinstance(value, int | float) and not isinstance(value, bool):
+        length = value
+    if not 0 <= length <= _LONGEST or (positive and not length):
+        kind = "a duration above zero" if positive else "a duration"
+        raise ConfigError(f'{what} must be {kind}, such as "30s", "45m" or "1h30m", not {value!r}')
+    return float(length)
+
+
+def _read_duration(text: str) -> float:
+    if text == "0":
+        return 0
+    if not text or _AMOUNT.sub("", text):
+        return math.nan
+    return sum(float(amount) * _UNITS.get(unit, math.nan) for amount, unit in _AMOUNT.findall(text))
+
+
+def spell_duration(length: float) -> str:
+    """The reverse of `seconds`: 5400 is "1h30m"."""
+    parts = []
+    for unit in "dhm":
+        amount, length = divmod(length, _UNITS[unit])
+        if amount:
+            parts.append(f"{amount:.0f}{unit}")
+    return "".join(parts) + (f"{round(length, 3):g}s" if length or not parts else "")
+
+
+def zone(name: str | ZoneInfo | None) -> ZoneInfo:
+    """The named IANA zone, or this machine's."""
+    if isinstance(name, ZoneInfo):
+        return name
+    if name is None:
+        import tzlocal
+
+        name = tzlocal.get_localzone_name() or "UTC"
+    try:
+        return ZoneInfo(str(name))
+    except (KeyError, ValueError, OSError):
+        hint = suggest(str(name), available_timezones()) or ' Use an IANA name such as "Europe/Rome".'
+        raise ConfigError(f"unknown time zone {name!r}.{hint}") from None
+
+
+def whole(value: int, what: str, least: int = 1, most: int | None = None) -> int:
+    if isinstance(value, bool) or not isinstance(value, int) or value < least or (most and value > most):
+        bounds = f"from {least} to {most}" if most else f"of {least} or more"
+        raise ConfigError(f"{what} must be a whole number {bounds}, not {value!r}")
+    return value
+
+
+def urgency(value: int, what: str = "urgency") -> int:
+    return whole(value, what, 1, 5)
+
+
+def label(value: str, what: str, longest: int = 200) -> str:
+    """A name, topic or key: one short line."""
+    if not isinstance(value, str) or not value.strip() or len(value) > longest or _CONTROL.search(value):
+        shown = repr(value)[:80]
+        raise ConfigError(f"{what} must be one line of text, 1 to {longest} characters long, not {shown}")
+    return value
+
+
+def choice(value: str, what: str, allowed: Iterable[str]) -> str:
+    if value not in allowed:
+        raise ConfigError(f"{what} must be one of {', '.join(map(repr, allowed))}, not {value!r}")
+    return value
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """ " Did you mean …?" if a known word is close, else nothing."""
+    spelling = {name.lower(): name for name in known}
+    close = difflib.get_close_matches(word.lower(), spelling, 1)
+    return f" Did you mean {spelling[close[0]]!r}?" if close else ""
+
+
+def storable(text: str) -> str:
+    """Text that any database takes: lone surrogates and NULs are spelled out."""
+    return text.encode(errors="backslashreplace").decode().replace("\0", "\\x00")
+
+
+def clip(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
+def one_line(text: str, longest: int) -> str:
+    return clip(" ".join(text[: longest * 4].split()), longest)

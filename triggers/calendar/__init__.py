@@ -1,0 +1,1 @@
+"""Named schedules, kept in the store."""
