@@ -1,0 +1,45 @@
+"""What a HEARTBEAT.md was understood to ask for."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from reactor.records import Speak
+
+Kind = Literal["cron", "interval", "every_beat"]
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    name: str
+    """Unique in its file. It comes from the title, so it outlasts a change of time or body."""
+    line: int
+    kind: Kind
+    text: str
+    """What the agent is asked, title included."""
+    crons: tuple[str, ...] = ()
+    """The slots are the union of these."""
+    seconds: float | None = None
+    """The interval, or the beat."""
+    tz: str | None = None
+    """An IANA name, or None for the reader's own zone."""
+    assumed: bool = False
+    """The file leaves the time open, and a warning says what was chosen."""
+    speak: Speak = "if_needed"
+    step: float | None = None
+    """For steps within a window: one step in seconds, which is how late the task may run."""
+
+
+@dataclass(frozen=True, slots=True)
+class QuietHours:
+    start: str
+    end: str
+    tz: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    tasks: tuple[Task, ...] = ()
+    rules: tuple[str, ...] = ()
+    """Sent with every task."""
+    quiet_hours: QuietHours | None = None
+    warnings: tuple[str, ...] = ()
