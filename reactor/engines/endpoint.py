@@ -1,0 +1,145 @@
+"""Get one completion from an OpenAI-compatible server, whatever its dialect and passing faults."""
+
+import random
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+from urllib.parse import urlsplit
+
+import anyio
+import msgspec
+
+from reactor import values
+from reactor.engines.answers import Answer
+from reactor.engines.quoting import quotable
+from reactor.errors import ConfigError, EngineError
+
+LONGEST_WAIT = 60
+MOST_BYTES = 4_000_000
+
+_SCHEMA_WORDS = ("response_format", "response format", "json_schema", "json schema", "structured output")
+
+
+@dataclass(frozen=True, slots=True)
+class _Dialect:
+    """What a server accepts.
+
+    `max_tokens` goes first: OpenAI refuses it aloud, while Ollama ignores the newer name in silence.
+    """
+
+    limit: str = "max_tokens"
+    schema: bool = True
+
+    def spell(self, body: dict[str, Any]) -> dict[str, Any]:
+        return {
+            self.limit if name == "max_tokens" else name: value
+            for name, value in body.items()
+            if self.schema or name != "response_format"
+        }
+
+    def after(self, answer: Answer, sent: dict[str, Any]) -> "_Dialect":
+        if "max_tokens" in sent and answer.objects_to("max_completion_tokens"):
+            return replace(self, limit="max_completion_tokens")
+        if "response_format" in sent and answer.objects_to(*_SCHEMA_WORDS):
+            return replace(self, schema=False)
+        return self
+
+
+class _Unreached(EngineError):
+    """The connection failed in a way that may pass."""
+
+
+class Endpoint:
+    def __init__(self, base_url: str, api_key: str | None, retries: int, backoff: float) -> None:
+        self._url = _completions_url(base_url)
+        self.name, _, self._query = self._url.partition("?")
+        self._key = _check_key(api_key)
+        self._retries = retries
+        self._backoff = backoff
+        self._dialect = _Dialect()
+
+    async def complete(self, body: dict[str, Any]) -> Answer:
+        """A successful answer, or an error with the last cause."""
+        attempts = 0
+        while True:
+            attempts += 1
+            try:
+                answer = await self._negotiate(body)
+            except _Unreached as error:
+                cause, may_pass, asked = str(error), True, 0.0
+            else:
+                if answer.status == 200:
+                    return answer
+                cause, may_pass, asked = answer.failure(), answer.may_pass(), answer.retry_after()
+            if may_pass and asked > LONGEST_WAIT:
+                cause, may_pass = f"{cause} (it asks for a wait of {asked:.0f} s)", False
+            if not may_pass or attempts > self._retries:
+                tried = f"; tried {attempts} times" if attempts > 1 else ""
+                raise EngineError(f"{self.name}: {cause}{tried}")
+            # Jitter keeps the agents that woke together from retrying together.
+            pause = self._backoff * 2 ** (attempts - 1) * random.uniform(1, 1.25)
+            await anyio.sleep(max(asked, min(pause, LONGEST_WAIT)))
+
+    async def _negotiate(self, body: dict[str, Any]) -> Answer:
+        """Reword the request until the server stops objecting. Only a dialect that worked is kept."""
+        dialect = self._dialect
+        while True:
+            sent = dialect.spell(body)
+            answer = await self._post(sent)
+            if answer.status == 200:
+                self._dialect = dialect
+            if (reworded := dialect.after(answer, sent)) == dialect:
+                return answer
+            dialect = reworded
+
+    async def _post(self, body: dict[str, Any]) -> Answer:
+        import aiohttp
+
+        headers = {"Content-Type": "application/json"}
+        if self._key:
+            headers["Authorization"] = f"Bearer {self._key}"
+        # A slow model is bounded by the wake's timeout. A session a request leaves nothing to close.
+        timeout = aiohttp.ClientTimeout(total=None, connect=10)
+        data = msgspec.json.encode(body)
+        try:
+            async with (
+                aiohttp.ClientSession(timeout=timeout, headers=headers) as session,
+                session.post(self._url, data=data, allow_redirects=False) as response,
+            ):
+                received = bytearray()
+                async for chunk in response.content.iter_chunked(65536):
+                    received += chunk
+                    if len(received) > MOST_BYTES:
+                        raise EngineError(f"{self.name}: the answer is larger than {MOST_BYTES // 10**6} MB")
+                text = received.decode("utf-8-sig", errors="replace")
+                return Answer(response.status, response.headers, text, self._key)
+        except (aiohttp.ClientSSLError, aiohttp.InvalidURL, UnicodeError) as error:
+            raise EngineError(f"{self.name}: cannot connect; check base_url: {self._quote(error)}") from None
+        except (aiohttp.ClientError, OSError) as error:
+            raise _Unreached(f"no answer; check that the server is running: {self._quote(error)}") from None
+
+    def _quote(self, error: Exception) -> str:
+        return values.clip(quotable(str(error) or type(error).__name__, [self._key, self._query]), 300)
+
+
+def _completions_url(base_url: str) -> str:
+    """The errors do not quote the address, which may hold a password."""
+    try:
+        url = urlsplit(base_url.strip())
+        usable = url.scheme in ("http", "https") and url.hostname and url.port != 0
+    except (AttributeError, ValueError):
+        usable = False
+    if not usable:
+        raise ConfigError('base_url must be an http or https address, such as "http://127.0.0.1:11434/v1"')
+    if "@" in url.netloc:
+        raise ConfigError("base_url must hold no user or password; use api_key (api_key_env in reactor.toml)")
+    path = url.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
+    return url._replace(path=path, fragment="").geturl()
+
+
+def _check_key(key: str | None) -> str:
+    if key is None:
+        return ""
+    if not isinstance(key, str) or not re.fullmatch(r"[ -~]+", key.strip()):
+        raise ConfigError("api_key must be one line of ASCII text; leave it out if the server needs none")
+    return key.strip()
