@@ -32,6 +32,10 @@ class Field(NamedTuple):
     most: int
     names: str = ""
 
+    @property
+    def size(self) -> int:
+        return 7 if self is WEEKDAY else self.most - self.least + 1  # 0 and 7 are both Sunday
+
 
 MINUTE = Field(0, "minute", 0, 59)
 HOUR = Field(1, "hour", 0, 23)
@@ -88,6 +92,10 @@ def parse(expr: str) -> Pattern:
         raise ConfigError(f"cron {expr!r}: {error}") from None
     fixed = "*" not in (minute[0], hour[0])
     return Pattern(f"{minute} {hour} {rest}", _times(hours, minutes), days, fixed)
+
+
+def values_of(text: str, field: Field) -> frozenset[int]:
+    return _field(text, field)[1]
 
 
 def _split(expr: str) -> list[str]:
@@ -147,12 +155,10 @@ def _item(item: str, field: Field) -> tuple[str, frozenset[int]]:
     first, last, step = match.groups()
     low = _number(first, field) if first else field.least
     high = _number(last, field) if last else low if first and not step else field.most
-    if low == high and not step:
-        return first, frozenset([low % 7 if field is WEEKDAY else low])
     span = _expand(low, high, field)
     if step:
         _check_step(item, int(step), len(span), field)
-    return item, frozenset(span[:: int(step or 1)])
+    return first if len(span) == 1 else item, frozenset(span[:: int(step or 1)])
 
 
 def _number(word: str, field: Field) -> int:
@@ -169,7 +175,7 @@ def _expand(low: int, high: int, field: Field) -> list[int]:
     """The values of a range in the order it runs through them, which may wrap: 22-2, FRI-MON."""
     from croniter import croniter
 
-    size = 7 if field is WEEKDAY else field.most - field.least + 1
+    size = field.size
     if (high - low) % size == 0 and high <= low:  # croniter reads 9-9 as every hour
         return [low % 7 if field is WEEKDAY else low]
     fields = ["*"] * 5
@@ -181,9 +187,7 @@ def _expand(low: int, high: int, field: Field) -> list[int]:
 
 def _check_step(item: str, step: int, span: int, field: Field) -> None:
     # */60 minutes and */24 hours do come round when they say; a month has no fixed length.
-    whole_turn = field is not DAY and step == span == (
-        7 if field is WEEKDAY else field.most - field.least + 1
-    )
+    whole_turn = field is not DAY and step == span == field.size
     if not step:
         raise ConfigError(f"the step in the {field.name} {item!r} must be 1 or more")
     if step >= span and not whole_turn:
