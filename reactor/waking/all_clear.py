@@ -4,7 +4,7 @@ import re
 import tomllib
 import unicodedata
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
 _LONGEST_CLAUSE = 160  # keeps matching linear, whatever the tables hold
@@ -19,14 +19,21 @@ _WORD = re.compile(r"[^\W_]")
 _CALM = re.compile(
     r"[\s.…。,*_`\"'()\[\]{}<>#~|\-–—✅✔✓☑👍👌🆗🟢💤😴🤫\ufe0f\u200c-\u200f\U0001f3fb-\U0001f3ff]*"
 )
-_CLAUSE_END = re.compile(r"[\n\r.,;!|()…。，、；！（）–—]| - ")
+# Not the dots of "R.A.S.", nor the comma that German, Polish and Russian put before a relative clause.
+_CLAUSE_END = re.compile(
+    r"[\n\r;!|()…。，、；！（）–—]| - |(?<!\b[A-Z])\.|\.(?![A-Z]\b)|,(?! (?:was|co|что) )"
+)
 _COLON = re.compile("[:：]")
 _NOT_WORD = re.compile(r"[\W_]+")
 _SLOT = re.compile(r"<(\w+)>")
 
 
+def has_words(text: str) -> bool:
+    return bool(_WORD.search(_FORMATTING.sub("", text)))
+
+
 def has_content(text: str) -> bool:
-    return bool(_WORD.search(_FORMATTING.sub("", text)) or _SIGNAL.search(text))
+    return has_words(text) or bool(_SIGNAL.search(text))
 
 
 def is_all_clear(text: str, *, marked: bool = False) -> bool:
@@ -65,8 +72,11 @@ def _kinds(text: str) -> Iterator[str | None]:
 
 def _kind(clause: str) -> str | None:
     letters = ":".join(_NOT_WORD.sub("", part) for part in _COLON.split(clause)).strip(":")
-    if len(letters) > _LONGEST_CLAUSE:
-        return None
+    return _look_up(letters) if len(letters) <= _LONGEST_CLAUSE else None
+
+
+@lru_cache(maxsize=1024)
+def _look_up(letters: str) -> str | None:
     letters = _fold(letters)
     return next((kind for kind in _KINDS if _phrases(kind).fullmatch(letters)), None)
 

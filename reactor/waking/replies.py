@@ -68,7 +68,8 @@ def _read_structured(text: str) -> Reading | None:
     return _read_fields(data, around, text)
 
 
-def _read_fields(fields: _Fields, around: list[str], source: str) -> Reading:
+def _sort_fields(fields: _Fields) -> tuple[list[str], dict[str, Any], _Fields]:
+    """The message, the urgency and topic, and all the rest."""
     labels: dict[str, Any] = {}
     body, rest = [], _Fields()
     for key, value in fields:
@@ -78,8 +79,17 @@ def _read_fields(fields: _Fields, around: list[str], source: str) -> Reading:
             body.append(unwrap(value))
         else:
             rest.append((key, value))
+    return body, labels, rest
+
+
+def _read_fields(fields: _Fields, around: list[str], source: str) -> Reading:
+    body, labels, rest = _sort_fields(fields)
     urgency, topic = _urgency(labels.get("urgency")), _topic(labels.get("topic"))
+    if _read_parts(body).kind != "silent":  # the message says what these flags would
+        rest = _Fields(field for field in rest if field[0] not in _QUIET_FLAGS or type(field[1]) is not bool)
     parts = [*body, *_lines(rest, ""), *around]
+    if not parts and not labels:  # only empty fields: {"alerts": []} is calm, {"backups": []} is not
+        parts = [f"{key}: none" for key, _ in rest if key.lower() not in {*_ENVELOPE_KEYS, *_QUIET_FLAGS}]
     reading = _read_parts(parts)
     if reading.kind == "silent":
         # A sentence that is no use as a label may be the alert, put in the wrong field.
