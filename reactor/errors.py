@@ -1,5 +1,7 @@
 """Every error that the reactor raises on purpose."""
 
+from datetime import timedelta
+
 
 class ReactorError(Exception):
     """The root of our errors. Its text is meant for a person and holds no secret."""
@@ -33,11 +35,15 @@ class SinkError(ReactorError):
     """A sink did not take a message. It is retried unless `permanent`, not before `retry_after` seconds."""
 
     def __init__(
-        self, reason: str = "the sink failed", *, permanent: bool = False, retry_after: float | None = None
+        self,
+        reason: str = "the sink failed",
+        *,
+        permanent: bool = False,
+        retry_after: float | timedelta | None = None,
     ) -> None:
         super().__init__(reason)
         self.permanent = permanent
-        self.retry_after = retry_after
+        self.retry_after = retry_after.total_seconds() if isinstance(retry_after, timedelta) else retry_after
 
 
 def describe(error: BaseException) -> str:
@@ -45,4 +51,9 @@ def describe(error: BaseException) -> str:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     text = str(error) if isinstance(error, ReactorError) else f"{type(error).__name__}: {error}"
-    return " ".join(text.split()).removesuffix(":")[:2000]
+    return storable(" ".join(text.split()).removesuffix(":")[:2000])
+
+
+def storable(text: str) -> str:
+    """Text that any database takes: lone surrogates and NULs are spelled out."""
+    return text.encode(errors="backslashreplace").decode().replace("\0", "\\x00")

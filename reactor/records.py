@@ -24,10 +24,12 @@ class ActionClass(IntEnum):
     EXTERNAL_SEND = 2
     IRREVERSIBLE = 3
 
-    @classmethod
-    def _missing_(cls, value: object) -> "ActionClass":
-        names = [name.lower() for name in cls.__members__]
-        return cls[values.choice(str(value).lower(), "action", names).upper()]
+
+def action_class(value: ActionClass | str) -> ActionClass:
+    if isinstance(value, ActionClass):
+        return value
+    names = [name.lower() for name in ActionClass.__members__]
+    return ActionClass[values.choice(str(value).lower(), "action", names).upper()]
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,7 +136,8 @@ class Message:
     agent: str = ""
     """The agent that spoke; several are joined by commas."""
     topic: str | None = None
-    kind: Literal["nudge", "digest", "notice", "review"] = "nudge"
+    kind: str = "nudge"
+    """nudge, digest, notice or review."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,11 +5,12 @@ import math
 import os
 import re
 from collections.abc import Iterable
-from datetime import timedelta
+from datetime import datetime, timedelta, tzinfo
 from typing import Annotated
 from zoneinfo import ZoneInfo, available_timezones
 
 from reactor.errors import ConfigError
+from reactor.errors import storable as storable
 
 Duration = timedelta | float | str
 """A timedelta, a number of seconds, or text such as "45m" or "1h30m"."""
@@ -70,6 +71,11 @@ def spell_duration(length: float) -> str:
     return "".join(parts) + (f"{round(length, 3):g}s" if length or not parts else "")
 
 
+def roughly(length: float) -> str:
+    """To the second below a minute, else to the minute."""
+    return spell_duration(max(0, length // 1 if length < 60 else length // 60 * 60))
+
+
 def zone(name: str | ZoneInfo | None) -> ZoneInfo:
     """The named IANA zone, or this machine's."""
     if isinstance(name, ZoneInfo):
@@ -117,14 +123,20 @@ def suggest(word: str, known: Iterable[str]) -> str:
     return f" Did you mean {spelling[close[0]]!r}?" if close else ""
 
 
-def storable(text: str) -> str:
-    """Text that any database takes: lone surrogates and NULs are spelled out."""
-    return text.encode(errors="backslashreplace").decode().replace("\0", "\\x00")
-
-
 def clip(text: str, longest: int) -> str:
     return text if len(text) <= longest else text[: longest - 1] + "…"
 
 
 def one_line(text: str, longest: int) -> str:
     return clip(" ".join(text[: longest * 4].split()), longest)
+
+
+def moment(seconds: float | None, zone: tzinfo) -> datetime | None:
+    return None if seconds is None else datetime.fromtimestamp(seconds, zone)
+
+
+def printable(text: str) -> str:
+    """Text that cannot steer a terminal."""
+    return re.sub(
+        r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: f"\\x{ord(found[0]):02x}", text.replace("\r\n", "\n")
+    )

@@ -1,0 +1,1 @@
+"""The methods of `Reactor`, a file to a subject."""

@@ -1,0 +1,84 @@
+"""Operating the calendar. `agent=` is needed only where a name is ambiguous."""
+
+from collections.abc import Callable
+from typing import Unpack
+
+from reactor.api.lifecycle import Lifecycle
+from reactor.errors import ConfigError, NotFound
+from reactor.rows import ScheduleRow
+from reactor.triggers.calendar import declaring, operating
+from reactor.triggers.calendar.entries import After, Cron, Entry, EntryOptions
+from reactor.triggers.calendar.operating import Schedule
+from reactor.turn import Turn
+
+
+class Schedules(Lifecycle):
+    async def list_schedules(self, *, agent: str | None = None) -> list[Schedule]:
+        agents = self._names(agent)
+        rows = await self._call(lambda turn: turn.tx.fetch(ScheduleRow, "schedules_of", agents=agents))
+        return [operating.record(row) for row in rows]
+
+    async def get_schedule(self, name: str, *, agent: str | None = None) -> Schedule | None:
+        agents = self._names(agent)
+
+        async def get(turn: Turn) -> Schedule | None:
+            try:
+                return operating.record(await operating.find(turn, name, agents))
+            except NotFound:
+                return None
+
+        return await self._call(get)
+
+    async def pause_schedule(self, name: str, *, agent: str | None = None) -> Schedule:
+        """Its slots go by: none counts as missed, and none fires on resume."""
+        return await self._change(name, agent, lambda turn, row: operating.pause(turn, row, "person"))
+
+    async def resume_schedule(self, name: str, *, agent: str | None = None) -> Schedule:
+        return await self._change(name, agent, operating.resume)
+
+    async def remove_schedule(self, name: str, *, agent: str | None = None) -> Schedule:
+        """A declared entry returns at the next start."""
+        return await self._change(name, agent, declaring.remove)
+
+    async def run_schedule(self, name: str, *, agent: str | None = None) -> str:
+        """Wake it now, once, whatever its days, condition or pause. Returns the wake's id."""
+        agents = self._names(agent)
+
+        async def run(turn: Turn) -> str:
+            return await operating.run_now(turn, await operating.find(turn, name, agents))
+
+        return await self._call(run)
+
+    async def add_schedule(
+        self, entry: Entry, *, agent: str | None = None, replace: bool = False
+    ) -> Schedule:
+        """Store an ad-hoc entry, which no calendar prunes."""
+        if agent is None and isinstance(entry, After) and (before := await self.get_schedule(entry.after)):
+            agent = before.agent
+        if agent is None and len(self._roster.agents) != 1:
+            raise ConfigError(f"say which agent the schedule is for: {', '.join(self._names(None)[:10])}")
+        hosted = self._roster.agent(agent or next(iter(self._roster.agents)))
+        spec = operating.storable_spec(entry, hosted.zone, self._setup.clock.now().date())
+        async with self._session() as runtime:
+            addition = operating.Addition(hosted.name, entry.name, spec, replace)
+            return operating.record(await runtime.writer.submit(operating.add, addition))
+
+    async def schedule_cron(
+        self, name: str, text: str, expr: str, *, agent: str | None = None, **options: Unpack[EntryOptions]
+    ) -> Schedule:
+        return await self.add_schedule(Cron(name, text, expr, **options), agent=agent)
+
+    async def _change(
+        self, name: str, agent: str | None, change: Callable[[Turn, ScheduleRow], None]
+    ) -> Schedule:
+        agents = self._names(agent)
+
+        async def apply(turn: Turn) -> Schedule:
+            row = await operating.find(turn, name, agents)
+            change(turn, row)
+            return operating.record(row)
+
+        return await self._call(apply)
+
+    def _names(self, agent: str | None) -> list[str]:
+        return list(self._roster.agents) if agent is None else [self._roster.agent(agent).name]

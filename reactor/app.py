@@ -1,0 +1,12 @@
+"""The reactor, as a program sees it."""
+
+from reactor.api.events import Events
+from reactor.api.schedules import Schedules
+
+
+class Reactor(Events, Schedules):
+    """Wakes agents and guards their recipients' attention.
+
+    Run it inside a host with `async with`, alone with `serve()`, or once with `tick()`. While it is not
+    running, each method opens the store for that one call.
+    """

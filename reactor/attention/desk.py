@@ -1,0 +1,104 @@
+"""Takes nudges through the policy, within the transaction that made them."""
+
+from collections.abc import Sequence
+
+from reactor.attention import outbox
+from reactor.attention.ledger import Ledger
+from reactor.attention.matters import topic_matter
+from reactor.attention.state import read_attention
+from reactor.roster import HostedAgent, HostedRecipient, Roster
+from reactor.rows import MessageRow, NudgeRow, RecipientRow, to_json
+from reactor.turn import Turn
+
+_AT_ONCE = 500
+
+
+class Desk:
+    def __init__(self, roster: Roster) -> None:
+        self._roster = roster
+
+    async def consider(self, turn: Turn, nudges: Sequence[NudgeRow]) -> None:
+        if nudges:
+            names = list({nudge.recipient for nudge in nudges})
+            await self._settle(turn, await turn.tx.fetch(RecipientRow, "lock_recipients", ids=names), nudges)
+
+    async def release(self, turn: Turn) -> float | None:
+        """The stage that decides again what is held."""
+        due = await turn.tx.fetch(
+            RecipientRow, "releasing_recipients", now=turn.now, node=turn.node, most=_AT_ONCE
+        )
+        await self._settle(turn, due, [])
+        return turn.now if len(due) == _AT_ONCE else await turn.tx.value("next_release", now=turn.now)
+
+    async def _settle(self, turn: Turn, rows: list[RecipientRow], nudges: Sequence[NudgeRow]) -> None:
+        ledgers = await self._open(turn, rows, nudges)
+        for nudge in nudges:
+            ledgers[nudge.recipient].take(nudge, turn.now)
+        for row in rows:
+            ledger = ledgers[row.id]
+            ledger.release(turn.now)
+            row.attention, row.release_at = to_json(ledger.state), ledger.release_at
+            turn.tx.put(row, *ledger.changed)
+            _write_journal(turn, ledger)
+            for group in ledger.messages:
+                _send(turn, self._roster.recipients[row.id], group)
+            if row.release_at is not None:
+                turn.poke("release", row.release_at)
+
+    async def _open(self, turn: Turn, rows: list[RecipientRow], new: Sequence[NudgeRow]) -> dict[str, Ledger]:
+        ledgers = {}
+        for row in rows:
+            person = self._roster.recipients[row.id]
+            ledgers[row.id] = Ledger(
+                read_attention(row.attention), person.policy, person.zone, row.release_at
+            )
+        releasing = [row.id for row in rows if row.release_at is not None and row.release_at <= turn.now]
+        held = await turn.tx.fetch(NudgeRow, "held_nudges", recipients=releasing)
+        matters = list({nudge.matter for nudge in (*new, *held) if nudge.matter})
+        related = await turn.tx.fetch(NudgeRow, "nudges_about", matters=matters)
+        for nudge in {nudge.id: nudge for nudge in (*related, *held)}.values():
+            ledgers[nudge.recipient].recall([nudge])
+        return ledgers
+
+
+def notice(turn: Turn, agent: HostedAgent, text: str, *, source: str = "") -> NudgeRow:
+    """Word from the reactor itself. It waits for quiet hours to end, but for no other lever."""
+    nudge = NudgeRow(turn.new_id("n"), None, agent.name, source, agent.recipient.name, turn.now, text, 4)
+    nudge.kind, nudge.quiet = "notice", agent.quiet_hours
+    return nudge
+
+
+def resolve(turn: Turn, recipient: str, topic: str) -> None:
+    turn.tx.run("resolve_matter", matter=topic_matter(recipient, topic))
+
+
+def _write_journal(turn: Turn, ledger: Ledger) -> None:
+    for older, newer in ledger.updates:
+        turn.note("nudge_updated", older.agent, older.wake_id or older.id, nudge=older.id, by=newer.id)
+    for nudge, decision in ledger.decisions:
+        turn.note(
+            "nudge_decided",
+            nudge.agent,
+            nudge.wake_id or nudge.id,
+            nudge=nudge.id,
+            urgency=nudge.urgency,
+            decision=decision.action,
+            rule=decision.rule,
+            reason=decision.reason,
+            until=decision.until,
+        )
+
+
+def _send(turn: Turn, person: HostedRecipient, nudges: list[NudgeRow]) -> None:
+    first, agents = nudges[0], list(dict.fromkeys(nudge.agent for nudge in nudges))
+    text = first.text if len(nudges) == 1 else "\n".join("• " + n.text.replace("\n", "\n  ") for n in nudges)
+    topic = first.topic if all(nudge.topic == first.topic for nudge in nudges) else None
+    message = MessageRow(
+        turn.new_id("m"), person.name, ", ".join(agents), first.kind, turn.now, text, first.urgency, topic
+    )
+    for nudge in nudges:
+        nudge.message_id = message.id
+    if message.kind != "notice":
+        for agent in filter(None, agents):
+            turn.count(agent, person.zone, "messages")
+    outbox.enqueue(turn, person, message)

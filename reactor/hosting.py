@@ -1,0 +1,52 @@
+"""Tells the store who this process is, and whom it works for."""
+
+from collections.abc import Sequence
+
+from reactor.ids import joined
+from reactor.roster import HostedAgent, HostedRecipient
+from reactor.rows import AgentRow, TriggerRow
+from reactor.turn import Turn
+
+
+async def join(turn: Turn, *, alone: bool) -> None:
+    turn.tx.run("add_node", node=turn.node)
+    if alone:  # we hold the store's lock, so every other node is dead
+        turn.tx.run("drop_other_nodes", node=turn.node)
+    clear_orphans(turn)
+
+
+def clear_orphans(turn: Turn) -> None:
+    for query in ("drop_orphaned_agents", "drop_orphaned_recipients", "free_orphaned_outlets"):
+        turn.tx.run(query)
+
+
+async def introduce_recipients(turn: Turn, people: Sequence[HostedRecipient]) -> None:
+    for person in sorted(people, key=lambda person: person.name):
+        turn.tx.run("add_recipient", id=person.name)
+        for sink in person.sinks:
+            turn.tx.run("add_outlet", id=joined(person.name, sink), recipient=person.name, sink=sink)
+
+
+async def introduce_agents(turn: Turn, agents: Sequence[HostedAgent]) -> None:
+    current = {
+        joined(agent.name, name): TriggerRow(
+            joined(agent.name, name), agent.name, name, type(trigger).__name__.lower()
+        )
+        for agent in sorted(agents, key=lambda agent: agent.name)
+        for name, trigger in agent.triggers.items()
+    }
+    for row in await turn.tx.fetch(TriggerRow, "triggers_of", agents=[agent.name for agent in agents]):
+        if row.id not in current:
+            turn.tx.run("drop_trigger", id=row.id)
+    for agent in sorted(agents, key=lambda agent: agent.name):
+        turn.tx.put(AgentRow(agent.name, agent.recipient.name, agent.zone.key))
+    turn.tx.put(*current.values())
+
+
+async def host(turn: Turn, people: Sequence[HostedRecipient], agents: Sequence[HostedAgent]) -> None:
+    """From here on the stages work for them."""
+    for person in people:
+        turn.tx.run("host_recipient", node=turn.node, name=person.name)
+        turn.tx.run("decide_again", id=person.name, now=turn.now)  # the policy may have changed
+    for agent in agents:
+        turn.tx.run("host_agent", node=turn.node, name=agent.name)

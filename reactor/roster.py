@@ -1,0 +1,74 @@
+"""The agents and recipients that this process hosts."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TypeVar
+from zoneinfo import ZoneInfo
+
+from reactor import values
+from reactor.agent import Agent
+from reactor.errors import NotFound
+from reactor.levers import Policy
+from reactor.protocols import Sink
+from reactor.trigger import Trigger
+
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class HostedRecipient:
+    name: str
+    zone: ZoneInfo
+    policy: Policy
+    sinks: dict[str, Sink]
+
+
+@dataclass(eq=False)
+class HostedAgent:
+    name: str
+    agent: Agent
+    recipient: HostedRecipient
+    triggers: dict[str, Trigger]
+    rules: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """Standing rules, by the trigger that gave them."""
+    quiet: dict[str, str | None] = field(default_factory=dict)
+
+    @property
+    def quiet_hours(self) -> str | None:
+        return next(filter(None, self.quiet.values()), None)
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return self.recipient.zone
+
+
+@dataclass
+class Roster:
+    agents: dict[str, HostedAgent] = field(default_factory=dict)
+    recipients: dict[str, HostedRecipient] = field(default_factory=dict)
+
+    def agent(self, name: str) -> HostedAgent:
+        return _find("agent", name, self.agents)
+
+    def recipient(self, name: str) -> HostedRecipient:
+        return _find("recipient", name, self.recipients)
+
+
+def _find(what: str, name: str, known: dict[str, T]) -> T:
+    if name not in known:
+        few = list(known)[:200]
+        hint = values.suggest(str(name), few) or (f" There are: {', '.join(few[:10])}." if few else "")
+        raise NotFound(f"there is no {what} {name!r}.{hint}")
+    return known[name]
+
+
+def uniquely_named(things: Iterable[tuple[str, T]]) -> dict[str, T]:
+    """The second "file" becomes "file-2"."""
+    named: dict[str, T] = {}
+    for name, thing in things:
+        unique, number = name, 1
+        while unique in named:
+            number += 1
+            unique = f"{name}-{number}"
+        named[unique] = thing
+    return named

@@ -1,0 +1,217 @@
+"""One run of a reactor, from opening the store to closing it. The stages are wired and listed here."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+import anyio
+from anyio.abc import TaskStatus
+
+from reactor import hosting
+from reactor.activity import Activity
+from reactor.attention.desk import Desk
+from reactor.attention.outbox import Outbox
+from reactor.errors import StoreError
+from reactor.jobs import Jobs
+from reactor.journal import Journal
+from reactor.protocols import Clock, Store
+from reactor.roster import HostedAgent, HostedRecipient, Roster
+from reactor.triggers.calendar.declaring import Declarer
+from reactor.triggers.calendar.firing import Firing
+from reactor.turn import Turn
+from reactor.waking import switches
+from reactor.waking.alarms import Alarms
+from reactor.waking.dispatch import Dispatcher
+from reactor.waking.intake import Intake
+from reactor.waking.outcome import Outcomes
+from reactor.waking.supervisor import Supervised
+from reactor.waking.thinking import Thinker
+from reactor.writer import Stage, Writer
+
+Mode = Literal["serving", "once", "resting"]
+"""Resting only reads and writes the store: nothing wakes and nothing is sent."""
+
+# These go on while the reactor stops, so that what a last wake says still arrives.
+_WHILE_STOPPING = ("alarms", "outbox")
+
+
+@dataclass
+class Setup:
+    """What outlasts a run."""
+
+    store: Callable[[], Store]
+    clock: Clock
+    workers: int
+    reports: Path
+    roster: Roster = field(default_factory=Roster)
+    journal: Journal = field(default_factory=Journal)
+
+
+class Runtime:
+    def __init__(self, setup: Setup, mode: Mode) -> None:
+        self.mode = mode
+        self._setup = setup
+        self._store = setup.store()
+        self.activity = Activity()
+        self.writer = Writer(self._store, setup.clock, self.activity, setup.journal)
+        self.intake = Intake(self.writer, debouncing=mode != "once")
+        self._jobs = Jobs(self.activity)
+        self._stages = self._wire()
+        self._watching = anyio.create_task_group()
+        self._watching_for: dict[str, anyio.CancelScope] = {}
+        self._grace = 0.0
+
+    def _wire(self) -> dict[str, Stage]:
+        roster, clock = self._setup.roster, self._setup.clock
+        desk, calendar = Desk(roster), Firing(roster)
+        outcomes = Outcomes(roster, desk, listeners=[calendar.after_wakes])
+        dispatcher = Dispatcher(
+            roster,
+            self.writer,
+            self._jobs,
+            clock,
+            thinker=Thinker(clock, self._setup.reports),
+            outcomes=outcomes,
+            slots=calendar,
+            gates=[switches.gate],
+            workers=self._setup.workers,
+        )
+        return {
+            "recover": outcomes.recover,
+            "calendar": _this_round_only(calendar.fire_due) if self.mode == "once" else calendar.fire_due,
+            "dispatch": dispatcher.dispatch,
+            "alarms": Alarms(roster, desk).pass_on,
+            "release": desk.release,
+            "outbox": Outbox(roster, self.writer, self._jobs, clock).dispatch,
+        }
+
+    async def start(self, opened: Callable[[], object]) -> None:
+        # The task groups live in a task of their own, so that a host may enter and leave from different
+        # tasks, and its own exceptions never come back wrapped in a group. `stop` always waits for it.
+        ready = asyncio.get_running_loop().create_future()
+        self._life = asyncio.create_task(self._live(opened, ready), name="reactor")
+        try:
+            await asyncio.wait([ready, self._life], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            if not ready.done():
+                await self.stop(0)
+
+    async def stop(self, grace: float) -> None:
+        self._grace = grace
+        self._watching.cancel_scope.cancel()
+        with anyio.CancelScope(shield=True):
+            await asyncio.wait([self._life])
+        error = None if self._life.cancelled() else self._life.exception()
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        if error:
+            raise error
+
+    async def _live(self, opened: Callable[[], object], ready: asyncio.Future[None]) -> None:
+        await self._store.open()
+        try:
+            with self._setup.clock.following(self.activity):
+                async with anyio.create_task_group() as writing:
+                    writing.start_soon(self.writer.run)
+                    await self._work(opened, ready)
+                    await self._leave()
+                    self.writer.close()
+        finally:
+            await self._store.close()
+
+    async def _work(self, opened: Callable[[], object], ready: asyncio.Future[None]) -> None:
+        roster = self._setup.roster
+        async with anyio.create_task_group() as self._jobs.group:
+            async with self._watching:
+                await self.writer.call(partial(hosting.join, alone=not self._store.shared))
+                opened()
+                await self.admit(list(roster.recipients.values()), list(roster.agents.values()))
+                ready.set_result(None)
+                await anyio.sleep_forever()
+            self.writer.stages = {n: s for n, s in self.writer.stages.items() if n in _WHILE_STOPPING}
+            with anyio.move_on_after(self._grace):
+                await self.activity.idle()
+            self.writer.stages = {}
+            self._jobs.stop()
+
+    async def _leave(self) -> None:
+        """Hand back what was cut off. If that cannot be written, the next start does it."""
+
+        async def leave(turn: Turn) -> None:
+            turn.tx.run("drop_node", node=turn.node)
+            if self.mode != "resting":
+                await self._stages["recover"](turn)
+            hosting.clear_orphans(turn)
+
+        with suppress(StoreError):
+            await self.writer.call(leave)
+
+    async def admit(self, people: Sequence[HostedRecipient], agents: Sequence[HostedAgent]) -> None:
+        """Their schedules are reconciled before any stage works for them."""
+        await self.writer.call(lambda turn: hosting.introduce_recipients(turn, people))
+        if self.mode == "resting":
+            agents = await self._strangers(agents)
+        await self.writer.call(lambda turn: hosting.introduce_agents(turn, agents))
+        async with anyio.create_task_group() as preparing:
+            for agent in agents:
+                if agent.triggers:
+                    preparing.start_soon(self._watching.start, self._watch, agent)
+        if self.mode != "resting":
+            await self.writer.call(lambda turn: hosting.host(turn, people, agents))
+            self.writer.stages = self._stages
+            self.writer.poke(*self._stages)
+
+    async def _strangers(self, agents: Sequence[HostedAgent]) -> list[HostedAgent]:
+        """Looking at a store is no start, so only agents that it has never met are reconciled."""
+        names = [agent.name for agent in agents]
+        known = {
+            row[0] for row in await self.writer.call(lambda turn: turn.tx.rows("known_agents", ids=names))
+        }
+        return [agent for agent in agents if agent.name not in known]
+
+    async def _watch(self, agent: HostedAgent, *, task_status: TaskStatus[None]) -> None:
+        async with anyio.create_task_group() as triggers:
+            self._watching_for[agent.name] = triggers.cancel_scope
+            for name, trigger in agent.triggers.items():
+                if self.mode != "resting" or isinstance(trigger, Declarer):
+                    await triggers.start(self.context(agent, name).supervise)
+            task_status.started()
+
+    def context(self, agent: HostedAgent, name: str) -> Supervised:
+        clock, once = self._setup.clock, self.mode != "serving"
+        return Supervised(agent, name, self.intake, self.writer, clock, self.activity, once)
+
+    async def dismiss(self, agent: HostedAgent) -> None:
+        """Its triggers stop and its running wakes finish. What is stored stays."""
+
+        async def unhost(turn: Turn) -> None:
+            turn.tx.run("unhost_agent", node=turn.node, name=agent.name)
+            turn.then(lambda: self._setup.roster.agents.pop(agent.name, None))
+
+        if scope := self._watching_for.pop(agent.name, None):
+            scope.cancel()
+        await self.writer.call(unhost)
+
+    def alongside(self, work: Callable[[], Coroutine[Any, Any, object]]) -> None:
+        """Run something until the reactor stops."""
+        self._watching.start_soon(work)
+
+    async def idle(self) -> None:
+        self.writer.kick()
+        await self.activity.idle()
+        if self.writer.fault:
+            raise self.writer.fault
+
+
+def _this_round_only(stage: Stage) -> Stage:
+    """Or a task that takes longer than its interval would keep a single round from ever ending."""
+
+    async def run(turn: Turn) -> float | None:
+        deadline = await stage(turn)
+        return deadline if deadline is not None and deadline <= turn.now else None
+
+    return run

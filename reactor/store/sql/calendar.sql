@@ -1,0 +1,38 @@
+-- name: lock_agents
+SELECT id FROM agents WHERE id IN :ids ORDER BY id FOR UPDATE
+
+-- name: schedules_of
+SELECT * FROM schedules WHERE agent IN :agents ORDER BY id
+
+-- name: lock_schedules_of
+SELECT * FROM schedules WHERE agent IN :agents ORDER BY id FOR UPDATE
+
+-- name: lock_schedules
+SELECT * FROM schedules WHERE id IN :ids ORDER BY id FOR UPDATE
+
+-- name: drop_schedule
+DELETE FROM schedules WHERE id = :id
+
+-- name: due_schedules
+SELECT s.* FROM schedules s
+WHERE s.due_at <= :now AND EXISTS (SELECT 1 FROM hosted_agents h WHERE h.node = :node AND h.name = s.agent)
+ORDER BY s.due_at LIMIT :most FOR UPDATE OF s SKIP LOCKED
+
+-- name: next_schedule_due
+SELECT min(due_at) FROM schedules WHERE due_at > :now
+
+-- name: followers
+SELECT * FROM schedules WHERE follows IN :ids AND follows IS NOT NULL AND paused_by IS NULL ORDER BY id FOR UPDATE
+
+-- name: busy_lanes
+SELECT lane FROM wakes WHERE lane IN :lanes AND lane IS NOT NULL
+
+-- name: count_fired
+UPDATE schedules SET fire_count = fire_count + 1, last_fire_at = :now, last_wake_id = :wake WHERE id = :id
+
+-- name: count_missed
+UPDATE schedules SET missed_count = missed_count + 1 WHERE id = :id
+
+-- name: count_ending
+UPDATE schedules SET consecutive_failures = (consecutive_failures + 1) * :failed
+WHERE id = :id AND consecutive_failures + :failed > 0

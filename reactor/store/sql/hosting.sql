@@ -1,0 +1,53 @@
+-- name: add_node
+INSERT INTO nodes (id) VALUES (:node)
+
+-- name: drop_node
+DELETE FROM nodes WHERE id = :node
+
+-- name: drop_other_nodes
+DELETE FROM nodes WHERE id <> :node
+
+-- name: drop_orphaned_agents
+DELETE FROM hosted_agents WHERE node NOT IN (SELECT id FROM nodes)
+
+-- name: drop_orphaned_recipients
+DELETE FROM hosted_recipients WHERE node NOT IN (SELECT id FROM nodes)
+
+-- name: free_orphaned_outlets
+UPDATE outlets SET node = NULL WHERE due_at IS NOT NULL AND node IS NOT NULL AND node NOT IN (SELECT id FROM nodes)
+
+-- name: host_agent
+INSERT INTO hosted_agents VALUES (:node, :name) ON CONFLICT DO NOTHING
+
+-- name: unhost_agent
+DELETE FROM hosted_agents WHERE node = :node AND name = :name
+
+-- name: host_recipient
+INSERT INTO hosted_recipients VALUES (:node, :name) ON CONFLICT DO NOTHING
+
+-- name: add_recipient
+INSERT INTO recipients (id, attention) VALUES (:id, '{}') ON CONFLICT DO NOTHING
+
+-- name: add_outlet
+INSERT INTO outlets (id, recipient, sink) VALUES (:id, :recipient, :sink) ON CONFLICT DO NOTHING
+
+-- name: known_agents
+SELECT * FROM agents WHERE id IN :ids
+
+-- name: triggers_of
+SELECT * FROM triggers WHERE agent IN :agents ORDER BY id
+
+-- name: drop_trigger
+DELETE FROM triggers WHERE id = :id
+
+-- name: set_problem
+UPDATE triggers SET problem = :problem WHERE id = :id
+
+-- name: recall
+SELECT key, value FROM memories WHERE owner = :owner
+
+-- name: remember
+INSERT INTO memories VALUES (:owner, :key, :value) ON CONFLICT (owner, key) DO UPDATE SET value = excluded.value
+
+-- name: forget
+DELETE FROM memories WHERE owner = :owner AND key = :key

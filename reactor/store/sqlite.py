@@ -1,0 +1,136 @@
+"""The SQLite store: one file, one writing process."""
+
+import os
+import re
+import sqlite3
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
+from typing import Any
+
+import aiosqlite
+import anyio
+
+from reactor.errors import StoreError
+from reactor.protocols import Conflict, Transaction
+from reactor.rows import Row, to_json
+from reactor.store import queries
+from reactor.store.batching import Batching
+from reactor.store.lock import StoreLock
+
+_APPLICATION_ID = int.from_bytes(b"AgRe")
+
+
+@queries.compiler
+def compiled(sql: str) -> queries.Query:
+    sql = re.sub(r"FOR UPDATE( OF \w+)?( SKIP LOCKED)?", "", sql)
+    return queries.numbered(re.sub(r"IN (:\w+)", r"IN (SELECT value FROM json_each(\1))", sql), "?")
+
+
+class _Transaction(Batching):
+    def __init__(self, db: aiosqlite.Connection) -> None:
+        super().__init__()
+        self._db = db
+
+    def _compile(self, query: str | type[Row]) -> queries.Query:
+        return compiled(query)
+
+    async def _select(self, sql: str, args: Sequence[Any]) -> list[Any]:
+        return list(
+            await self._db.execute_fetchall(sql, [to_json(a) if type(a) is list else a for a in args])
+        )
+
+    async def _write(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
+        await self._db.executemany(sql, rows)
+
+
+class SQLiteStore:
+    shared = False
+
+    def __init__(self, path: str | os.PathLike[str], *, read_only: bool = False) -> None:
+        self._in_memory = path == ":memory:"
+        self.path = Path(path).expanduser()
+        self._read_only = read_only
+        self._lock: StoreLock | None = None
+        self._db: aiosqlite.Connection | None = None
+
+    async def open(self) -> None:
+        try:
+            with self._explained():
+                await self._connect()
+        except BaseException:
+            await self.close()
+            raise
+
+    async def _connect(self) -> None:
+        path = self.path.resolve()  # two links to one file are one store
+        if not (self._read_only or self._in_memory):
+            path.parent.mkdir(0o700, parents=True, exist_ok=True)
+            self._lock = StoreLock(path)
+            await self._lock.acquire()
+            if not path.exists():
+                path.touch(0o600)
+        mode = "memory" if self._in_memory else "ro" if self._read_only else "rw"
+        with anyio.CancelScope(shield=True):
+            self._db = db = await aiosqlite.connect(
+                f"{path.as_uri()}?mode={mode}", uri=True, isolation_level=None, cached_statements=512
+            )
+        version = await self._version(db)
+        if self._read_only:
+            if version < len(queries.migrations()):
+                raise StoreError(f"{self.path} is not up to date. Start the reactor once to upgrade it.")
+            return
+        await db.executescript(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16000000"
+        )
+        for number, script in enumerate(queries.migrations()[version:], version + 1):
+            stamp = f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {number}"
+            await db.executescript(f"BEGIN IMMEDIATE; {script}; {stamp}; COMMIT")
+
+    async def _version(self, db: aiosqlite.Connection) -> int:
+        [(application, version, tables)] = await db.execute_fetchall(
+            "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+        )
+        if tables and application != _APPLICATION_ID:
+            raise StoreError(
+                f"{self.path} is another program's database. Give the reactor a file of its own."
+            )
+        queries.refuse_newer(version, str(self.path))
+        return int(version)
+
+    async def close(self) -> None:
+        db, self._db = self._db, None
+        try:
+            if db:
+                with anyio.CancelScope(shield=True):  # an open connection would hang the process at exit
+                    await db.close()
+        finally:
+            if self._lock:
+                self._lock.release()
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[Transaction]:
+        if (db := self._db) is None:
+            raise StoreError(f"{self.path} is closed")
+        with self._explained():
+            try:
+                await db.execute("BEGIN" if self._read_only else "BEGIN IMMEDIATE")
+                transaction = _Transaction(db)
+                yield transaction
+                await transaction.flush()
+                await db.commit()
+            except BaseException:
+                with anyio.CancelScope(shield=True):
+                    await db.rollback()
+                raise
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.IntegrityError as error:
+            raise Conflict(str(error)) from error
+        except (sqlite3.ProgrammingError, sqlite3.DataError):
+            raise
+        except (sqlite3.DatabaseError, OSError) as error:
+            raise StoreError(f"cannot use the store {self.path}: {error}") from error

@@ -1,0 +1,31 @@
+"""An alarm does not depend on a model: if its wake is slow or cannot run, it goes on as it is."""
+
+from reactor.attention.desk import Desk
+from reactor.roster import Roster
+from reactor.rows import EVENT_RANK, WakeRow
+from reactor.turn import Turn
+from reactor.waking import nudges
+
+PATIENCE = 60
+_AT_ONCE = 1000
+
+
+class Alarms:
+    def __init__(self, roster: Roster, desk: Desk) -> None:
+        self._roster = roster
+        self._desk = desk
+
+    async def pass_on(self, turn: Turn) -> float | None:
+        """The stage, which follows dispatch. The wake still runs, but its reply stays in the journal."""
+        wakes = await turn.tx.fetch(WakeRow, "overdue_alarms", now=turn.now, node=turn.node, most=_AT_ONCE)
+        events = await nudges.events_of(turn.tx, wakes)
+        for wake in wakes:
+            reason = "the engine took over a minute" if wake.state == "running" else "its wake cannot run now"
+            turn.note("alarm_passed_on", wake.agent, wake.id, reason=reason)
+            wake.told, wake.alarm_at, wake.rank = 1, None, EVENT_RANK
+        turn.tx.put(*wakes)
+        agents = self._roster.agents
+        await self._desk.consider(
+            turn, [nudges.as_it_is(turn, agents[w.agent], w, events[w.id]) for w in wakes]
+        )
+        return turn.now if len(wakes) == _AT_ONCE else await turn.tx.value("next_alarm_due", now=turn.now)

@@ -1,0 +1,49 @@
+"""How the rest of the reactor takes part in a wake's life, without the stages importing it."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from reactor.attention.state import Attention
+from reactor.roster import HostedAgent
+from reactor.rows import EventRow, WakeRow
+from reactor.turn import Turn
+
+
+@dataclass(slots=True)
+class Claim:
+    """A wake that this process has taken, with all that its run needs from the store."""
+
+    agent: HostedAgent
+    wake: WakeRow
+    events: Sequence[EventRow]
+    attention: Attention
+
+
+@dataclass(slots=True)
+class Ending:
+    """A wake that has ended for good."""
+
+    agent: HostedAgent
+    wake: WakeRow
+    output: str = ""
+    error: str | None = None
+    untrusted: bool = False
+    depth: int = 0
+
+
+Gate = Callable[[Turn, Sequence[WakeRow]], Awaitable[dict[str, str]]]
+"""Says which wakes may not start now, by id, and why. Their slots are missed; their events wait."""
+
+Listener = Callable[[Turn, Sequence[Ending]], Awaitable[None]]
+
+
+class Slots(Protocol):
+    """The calendar's side of a wake that came from a schedule."""
+
+    def fired(self, turn: Turn, wake: WakeRow) -> None: ...
+
+    def missed(self, turn: Turn, wake: WakeRow, reason: str | None) -> None:
+        """Without a reason, the wake could not start by its `start_by`."""
+
+    async def condition_holds(self, wake: WakeRow) -> bool: ...

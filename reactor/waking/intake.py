@@ -1,0 +1,195 @@
+"""Accepts events: stored once, and merged into wakes."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from reactor import values
+from reactor.attention import desk
+from reactor.errors import BacklogFull, ConfigError
+from reactor.ids import joined
+from reactor.protocols import Transaction
+from reactor.records import ALARM, LONGEST_TEXT, Event, check_details
+from reactor.roster import HostedAgent
+from reactor.rows import ALARM_RANK, EventRow, WakeRow
+from reactor.trigger import Trigger
+from reactor.turn import Turn
+from reactor.waking.alarms import PATIENCE
+from reactor.writer import Writer
+
+LARGEST_WAKE = 1000
+LARGEST_BACKLOG = 100_000
+LARGEST_DATA = 32_000_000
+
+
+@dataclass(slots=True)
+class Arrival:
+    """Events from one trigger that are stored together or not at all."""
+
+    agent: HostedAgent
+    source: str
+    trigger: Trigger
+    events: Sequence[Event]
+    remember: Mapping[str, Any] | None = None
+    cause: str | None = None
+    depth: int = 0
+    data: list[str | None] = field(default_factory=list)
+
+
+def burst_due(wake: WakeRow, trigger: Trigger, now: float) -> float:
+    """When a wake starts, given that one more event has just joined it."""
+    if not trigger.debounce or wake.size >= LARGEST_WAKE:
+        return now if wake.due_at is None else min(wake.due_at, now)
+    return min(now + trigger.debounce, wake.created_at + trigger.max_wait)
+
+
+async def known_events(tx: Transaction, identities: list[str]) -> dict[str, str]:
+    """The ids of those that are stored already."""
+    return dict(await tx.rows("known_events", identities=identities))
+
+
+class Intake:
+    def __init__(self, writer: Writer, *, debouncing: bool) -> None:
+        self._writer = writer
+        self._debouncing = debouncing
+        self._room = 0
+        """How many more events fit in the backlog for certain; it is counted again when they are spent."""
+
+    async def accept(self, arrival: Arrival) -> list[str]:
+        """Returns the events' ids after the commit; for a repeated key, the id that it had the first time."""
+        arrival.data = [_checked_data(event) for event in arrival.events]
+        if self._room < len(arrival.events):
+            backlog = await self._writer.submit(_count_backlog, None)
+            self._room = LARGEST_BACKLOG - backlog
+            # Alarms have room of their own, since a flood must not shut them out.
+            alarming = any(_urgency(arrival, event) == ALARM for event in arrival.events)
+            if backlog >= LARGEST_BACKLOG * (2 if alarming else 1):
+                raise BacklogFull(f"{backlog} events are waiting already; try again later")
+        self._room -= len(arrival.events)
+        return await self._writer.submit(self._store, arrival)
+
+    async def _store(self, turn: Turn, arrivals: list[Arrival]) -> list[list[str]]:
+        pairs = [(arrival, event) for arrival in arrivals for event in arrival.events]
+        known = await known_events(turn.tx, [name for a, e in pairs if (name := _identity(a, e))])
+        lanes = list({lane for arrival, event in pairs if (lane := _lane(arrival, event))})
+        wakes = await turn.tx.fetch(WakeRow, "open_wakes", lanes=lanes, most=LARGEST_WAKE)
+        bursts = {wake.lane: wake for wake in wakes}
+        results = []
+        for arrival in arrivals:
+            ids = []
+            for event, data in zip(arrival.events, arrival.data, strict=True):
+                key = _identity(arrival, event) or ""
+                if not key or key not in known:
+                    known[key] = _add(
+                        turn, arrival, event, data, self._wake_for(turn, arrival, event, bursts)
+                    )
+                ids.append(known[key])
+            _remember(turn, arrival)
+            results.append(ids)
+        return results
+
+    def _wake_for(
+        self, turn: Turn, arrival: Arrival, event: Event, bursts: dict[str | None, WakeRow]
+    ) -> WakeRow:
+        lane, trigger = _lane(arrival, event), arrival.trigger
+        wake = bursts.get(lane) if lane else None
+        if wake is None or wake.size >= LARGEST_WAKE:
+            wake = WakeRow(turn.new_id("w"), arrival.agent.name, arrival.source, "", turn.now, turn.now)
+            wake.lane, wake.topic, bursts[lane] = lane, _topic(arrival, event), wake
+        wake.size += 1
+        wake.terms = trigger.stored_terms
+        if _urgency(arrival, event) == ALARM:
+            wake.rank, wake.alarm_at = ALARM_RANK, turn.now + PATIENCE
+            turn.poke("alarms")
+        elif self._debouncing:
+            wake.due_at = burst_due(wake, trigger, turn.now)
+        turn.tx.put(wake)
+        turn.poke("dispatch", wake.due_at)
+        return wake
+
+
+def _add(turn: Turn, arrival: Arrival, event: Event, data: str | None, wake: WakeRow) -> str:
+    row = EventRow(
+        turn.new_id("e"),
+        wake.id,
+        wake.agent,
+        wake.source,
+        turn.now,
+        values.storable(event.text),
+        _identity(arrival, event),
+        wake.topic,
+        _urgency(arrival, event),
+        data,
+        event.expires_at.timestamp() if event.expires_at else None,
+        int(event.resolves),
+        int(event.untrusted),
+        arrival.cause,
+        arrival.depth,
+    )
+    turn.tx.put(row)
+    turn.note("event_accepted", row.agent, wake.id, event=row.id, trigger=row.source, text=row.text[:200])
+    if row.urgency != event.urgency:
+        reason = "its sender is not authenticated"
+        turn.note("urgency_capped", row.agent, wake.id, claimed=event.urgency, to=row.urgency, reason=reason)
+    if row.resolves and row.topic:
+        desk.resolve(turn, arrival.agent.recipient.name, row.topic)
+    return row.id
+
+
+def _remember(turn: Turn, arrival: Arrival) -> None:
+    for key, value in (arrival.remember or {}).items():
+        owner, name = joined(arrival.agent.name, arrival.source), json.dumps(key)
+        if value is None:
+            turn.tx.run("forget", owner=owner, key=name)
+        else:
+            turn.tx.run("remember", owner=owner, key=name, value=json.dumps(value))
+
+
+def _identity(arrival: Arrival, event: Event) -> str | None:
+    return event.key and joined(arrival.agent.name, arrival.source, event.key)
+
+
+def _topic(arrival: Arrival, event: Event) -> str | None:
+    return event.topic or arrival.trigger.topic
+
+
+def _urgency(arrival: Arrival, event: Event) -> int | None:
+    if event.urgency is None or arrival.trigger.authenticated:
+        return event.urgency
+    return min(event.urgency, arrival.trigger.terms.max_urgency)
+
+
+def _lane(arrival: Arrival, event: Event) -> str | None:
+    """Events of one lane merge. An alarm has none, nor has an event that nothing would read with others."""
+    if _urgency(arrival, event) == ALARM or not (arrival.agent.agent.engine or arrival.trigger.debounce):
+        return None
+    return joined(
+        arrival.agent.name, arrival.source, _topic(arrival, event) or "", str(arrival.trigger.terms.action)
+    )
+
+
+def _checked_data(event: Event) -> str | None:
+    """Check an event, and return its data as it is stored."""
+    if not isinstance(event, Event):
+        raise ConfigError(f"a trigger must give Event objects, not {type(event).__name__}")
+    if not isinstance(event.text, str) or not event.text.strip() or len(event.text) > LONGEST_TEXT:
+        raise ConfigError(f"an event's text must be 1 to {LONGEST_TEXT} characters; more can go in its data")
+    check_details(event)
+    if event.key is not None:
+        values.label(event.key, "key", 250)
+    if event.data is None:
+        return None
+    try:
+        data = json.dumps(event.data, default=msgspec.to_builtins)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise ConfigError(f"an event's data must be something that JSON can hold: {error}") from None
+    if len(data) > LARGEST_DATA:
+        raise ConfigError(f"an event's data may take at most {LARGEST_DATA // 10**6} MB as JSON")
+    return data
+
+
+async def _count_backlog(turn: Turn, askers: list[None]) -> list[int]:
+    return [await turn.tx.value("backlog")] * len(askers)

@@ -1,0 +1,117 @@
+"""Makes a wake's nudge, from its reply or from its events as they are."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from reactor import values
+from reactor.attention.matters import text_matter, topic_matter
+from reactor.protocols import Transaction
+from reactor.records import ALARM, LONGEST_TEXT, Reading
+from reactor.roster import HostedAgent
+from reactor.rows import EventRow, NudgeRow, WakeRow, read_terms
+from reactor.turn import Turn
+
+_MOST_LISTED = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """A reply and how it was read."""
+
+    reading: Reading
+    raw: str | None = None
+    topic: str | None = None
+    """From the host's code, which, unlike a model, may say that two nudges are the same matter."""
+    expires_at: datetime | None = None
+    report: str | None = None
+    """The file that took the reply, for a task that only works."""
+
+
+async def events_of(tx: Transaction, wakes: Sequence[WakeRow]) -> defaultdict[str, list[EventRow]]:
+    events = defaultdict(list)
+    for event in await tx.fetch(EventRow, "events_of", wakes=[wake.id for wake in wakes]):
+        events[event.wake_id].append(event)
+    return events
+
+
+def is_alarm(events: Sequence[EventRow]) -> bool:
+    return any(event.urgency == ALARM for event in events)
+
+
+def given_urgency(wake: WakeRow, events: Sequence[EventRow]) -> int:
+    return max((event.urgency for event in events if event.urgency), default=read_terms(wake.terms).urgency)
+
+
+def own_words(events: Sequence[EventRow]) -> str:
+    """The most urgent come first, since a long burst is cut."""
+    texts = list(dict.fromkeys(event.text for event in sorted(events, key=lambda e: -(e.urgency or 3))))
+    more = f"\n…and {len(texts) - _MOST_LISTED} more" if len(texts) > _MOST_LISTED else ""
+    return "\n".join(texts[:_MOST_LISTED]) + more
+
+
+def as_it_is(turn: Turn, agent: HostedAgent, wake: WakeRow, events: Sequence[EventRow]) -> NudgeRow:
+    return _nudge(turn, agent, wake, events, own_words(events), given_urgency(wake, events), wake.topic)
+
+
+def from_answer(
+    turn: Turn, agent: HostedAgent, wake: WakeRow, events: Sequence[EventRow], answer: Answer
+) -> NudgeRow | None:
+    reading = answer.reading
+    if reading.kind != "message" and is_alarm(events):
+        turn.note("alarm_passed_on", wake.agent, wake.id, reason="an engine cannot silence an alarm")
+        return as_it_is(turn, agent, wake, events)
+    if reading.kind == "silent":
+        return None
+    urgency = _urgency(turn, wake, events, reading.urgency)
+    if answer.report and urgency < 4:
+        return None
+    nudge = _nudge(turn, agent, wake, events, reading.text, urgency, answer.topic or wake.topic)
+    nudge.topic = nudge.topic or reading.topic
+    if answer.expires_at:
+        nudge.expires_at = answer.expires_at.timestamp()
+    if read_terms(wake.terms).speak == "always":
+        nudge.kind, nudge.matter = "digest", None
+    elif reading.kind == "unsure" and agent.agent.on_unsure == "review":
+        nudge.kind, nudge.matter = "unsure", None
+    return nudge
+
+
+def _urgency(turn: Turn, wake: WakeRow, events: Sequence[EventRow], claimed: int | None) -> int:
+    if claimed is None or is_alarm(events):
+        return given_urgency(wake, events)
+    ceiling = max(read_terms(wake.terms).max_urgency, *(event.urgency or 0 for event in events))
+    if claimed <= ceiling or not any(event.untrusted for event in events):
+        return claimed
+    reason = "the engine had read untrusted text"
+    turn.note("urgency_capped", wake.agent, wake.id, claimed=claimed, to=ceiling, reason=reason)
+    return ceiling
+
+
+def _nudge(
+    turn: Turn,
+    agent: HostedAgent,
+    wake: WakeRow,
+    events: Sequence[EventRow],
+    text: str,
+    urgency: int,
+    topic: str | None,
+) -> NudgeRow:
+    person, text = agent.recipient.name, values.storable(values.clip(text, LONGEST_TEXT))
+    expiries = [event.expires_at for event in events if event.expires_at is not None]
+    return NudgeRow(
+        turn.new_id("n"),
+        wake.id,
+        wake.agent,
+        wake.source,
+        person,
+        turn.now,
+        text,
+        urgency,
+        topic=topic,
+        matter=topic_matter(person, topic) if topic else text_matter(person, text),
+        expires_at=max(expiries) if len(expiries) == len(events) else None,
+        quiet=agent.quiet_hours,
+        resolves=events[-1].resolves,
+    )

@@ -1,0 +1,161 @@
+"""Ends wakes: each with its nudge, decision and counters, in one transaction."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from reactor import calling, values
+from reactor.attention import desk
+from reactor.records import ActionClass, Usage
+from reactor.roster import HostedAgent, Roster
+from reactor.rows import EventRow, NudgeRow, WakeRow, read_terms
+from reactor.turn import Turn
+from reactor.waking import nudges
+from reactor.waking.hooks import Claim, Ending, Listener
+from reactor.waking.nudges import Answer
+
+_RUNS_AFTER_A_CRASH = 2
+_SLOWEST_RETRY = 3600
+
+
+@dataclass(slots=True)
+class Outcome:
+    claim: Claim
+    answer: Answer | None = None
+    error: str | None = None
+    usage: Usage = field(default_factory=Usage)
+
+
+@dataclass(slots=True)
+class _Results:
+    nudges: list[NudgeRow] = field(default_factory=list)
+    endings: list[Ending] = field(default_factory=list)
+
+
+async def still_ours(turn: Turn, claims: Sequence[Claim]) -> list[WakeRow | None]:
+    """Each claim's row as it is now, or None if the wake was taken from us meanwhile."""
+    rows = await turn.tx.fetch(WakeRow, "lock_wakes", ids=[claim.wake.id for claim in claims])
+    ours = {(row.id, row.attempt): row for row in rows if row.state == "running" and row.node == turn.node}
+    return [ours.get((claim.wake.id, claim.wake.attempt)) for claim in claims]
+
+
+class Outcomes:
+    def __init__(self, roster: Roster, desk: desk.Desk, listeners: Sequence[Listener]) -> None:
+        self._roster = roster
+        self._desk = desk
+        self._listeners = listeners
+
+    async def record(self, turn: Turn, outcomes: list[Outcome]) -> None:
+        results = _Results()
+        for outcome, wake in zip(outcomes, await still_ours(turn, [o.claim for o in outcomes]), strict=True):
+            agent, events = outcome.claim.agent, outcome.claim.events
+            _count_usage(turn, agent, outcome.usage)
+            if wake and outcome.answer:
+                _complete(turn, agent, wake, events, outcome.answer, outcome.usage, results)
+            elif wake and outcome.error:
+                _fail(turn, agent, wake, events, outcome.error, results)
+        await self._hand_on(turn, results)
+
+    async def recover(self, turn: Turn) -> None:
+        """The stage that deals with wakes whose process is gone."""
+        wakes = await turn.tx.fetch(WakeRow, "orphaned_wakes", node=turn.node)
+        events, results = await nudges.events_of(turn.tx, wakes), _Results()
+        for wake in wakes:
+            _cut_off(turn, self._roster.agents[wake.agent], wake, events[wake.id], results)
+        await self._hand_on(turn, results)
+
+    async def _hand_on(self, turn: Turn, results: _Results) -> None:
+        await self._desk.consider(turn, results.nudges)
+        if results.endings:
+            for listener in self._listeners:
+                await listener(turn, results.endings)
+        turn.poke("dispatch")
+
+
+def _count_usage(turn: Turn, agent: HostedAgent, usage: Usage) -> None:
+    if usage.tokens_in or usage.tokens_out or usage.cost:
+        turn.count(agent.name, agent.zone, "tokens", usage.tokens_in + usage.tokens_out)
+        turn.count(agent.name, agent.zone, "cost", usage.cost)
+
+
+def _complete(
+    turn: Turn,
+    agent: HostedAgent,
+    wake: WakeRow,
+    events: Sequence[EventRow],
+    answer: Answer,
+    usage: Usage,
+    results: _Results,
+) -> None:
+    kind = answer.reading.kind
+    wake.end("completed", kind, turn.now)
+    turn.tx.put(wake)
+    detail = {"reply": answer.raw, "report": answer.report, "usage": usage if usage != Usage() else None}
+    turn.note("wake_completed", wake.agent, wake.id, outcome=kind, **{k: v for k, v in detail.items() if v})
+    if kind != "message":
+        turn.count(agent.name, agent.zone, "silences" if kind == "silent" else "unsure")
+    if wake.topic and any(event.resolves for event in events):
+        desk.resolve(turn, agent.recipient.name, wake.topic)
+    if not wake.told and (nudge := nudges.from_answer(turn, agent, wake, events, answer)):
+        results.nudges.append(nudge)
+    untrusted, depth = any(event.untrusted for event in events), max(event.depth for event in events)
+    results.endings.append(Ending(agent, wake, answer.reading.text, None, untrusted, depth))
+
+
+def _fail(
+    turn: Turn, agent: HostedAgent, wake: WakeRow, events: Sequence[EventRow], error: str, results: _Results
+) -> None:
+    terms, failures = read_terms(wake.terms), wake.attempt - wake.crashes
+    if failures < terms.attempts:
+        wake.reschedule(
+            turn.now + calling.back_off(failures, terms.backoff, max(terms.backoff, _SLOWEST_RETRY))
+        )
+        turn.tx.put(wake)
+        turn.note("wake_failed", wake.agent, wake.id, error=error, retry_at=wake.due_at)
+    else:
+        turn.note("wake_failed", wake.agent, wake.id, error=error)
+        _give_up(turn, agent, wake, events, "failed", error, results)
+
+
+def _cut_off(
+    turn: Turn, agent: HostedAgent, wake: WakeRow, events: Sequence[EventRow], results: _Results
+) -> None:
+    wake.crashes += 1
+    may_have_acted = (
+        wake.started_at is not None and read_terms(wake.terms).action >= ActionClass.EXTERNAL_SEND
+    )
+    again = not may_have_acted and wake.crashes <= _RUNS_AFTER_A_CRASH
+    turn.note("wake_interrupted", wake.agent, wake.id, again=again)
+    if again:
+        wake.reschedule(turn.now)
+        turn.tx.put(wake)
+        return
+    why = "it may already have acted outside" if may_have_acted else f"this happened {wake.crashes} times"
+    error = f"cut off by a stop or crash, and not run again because {why}"
+    _give_up(turn, agent, wake, events, "interrupted", error, results)
+    about = values.one_line(nudges.own_words(events), 200)
+    text = f"{wake.agent}: {wake.source!r} was {error}. It was about: {about}\nSee: reactor why {wake.id}"
+    results.nudges.append(desk.notice(turn, agent, text, source=wake.source))
+
+
+def _give_up(
+    turn: Turn,
+    agent: HostedAgent,
+    wake: WakeRow,
+    events: Sequence[EventRow],
+    state: str,
+    error: str,
+    results: _Results,
+) -> None:
+    wake.end(state, values.clip(error, 200), turn.now)
+    turn.tx.put(wake)
+    turn.count(agent.name, agent.zone, "failures")
+    results.endings.append(Ending(agent, wake, error=error))
+    if wake.told or wake.schedule:
+        return
+    # Events are never dropped: an alarm goes on as it is, and the rest waits in the review.
+    nudge = nudges.as_it_is(turn, agent, wake, events)
+    if nudges.is_alarm(events):
+        turn.note("alarm_passed_on", wake.agent, wake.id, reason="its wake failed")
+    else:
+        nudge.kind, nudge.matter = "unhandled", None
+    results.nudges.append(nudge)

@@ -1,0 +1,130 @@
+"""Runs an agent's engine over a wake, and reads what it says."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from reactor import calling, values
+from reactor.agent import Agent
+from reactor.errors import EngineError
+from reactor.protocols import Clock
+from reactor.records import LONGEST_TEXT, ActionClass, Event, Reading, Reply, Usage, Wake
+from reactor.rows import EventRow, read_terms
+from reactor.waking import nudges
+from reactor.waking.hooks import Claim
+from reactor.waking.nudges import Answer
+from reactor.waking.prompt import write_prompt
+from reactor.waking.replies import read_reply
+
+_SILENCE = Answer(Reading("silent"))
+_JUDGE_TIMEOUT = 60
+
+Equip = Callable[[Claim, Wake], Any]
+
+
+class Thinker:
+    def __init__(self, clock: Clock, reports: Path, equip: Sequence[Equip] = ()) -> None:
+        self._clock = clock
+        self._reports = reports
+        self._equip = equip
+
+    async def think(self, claim: Claim, usage: Usage, timeout: float) -> Answer:
+        agent = claim.agent.agent
+        if agent.engine is None:
+            return Answer(Reading("message", nudges.own_words(claim.events)))
+        wake = self._wake(claim, usage)
+        reply = await calling.within(timeout, self._clock, calling.call(agent.engine, wake))
+        answer = _read(reply)
+        speak = read_terms(claim.wake.terms).speak
+        if speak == "work" and answer.reading.kind != "silent":
+            answer = await self._file(agent, wake, answer)
+        elif speak == "if_needed":
+            answer = await self._settle_doubt(agent, wake, answer)
+        return answer
+
+    def _wake(self, claim: Claim, usage: Usage) -> Wake:
+        row, zone = claim.wake, claim.agent.zone
+        wake = Wake(
+            id=row.id,
+            agent=row.agent,
+            name=row.source,
+            now=self._clock.now().astimezone(zone),
+            slot=values.moment(row.slot, zone),
+            events=[_event(event, zone) for event in claim.events],
+            action=ActionClass(read_terms(row.terms).action),
+            usage=usage,
+            _write_prompt=partial(write_prompt, claim),
+        )
+        for equip in self._equip:
+            equip(claim, wake)
+        return wake
+
+    async def _settle_doubt(self, agent: Agent, wake: Wake, answer: Answer) -> Answer:
+        reading, verdict = answer.reading, None
+        if reading.kind == "message" and len(reading.text) < agent.min_reply_chars:
+            reading = replace(reading, kind="unsure")
+        if reading.kind != "unsure":
+            return answer
+        if agent.judge:
+            with suppress(Exception):  # a judge that fails settles nothing, and the reply is kept
+                verdict = await calling.within(
+                    _JUDGE_TIMEOUT, self._clock, agent.judge.judge(reading.text, wake)
+                )
+        if verdict is not None:
+            reading = replace(reading, kind="message" if verdict else "silent")
+        return replace(answer, reading=reading)
+
+    async def _file(self, agent: Agent, wake: Wake, answer: Answer) -> Answer:
+        folder = agent.reports or self._reports / _file_name(agent.name)
+        path = folder / f"{wake.now:%Y-%m-%d}-{_file_name(wake.name)}.md"
+        try:
+            await calling.call(_append, path, f"## {wake.now:%H:%M}\n\n{answer.reading.text}\n\n")
+        except OSError as error:  # then the reply goes to the policy, and is not lost
+            text = f"{answer.reading.text}\n\n(The report {path} could not be written: {error.strerror}.)"
+            return replace(answer, reading=replace(answer.reading, text=text))
+        return replace(answer, report=values.storable(str(path)))
+
+
+def _read(reply: object) -> Answer:
+    if reply is None:
+        return _SILENCE
+    if isinstance(reply, str):
+        reply = Reply(reply)
+    if not isinstance(reply, Reply):
+        raise EngineError(f"an engine returns a Reply, a string or None, not {type(reply).__name__}")
+    raw = values.storable(reply.text)
+    reading = read_reply(raw)
+    reading = replace(reading, text=values.storable(reading.text), urgency=reply.urgency or reading.urgency)
+    return Answer(reading, values.clip(raw, LONGEST_TEXT), reply.topic, reply.expires_at)
+
+
+def _event(row: EventRow, zone: ZoneInfo) -> Event:
+    return Event(
+        row.text,
+        topic=row.topic,
+        urgency=row.urgency,
+        key=row.key,
+        data=None if row.data is None else json.loads(row.data),
+        expires_at=values.moment(row.expires_at, zone),
+        resolves=bool(row.resolves),
+        untrusted=bool(row.untrusted),
+        id=row.id,
+        at=values.moment(row.at, zone),
+        trigger=row.source,
+    )
+
+
+def _file_name(name: str) -> str:
+    return re.sub(r"[^\w-]+", "-", name)[:60]
+
+
+def _append(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a", encoding="utf-8") as file:
+        file.write(text)

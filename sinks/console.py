@@ -1,0 +1,10 @@
+"""Prints messages."""
+
+from reactor import values
+from reactor.records import Message
+
+
+class Console:
+    async def send(self, message: Message) -> None:
+        head = f"[{message.at:%a %H:%M}] {message.agent or 'reactor'} (urgency {message.urgency})"
+        print(values.printable(f"{head}: {message.text}").replace("\n", "\n    "), flush=True)

@@ -1,0 +1,35 @@
+"""Appends messages to a file, one JSON object a line."""
+
+import json
+import os
+from pathlib import Path
+
+from reactor import calling
+from reactor.errors import SinkError
+from reactor.records import Message
+from reactor.values import Location
+
+
+class File:
+    def __init__(self, path: Location) -> None:
+        self.path = Path(path).expanduser()
+
+    async def send(self, message: Message) -> None:
+        names = ("agent", "text", "urgency", "topic", "kind", "recipient")
+        record = {"id": message.id, "at": message.at.isoformat(), **{n: getattr(message, n) for n in names}}
+        line = json.dumps(record, ensure_ascii=False)
+        for separator in "\x85\u2028\u2029":  # some readers split lines at these too
+            line = line.replace(separator, f"\\u{ord(separator):04x}")
+        try:
+            await calling.call(self._append, f"{line}\n".encode())
+        except OSError as error:
+            raise SinkError(f"cannot write {self.path}: {error.strerror}") from error
+
+    def _append(self, line: bytes) -> None:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with open(self.path, "a+b", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+            if file.tell() and os.pread(file.fileno(), 1, file.tell() - 1) != b"\n":
+                line = b"\n" + line  # a full disk cut the last line short
+            file.write(line)
+            file.flush()
+            os.fsync(file.fileno())  # returning is the receipt

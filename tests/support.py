@@ -1,0 +1,59 @@
+"""Small stand-ins for people and engines. Everything else in the tests is real."""
+
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from reactor import Policy
+
+ROME = ZoneInfo("Europe/Rome")
+NO_LEVERS = Policy(
+    min_urgency=None, max_per_day=None, quiet_hours=None, min_gap=None, repeat_after=None, review=None
+)
+SECOND, MINUTE, HOUR, DAY = (timedelta(seconds=n) for n in (1, 60, 3600, 86400))
+
+
+def at(text):
+    """A time in Rome. "07:00" is on Monday 4 January 2027."""
+    return datetime.fromisoformat(text if len(text) > 8 else f"2027-01-04 {text}").replace(tzinfo=ROME)
+
+
+class Inbox:
+    """A sink that keeps what it is sent. It first raises whatever stands in `faults`."""
+
+    def __init__(self, *faults, name="inbox"):
+        self.name, self.faults, self.messages = name, list(faults), []
+
+    async def send(self, message):
+        if self.faults:
+            raise self.faults.pop(0)
+        self.messages.append(message)
+
+    @property
+    def texts(self):
+        return [message.text for message in self.messages]
+
+
+class Brain:
+    """An engine that gives its replies in turn, and then the last one again. An exception is raised."""
+
+    def __init__(self, *replies, takes=None, clock=None):
+        self.replies, self.wakes, self.takes, self.clock = list(replies) or [None], [], takes, clock
+
+    async def __call__(self, wake):
+        self.wakes.append(wake)
+        reply = self.replies.pop(0) if len(self.replies) > 1 else self.replies[0]
+        if self.takes:
+            await self.clock.sleep(self.takes)
+        if isinstance(reply, BaseException):
+            raise reply
+        return reply
+
+    @property
+    def times(self):
+        return [f"{wake.now:%a %H:%M}" for wake in self.wakes]
+
+
+async def lines(subscription, *kinds):
+    """What a journal subscription has seen so far."""
+    subscription.close()
+    return [line async for line in subscription if not kinds or line.kind in kinds]

@@ -1,0 +1,107 @@
+"""Reconciles what a program declares with what the store knows."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from reactor import values
+from reactor.errors import ConfigError
+from reactor.ids import joined
+from reactor.rows import ScheduleRow, to_json
+from reactor.trigger import Context, Trigger
+from reactor.triggers.calendar.entries import Entry
+from reactor.triggers.calendar.spec import Spec, plan, read_spec
+from reactor.turn import Turn
+
+
+class Declarer(Trigger):
+    """A trigger that works by declaring schedules."""
+
+
+class Calendar(Declarer):
+    """Named entries. At each start they are reconciled with the store, where they keep their state."""
+
+    def __init__(self, entries: Iterable[Entry] = (), *, name: str = "calendar") -> None:
+        super().__init__(name)
+        self.entries: dict[str, Entry] = {}
+        for entry in entries:
+            if not isinstance(entry, Entry):
+                raise ConfigError(f"a calendar holds Cron, Every, At and After entries, not {entry!r}")
+            if entry.name in self.entries:
+                raise ConfigError(f"two schedules are named {entry.name!r}; give each a name of its own")
+            self.entries[entry.name] = entry
+        check_chains({name: entry._spec.after for name, entry in self.entries.items()}, self.entries)
+
+    async def prepare(self, context: Context) -> None:
+        await declare(context, {name: entry._in_zone(context.zone) for name, entry in self.entries.items()})
+
+
+def check_chains(predecessors: Mapping[str, str | None], starts: Iterable[str]) -> None:
+    """Refuse an unknown predecessor or a cycle on the way back from any of `starts`."""
+    sound: set[str] = set()
+    for start in starts:
+        path, name = {start: None}, start
+        while name not in sound and (before := predecessors[name]):
+            if before not in predecessors:
+                hint = values.suggest(before, predecessors)
+                raise ConfigError(f"schedule {name!r} comes after {before!r}, which does not exist.{hint}")
+            if before in path:
+                raise ConfigError(
+                    f"these schedules wait for each other in a cycle: {' → '.join([*path, before])}"
+                )
+            path[before], name = None, before
+        sound.update(path)
+
+
+@dataclass(frozen=True)
+class _Declaration:
+    agent: str
+    owner: str
+    specs: Mapping[str, Spec]
+
+
+async def declare(context: Context, specs: Mapping[str, Spec]) -> None:
+    await context.writer.submit(_reconcile, _Declaration(context.agent, context.name, specs))
+
+
+async def _reconcile(turn: Turn, declarations: list[_Declaration]) -> None:
+    agents = list({declaration.agent for declaration in declarations})
+    await turn.tx.rows("lock_agents", ids=agents)
+    stored = {row.id: row for row in await turn.tx.fetch(ScheduleRow, "lock_schedules_of", agents=agents)}
+    for declaration in declarations:
+        for name, spec in declaration.specs.items():
+            key = joined(declaration.agent, name)
+            stored[key] = adopt(turn, stored.get(key), declaration.agent, name, declaration.owner, spec)
+    declared = {(declaration.agent, declaration.owner): declaration.specs for declaration in declarations}
+    for row in stored.values():
+        if (row.agent, row.owner) in declared and row.name not in declared[row.agent, row.owner]:
+            remove(turn, row)
+
+
+def adopt(turn: Turn, row: ScheduleRow | None, agent: str, name: str, owner: str, spec: Spec) -> ScheduleRow:
+    """Create the row, or give it a new spec and owner while it keeps its state."""
+    stored = to_json(spec)
+    if row is None:
+        row = ScheduleRow(joined(agent, name), agent, name, owner, stored)
+        slot = spec.first_slot(turn.now)
+    elif (row.owner, row.spec) == (owner, stored):
+        return row
+    else:
+        slot = _next_slot(row, read_spec(row.spec), spec, turn.now)
+    row.owner, row.spec, row.follows = owner, stored, spec.after and joined(agent, spec.after)
+    plan(row, spec, slot, turn.now)
+    turn.tx.put(row)
+    turn.poke("calendar")
+    return row
+
+
+def _next_slot(row: ScheduleRow, old: Spec, new: Spec, now: float) -> float | None:
+    if old.timing == new.timing:
+        return row.next_slot
+    if old.kind == new.kind == "every" and row.next_slot is not None and row.last_fire_at is not None:
+        return max(now, row.next_slot - old.seconds + new.seconds)
+    return new.first_slot(now)
+
+
+def remove(turn: Turn, row: ScheduleRow) -> None:
+    turn.tx.run("drop_schedule", id=row.id)
+    turn.note("schedule_removed", row.agent, None, schedule=row.name)

@@ -1,0 +1,196 @@
+"""The kinds of calendar entry, as a program declares them."""
+
+import os
+from collections.abc import Awaitable, Callable, Container, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any, Literal, TypedDict, Unpack, get_args
+from zoneinfo import ZoneInfo
+
+from msgspec.structs import replace
+
+from reactor import cron, processes, values
+from reactor.errors import ConfigError
+from reactor.records import LONGEST_TEXT, ActionClass, Speak, action_class
+from reactor.rows import Terms
+from reactor.trigger import refuse_unknown
+from reactor.triggers.calendar.spec import Spec
+from reactor.values import Duration, Location
+
+Condition = Callable[[], Awaitable[object] | object]
+
+# No timer is exact, so even a grace of zero forgives this much.
+_LEAST_GRACE = 1.0
+
+
+class BusinessDays:
+    """Monday to Friday, less the holidays: any container of dates."""
+
+    def __init__(self, *, holidays: Container[date] = ()) -> None:
+        if isinstance(holidays, str) or not isinstance(holidays, Container):
+            raise ConfigError(f"holidays must be a list or other container of dates, not {holidays!r}")
+        if isinstance(holidays, list | tuple | set | frozenset):
+            holidays = frozenset(map(_date, holidays))
+        self.holidays = holidays
+
+
+def _date(day: object) -> date:
+    if isinstance(day, date):
+        return day.date() if isinstance(day, datetime) else day
+    try:
+        return date.fromisoformat(str(day))
+    except ValueError:
+        raise ConfigError(f"a holiday must be a date such as 2027-01-01, not {day!r}") from None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Retry:
+    """`attempts` counts the first run too. The pause starts at `backoff` and doubles."""
+
+    attempts: int = 3
+    backoff: Duration = "30s"
+
+
+class EntryOptions(TypedDict, total=False):
+    tz: str | None
+    action: ActionClass | str
+    urgency: int
+    speak: Speak
+    overlap: Literal["skip", "allow"]
+    misfire_grace: Duration | None
+    on_days: BusinessDays | None
+    only_if: Condition | Sequence[str] | None
+    cwd: Location | None
+    jitter: Duration | None
+    retry: Retry | int | None
+    timeout: Duration | None
+
+
+class Entry:
+    """The name is the identity: an entry keeps its state for as long as it keeps its name."""
+
+    def __init__(self, name: str, text: str, options: EntryOptions, **timing: Any) -> None:
+        self.name = values.label(name, "a schedule's name")
+        try:
+            refuse_unknown(options, EntryOptions)
+            self._spec = _spec(text, options, timing)
+        except ConfigError as error:
+            raise ConfigError(f"schedule {name!r}: {error}") from None
+        self.text = text
+        self._on_days = options.get("on_days")
+        only_if = options.get("only_if")
+        self._condition = only_if if callable(only_if) else None
+
+    def _in_zone(self, zone: ZoneInfo) -> Spec:
+        """As it is stored for an agent whose recipient lives in that zone."""
+        return self._spec if self._spec.tz else replace(self._spec, tz=zone.key)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.name!r})"
+
+
+def _spec(text: str, options: EntryOptions, timing: dict[str, Any]) -> Spec:
+    if not isinstance(text, str) or not text.strip() or len(text) > LONGEST_TEXT:
+        raise ConfigError(f"its text must say what to do, in 1 to {LONGEST_TEXT} characters")
+    tz, grace, on_days = options.get("tz"), options.get("misfire_grace"), options.get("on_days")
+    if on_days is not None and not isinstance(on_days, BusinessDays):
+        raise ConfigError(f"on_days must be BusinessDays(…), not {on_days!r}")
+    return Spec(
+        text=values.storable(text),
+        tz="" if tz is None else values.zone(tz).key,
+        grace=None if grace is None else max(_LEAST_GRACE, values.seconds(grace, "misfire_grace")),
+        overlap=values.choice(options.get("overlap", "skip"), "overlap", ("skip", "allow")) == "allow",
+        business_days=on_days is not None,
+        jitter=values.seconds(options.get("jitter") or 0, "jitter"),
+        terms=_terms(options, follower="after" in timing),
+        **timing,
+    )
+
+
+def _terms(options: EntryOptions, *, follower: bool) -> Terms:
+    retry, only_if, timeout = options.get("retry") or 1, options.get("only_if"), options.get("timeout")
+    retry = retry if isinstance(retry, Retry) else Retry(attempts=retry)
+    attempts = values.whole(retry.attempts, "retry's attempts")
+    command = () if only_if is None or callable(only_if) else processes.check_argv(only_if, "only_if")
+    speak, cwd = options.get("speak", "if_needed"), options.get("cwd")
+    values.choice(speak, "speak", get_args(Speak))
+    return Terms(
+        action=int(action_class(options.get("action", ActionClass.READ))),
+        urgency=values.urgency(options.get("urgency", 3)),
+        speak=speak,
+        timeout=None if timeout is None else values.seconds(timeout, "timeout", positive=True),
+        attempts=attempts,
+        backoff=values.seconds(retry.backoff, "retry's backoff") if attempts > 1 else 0,
+        follower=follower,
+        conditional=only_if is not None,
+        only_if=command,
+        cwd=os.fspath(cwd) if command and cwd is not None else None,
+    )
+
+
+class Cron(Entry):
+    """Fires on a cron expression, or on the union of several, as Debian cron would."""
+
+    def __init__(
+        self, name: str, text: str, expr: str | Sequence[str], **options: Unpack[EntryOptions]
+    ) -> None:
+        exprs: Iterable[str] = expr if isinstance(expr, list | tuple) and expr else [expr]  # type: ignore[list-item]
+        try:
+            crons = tuple(map(cron.check, exprs))
+        except ConfigError as error:
+            raise ConfigError(f"schedule {name!r}: {error}") from None
+        super().__init__(name, text, options, kind="cron", crons=crons)
+        self.expr = expr
+
+    def next_after(self, moment: datetime) -> datetime:
+        """The first slot after `moment`. An entry with no zone of its own takes that of `moment`."""
+        if moment.tzinfo is None:
+            raise ConfigError("next_after needs a datetime with a time zone")
+        given = moment.tzinfo if isinstance(moment.tzinfo, ZoneInfo) else None
+        zone = values.zone(self._spec.tz or given or (None if moment.utcoffset() else "UTC"))
+        return datetime.fromtimestamp(cron.next_slot(self._spec.crons, zone, moment.timestamp()), zone)
+
+
+class Every(Entry):
+    """Fires when first seen and then at an interval, whose phase outlasts restarts."""
+
+    def __init__(self, name: str, text: str, interval: Duration, **options: Unpack[EntryOptions]) -> None:
+        seconds = values.seconds(interval, f"schedule {name!r}: interval", positive=True)
+        super().__init__(name, text, options, kind="every", seconds=seconds)
+
+
+class At(Entry):
+    """Fires once. A time with no zone is read in the entry's zone."""
+
+    def __init__(self, name: str, text: str, when: datetime | str, **options: Unpack[EntryOptions]) -> None:
+        try:
+            self.when = when if isinstance(when, datetime) else datetime.fromisoformat(when)
+        except (TypeError, ValueError):
+            raise ConfigError(
+                f'schedule {name!r}: when must be like "2027-01-04 09:30", not {when!r}'
+            ) from None
+        if not 1971 <= self.when.year <= 9000:
+            raise ConfigError(f"schedule {name!r}: the year {self.when.year} is out of range")
+        super().__init__(name, text, options, kind="at")
+
+    def _in_zone(self, zone: ZoneInfo) -> Spec:
+        spec = super()._in_zone(zone)
+        return replace(spec, at=self.when.replace(tzinfo=self.when.tzinfo or spec.zone).timestamp())
+
+
+class After(Entry):
+    """Fires when another entry's wake completes, and is missed if it cannot start `within` that long."""
+
+    def __init__(
+        self,
+        name: str,
+        text: str,
+        *,
+        after: str,
+        within: Duration | None = None,
+        **options: Unpack[EntryOptions],
+    ) -> None:
+        if within is not None:
+            options["misfire_grace"] = values.seconds(within, f"schedule {name!r}: within")
+        self.after = values.label(after, f"schedule {name!r}: after")
+        super().__init__(name, text, options, kind="after", after=after)

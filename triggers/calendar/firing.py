@@ -1,0 +1,145 @@
+"""Turns due slots into wakes, and keeps each schedule's counters."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from reactor import calling, processes
+from reactor.errors import ReactorError
+from reactor.ids import joined
+from reactor.roster import Roster
+from reactor.rows import SLOT_RANK, EventRow, ScheduleRow, WakeRow, read_terms, to_json
+from reactor.triggers.calendar.declaring import Calendar
+from reactor.triggers.calendar.entries import Entry
+from reactor.triggers.calendar.spec import Spec, plan, read_spec, too_late, why_missed
+from reactor.turn import Turn
+from reactor.waking.hooks import Ending
+from reactor.waking.intake import known_events
+
+_AT_ONCE = 2000
+
+
+@dataclass(slots=True)
+class Occurrence:
+    row: ScheduleRow
+    spec: Spec
+    slot: float
+    key: str
+    """The store takes one event for each key of a schedule."""
+    follows: Ending | None = None
+
+    @property
+    def identity(self) -> str:
+        return joined(self.row.id, self.key)
+
+
+def slot_key(slot: float) -> str:
+    return f"slot {datetime.fromtimestamp(slot, UTC).isoformat()}"
+
+
+class Firing:
+    def __init__(self, roster: Roster) -> None:
+        self._roster = roster
+
+    async def fire_due(self, turn: Turn) -> float | None:
+        """The stage."""
+        rows = await turn.tx.fetch(ScheduleRow, "due_schedules", now=turn.now, node=turn.node, most=_AT_ONCE)
+        due = []
+        for row in rows:
+            spec = read_spec(row.spec)
+            slot = spec.latest_slot(turn.now, row.next_slot or turn.now)
+            due.append(Occurrence(row, spec, slot, slot_key(slot)))
+            plan(row, spec, spec.slot_after(max(turn.now, slot), slot), turn.now)
+        turn.tx.put(*rows)
+        await self.occur(turn, due)
+        return turn.now if len(rows) == _AT_ONCE else await turn.tx.value("next_schedule_due", now=turn.now)
+
+    async def occur(self, turn: Turn, occurrences: Sequence[Occurrence]) -> None:
+        lanes = [each.row.id for each in occurrences if not each.spec.overlap]
+        busy = {lane for (lane,) in await turn.tx.rows("busy_lanes", lanes=lanes)}
+        # An edit, or a clock set back, can bring a slot round again.
+        known = await known_events(turn.tx, [each.identity for each in occurrences])
+        for each in occurrences:
+            row, spec = each.row, each.spec
+            if each.identity in known:
+                continue
+            entry, start_by = self._declared(row.agent, row.name), spec.start_by(row.id, each.slot)
+            holidays = entry._on_days.holidays if entry and entry._on_days else spec.holidays
+            if reason := why_missed(
+                spec, each.slot, start_by, turn.now, busy=row.id in busy, holidays=holidays
+            ):
+                _miss(turn, row.id, row.agent, row.name, each.slot, reason)
+            else:
+                schedule_wake(turn, each, start_by)
+                busy.add(row.id)
+
+    def fired(self, turn: Turn, wake: WakeRow) -> None:
+        turn.tx.run("count_fired", id=wake.schedule, now=turn.now, wake=wake.id)
+        turn.note("schedule_fired", wake.agent, wake.id, schedule=wake.source, slot=wake.slot)
+
+    def missed(self, turn: Turn, wake: WakeRow, reason: str | None) -> None:
+        _miss(
+            turn,
+            wake.schedule,
+            wake.agent,
+            wake.source,
+            wake.slot,
+            reason or too_late(read_terms(wake.terms)),
+        )
+
+    async def condition_holds(self, wake: WakeRow) -> bool:
+        terms = read_terms(wake.terms)
+        if terms.only_if:
+            return (await processes.run(terms.only_if, cwd=terms.cwd)).code == 0
+        entry = self._declared(wake.agent, wake.source)
+        if entry is None or entry._condition is None:
+            raise ReactorError("its only_if function is no longer declared; declare or remove the schedule")
+        return bool(await calling.call(entry._condition))
+
+    async def after_wakes(self, turn: Turn, endings: Sequence[Ending]) -> None:
+        """Count failures, and fire what follows a completed wake."""
+        completed: dict[str, list[Ending]] = {}
+        for ending in endings:
+            wake = ending.wake
+            if wake.schedule and ending.error:
+                turn.note("schedule_error", wake.agent, wake.id, schedule=wake.source, error=ending.error)
+            elif wake.schedule:
+                completed.setdefault(wake.schedule, []).append(ending)
+            if wake.schedule:
+                turn.tx.run("count_ending", id=wake.schedule, failed=int(bool(ending.error)))
+        occurrences = []
+        for row in await turn.tx.fetch(ScheduleRow, "followers", ids=list(completed)):
+            for ending in completed[row.follows or ""]:
+                occurrences.append(Occurrence(row, read_spec(row.spec), turn.now, ending.wake.id, ending))
+        await self.occur(turn, occurrences)
+
+    def _declared(self, agent: str, name: str) -> Entry | None:
+        """Functions and holiday calendars cannot be stored, so they are read from the declaration."""
+        hosted = self._roster.agents.get(agent)
+        for trigger in hosted.triggers.values() if hosted else ():
+            if isinstance(trigger, Calendar) and name in trigger.entries:
+                return trigger.entries[name]
+        return None
+
+
+def schedule_wake(turn: Turn, occurrence: Occurrence, start_by: float | None) -> str:
+    row, spec, slot = occurrence.row, occurrence.spec, occurrence.slot
+    due_at = turn.now + (spec.delay(row.id, slot) if occurrence.follows else 0)
+    wake = WakeRow(turn.new_id("w"), row.agent, row.name, to_json(spec.terms), turn.now, due_at, SLOT_RANK)
+    wake.size, wake.schedule, wake.slot, wake.start_by = 1, row.id, slot, start_by
+    wake.lane = None if spec.overlap else row.id
+    event = EventRow(turn.new_id("e"), wake.id, row.agent, row.name, turn.now, spec.text, occurrence.identity)
+    event.untrusted = int(spec.untrusted)
+    if before := occurrence.follows:
+        event.data = json.dumps({"after": before.wake.source, "output": before.output})
+        event.cause, event.untrusted = before.wake.id, int(spec.untrusted or before.untrusted)
+        event.depth = before.depth
+    turn.tx.put(wake, event)
+    turn.poke("dispatch", due_at)
+    return wake.id
+
+
+def _miss(turn: Turn, schedule: str | None, agent: str, name: str, slot: float | None, reason: str) -> None:
+    turn.tx.run("count_missed", id=schedule)
+    turn.note("schedule_missed", agent, None, schedule=name, slot=slot, reason=reason)

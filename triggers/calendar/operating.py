@@ -1,0 +1,170 @@
+"""Looking at stored schedules and changing them, one at a time."""
+
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from msgspec.structs import replace
+
+from reactor import values
+from reactor.errors import ConfigError, NotFound
+from reactor.ids import joined
+from reactor.records import ActionClass
+from reactor.rows import ScheduleRow
+from reactor.triggers.calendar.declaring import adopt, check_chains
+from reactor.triggers.calendar.entries import Entry
+from reactor.triggers.calendar.firing import Occurrence, schedule_wake
+from reactor.triggers.calendar.spec import AD_HOC, AGENT_MADE, Spec, plan, read_spec
+from reactor.turn import Turn
+
+_HOLIDAY_YEARS = 20
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Schedule:
+    """A stored entry and its state."""
+
+    name: str
+    agent: str
+    text: str
+    kind: str
+    """cron, every, at or after."""
+    expr: str | None
+    when: str
+    """In words."""
+    tz: str
+    action: ActionClass
+    made_by: str
+    """"ad-hoc", "agent", or the name of the calendar or heartbeat that declares it."""
+    next_fire_at: datetime | None
+    paused: bool
+    paused_by: str | None
+    """"person", "agent" or "breaker"."""
+    fire_count: int
+    missed_count: int
+    consecutive_failures: int
+    last_fire_at: datetime | None
+    last_wake_id: str | None
+
+
+def record(row: ScheduleRow) -> Schedule:
+    spec = read_spec(row.spec)
+    return Schedule(
+        name=row.name,
+        agent=row.agent,
+        text=spec.text,
+        kind=spec.kind,
+        expr="; ".join(spec.crons) or None,
+        when=spec.in_words(),
+        tz=spec.tz,
+        action=ActionClass(spec.terms.action),
+        made_by={AD_HOC: "ad-hoc", AGENT_MADE: "agent"}.get(row.owner, row.owner),
+        next_fire_at=values.moment(row.due_at, spec.zone),
+        paused=row.paused_by is not None,
+        paused_by=row.paused_by,
+        fire_count=row.fire_count,
+        missed_count=row.missed_count,
+        consecutive_failures=row.consecutive_failures,
+        last_fire_at=values.moment(row.last_fire_at, spec.zone),
+        last_wake_id=row.last_wake_id,
+    )
+
+
+async def find(turn: Turn, name: str, agents: Sequence[str]) -> ScheduleRow:
+    values.label(name, "a schedule's name")
+    rows = await turn.tx.fetch(ScheduleRow, "lock_schedules", ids=[joined(agent, name) for agent in agents])
+    if len(rows) > 1:
+        owners = ", ".join(row.agent for row in rows[:10])
+        raise ConfigError(f"several agents have a schedule {name!r} ({owners}); say which agent")
+    if not rows:
+        known = await turn.tx.fetch(ScheduleRow, "schedules_of", agents=list(agents[:20]))
+        raise NotFound(f"there is no schedule {name!r}.{values.suggest(name, [r.name for r in known[:500]])}")
+    return rows[0]
+
+
+def pause(turn: Turn, row: ScheduleRow, by: str) -> None:
+    """An agent's pause never replaces another's, or it could then resume what a person stopped."""
+    if row.paused_by is None or (row.paused_by != by and by != "agent"):
+        row.paused_by, row.due_at = by, None
+        turn.tx.put(row)
+        turn.note("schedule_paused", row.agent, None, schedule=row.name, by=by)
+
+
+def resume(turn: Turn, row: ScheduleRow) -> None:
+    """The slots that went by meanwhile are gone: neither fired nor missed."""
+    if row.paused_by is None:
+        return
+    spec, slot = read_spec(row.spec), row.next_slot
+    if row.paused_by == "breaker":
+        row.consecutive_failures = 0
+    row.paused_by = None
+    plan(row, spec, slot if slot is None or slot > turn.now else spec.slot_after(turn.now, slot), turn.now)
+    turn.tx.put(row)
+    turn.note("schedule_resumed", row.agent, None, schedule=row.name)
+    turn.poke("calendar")
+
+
+async def run_now(turn: Turn, row: ScheduleRow) -> str:
+    """One extra wake, even while paused. The next slot stays as it is."""
+    spec = read_spec(row.spec)
+    if not spec.overlap and await turn.tx.rows("busy_lanes", lanes=[row.id]):
+        raise ConfigError(f"{row.name!r} has a wake that is still waiting or running")
+    spec = replace(spec, terms=replace(spec.terms, conditional=False))
+    return schedule_wake(turn, Occurrence(row, spec, turn.now, turn.new_id("run ")), None)
+
+
+def storable_spec(entry: Entry, zone: ZoneInfo, today: date) -> Spec:
+    """An entry that no calendar declares must live on without its Python objects."""
+    if not isinstance(entry, Entry):
+        raise ConfigError(f"a schedule is a Cron, Every, At or After, not {entry!r}")
+    if entry._condition:
+        raise ConfigError(
+            f"schedule {entry.name!r}: a function cannot be stored. Declare the entry in a Calendar, "
+            "or give only_if a command"
+        )
+    spec = entry._in_zone(zone)
+    return replace(spec, holidays=_listed(entry._on_days.holidays, today)) if entry._on_days else spec
+
+
+def _listed(holidays: Container[date], today: date) -> frozenset[date]:
+    if isinstance(holidays, frozenset):
+        return holidays
+    days = (today + timedelta(days=n) for n in range(-1, _HOLIDAY_YEARS * 366))
+    return frozenset(day for day in days if day in holidays)
+
+
+@dataclass(frozen=True)
+class Addition:
+    agent: str
+    name: str
+    spec: Spec
+    replace: bool
+
+
+async def add(turn: Turn, additions: list[Addition]) -> list[ScheduleRow]:
+    """Adding the same entry again changes nothing, so a host may do it at every start."""
+    await turn.tx.rows("lock_agents", ids=list({each.agent for each in additions}))
+    ids = [joined(each.agent, each.name) for each in additions]
+    rows = {row.id: row for row in await turn.tx.fetch(ScheduleRow, "lock_schedules", ids=ids)}
+    for key, each in zip(ids, additions, strict=True):
+        if row := rows.get(key):
+            _check_replacing(row, each)
+        if each.spec.after:
+            siblings = await turn.tx.fetch(ScheduleRow, "schedules_of", agents=[each.agent])
+            chains = {sibling.name: read_spec(sibling.spec).after for sibling in siblings}
+            check_chains(chains | {each.name: each.spec.after}, [each.name])
+        rows[key] = adopt(turn, row, each.agent, each.name, AD_HOC, each.spec)
+    return [rows[key] for key in ids]
+
+
+def _check_replacing(row: ScheduleRow, addition: Addition) -> None:
+    if row.owner not in (AD_HOC, AGENT_MADE):
+        raise ConfigError(f"the schedule {row.name!r} is declared by {row.owner!r}; change it there")
+    none: frozenset[date] = frozenset()
+    if not addition.replace and replace(read_spec(row.spec), holidays=none) != replace(
+        addition.spec, holidays=none
+    ):
+        raise ConfigError(
+            f"a different schedule named {row.name!r} exists; replace it, or choose another name"
+        )

@@ -1,0 +1,117 @@
+"""Keeps an agent's schedules in step with its HEARTBEAT.md, which it only ever reads."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from reactor import values
+from reactor.errors import ConfigError
+from reactor.records import LONGEST_TEXT, ActionClass
+from reactor.trigger import Context
+from reactor.triggers.calendar.declaring import Calendar, Declarer, declare
+from reactor.triggers.calendar.spec import Spec
+from reactor.values import Duration, Location
+
+if TYPE_CHECKING:
+    from reactor.triggers.heartbeat.plan import Task
+
+_LOOK_EVERY = 2.0
+# A file that stops in the middle of a line of the last one is taken for half-saved, for so long.
+_DOUBT = 600
+
+Stamp = tuple[int, ...] | None
+
+
+class Heartbeat(Declarer):
+    """Tasks in plain language. `every` is the beat of a checklist, unless the file gives its own."""
+
+    def __init__(
+        self,
+        path: Location = "HEARTBEAT.md",
+        *,
+        name: str = "heartbeat",
+        every: Duration = "30m",
+        action: ActionClass | str = ActionClass.READ,
+        urgency: int = 3,
+        timeout: Duration | None = None,
+    ) -> None:
+        super().__init__(name, action=action, urgency=urgency, timeout=timeout)
+        self.path = Path(path).expanduser()
+        self._beat = values.seconds(every, "every", positive=True)
+
+    async def prepare(self, context: Context) -> None:
+        await self._load(context)
+
+    async def run(self, context: Context) -> None:
+        """Looks at the file's stamp, which also works through links, atomic saves and network mounts."""
+        loaded: Stamp | bool = False
+        seen, look_again_at = self._stamp(), None
+        while True:
+            await context.clock.glance(_LOOK_EVERY)
+            stamp, before, now = self._stamp(), seen, context.clock.now().timestamp()
+            seen = stamp
+            if stamp == before and (stamp != loaded or (look_again_at and now >= look_again_at)):
+                loaded, look_again_at = stamp, await self._load(context)
+
+    def _stamp(self) -> Stamp:
+        try:
+            found = self.path.stat()
+        except OSError:
+            return None
+        return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+
+    async def _load(self, context: Context) -> float | None:
+        """Apply the file, or else the last good one. Returns when a doubted file will be believed."""
+        from reactor.triggers.heartbeat.reader import read_text
+
+        memory, now = await context.recall(), context.clock.now().timestamp()
+        good, problem, doubted_since = memory.get("text"), None, None
+        text: str | None
+        try:
+            text = read_text(self.path)
+            if good and not text.strip():
+                raise ConfigError(f"{self.path} is empty (for no tasks, leave a heading in it)")
+            if good and _cut_short(text, good) and now < (since := memory.get("doubted", now)) + _DOUBT:
+                doubted_since = since
+                raise ConfigError(f"{self.path} stops in the middle of a line, as if half saved")
+        except ConfigError as error:
+            text, problem = good, f"{str(error).rstrip('.')}." + " The last good plan is kept." * bool(good)
+        if (text, doubted_since) != (good, memory.get("doubted")):
+            await context.emit(remember={"text": text, "doubted": doubted_since})
+        warnings = () if text is None else await self._apply(context, text)
+        await context.report("\n".join(filter(None, [problem, *warnings[:20]])) or None)
+        return doubted_since and doubted_since + _DOUBT
+
+    async def _apply(self, context: Context, text: str) -> tuple[str, ...]:
+        from reactor.triggers.heartbeat.reader import parse
+
+        plan = parse(text, beat=self._beat)
+        quiet = plan.quiet_hours
+        context.instruct(plan.rules, f"{quiet.start}-{quiet.end} {quiet.tz or ''}".strip() if quiet else None)
+        specs = {}
+        for task in plan.tasks:
+            name = f"{context.name}/{task.name}" if self._must_yield(context, task.name) else task.name
+            specs[name] = self._spec(task, task.tz or context.zone.key)
+        await declare(context, specs)
+        return tuple(f"{self.path.name} {warning}" for warning in plan.warnings)
+
+    def _must_yield(self, context: Context, name: str) -> bool:
+        """A calendar's entry keeps its name, and so do the tasks of an agent's first heartbeat."""
+        first = next(key for key, trigger in context.siblings.items() if isinstance(trigger, Heartbeat))
+        calendars = (trigger for trigger in context.siblings.values() if isinstance(trigger, Calendar))
+        return first != context.name or any(name in calendar.entries for calendar in calendars)
+
+    def _spec(self, task: "Task", tz: str) -> Spec:
+        text = values.storable(values.clip(task.text, LONGEST_TEXT))
+        terms = replace(self.terms, speak=task.speak)
+        if task.kind == "cron":
+            return Spec("cron", text, tz, task.crons, grace=task.step, same_day=True, terms=terms)
+        # An interval has no time of day to be late for, so it runs however late.
+        return Spec("every", text, tz, seconds=task.seconds or self._beat, terms=terms)
+
+
+def _cut_short(text: str, whole: str) -> bool:
+    return (
+        len(text) < len(whole) and whole.startswith(text) and "\n" not in whole[len(text) - 1 : len(text) + 1]
+    )

@@ -1,0 +1,40 @@
+"""Any async iterable of events as a trigger."""
+
+from collections.abc import AsyncIterable, Callable
+from typing import Unpack
+
+from reactor.errors import BacklogFull, ConfigError, StoreError
+from reactor.records import Event
+from reactor.trigger import Context, Trigger, TriggerOptions
+
+Source = AsyncIterable[Event] | Callable[[], AsyncIterable[Event]]
+
+_PAUSE = 5
+
+
+class Stream(Trigger):
+    """Gives an iterable a name and options. Pass a function that makes one, and it can be restarted."""
+
+    def __init__(self, source: Source, *, name: str | None = None, **options: Unpack[TriggerOptions]) -> None:
+        if not (isinstance(source, AsyncIterable) or callable(source)) or isinstance(source, type):
+            raise ConfigError(f"a trigger must be a Trigger or an async iterable of events, not {source!r}")
+        own_name = getattr(source, "name", None) or getattr(source, "__name__", type(source).__name__.lower())
+        super().__init__(name or str(own_name), **options)
+        self._source = source
+
+    async def run(self, context: Context) -> None:
+        async for event in self._source if isinstance(self._source, AsyncIterable) else self._source():
+            await _hand_over(context, event)
+
+
+async def _hand_over(context: Context, event: Event) -> None:
+    """A generator cannot give an event twice, nor go on after an error, so neither may reach it."""
+    while True:
+        try:
+            await context.emit(event)
+        except (BacklogFull, StoreError):
+            await context.clock.sleep(_PAUSE)
+            continue
+        except ConfigError as error:
+            await context.report(f"it gave an event that was refused: {error}")
+        return
