@@ -1,10 +1,20 @@
 """Read a HEARTBEAT.md: text in, plan out."""
 
-import re
+from dataclasses import replace
 from pathlib import Path
 
 from reactor.errors import ConfigError
+from reactor.triggers.heartbeat.grammar import Period
+from reactor.triggers.heartbeat.hidden import Notice
+from reactor.triggers.heartbeat.labels import Label
+from reactor.triggers.heartbeat.names import schedule_slug, slug, unique
+from reactor.triggers.heartbeat.outline import outline
 from reactor.triggers.heartbeat.plan import Plan, Task
+from reactor.triggers.heartbeat.schedule import Schedule, resolve
+from reactor.triggers.heartbeat.settings import Settings, quote
+from reactor.triggers.heartbeat.sorting import Body, Draft, Sorter
+from reactor.triggers.heartbeat.when import When
+from reactor.values import storable
 
 LARGEST = 1024 * 1024
 
@@ -19,27 +29,83 @@ def read_text(path: Path) -> str:
     if len(data) > LARGEST:
         raise ConfigError(f"{path} is larger than 1 MB. Move logs and notes to another file.")
     try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise ConfigError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise ConfigError(f"{path} is not UTF-8 text (line {line}). Save it as UTF-8.") from None
+    if "\0" in text:
+        raise ConfigError(f"{path} is not UTF-8 text: it holds NUL bytes. Save it as UTF-8.")
+    return text
 
 
 def parse(text: str, *, beat: float = 1800) -> Plan:
-    tasks, rules = [], []
-    for part in re.split(r"(?m)^(?=#)", text):
-        head, _, body = part.partition("\n")
-        title, line = head.strip("# \r").lower(), text[: text.find(part)].count("\n") + 1
-        name = "-".join(re.findall(r"\w+", title.partition("(")[0]))[:80] or "checklist"
-        times = re.findall(r"(\d\d?):(\d\d)", title)
-        if title.startswith("never"):
-            rules.append(part.strip("# \r\n"))
-        elif times:
-            hours = "-".join(str(int(hour)) for hour, _ in times)
-            cron = f"{int(times[0][1])} {hours} * * {'0' if 'sunday' in title else '*'}"
-            tasks.append(Task(name, line, "cron", part, (cron,), step=3600 if times[1:] else None))
-        elif every := re.search(r"every (\d+) (h|m)", title):
-            seconds = int(every[1]) * (3600 if every[2] == "h" else 60)
-            tasks.append(Task(name, line, "interval", part, seconds=seconds))
-        elif body.strip():
-            tasks.append(Task("checklist", line, "every_beat", part, seconds=beat))
-    return Plan(tuple(tasks), tuple(rules))
+    """What the text asks for. Whatever is unclear becomes a warning. The file's own beat wins over `beat`."""
+    root, notices = outline(storable(text))
+    sorter = Sorter(notices)
+    checklist = sorter.sort(root)
+    settings, drafts, rules = sorter.settings, sorter.drafts, sorter.rules
+    if not checklist.work and not drafts and sorter.spare:
+        checklist.work, checklist.lines, rules = sorter.spare[0].line, rules, []
+    if checklist.work:
+        drafts.append(_checklist(checklist, settings))
+    drafts.sort(key=lambda draft: draft.line)
+    schedules = [_schedule(draft, settings.beat or beat, notices) for draft in drafts]
+    names = unique([_names(*pair) for pair in zip(drafts, schedules, strict=True)])
+    quiet = settings.quiet and replace(settings.quiet, tz=settings.quiet.tz or settings.zone)
+    return Plan(
+        tasks=tuple(_task(*each, settings.zone) for each in zip(names, drafts, schedules, strict=True)),
+        rules=tuple(dict.fromkeys(rules)),
+        quiet_hours=quiet,
+        warnings=tuple(f"line {line}: {notice}" for line, notice in sorted(set(notices))),
+    )
+
+
+def _checklist(body: Body, settings: Settings) -> Draft:
+    """All that has no schedule of its own is one task."""
+    text = "\n".join(body.lines).strip()
+    if not settings.cadence:
+        return Draft(body.work, Label(title="checklist"), When({"period": [Period("beat")]}), text)
+    (node, when), *others = settings.cadence
+    for other, more in others:
+        if more.facts.keys() & when.facts.keys():
+            settings.warn(other, "is a second schedule for the checklist; the first one is used.")
+        else:
+            when = when.but("", **more.facts)
+    if not when.has("period", "moment", "count", "cron") and (settings.beat or when.has("window")):
+        when = when.but(period=[Period("beat")])
+    return Draft(node.line, replace(node.label, title="checklist"), when, text)
+
+
+def _schedule(draft: Draft, beat: float, notices: list[Notice]) -> Schedule:
+    try:
+        schedule = resolve(draft.when, beat)
+    except ConfigError as error:
+        advice = f"cannot be scheduled ({error}), so it runs on every beat."
+        notices.append((draft.line, f"{quote(draft.label)} {advice}"))
+        return Schedule("every_beat", "every heartbeat", seconds=beat, doubts=(advice,))
+    if schedule.doubts:
+        advice = f'Assumed "{schedule.said}"; write that, or what you mean in that form.'
+        notices.append((draft.line, f"{quote(draft.label)} {' and '.join(schedule.doubts)}. {advice}"))
+    return schedule
+
+
+def _names(draft: Draft, schedule: Schedule) -> list[str]:
+    name = slug(draft.label.title) or slug(draft.section) or schedule_slug(schedule.said) or "task"
+    section = slug(draft.section, 24)
+    time = slug(schedule.said.rpartition(" at ")[2].replace(":", ""), 24)
+    return [name, section * (section != name), time, slug(draft.text.partition("\n")[2], 24)]
+
+
+def _task(name: str, draft: Draft, schedule: Schedule, zone: str | None) -> Task:
+    return Task(
+        name=name,
+        line=draft.line,
+        kind=schedule.kind,
+        text=f"{draft.section}\n{draft.text}".strip(),
+        crons=schedule.crons,
+        seconds=schedule.seconds,
+        tz=draft.when.first("zone") or zone,
+        assumed=bool(schedule.doubts),
+        speak=draft.speak or "if_needed",
+        step=schedule.step,
+    )

@@ -1,0 +1,97 @@
+"""Blank what Markdown does not show, and mend what people type slightly wrong. Line numbers stay."""
+
+import re
+
+Notice = tuple[int, str]
+"""A warning, with its line number."""
+
+_FENCE = re.compile(r"[\s>]*(?:[-*+] |\d+[.)] )?(`{3,}(?!.*`)|~{3,})(.*)")
+_KEY = re.compile(r"[\w-]+ ?:")
+_TASKS = re.compile(r"\s*tasks:\s*$", re.IGNORECASE)
+_HIDING = re.compile(r"`[^`]*`|<!--")
+
+
+def visible_lines(text: str) -> tuple[list[str], list[Notice]]:
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    lines = [line.rstrip() for line in re.sub("[\u00a0\u202f\u3000]", " ", text).split("\n")]
+    notices = _blank_front_matter(lines)
+    number = 0
+    while number < len(lines):
+        if fence := _FENCE.match(lines[number]):
+            number = _pass_fence(lines, number, fence[1], notices)
+            continue
+        _blank_comments(lines, number, notices)
+        lines[number] = re.sub(r"^(#{2,6}(?=[^\s#])|#(?=[A-Z][a-z]+ |[^\x00-\x7f]))", r"\1 ", lines[number])
+        if _TASKS.match(lines[number]):
+            _outdent_tasks(lines, number)
+        number += 1
+    return lines, notices
+
+
+def _blank_front_matter(lines: list[str]) -> list[Notice]:
+    filled = (number for number, line in enumerate(lines) if line)
+    start, first = next(filled, 0), next(filled, 0)
+    if lines[start] not in ("---", "+++") or not (_KEY.match(lines[first]) or lines[start] == "+++"):
+        return []
+    for end in range(first, len(lines)):
+        if lines[end] in (lines[start], "..."):
+            lines[: end + 1] = [""] * (end + 1)
+            return []
+        if lines[end].startswith("#") and not lines[end - 1]:
+            break
+    end = next((n for n in range(first, len(lines)) if not lines[n] or lines[n][0] == "#"), len(lines))
+    lines[:end] = [""] * end
+    return [(start + 1, f"the front matter is never closed, so it is taken to end at line {end}. Add ---.")]
+
+
+def _pass_fence(lines: list[str], start: int, mark: str, notices: list[Notice]) -> int:
+    """The number of the line after the fence."""
+    end, closed, reopened = start + 1, False, False
+    while end < len(lines) and not closed:
+        if (fence := _FENCE.match(lines[end])) and fence[1].startswith(mark):
+            closed, reopened = not fence[2], reopened or bool(fence[2])
+        end += 1
+    inside = lines[start + 1 : end]
+    if reopened or (not closed and any(inside)):
+        advice = f"so no task is read up to line {end}. Close it with {mark[:10]}."
+        notices.append((start + 1, f"this code fence is not closed, {advice}"))
+    elif any(map(_TASKS.match, inside)):
+        notices.append((start + 1, "tasks inside a code fence do not run. Remove the fence to run them."))
+    return end
+
+
+def _blank_comments(lines: list[str], number: int, notices: list[Notice]) -> None:
+    line, kept, position = lines[number], [], 0
+    while found := _HIDING.search(line, position):
+        if found[0] != "<!--":
+            kept.append(line[position : found.end()])
+            position = found.end()
+            continue
+        kept.append(line[position : found.start()])
+        position = line.find("-->", found.start() + 2) + 3
+        if position < 3:
+            position = len(line)
+            _blank_to_end_of_comment(lines, number, notices)
+    lines[number] = "".join([*kept, line[position:]]).rstrip()
+
+
+def _blank_to_end_of_comment(lines: list[str], start: int, notices: list[Notice]) -> None:
+    end, closed, reopened, hid = start + 1, "", False, False
+    while end < len(lines) and not closed:
+        inside, closed, lines[end] = lines[end].partition("-->")
+        reopened, hid = reopened or "<!--" in inside, hid or bool(inside)
+        end += 1
+    if reopened or (hid and not closed):
+        notices.append((start + 1, f"this comment is not closed, so it hides all up to line {end}. Add -->."))
+
+
+def _outdent_tasks(lines: list[str], start: int) -> None:
+    """YAML may indent its list by four spaces, which in Markdown would continue the paragraph."""
+    indent = 0
+    for number in range(start + 1, len(lines)):
+        if line := lines[number].expandtabs(4):
+            depth = len(line) - len(line.lstrip())
+            indent = indent or (depth if line[depth] == "-" else 0)
+            if not 0 < indent <= depth:
+                return
+            lines[number] = line[indent:]

@@ -1,0 +1,46 @@
+"""Task names. A name comes from the title, so the time and the body can change under it."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+LONGEST = 80
+_WORDS = 6
+
+
+def slug(text: str, longest: int = 48) -> str:
+    """Lower-case words of any script, joined by hyphens."""
+    plain = unicodedata.normalize("NFKC", text[:400]).lower().replace("'", "").replace("’", "")
+    spaced = "".join(c if c.isalnum() or c == "_" or _is_accent(c) else " " for c in plain)
+    return "-".join(spaced.split()[:_WORDS])[:longest].strip("-_")
+
+
+def _is_accent(character: str) -> bool:
+    return unicodedata.category(character) in ("Mn", "Mc") and not "\ufe00" <= character <= "\ufe0f"
+
+
+def schedule_slug(said: str) -> str:
+    """For a task with no title: "every-day", whatever the time."""
+    return slug(re.sub(r"( at|,) \d\d:.*", "", said))
+
+
+def unique(candidates: Sequence[Sequence[str]]) -> list[str]:
+    """Each task offers its name and then qualifiers. Tasks that share a name all take the first qualifier
+    that tells them apart, so that reordering them never hands one's history to another."""
+    names = [each[0] for each in candidates]
+    settled = [False] * len(names)
+    for depth in range(max(map(len, candidates), default=0)):
+        tried = [
+            name if done or not depth else "-".join(filter(None, (each[0], each[depth])))[: LONGEST - 8]
+            for name, done, each in zip(names, settled, candidates, strict=True)
+        ]
+        counts = Counter(tried)
+        settled = [done or counts[name] == 1 for name, done in zip(tried, settled, strict=True)]
+        names = tried
+    seen: Counter[str] = Counter()
+    for index, name in enumerate(names):
+        if not settled[index]:
+            seen[name] += 1
+            names[index] = f"{name}.{seen[name]}"  # no slug has a dot
+    return names
