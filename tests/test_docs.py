@@ -1,0 +1,53 @@
+"""The examples in the manual run as they stand, each by itself in an empty folder.
+
+A block that needs a server, or never returns, follows a line `<!-- not run: reason -->`.
+"""
+
+import ast
+import asyncio
+import inspect
+import re
+import sys
+import tomllib
+from pathlib import Path
+from types import ModuleType, SimpleNamespace
+
+import pytest
+from markdown_it import MarkdownIt
+
+ROOT = Path(__file__).parent.parent
+
+
+def blocks(language):
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
+        tokens = MarkdownIt().parse(page.read_text(encoding="utf-8"))
+        for before, token in zip([None, *tokens], tokens, strict=False):
+            if token.type == "fence" and token.info.split()[:1] == [language]:
+                excused = before and re.match(r"\s*<!-- not run: \S.*-->", before.content, re.DOTALL)
+                # Padded, so that an error gives the line in the page.
+                code = "\n" * (token.map[0] + 1) + token.content
+                block = SimpleNamespace(page=str(page), code=code, runs=not excused)
+                yield pytest.param(block, id=f"{page.name}:{token.map[0] + 1}")
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+
+
+@pytest.mark.parametrize("block", list(blocks("python")))
+def test_a_python_block_runs_or_at_least_compiles_and_imports(block, monkeypatch):
+    code = compile(block.code, block.page, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+    if not block.runs:
+        imports = [n for n in ast.walk(ast.parse(block.code)) if isinstance(n, ast.Import | ast.ImportFrom)]
+        code = compile(ast.Module(imports, []), block.page, "exec")
+    module = ModuleType("__main__")
+    monkeypatch.setitem(sys.modules, "__main__", module)
+    if inspect.iscoroutine(result := eval(code, vars(module))):
+        asyncio.run(result)
+
+
+@pytest.mark.parametrize("block", list(blocks("toml")))
+def test_a_toml_block_is_accepted_as_reactor_toml(block):
+    tomllib.loads(block.code)
