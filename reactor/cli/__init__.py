@@ -1,1 +1,64 @@
-"""The reactor command."""
+"""The reactor command. Each command imports what is heavy when it runs, so that all of them start quickly."""
+
+import io
+import sys
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+from reactor.cli import emit, init, plan, run
+from reactor.cli.common import WorkspaceOption, warn
+from reactor.errors import ReactorError
+
+COMMANDS: list[Callable[..., None]] = [
+    init.init,
+    run.run,
+    emit.emit,
+    plan.plan,
+]
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"reactor {version('agent-reactor')}")
+        raise typer.Exit
+
+
+def _root(
+    context: typer.Context,
+    folder: WorkspaceOption = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Let an AI agent wake itself up, and make it earn every interruption."""
+    context.obj = folder
+
+
+def _program() -> typer.Typer:
+    # Typer's own tracebacks can show local variables, and so secrets.
+    program = typer.Typer(
+        add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+    )
+    program.callback()(_root)
+    for command in COMMANDS:
+        program.command()(command)
+    return program
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        _program()(prog_name="reactor")
+    except* ReactorError as failures:
+        error: BaseException = failures
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        warn(f"Error: {error}")
+    else:
+        return
+    sys.exit(1)

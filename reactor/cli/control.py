@@ -1,0 +1,202 @@
+"""Runs a method of Reactor in the workspace's daemon, or in this process when none is running.
+
+Over the socket the daemon greets, the command asks and the daemon answers, in a line each. Nothing is asked
+before the greeting, so a command that meets a stopping daemon knows that it may safely go the other way.
+"""
+
+import json
+import logging
+import socket
+import tempfile
+import time
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import Any, get_args, get_type_hints
+
+import anyio
+from anyio.abc import SocketListener, SocketStream
+from anyio.streams.buffered import BufferedByteReceiveStream
+
+from reactor import Reactor, errors
+from reactor.cli.common import jsonable
+from reactor.cli.loader import STATE
+from reactor.cli.workspace import Workspace
+from reactor.errors import ConfigError, ReactorError, StoreBusy
+
+log = logging.getLogger(__name__)
+
+METHODS = {
+    "emit",
+    "get_schedule",
+    "list_schedules",
+    "pause_schedule",
+    "remove_schedule",
+    "resume_schedule",
+    "run_schedule",
+    "schedule_cron",
+}
+
+_SOCKET = "control.sock"
+_GREETING = b"reactor\n"
+_LARGEST_REQUEST = 64_000_000
+_LONGEST_ADDRESS = 100
+_ANSWER_WITHIN = 60.0
+_ASK_WITHIN = 5.0
+# Outlasts a daemon that is starting, or stopping with the usual grace.
+_PATIENCE = 6.0
+_HUNG_UP = (OSError, anyio.BrokenResourceError, anyio.IncompleteRead, anyio.DelimiterNotFound)
+
+
+class NoDaemon(Exception):
+    """Nothing listens on the socket, and nothing was asked."""
+
+
+def call(workspace: Workspace, method: str, /, **args: Any) -> Any:
+    """The method's result, shaped as JSON. Errors are the same whether or not a daemon runs."""
+    return route(workspace, method, **args)[0]
+
+
+def route(workspace: Workspace, method: str, /, **args: Any) -> tuple[Any, bool]:
+    """Like `call`, and also whether a daemon took it."""
+    deadline = time.monotonic() + _PATIENCE
+    while True:
+        with suppress(NoDaemon):
+            return ask_daemon(workspace.root, method, **args), True
+        try:
+            return anyio.run(_perform, workspace.reactor(live=False), _request(method, args)), False
+        except StoreBusy as error:
+            if time.monotonic() > deadline:
+                raise StoreBusy(
+                    f"{error} That process has no control socket in {workspace.root / STATE}. "
+                    "If it is a program that embeds the reactor, make the change through its own API."
+                ) from None
+
+
+def ask_daemon(root: Path, method: str, /, **args: Any) -> Any:
+    """Needs no reactor.toml, so it works while that file is being edited."""
+    request = _request(method, args)
+    try:
+        with _greeted(root / STATE) as line, line.makefile("rb") as answers:
+            line.sendall(request)
+            answer = json.loads(answers.readline())
+    except PermissionError:
+        raise ReactorError(f"only the owner of {root / STATE} may control this workspace") from None
+    except (OSError, ValueError):
+        raise ReactorError(
+            f"the daemon of {root} gave no answer. See `reactor log` for whether it did what was asked."
+        ) from None
+    if "error" in answer:
+        raise getattr(errors, answer["error"], ReactorError)(answer["message"])
+    return answer["result"]
+
+
+@contextmanager
+def _greeted(state: Path) -> Iterator[socket.socket]:
+    with socket.socket(socket.AF_UNIX) as line:
+        line.settimeout(_ANSWER_WITHIN)
+        try:
+            with _address(state) as address:
+                line.connect(address)
+            greeting = line.recv(len(_GREETING))
+        except (FileNotFoundError, NotADirectoryError, ConnectionError, BlockingIOError):
+            raise NoDaemon from None
+        if greeting != _GREETING:
+            raise NoDaemon
+        yield line
+
+
+def _request(method: str, args: dict[str, Any]) -> bytes:
+    request = _line({"method": method, "args": args})
+    if len(request) > _LARGEST_REQUEST:
+        raise ConfigError(f"a command can pass on at most {_LARGEST_REQUEST // 1_000_000} MB")
+    return request
+
+
+def _line(value: object) -> bytes:
+    return json.dumps(jsonable(value)).encode() + b"\n"
+
+
+async def _perform(app: Reactor, request: bytes) -> Any:
+    asked = json.loads(request)
+    if asked["method"] not in METHODS:
+        raise ReactorError(f"{asked['method']!r} cannot be called from the command line")
+    method, args = getattr(app, asked["method"]), asked["args"]
+    for name, hint in get_type_hints(method).items():
+        if isinstance(args.get(name), str) and datetime in (hint, *get_args(hint)):
+            args[name] = datetime.fromisoformat(args[name])
+    return jsonable(await method(**args))
+
+
+def daemon_listens(workspace: Workspace) -> bool:
+    with socket.socket(socket.AF_UNIX) as line, _address(workspace.state) as address:
+        line.setblocking(False)
+        try:
+            line.connect(address)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+    return True
+
+
+@asynccontextmanager
+async def listening(workspace: Workspace, app: Reactor) -> AsyncIterator[None]:
+    """Answer commands. Whoever holds the store owns the socket, and replaces one that a crash left."""
+    path = workspace.state / _SOCKET
+    bound = _bind(path)
+    ours = path.stat()
+    async with await SocketListener.from_socket(bound) as listener, anyio.create_task_group() as group:
+        group.start_soon(listener.serve, partial(_answer, app))
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                if path.stat().st_ino == ours.st_ino:
+                    path.unlink()
+            group.cancel_scope.cancel()
+
+
+def _bind(path: Path) -> socket.socket:
+    bound = socket.socket(socket.AF_UNIX)
+    try:
+        path.unlink(missing_ok=True)
+        with _address(path.parent) as address:
+            bound.bind(address)
+        path.chmod(0o600)  # nobody can connect before `listen`
+        bound.listen(128)
+    except OSError as error:
+        bound.close()
+        raise ReactorError(f"cannot make the control socket {path}: {error.strerror}") from None
+    return bound
+
+
+async def _answer(app: Reactor, stream: SocketStream) -> None:
+    """Shielded, so that a daemon that is stopping still answers whom it has greeted."""
+    with anyio.move_on_after(_ASK_WITHIN, shield=True) as scope, suppress(*_HUNG_UP):
+        async with stream:
+            await stream.send(_GREETING)
+            request = await BufferedByteReceiveStream(stream).receive_until(b"\n", _LARGEST_REQUEST)
+            scope.deadline = anyio.current_time() + _ANSWER_WITHIN
+            await stream.send(await _outcome(app, request))
+
+
+async def _outcome(app: Reactor, request: bytes) -> bytes:
+    try:
+        return _line({"result": await _perform(app, request)})
+    except ReactorError as error:
+        return _line({"error": type(error).__name__, "message": str(error)})
+    except Exception as error:
+        log.exception("a command failed")
+        return _line({"error": "ReactorError", "message": errors.describe(error)})
+
+
+@contextmanager
+def _address(state: Path) -> Iterator[str]:
+    """A socket's address holds about a hundred bytes, so a deep folder is reached through a short link."""
+    if len(bytes(state / _SOCKET)) <= _LONGEST_ADDRESS:
+        yield str(state / _SOCKET)
+        return
+    with tempfile.TemporaryDirectory(dir="/tmp") as short:
+        Path(short, "state").symlink_to(state)
+        yield f"{short}/state/{_SOCKET}"

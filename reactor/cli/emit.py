@@ -1,0 +1,68 @@
+"""reactor emit: hand an agent an event."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+import typer
+
+from reactor.cli.common import JsonOption, WorkspaceOption, emit_json, say, warn
+from reactor.errors import ConfigError
+from reactor.records import LONGEST_TEXT
+
+
+def emit(
+    agent: Annotated[str, typer.Argument(help="Whom to wake.")],
+    text: Annotated[str, typer.Argument(help="What happened. - reads it from standard input.")],
+    topic: Annotated[str | None, typer.Option(help="What it is about.")] = None,
+    urgency: Annotated[int | None, typer.Option(help="1 to 5; 5 is an alarm.")] = None,
+    key: Annotated[str | None, typer.Option(help="An event with this key is accepted only once.")] = None,
+    data: Annotated[str | None, typer.Option(metavar="JSON", help="Details for the engine.")] = None,
+    as_json: JsonOption = False,
+    folder: WorkspaceOption = None,
+) -> None:
+    """Hand an agent an event, and print its id once it is stored."""
+    text = _standard_input() if text == "-" else text
+    event = {
+        "agent": agent,
+        "text": text,
+        "topic": topic,
+        "urgency": urgency,
+        "key": key,
+        "data": _json(data),
+    }
+    event_id, running = _hand_over(folder, event)
+    if as_json:
+        emit_json({"id": event_id, "agent": agent, "daemon": running})
+        return
+    say(event_id)
+    if not running:
+        warn("No daemon is running. The event is stored, and waits for `reactor run`.")
+
+
+def _hand_over(folder: Path | None, event: dict[str, Any]) -> tuple[str, bool]:
+    from reactor.cli import control
+    from reactor.cli.workspace import Workspace, root_of
+
+    # The daemon is tried first: a slip in reactor.toml since it started must not cost an alarm.
+    try:
+        return control.ask_daemon(root_of(folder), "emit", **event), True
+    except control.NoDaemon:
+        pass
+    return control.route(Workspace.load(folder), "emit", **event)
+
+
+def _standard_input() -> str:
+    most = 4 * LONGEST_TEXT  # in bytes
+    data = sys.stdin.buffer.read(most + 1)
+    if len(data) > most:
+        raise ConfigError(f"an event's text may have {LONGEST_TEXT} characters. Send a summary or a path.")
+    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n").strip()
+
+
+def _json(data: str | None) -> Any:
+    try:
+        return None if data is None else msgspec.json.decode(data)
+    except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
+        raise ConfigError(f"""--data must be JSON, such as '{{"celsius": -2}}': {error}""") from None

@@ -1,0 +1,110 @@
+"""Turns reactor.toml into the arguments of a Reactor."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from reactor import Agent, Calendar, Reactor, Recipient, values
+from reactor.agent import DEFAULT_RECIPIENT
+from reactor.cli.building import Builder
+from reactor.cli.settings import Setting
+from reactor.sinks import Console
+from reactor.triggers import Heartbeat
+from reactor.triggers.calendar.entries import Entry
+
+STATE = ".reactor"
+
+# A workspace's engines are models and programs, of which one machine bears far fewer than coroutines.
+_DEFAULTS = {"concurrency": 8, "store": f"{STATE}/state.db"}
+
+
+def assemble(file: Setting, builder: Builder) -> tuple[list[Agent], dict[str, Any]]:
+    """Each keyword option of Reactor is a top-level key, except those read here."""
+    file = file.holding(_DEFAULTS | file.table())
+    _check_person(file)
+    options = builder.arguments(
+        Reactor,
+        file,
+        own=["timezone", "store", "recipients", "agents"],
+        without=["tz", "store", "recipients", "clock"],
+    )
+    with file["timezone"].blamed():
+        options["tz"] = values.zone(file["timezone"].value).key
+    options["store"] = _store(file["store"], builder)
+    people, agents = file["recipients"], file["agents"]
+    options["recipients"] = [_recipient(name, people[name], builder) for name in people.table()]
+    names = [DEFAULT_RECIPIENT, *people.table()]
+    return [_agent(name, agents[name], names, builder) for name in agents.table()], options
+
+
+def _store(setting: Setting, builder: Builder) -> str:
+    if "://" in str(setting.value):
+        raise setting.error(f'must be the path of a SQLite file, such as "{STATE}/state.db", not a URL')
+    return str(builder.read(setting, Path))
+
+
+def _check_person(table: Setting) -> None:
+    """To the library None means the default here, which is not what `false` says."""
+    if table["policy"].value is False:
+        raise table["policy"].error("must be a table. Turn each lever off by itself: quiet_hours = false")
+    table["policy"].table()
+    table["sinks"].items()
+
+
+def _recipient(name: str, table: Setting, builder: Builder) -> Recipient:
+    if name == DEFAULT_RECIPIENT:
+        raise table.error(
+            "the top-level [policy] and [[sinks]] describe this recipient. Move its keys there."
+        )
+    _check_person(table)
+    given = {} if "sinks" in table else {"sinks": [Console()]}
+    return builder.build(Recipient, table, own=["sinks"], name=name, **given)
+
+
+def _agent(name: str, table: Setting, recipients: Collection[str], builder: Builder) -> Agent:
+    if "/" in name or name in (".", ".."):
+        raise table.error("an agent's name is also the name of its folders. Choose one without / or dots.")
+    table = table.holding({"reports": f"reports/{name}", "recipient": DEFAULT_RECIPIENT} | table.table())
+    recipient = builder.read(table["recipient"], str)
+    if recipient not in recipients:
+        fix = values.suggest(recipient, recipients) or f" Add [recipients.{recipient}]."
+        raise table["recipient"].error(f"there is no recipient {recipient!r}.{fix}")
+    return builder.build(
+        Agent,
+        table,
+        own=["engine", "heartbeat", "triggers"],
+        name=name,
+        engine=builder.typed("engines", table["engine"]) if "engine" in table else None,
+        triggers=_triggers(name, table, builder),
+        tools=(),
+    )
+
+
+def _triggers(agent: str, table: Setting, builder: Builder) -> list[Any]:
+    """Only a calendar prunes its entries, so an empty one stands in for what the file no longer has."""
+    heartbeat = _heartbeat(agent, table["heartbeat"], builder)
+    built = [builder.typed("triggers", item) for item in table["triggers"].items()]
+    with table["triggers"].blamed():
+        calendar = Calendar(each for each in built if isinstance(each, Entry))
+    triggers = [*heartbeat, calendar, *(each for each in built if not isinstance(each, Entry))]
+    if not any(getattr(each, "name", None) == "heartbeat" for each in triggers):
+        triggers.append(Calendar(name="heartbeat"))
+    return triggers
+
+
+def _heartbeat(agent: str, setting: Setting, builder: Builder) -> list[Heartbeat]:
+    usual = f"agents/{agent}/HEARTBEAT.md"
+    if setting.value is None:
+        return [Heartbeat(builder.root / usual)] if _may_exist(builder.root / usual) else []
+    if isinstance(setting.value, dict):
+        return [builder.build(Heartbeat, setting.holding({"path": usual} | setting.value))]
+    path = builder.read(setting, Path | dict | None)
+    return [] if path is None else [Heartbeat(path)]
+
+
+def _may_exist(path: Path) -> bool:
+    """A file that cannot be reached is reported by its trigger, which keeps the last good plan."""
+    try:
+        return path.is_symlink() or path.exists()
+    except OSError:
+        return True

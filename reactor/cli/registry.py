@@ -1,0 +1,57 @@
+"""The `type` names of reactor.toml. A new trigger, sink or engine needs one line here."""
+
+import pkgutil
+from collections.abc import Callable
+from typing import Any, Literal, cast
+
+from reactor import values
+from reactor.errors import ConfigError, describe
+from reactor.protocols import Engine
+
+Family = Literal["triggers", "sinks", "engines"]
+Make = Callable[..., Any]
+
+BUILT_IN: dict[Family, dict[str, str]] = {
+    "triggers": {
+        "cron": "reactor.triggers:Cron",
+        "every": "reactor.triggers:Every",
+        "at": "reactor.triggers:At",
+        "after": "reactor.triggers:After",
+        "heartbeat": "reactor.triggers:Heartbeat",
+    },
+    "sinks": {
+        "console": "reactor.sinks:Console",
+        "file": "reactor.sinks:File",
+    },
+    "engines": {
+        "chat": "reactor.engines:Chat",
+        "command": "reactor.engines:Command",
+        "python": "reactor.cli.registry:python_engine",
+    },
+}
+
+
+def python_engine(target: Engine) -> Engine:
+    """Like any setting that takes a function, `target` is imported from "module:function"."""
+    return target
+
+
+def find(family: Family, name: object) -> Make:
+    """Ours, or else what an installed package offers in the entry-point group `reactor.FAMILY`."""
+    if isinstance(name, str) and name in BUILT_IN[family]:
+        return cast(Make, pkgutil.resolve_name(BUILT_IN[family][name]))
+
+    from importlib.metadata import entry_points
+
+    offered = {point.name: point for point in entry_points(group=f"reactor.{family}")}
+    known = sorted({*BUILT_IN[family], *offered})
+    if not isinstance(name, str):
+        raise ConfigError(f"must be given, as one of: {', '.join(known)}")
+    if name not in offered:
+        raise ConfigError(
+            f"unknown type {name!r}.{values.suggest(name, known)} There are: {', '.join(known)}."
+        )
+    try:
+        return cast(Make, offered[name].load())
+    except Exception as error:
+        raise ConfigError(f"the plug-in {offered[name].value} cannot be loaded: {describe(error)}") from None

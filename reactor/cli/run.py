@@ -1,0 +1,110 @@
+"""reactor run: the daemon, or one round of it."""
+
+import os
+import signal
+import sys
+from contextlib import nullcontext, redirect_stdout, suppress
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+from zoneinfo import ZoneInfo
+
+import anyio
+import typer
+
+from reactor import Reactor, TickReport
+from reactor.cli.common import JsonOption, WorkspaceOption, emit_json, say
+from reactor.errors import ConfigError, ReactorError
+from reactor.journal import Subscription
+
+if TYPE_CHECKING:
+    from reactor.cli.workspace import Workspace
+
+
+def run(
+    once: Annotated[bool, typer.Option("--once", help="Do what is due, deliver, and exit.")] = False,
+    as_json: JsonOption = False,
+    folder: WorkspaceOption = None,
+) -> None:
+    """Wake the agents and deliver what they say, until SIGTERM or Ctrl-C."""
+    from reactor.cli.workspace import FILE, Workspace
+
+    if as_json and not once:
+        raise ConfigError(
+            "--json goes with --once. For a daemon's journal, use `reactor log --follow --json`."
+        )
+    workspace = Workspace.load(folder)
+    if not workspace.agents:
+        raise ConfigError(
+            f"{workspace.root / FILE}: agents: there is none to run. Add a table [agents.NAME]."
+        )
+    os.chdir(workspace.root)  # a python engine finds its files where a command would
+    # The console sink and engines print too, and the JSON must stand alone.
+    with redirect_stdout(sys.stderr) if as_json else nullcontext():
+        app = workspace.reactor()
+        report = anyio.run(_once if once else _serve, workspace, app)
+    if report and as_json:
+        emit_json(report)
+    elif report:
+        say("Done: " + ", ".join(f"{count} {what}" for what, count in asdict(report).items()) + ".")
+
+
+async def _serve(workspace: "Workspace", app: Reactor) -> TickReport | None:
+    from reactor.cli import control
+    from reactor.serving import until_signal
+
+    lines = app.journal()
+
+    async def alongside() -> None:
+        async with control.listening(workspace, app):
+            _tell(_started(workspace))
+            printing.start_soon(_narrate, lines, workspace.zone)
+            await anyio.sleep_forever()
+
+    # The printing outlasts the signal, so that what the last wakes do is seen too.
+    async with anyio.create_task_group() as printing:
+        await until_signal(app, alongside)
+    _tell("Stopped.")
+    return None
+
+
+def _started(workspace: "Workspace") -> str:
+    names = ", ".join(workspace.agents[:10]) + (", …" if len(workspace.agents) > 10 else "")
+    return (
+        f"Running {names} from {workspace.root} as process {os.getpid()}. "
+        f"Times are in {workspace.zone.key}. Ctrl-C stops it."
+    )
+
+
+async def _once(workspace: "Workspace", app: Reactor) -> TickReport | None:
+    from reactor.cli import control
+
+    lines = app.journal()
+    # A round can be long, and its own engines may run `reactor emit`. A daemon's socket is left alone.
+    answering = nullcontext() if control.daemon_listens(workspace) else control.listening(workspace, app)
+    async with answering, anyio.create_task_group() as printing:
+        printing.start_soon(_narrate, lines, workspace.zone)
+        async with anyio.create_task_group() as watching:
+            watching.start_soon(_fail_on_signal)
+            report = await app.tick()
+            watching.cancel_scope.cancel()
+        lines.close()
+    return report
+
+
+async def _fail_on_signal() -> None:
+    """Ends the round in order, so that no engine's process is left behind."""
+    with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
+        await anext(signals)
+    raise ReactorError("stopped before the round was over. The next run takes up what is left.")
+
+
+async def _narrate(lines: Subscription, zone: ZoneInfo) -> None:
+    from reactor.reports.narrate import narrate
+
+    async for line in lines:
+        _tell(narrate(line, zone))
+
+
+def _tell(text: str) -> None:
+    with suppress(OSError):  # a closed pipe or a full log disk must not stop the agents
+        say(text)
