@@ -15,6 +15,8 @@ from types import ModuleType, SimpleNamespace
 import pytest
 from markdown_it import MarkdownIt
 
+from reactor.cli.workspace import Workspace
+
 ROOT = Path(__file__).parent.parent
 
 
@@ -49,5 +51,9 @@ def test_a_python_block_runs_or_at_least_compiles_and_imports(block, monkeypatch
 
 
 @pytest.mark.parametrize("block", list(blocks("toml")))
-def test_a_toml_block_is_accepted_as_reactor_toml(block):
-    tomllib.loads(block.code)
+def test_a_toml_block_is_accepted_as_reactor_toml(block, tmp_path):
+    keys = tomllib.loads(block.code).keys()
+    if block.runs and not keys & {"project", "tool"}:  # those are pieces of pyproject.toml
+        table = "[agents.home]" if keys & {"engine", "judge", "heartbeat"} else ""
+        (tmp_path / "reactor.toml").write_text(table + block.code, encoding="utf-8")
+        Workspace.load(tmp_path)

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import time
+import tomllib
 from contextlib import contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
@@ -16,6 +17,7 @@ from types import SimpleNamespace
 import pytest
 
 from reactor import Agent, Policy
+from reactor.cli.workspace import Workspace
 from reactor.testing import FakeClock
 from reactor.triggers import Heartbeat
 from tests.support import DAY, HOUR, MINUTE, at, lines
@@ -129,19 +131,34 @@ async def test_home_names_an_agenda_line_that_it_cannot_read(home, run_home):
     assert "agenda.txt: 'soon'" in error
 
 
+def test_home_runs_through_the_real_command(home):
+    with started(sys.executable, "-m", "reactor", "run", cwd=home) as process:
+        seen = read_until(process, "stayed silent", r"decided to (send|hold|.*review).*: \w")
+    assert "woke for disk" in seen and "woke for agenda" in seen
+
+
+def test_the_commented_line_of_home_swaps_in_a_model(home):
+    file = home / "reactor.toml"
+    text, swaps = re.subn(r"(?m)^engine = .*\n#.*\n# (?=engine = )", "", file.read_text())
+    file.write_text(text)
+    assert swaps == 1 and tomllib.loads(text)["agents"]["home"]["engine"]["type"] == "chat"
+    assert Workspace.load(home).agents == ("home",)
+
+
 async def test_night_work_files_every_score_and_speaks_only_of_a_drop_above_five_points(
-    tmp_path, reactor, clock, inbox
+    tmp_path, clock, inbox, monkeypatch
 ):
     folder = copied("night_work", tmp_path)
     score = imported(folder / "score.py")
+    monkeypatch.setitem(sys.modules, "score", score)
+    monkeypatch.setattr(sys, "path", [*sys.path])  # the loader adds the workspace to it
     score.SOURCE = tmp_path / "code"
     score.SOURCE.mkdir()
-    heartbeat = Heartbeat(folder / "HEARTBEAT.md")
-    agent = Agent("night", score.think, triggers=[heartbeat], reports=folder / "reports")
+    workspace = Workspace.load(folder)
     for documented in (90, 85, 79, 79, 100):
         functions = ['def f(): "Says why."'] * documented + ["def f(): pass"] * (100 - documented)
         (score.SOURCE / "code.py").write_text("\n".join(functions))
-        async with reactor(agent, policy=Policy(review=None)):
+        async with workspace.reactor(tz="Europe/Rome", clock=clock, sinks=[inbox]):
             await clock.advance(DAY)
     [message] = inbox.messages
     assert message.text.startswith("79% ") and message.text.endswith("-6 points since 2027-01-06.")
