@@ -24,7 +24,7 @@ _WHEN_TO_SPEAK = {
     f"if you give it urgency 4 or 5. If there is nothing to record, reply with exactly {SILENCE}.",
 }
 _SCALE = """\
-Write a message as text, or as JSON: {"urgency": <1 to 5>, "message": "<your words>", "topic": "<a few words>"}
+A message is text, or JSON: {"urgency": <1 to 5>, "message": "<your words>", "topic": "<a few words>"}
 The urgency scale:
 5: a loss unless they know within the hour
 4: they should know today

@@ -37,6 +37,19 @@ def read_reply(text: str) -> Reading:
         return _read_text(text)
 
 
+def read_report(text: str) -> Reading:
+    """For a reply that was asked for, in which "all is well" is an answer. Only markers are silence."""
+    reading = read_reply(text)
+    if reading.kind != "silent":
+        return replace(reading, kind="message")
+    text = unwrap(text)
+    fields = _decode(text[text.find("{") : text.rfind("}") + 1])
+    words = "\n".join(_sort_fields(fields)[0]) if fields else text
+    if any(character.isalnum() for character in MARKER.sub("", words)):
+        return Reading("message", strip_edges(words))
+    return _SILENT
+
+
 def _read_text(text: str) -> Reading:
     words, markers = MARKER.subn("\n", text)
     if is_all_clear(words, marked=markers > 0):
@@ -51,7 +64,7 @@ class _Fields(list[tuple[str, Any]]):
 def _decode(text: str) -> Any:
     try:
         return json.loads(text, object_pairs_hook=_Fields, parse_int=str, parse_float=str, strict=False)
-    except ValueError:
+    except (ValueError, RecursionError):
         return None
 
 

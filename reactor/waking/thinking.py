@@ -20,7 +20,7 @@ from reactor.waking import nudges
 from reactor.waking.hooks import Claim
 from reactor.waking.nudges import Answer
 from reactor.waking.prompt import write_prompt
-from reactor.waking.replies import read_reply
+from reactor.waking.replies import read_reply, read_report
 
 _SILENCE = Answer(Reading("silent"))
 _JUDGE_TIMEOUT = 60
@@ -40,8 +40,8 @@ class Thinker:
             return Answer(Reading("message", nudges.own_words(claim.events)))
         wake = self._wake(claim, usage)
         reply = await calling.within(timeout, self._clock, calling.call(agent.engine, wake))
-        answer = _read(reply)
         speak = read_terms(claim.wake.terms).speak
+        answer = _read(reply, read_reply if speak == "if_needed" else read_report)
         if speak == "work" and answer.reading.kind != "silent":
             answer = await self._file(agent, wake, answer)
         elif speak == "if_needed":
@@ -91,7 +91,7 @@ class Thinker:
         return replace(answer, report=values.storable(str(path)))
 
 
-def _read(reply: object) -> Answer:
+def _read(reply: object, read: Callable[[str], Reading]) -> Answer:
     if reply is None:
         return _SILENCE
     if isinstance(reply, str):
@@ -99,7 +99,7 @@ def _read(reply: object) -> Answer:
     if not isinstance(reply, Reply):
         raise EngineError(f"an engine returns a Reply, a string or None, not {type(reply).__name__}")
     raw = values.storable(reply.text)
-    reading = read_reply(raw)
+    reading = read(raw)
     reading = replace(reading, text=values.storable(reading.text), urgency=reply.urgency or reading.urgency)
     return Answer(reading, values.clip(raw, LONGEST_TEXT), reply.topic, reply.expires_at)
 

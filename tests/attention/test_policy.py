@@ -1,0 +1,194 @@
+import pytest
+
+from reactor import Agent, ConfigError, Cron, Policy, Reply
+from reactor.attention.matters import gist
+from reactor.levers import read_quiet_hours
+from tests.support import DAY, HOUR, MINUTE, ROME, Brain, at, lines
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture
+def play(reactor, clock, inbox):
+    """Emit (time, text, options) in turn, restarting each time. Returns (time, text) of what arrived."""
+
+    async def run(*script, **levers):
+        app = reactor(Agent("home"), Agent("shop"), policy=Policy(review=None, **levers))
+        for when, text, options in script:
+            async with app:
+                await clock.advance(at(when) - clock.now())
+                await app.emit(options.pop("agent", "home"), text, **options)
+                await app.idle()
+        async with app:
+            await clock.advance(2 * DAY)
+        return [(f"{message.at:%a %H:%M}", message.text) for message in inbox.messages]
+
+    return run
+
+
+async def test_what_is_below_the_minimum_is_not_sent(play):
+    assert await play(("12:00", "Curious", {"urgency": 2}), ("13:00", "Useful", {})) == [
+        ("Mon 13:00", "Useful")
+    ]
+
+
+async def test_what_quiet_hours_hold_goes_out_as_one_message_most_urgent_first(play):
+    arrived = await play(("22:00", "Bins", {}), ("23:30", "Tax due", {"urgency": 4, "agent": "shop"}))
+    assert arrived == [("Tue 07:00", "• Tax due\n• Bins")]
+
+
+async def test_the_gap_is_shared_by_all_agents(play):
+    arrived = await play(("12:00", "One", {}), ("12:10", "Two", {"agent": "shop"}))
+    assert arrived == [("Mon 12:00", "One"), ("Mon 12:45", "Two")]
+
+
+async def test_a_gap_that_ends_in_quiet_hours_waits_for_the_morning(play):
+    assert await play(("21:30", "One", {}), ("21:40", "Two", {})) == [
+        ("Mon 21:30", "One"),
+        ("Tue 07:00", "Two"),
+    ]
+
+
+async def test_past_the_quota_urgency_four_waits_for_tomorrow_and_alarms_count(play):
+    script = [("12:00", "Fire", {"urgency": 5}), ("13:00", "Three", {}), ("14:00", "Four", {"urgency": 4})]
+    assert await play(*script, max_per_day=1) == [("Mon 12:00", "Fire"), ("Tue 07:00", "Four")]
+
+
+async def test_an_alarm_passes_every_lever_and_takes_nothing_with_it(play):
+    arrived = await play(
+        ("21:50", "One", {}),
+        ("22:05", "Held", {"urgency": 4}),
+        ("22:10", "Fire", {"urgency": 5}),
+        max_per_day=1,
+    )
+    assert arrived == [("Mon 21:50", "One"), ("Mon 22:10", "Fire"), ("Tue 07:00", "Held")]
+
+
+async def test_a_storm_of_alarms_is_merged_into_one_message_every_five_minutes(play):
+    arrived = await play(*[(f"12:{minute:02}:30", f"A{minute}", {"urgency": 5}) for minute in range(14)])
+    assert [(when[4:], text.count("A")) for when, text in arrived] == [
+        ("12:00", 1),
+        ("12:01", 1),
+        ("12:02", 1),
+        ("12:07", 4),
+        ("12:12", 5),
+        ("12:17", 2),
+    ]
+
+
+async def test_the_same_topic_is_a_repeat_until_it_rises_resolves_or_ages(play):
+    arrived = await play(
+        ("12:00", "At 90%", {"topic": "disk"}),
+        ("13:00", "At 91%", {"topic": "disk"}),
+        ("14:00", "At 97%", {"topic": "disk", "urgency": 4}),
+        ("15:00", "Fine again", {"topic": "disk", "resolves": True}),
+        ("16:00", "At 92%", {"topic": "disk"}),
+        ("2027-01-05 11:59", "At 93%", {"topic": "disk"}),
+        ("2027-01-05 12:00", "At 94%", {"topic": "disk"}),
+    )
+    assert [text for _, text in arrived] == ["At 90%", "At 97%", "Fine again", "At 92%", "At 94%"]
+
+
+async def test_an_alarm_is_a_repeat_for_one_hour_only(play):
+    arrived = await play(*[(when, "Fire", {"urgency": 5}) for when in ("12:00", "12:59", "13:00")])
+    assert arrived == [("Mon 12:00", "Fire"), ("Mon 13:00", "Fire")]
+
+
+async def test_with_no_topic_the_text_decides(play):
+    arrived = await play(
+        ("12:00", "Server 1 down", {}), ("13:00", "server  1 DOWN!", {}), ("14:00", "Server 2 down", {})
+    )
+    assert [text for _, text in arrived] == ["Server 1 down", "Server 2 down"]
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [("-2 °C", "2 °C"), ("1.5 kg", "15 kg"), ("bay 1 2", "bay 12"), ("!", "?"), ("$5", "€5")],
+)
+def test_punctuation_that_changes_the_meaning_counts(one, other):
+    assert gist(one) != gist(other)
+
+
+async def test_a_models_topic_does_not_make_two_nudges_the_same_matter(reactor, clock, inbox):
+    from_a_model = [f'{{"urgency": 3, "topic": "mail", "message": "{text}"}}' for text in ("Bank", "School")]
+    brain = Brain(*from_a_model, Reply("Lease", topic="post"), Reply("Parcel", topic="post"))
+    async with reactor(
+        Agent("home", brain, triggers=[Cron("mail", "Look", "0 13-16 * * *")]), policy=Policy()
+    ):
+        await clock.advance(5 * HOUR)
+    assert [(m.text, m.topic) for m in inbox.messages] == [
+        ("Bank", "mail"),
+        ("School", "mail"),
+        ("Lease", "post"),
+    ]
+
+
+async def test_a_waiting_matter_is_updated_and_decided_again_when_it_rises(play):
+    arrived = await play(
+        ("22:30", "At -9", {"topic": "freezer", "urgency": 4}),
+        ("22:40", "At -7", {"topic": "freezer", "urgency": 2}),
+        ("22:50", "Damp", {"topic": "cellar"}),
+        ("23:00", "Flooded", {"topic": "cellar", "urgency": 5}),
+    )
+    assert arrived == [("Mon 23:00", "Flooded"), ("Tue 07:00", "At -7")]
+
+
+async def test_what_expires_while_held_is_not_sent(play):
+    assert await play(("22:30", "Shop closes", {"expires_at": at("23:00")}), ("22:40", "Bins", {})) == [
+        ("Tue 07:00", "Bins")
+    ]
+
+
+async def test_a_digest_passes_the_levers_and_is_not_counted(reactor, clock, inbox):
+    digest = Cron("digest", "Sum up", "0 23,13 * * *", speak="always", urgency=2)
+    async with reactor(
+        Agent("home", Brain("All calm today"), triggers=[digest]), Agent("door"), policy=Policy(max_per_day=1)
+    ) as app:
+        await clock.advance(61 * MINUTE)
+        await app.emit("door", "Ring")
+        await clock.advance(11 * HOUR)
+    assert inbox.texts == ["All calm today", "Ring", "All calm today"]
+
+
+async def test_what_is_held_is_decided_again_under_a_new_policy(reactor, clock, inbox):
+    async with reactor(Agent("home"), policy=Policy(quiet_hours="11:00-15:00")) as app:
+        journal = app.journal()
+        await app.emit("home", "Parcel")
+        await app.idle()
+    [held] = await lines(journal, "nudge_decided")
+    assert (held.detail["reason"], held.detail["until"]) == (
+        "quiet hours are 11:00-15:00",
+        at("15:00").timestamp(),
+    )
+    await reactor(Agent("home")).tick()
+    assert inbox.texts == ["Parcel"]
+
+
+@pytest.mark.parametrize(
+    ("hours", "now", "end"),
+    [
+        ("22:00-07:00", at("2027-03-27 23:00"), "2027-03-28T07:00:00+02:00"),
+        ("22–7", at("06:59"), "2027-01-04T07:00:00+01:00"),
+        ("23:00 - 24:00", at("23:30"), "2027-01-05T00:00:00+01:00"),
+        ("22:00-02:30", at("2026-10-25 02:10").replace(fold=1), "2026-10-25T02:30:00+01:00"),
+        ("22:00-07:00 Asia/Tokyo", at("15:00"), "2027-01-04T23:00:00+01:00"),
+    ],
+)
+def test_quiet_hours_end_by_the_wall_clock(hours, now, end):
+    assert read_quiet_hours(hours).end_after(now.timestamp(), ROME) == now.fromisoformat(end).timestamp()
+
+
+@pytest.mark.parametrize(
+    "lever",
+    [
+        {"quiet_hours": "night"},
+        {"quiet_hours": "22:00-22:00"},
+        {"quiet_hours": "22:61-07:00"},
+        {"min_urgency": 0},
+        {"max_per_day": -1},
+        {"min_gap": "45"},
+    ],
+)
+def test_a_bad_lever_is_named(lever):
+    with pytest.raises(ConfigError, match=next(iter(lever))):
+        Policy(**lever)
