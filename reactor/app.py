@@ -1,10 +1,11 @@
 """The reactor, as a program sees it."""
 
 from reactor.api.events import Events
+from reactor.api.reports import Reports
 from reactor.api.schedules import Schedules
 
 
-class Reactor(Events, Schedules):
+class Reactor(Events, Reports, Schedules):
     """Wakes agents and guards their recipients' attention.
 
     Run it inside a host with `async with`, alone with `serve()`, or once with `tick()`. While it is not

@@ -40,7 +40,9 @@ _SENTENCES = {
     "trigger_problem": "problem with {trigger}: {problem}",
     "trigger_recovered": "{trigger} works again",
     "lines_skipped": "{count} lines were skipped, because their reader fell behind",
+    "lines_left_out": "({count} more {of} lines)",
 }
+KINDS = frozenset(key.split()[0] for key in _SENTENCES)
 _REASONS = {
     "misfire_grace_exceeded": "it was too late to start",
     "within_window_elapsed": "its window had closed",
@@ -92,6 +94,10 @@ def when(time: datetime, today: datetime) -> str:
     time = time.astimezone(today.tzinfo)
     clock = f"{time:%H:%M:%S}".removesuffix(":00")
     return clock if time.date() == today.date() else f"{time:%a %Y-%m-%d} {clock}"
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count} {thing}{'s' * (count != 1)}"
 
 
 def _variant(detail: dict[str, Any]) -> object:

@@ -1,0 +1,163 @@
+"""How each agent is doing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from operator import attrgetter, itemgetter
+from typing import Any, Literal, NamedTuple
+from zoneinfo import ZoneInfo
+
+from reactor import values
+from reactor.protocols import Transaction
+from reactor.reports.views import grouped
+from reactor.rows import AgentRow, SwitchRow, TriggerRow, WakeRow
+
+# These kinds of trigger only declare schedules, so without any they wake nobody.
+_DECLARERS = ("calendar", "heartbeat")
+_OFTEN, _OFTEN_SHARE = 3, 0.2
+
+
+@dataclass(frozen=True, slots=True)
+class Figures:
+    wakes: int = 0
+    silences: int = 0
+    unsure: int = 0
+    failures: int = 0
+    messages: int = 0
+    tokens: int = 0
+    cost: float = 0
+
+
+@dataclass(frozen=True, slots=True)
+class LastWake:
+    id: str
+    name: str
+    at: datetime
+    state: str
+    outcome: str | None
+    """silent, message or unsure; or the error."""
+
+
+@dataclass(frozen=True, slots=True)
+class NextWake:
+    at: datetime
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    kind: Literal["disabled", "trigger", "paused", "failing", "unsure"]
+    name: str | None
+    """The trigger or schedule, unless it is about the whole agent."""
+    text: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class AgentStatus:
+    name: str
+    recipient: str
+    tz: str
+    enabled: bool
+    mode: Literal["scheduled", "on_events", "unscheduled"]
+    tasks: int
+    last_wake: LastWake | None
+    next_wake: NextWake | None
+    today: Figures
+    week: Figures
+    """Today and the six days before."""
+    events_waiting: int
+    problems: list[Problem]
+
+
+class _Task(NamedTuple):
+    agent: str
+    name: str
+    due_at: float | None
+    paused_by: str | None
+    failures: int
+    last_wake_id: str | None
+
+
+class _Waiting(NamedTuple):
+    agent: str
+    name: str
+    due_at: float | None
+    events: int
+
+
+async def agent_statuses(tx: Transaction, agents: Sequence[AgentRow], now: datetime) -> list[AgentStatus]:
+    names, by_agent = [agent.id for agent in agents], attrgetter("agent")
+    since = (now.date() - timedelta(days=8)).isoformat()  # a week in any zone
+    tallies = grouped(await tx.rows("tallies_since", agents=names, since=since), itemgetter(0))
+    tasks = grouped(map(_Task._make, await tx.rows("tasks_of", agents=names)), by_agent)
+    waiting = grouped(map(_Waiting._make, await tx.rows("waiting_wakes")), by_agent)
+    triggers = grouped(await tx.fetch(TriggerRow, "triggers_of", agents=names), by_agent)
+    switches = grouped(await tx.fetch(SwitchRow, "all_switches_off"), by_agent)
+    last = {wake.agent: wake for wake in await tx.fetch(WakeRow, "last_wakes", agents=names)}
+
+    def status(agent: AgentRow) -> AgentStatus:
+        name, zone = agent.id, ZoneInfo(agent.zone)
+        off, today = switches[""] + switches[name], now.astimezone(zone).date()
+        stopped, week = {switch.source for switch in off}, _figures(tallies[name], today, 7)
+        return AgentStatus(
+            name=name,
+            recipient=agent.recipient,
+            tz=agent.zone,
+            enabled="" not in stopped,
+            mode="scheduled" if tasks[name] else _mode_without_tasks(triggers[name]),
+            tasks=len(tasks[name]),
+            last_wake=_last_wake(last[name], zone) if name in last else None,
+            next_wake=_next_wake([*tasks[name], *waiting[name]], stopped, zone),
+            today=_figures(tallies[name], today, 1),
+            week=week,
+            events_waiting=sum(each.events for each in waiting[name]),
+            problems=_problems(off, triggers[name], tasks[name], week),
+        )
+
+    return [status(agent) for agent in agents]
+
+
+def _mode_without_tasks(triggers: list[TriggerRow]) -> Literal["on_events", "unscheduled"]:
+    return "unscheduled" if all(trigger.kind in _DECLARERS for trigger in triggers) else "on_events"
+
+
+def _figures(tallies: list[Any], today: date, days: int) -> Figures:
+    rows = [row[2:] for row in tallies if 0 <= (today - date.fromisoformat(row[1])).days < days]
+    return Figures(*map(sum, zip(*rows, strict=True)))
+
+
+def _last_wake(wake: WakeRow, zone: ZoneInfo) -> LastWake:
+    at = datetime.fromtimestamp(wake.started_at or wake.created_at, zone)
+    return LastWake(wake.id, wake.source, at, wake.state, wake.outcome)
+
+
+def _next_wake(coming: list[_Task | _Waiting], stopped: set[str], zone: ZoneInfo) -> NextWake | None:
+    due = [(each.due_at, each.name) for each in coming if each.due_at and each.name not in stopped]
+    if not due or "" in stopped:
+        return None
+    at, name = min(due)
+    return NextWake(datetime.fromtimestamp(at, zone), name)
+
+
+def _problems(
+    off: list[SwitchRow], triggers: list[TriggerRow], tasks: list[_Task], week: Figures
+) -> list[Problem]:
+    found = []
+    for switch in off:
+        reason = f": {values.one_line(switch.reason, 200)}" if switch.reason else ""
+        found.append(Problem("disabled", switch.source or None, f"disabled by the {switch.off_by}{reason}"))
+    for trigger in triggers:
+        found += [Problem("trigger", trigger.name, line) for line in (trigger.problem or "").splitlines()]
+    for task in tasks:
+        if task.paused_by:
+            found.append(Problem("paused", task.name, f"paused by the {task.paused_by}"))
+        if task.failures:
+            runs = "its last run" if task.failures == 1 else f"its last {task.failures} runs"
+            found.append(Problem("failing", task.name, f"{runs} failed; see reactor why {task.last_wake_id}"))
+    if week.unsure >= max(_OFTEN, week.wakes * _OFTEN_SHARE):
+        text = (
+            f"often unsure: {week.unsure} of {week.wakes} wakes in seven days. Ask it to reply with "
+            "HEARTBEAT_OK alone when all is well, or give it a judge"
+        )
+        found.append(Problem("unsure", None, text))
+    return found

@@ -1,0 +1,109 @@
+"""Where things stand now. It reads no history, so its cost does not grow with the journal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+
+from reactor import values
+from reactor.protocols import Transaction
+from reactor.reports.agents import AgentStatus, agent_statuses
+from reactor.reports.views import steps_about
+from reactor.rows import AgentRow, NudgeRow, RecipientRow
+
+MOST_COUNTED = 1000
+"""Queues that only a person empties are counted this far."""
+
+_MOST_HELD = 20
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Held:
+    id: str
+    agent: str
+    recipient: str
+    text: str
+    urgency: int
+    rule: str
+    until: datetime | None
+    """When it is decided again."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SinkTrouble:
+    recipient: str
+    sink: str
+    waiting: int
+    error: str | None
+    """Why the waiting messages have not gone."""
+    retry_at: datetime | None
+    failed: int
+    """Messages that failed for good."""
+    last_failed_id: str | None
+    last_failed_error: str | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Status:
+    at: datetime
+    agents: list[AgentStatus]
+    held: list[Held]
+    """The oldest of `held_count`."""
+    held_count: int
+    review_count: int
+    sinks: list[SinkTrouble]
+
+
+async def read_status(tx: Transaction, now: datetime, agents: Sequence[str] | None = None) -> Status:
+    """Of these agents, or of all. An agent's times are in its own zone, the others in that of `now`."""
+    if agents is None:
+        rows = await tx.fetch(AgentRow, "all_agents")
+    else:
+        rows = sorted(await tx.fetch(AgentRow, "known_agents", ids=list(agents)), key=lambda row: row.id)
+    people, zone = list({row.recipient for row in rows}), now.tzinfo or values.zone(None)
+    return Status(
+        at=now,
+        agents=await agent_statuses(tx, rows, now),
+        held=await _held(tx, people, zone),
+        held_count=await tx.value("count_held", recipients=people) or 0,
+        review_count=await tx.value("count_for_review", recipients=people, most=MOST_COUNTED) or 0,
+        sinks=await _sinks(tx, people, zone),
+    )
+
+
+async def _held(tx: Transaction, people: list[str], zone: tzinfo) -> list[Held]:
+    nudges = await tx.fetch(NudgeRow, "first_held", recipients=people, most=_MOST_HELD)
+    rows = await tx.fetch(RecipientRow, "recipients", ids=[nudge.recipient for nudge in nudges])
+    steps = await steps_about(tx, [nudge.wake_id or nudge.id for nudge in nudges], zone)
+    # A person has one release time, the earliest. A nudge's own is in the journal, unless it has moved on.
+    release = {row.id: row.release_at or 0 for row in rows}
+    own = {step.detail.get("nudge"): step.detail.get("until") for told in steps.values() for step in told}
+    return [
+        Held(
+            id=nudge.id,
+            agent=nudge.agent,
+            recipient=nudge.recipient,
+            text=values.one_line(nudge.text, 200),
+            urgency=nudge.urgency,
+            rule=nudge.rule,
+            until=values.moment(max(release[nudge.recipient], own.get(nudge.id) or 0) or None, zone),
+        )
+        for nudge in nudges
+    ]
+
+
+async def _sinks(tx: Transaction, people: list[str], zone: tzinfo) -> list[SinkTrouble]:
+    rows = await tx.rows("outlet_health", recipients=people, most=MOST_COUNTED)
+    return [
+        SinkTrouble(
+            recipient=recipient,
+            sink=sink,
+            waiting=waiting,
+            error=problem if waiting else None,
+            retry_at=values.moment(due_at, zone) if waiting and problem else None,
+            failed=failed,
+            last_failed_id=lost,
+            last_failed_error=lost_error,
+        )
+        for recipient, sink, problem, due_at, waiting, failed, lost, lost_error in rows
+        if waiting or failed
+    ]

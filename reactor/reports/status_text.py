@@ -1,0 +1,82 @@
+"""The status as lines for a terminal."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from reactor.reports.agents import AgentStatus
+from reactor.reports.narrate import counted, plain, when
+from reactor.reports.status import MOST_COUNTED, SinkTrouble, Status
+
+HEADINGS = ["Agent", "State", "Tasks", "Last wake", "Next wake", "Today"]
+
+
+def table(status: Status) -> list[list[str]]:
+    """A row for each agent."""
+    return [[plain(cell, 200) for cell in _row(agent, status.at)] for agent in status.agents]
+
+
+def notes(status: Status) -> list[str]:
+    """A line for each thing that is waiting or wrong."""
+    return [plain(note, 2500) for note in _notes(status)]
+
+
+def _row(agent: AgentStatus, at: datetime) -> list[str]:
+    now, last, today = at.astimezone(ZoneInfo(agent.tz)), agent.last_wake, agent.today
+    zone = "" if now.utcoffset() == at.utcoffset() else f" {now:%Z}"
+    outcome = last and (last.outcome if last.state == "completed" else last.state)
+    figures = [counted(today.wakes, "wake"), counted(today.messages, "message")]
+    rarer = {"silent": today.silences, "unsure": today.unsure, "failed": today.failures}
+    return [
+        agent.name,
+        "enabled" if agent.enabled else "disabled",
+        str(agent.tasks),
+        f"{_minute(last.at, now)}{zone} {outcome}" if last else "never",
+        _next(agent, now, zone),
+        ", ".join(figures + [f"{count} {word}" for word, count in rarer.items() if count]),
+    ]
+
+
+def _next(agent: AgentStatus, now: datetime, zone: str) -> str:
+    if coming := agent.next_wake:
+        time = "due now" if coming.at <= now else _minute(coming.at, now) + zone
+        return f"{time} ({plain(coming.name, 30)})"
+    if agent.mode == "unscheduled":
+        return "unscheduled"
+    return "on an event" if agent.mode == "on_events" and agent.enabled else "none"
+
+
+def _minute(time: datetime, now: datetime) -> str:
+    return when(time.replace(second=0), now)
+
+
+def _notes(status: Status) -> Iterator[str]:
+    for agent in status.agents:
+        for problem in agent.problems:
+            yield ": ".join(filter(None, [agent.name, problem.name, problem.text]))
+        if agent.events_waiting:
+            yield f"{agent.name}: {counted(agent.events_waiting, 'event')} waiting"
+    for held in status.held:
+        until = f" until {when(held.until, status.at)}" if held.until else ""
+        rule = held.rule.replace("_", " ")
+        yield f'{held.agent}: held{until} ({rule}): "{plain(held.text, 60)}"  [{held.id}]'
+    if more := status.held_count - len(status.held):
+        yield f"…and {more} more held"
+    if status.review_count:
+        yield f"Review queue: {_at_least(status.review_count, 'item')}"
+    for sink in status.sinks:
+        yield from _sink_notes(sink, status.at)
+
+
+def _sink_notes(sink: SinkTrouble, now: datetime) -> Iterator[str]:
+    name = f"Sink {sink.sink} of {sink.recipient}"
+    if sink.error:
+        retry = f", next try {when(sink.retry_at, now)}" if sink.retry_at else ""
+        yield f"{name} is failing ({_at_least(sink.waiting, 'message')} waiting{retry}): {sink.error}"
+    if sink.failed:
+        lost = _at_least(sink.failed, "message")
+        yield f"{name}: {lost} failed for good: {sink.last_failed_error}  [{sink.last_failed_id}]"
+
+
+def _at_least(count: int, thing: str) -> str:
+    return "at least " * (count >= MOST_COUNTED) + counted(count, thing)

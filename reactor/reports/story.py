@@ -1,0 +1,176 @@
+"""The story of an event, wake, nudge or message, from event to receipt."""
+
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+
+from reactor import values
+from reactor.ids import last_name
+from reactor.protocols import Transaction
+from reactor.reports.tracing import identify, trace
+from reactor.reports.views import Step, grouped, steps_about
+from reactor.rows import DeliveryRow, EventRow, MessageRow, NudgeRow, WakeRow
+
+_MOST_EVENTS = 10
+_LONGEST_EVENT = 2000
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class StoryEvent:
+    id: str
+    at: datetime
+    text: str
+    topic: str | None
+    urgency: int | None
+    untrusted: bool
+    cause: str | None
+    """The wake that sent it."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class StoryWake:
+    id: str
+    agent: str
+    name: str
+    state: str
+    """A wake's state, or called_off for a slot that was missed after all."""
+    outcome: str | None
+    due_at: datetime | None
+    events: list[StoryEvent]
+    """The first few of `event_count`."""
+    event_count: int
+    reply: str | None
+    """As the engine gave it."""
+    steps: list[Step]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class StoryNudge:
+    id: str
+    wake_id: str | None
+    agent: str
+    kind: str
+    text: str
+    urgency: int
+    topic: str | None
+    state: str
+    message_id: str | None
+    steps: list[Step]
+
+
+@dataclass(frozen=True, slots=True)
+class Delivery:
+    sink: str
+    state: str
+    """pending, delivered or failed."""
+    attempts: int
+    error: str | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class StoryMessage:
+    id: str
+    recipient: str
+    kind: str
+    text: str
+    urgency: int
+    steps: list[Step]
+    deliveries: list[Delivery]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Story:
+    id: str
+    """What was asked about, in full."""
+    wakes: list[StoryWake]
+    nudges: list[StoryNudge]
+    messages: list[StoryMessage]
+    whole: bool
+    """False if more wakes belong to it than are told."""
+
+
+async def read_story(tx: Transaction, id: str | None, zone: tzinfo) -> Story:
+    """`id` may be the start of one. Without it, the story is the latest wake's."""
+    id = await identify(tx, id)
+    found = await trace(tx, id)
+    notices = [nudge.id for nudge in found.nudges if not nudge.wake_id]
+    steps = await steps_about(tx, [*found.wakes, *notices, *found.messages], zone)
+    rows = {row.id: row for row in await tx.fetch(WakeRow, "wakes", ids=found.wakes)}
+    wakes = []
+    for wake in found.wakes:
+        events = await tx.fetch(
+            EventRow, "first_events", wake=wake, asked=id, most=_MOST_EVENTS, longest=_LONGEST_EVENT + 1
+        )
+        if row := rows.get(wake) or _called_off(events):
+            wakes.append(_wake(row, events, steps[wake], zone))
+    messages = sorted(await tx.fetch(MessageRow, "messages", ids=found.messages), key=lambda row: row.id)
+    deliveries = await tx.fetch(DeliveryRow, "deliveries_of", messages=found.messages)
+    by_message = grouped(deliveries, lambda row: row.message_id)
+    return Story(
+        id=id,
+        wakes=wakes,
+        nudges=[_nudge(row, steps[row.wake_id or row.id]) for row in found.nudges],
+        messages=[_message(row, steps[row.id], by_message[row.id]) for row in messages],
+        whole=found.whole,
+    )
+
+
+def _called_off(events: list[EventRow]) -> WakeRow | None:
+    """Such a wake leaves its event behind, but no row of its own."""
+    if not events:
+        return None
+    first = events[0]
+    return WakeRow(first.wake_id, first.agent, first.source, "", first.at, None, state="called_off", size=1)
+
+
+def _wake(row: WakeRow, events: list[EventRow], steps: list[Step], zone: tzinfo) -> StoryWake:
+    return StoryWake(
+        id=row.id,
+        agent=row.agent,
+        name=row.source,
+        state=row.state,
+        outcome=row.outcome,
+        due_at=values.moment(row.due_at, zone),
+        events=[_event(event, zone) for event in sorted(events, key=lambda event: event.id)],
+        event_count=row.size,
+        reply=next((step.detail.get("reply") for step in steps if step.kind == "wake_completed"), None),
+        steps=[step for step in steps if "nudge" not in step.detail],
+    )
+
+
+def _event(row: EventRow, zone: tzinfo) -> StoryEvent:
+    return StoryEvent(
+        id=row.id,
+        at=datetime.fromtimestamp(row.at, zone),
+        text=values.clip(row.text, _LONGEST_EVENT),
+        topic=row.topic,
+        urgency=row.urgency,
+        untrusted=bool(row.untrusted),
+        cause=row.cause,
+    )
+
+
+def _nudge(row: NudgeRow, steps: list[Step]) -> StoryNudge:
+    return StoryNudge(
+        id=row.id,
+        wake_id=row.wake_id,
+        agent=row.agent,
+        kind=row.kind,
+        text=row.text,
+        urgency=row.urgency,
+        topic=row.topic,
+        state=row.state,
+        message_id=row.message_id or row.review_id,
+        steps=[step for step in steps if step.detail.get("nudge") == row.id],
+    )
+
+
+def _message(row: MessageRow, steps: list[Step], deliveries: list[DeliveryRow]) -> StoryMessage:
+    return StoryMessage(
+        id=row.id,
+        recipient=row.recipient,
+        kind=row.kind,
+        text=row.text,
+        urgency=row.urgency,
+        steps=steps,
+        deliveries=[Delivery(last_name(d.outlet), d.state, d.attempts, d.error) for d in deliveries],
+    )

@@ -1,0 +1,113 @@
+"""A story as lines for a terminal."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from reactor import values
+from reactor.reports.narrate import counted, plain, safe
+from reactor.reports.story import Story, StoryEvent, StoryMessage, StoryNudge, StoryWake
+from reactor.reports.tracing import MOST_WAKES
+from reactor.reports.views import Step
+
+_LONGEST_QUOTE, _MOST_QUOTED_LINES = 2000, 20
+_READINGS = {
+    "silent": "read as silence",
+    "message": "read as a message",
+    "unsure": "read as unsure: it may or may not be meant as silence",
+}
+
+
+def story_lines(story: Story) -> list[str]:
+    chapters = []
+    for wake in story.wakes:
+        nudges = [nudge for nudge in story.nudges if nudge.wake_id == wake.id]
+        chapters += [_wake(wake, told=bool(nudges)), *map(_nudge, nudges)]
+    chapters += [_nudge(nudge) for nudge in story.nudges if not nudge.wake_id]
+    chapters += map(_message, story.messages)
+    lines = [safe(line) for chapter in chapters for line in ("", *chapter)][1:]
+    if not story.whole:
+        lines += ["", f"Only {MOST_WAKES} of its wakes are told. Ask about one of them to go on from there."]
+    return lines
+
+
+def _wake(wake: StoryWake, *, told: bool) -> Iterator[str]:
+    yield f"Wake {wake.id} of {wake.agent}, for {wake.name}"
+    for event in wake.events:
+        yield from _event(event)
+    if more := wake.event_count - len(wake.events):
+        yield f"  …and {counted(more, 'more event')}"
+    for step in wake.steps:
+        if step.kind == "wake_completed" and wake.reply:
+            yield _timed(step.at, f"replied, {_READINGS.get(wake.outcome or '', wake.outcome)}")
+            yield from _quote(wake.reply)
+            if report := step.detail.get("report"):
+                yield _timed(step.at, f"filed in {plain(report, 1000)}")
+        else:
+            yield _timed(step.at, step.says)
+    if ending := _ending(wake, told):
+        yield f"  {ending}"
+
+
+def _ending(wake: StoryWake, told: bool) -> str | None:
+    if wake.state == "scheduled":
+        return f"It waits, and is due at {wake.due_at:%Y-%m-%d %H:%M:%S}." if wake.due_at else "It waits."
+    if wake.state == "called_off":
+        return "It was called off before it started. `reactor log --kind schedule_missed` gives the reason."
+    if wake.state in ("completed", "failed", "interrupted"):
+        return None if told else "It made no nudge, so nothing was sent."
+    return f"It is {wake.state.replace('_', ' ')}."
+
+
+def _event(event: StoryEvent) -> Iterator[str]:
+    yield _timed(
+        event.at,
+        f"event {event.id}"
+        + _remarks(
+            event.urgency and f"urgency {event.urgency}",
+            event.topic and f"topic {event.topic}",
+            event.untrusted and "untrusted",
+            event.cause and f"caused by {event.cause}",
+        ),
+    )
+    yield from _quote(event.text)
+
+
+def _nudge(nudge: StoryNudge) -> Iterator[str]:
+    yield f"Nudge {nudge.id}" + _remarks(
+        nudge.kind != "nudge" and nudge.kind,
+        f"urgency {nudge.urgency}",
+        nudge.topic and f"topic {nudge.topic}",
+    )
+    yield from _quote(nudge.text)
+    yield from _steps(nudge.steps)
+
+
+def _message(message: StoryMessage) -> Iterator[str]:
+    yield f"Message {message.id} to {message.recipient}"
+    yield from _quote(message.text)
+    yield from _steps(message.steps)
+    for each in message.deliveries:
+        error = f": {plain(each.error, 2000)}" if each.error else ""
+        yield f"  {each.sink}: {each.state} after {counted(each.attempts, 'attempt')}{error}"
+    if not message.deliveries:
+        yield "  The recipient has no sink, so it went nowhere."
+
+
+def _steps(steps: list[Step]) -> Iterator[str]:
+    return (_timed(step.at, step.says) for step in steps)
+
+
+def _remarks(*remarks: object) -> str:
+    return f" ({', '.join(str(each) for each in remarks if each)})" if any(remarks) else ""
+
+
+def _timed(at: datetime, text: str) -> str:
+    return f"  {at:%Y-%m-%d %H:%M:%S}  {text}"
+
+
+def _quote(text: str) -> Iterator[str]:
+    """Every line is marked, so that no text can pass for a step of the story."""
+    lines = values.clip(text, _LONGEST_QUOTE).splitlines()
+    yield from (f"    > {line}" for line in lines[:_MOST_QUOTED_LINES])
+    if len(lines) > _MOST_QUOTED_LINES:
+        yield "    > …"

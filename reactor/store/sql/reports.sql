@@ -1,0 +1,118 @@
+-- Read-only. No query of the status reads history: it comes from tallies and from indexes of what is open.
+
+-- name: all_agents
+SELECT * FROM agents ORDER BY id
+
+-- name: hosted_now
+SELECT DISTINCT name FROM hosted_agents
+
+-- name: all_switches_off
+SELECT * FROM switches WHERE off_by IS NOT NULL ORDER BY id
+
+-- name: tasks_of
+-- A one-off that has had its slot is no longer a task.
+SELECT agent, name, due_at, paused_by, consecutive_failures, last_wake_id FROM schedules
+WHERE agent IN :agents AND (next_slot IS NOT NULL OR follows IS NOT NULL) ORDER BY agent, name
+
+-- name: tallies_since
+SELECT agent, day, wakes, silences, unsure, failures, messages, tokens, cost FROM tallies
+WHERE agent IN :agents AND day >= :since
+
+-- name: last_wakes
+SELECT * FROM wakes WHERE id IN (
+    SELECT (
+        SELECT t.last_wake_id FROM tallies t WHERE t.agent = a.id AND t.last_wake_id IS NOT NULL
+        ORDER BY t.day DESC LIMIT 1
+    ) FROM agents a WHERE a.id IN :agents
+)
+
+-- name: waiting_wakes
+SELECT agent, source, min(due_at), sum(CASE WHEN schedule IS NULL THEN size ELSE 0 END) FROM wakes
+WHERE state = 'scheduled' AND rank IN (0, 1, 2) GROUP BY agent, source
+
+-- name: count_held
+SELECT count(*) FROM nudges WHERE recipient IN :recipients AND state = 'held'
+
+-- name: first_held
+SELECT * FROM nudges WHERE recipient IN :recipients AND state = 'held' ORDER BY at, id LIMIT :most
+
+-- name: count_for_review
+SELECT count(*) FROM (
+    SELECT 1 FROM nudges
+    WHERE recipient IN :recipients AND state IN ('review', 'repeat', 'updated') AND review_id IS NULL LIMIT :most
+) AS queued
+
+-- name: outlet_health
+SELECT o.recipient, o.sink, o.problem, o.due_at,
+    (SELECT count(*) FROM (
+        SELECT 1 FROM deliveries d WHERE d.outlet = o.id AND d.state = 'pending' LIMIT :most
+    ) AS pending),
+    (SELECT count(*) FROM (
+        SELECT 1 FROM deliveries d WHERE d.outlet = o.id AND d.state = 'failed' LIMIT :most
+    ) AS failed),
+    lost.message_id, lost.error
+FROM outlets o LEFT JOIN deliveries lost
+    ON lost.id = (SELECT max(d.id) FROM deliveries d WHERE d.outlet = o.id AND d.state = 'failed')
+WHERE o.recipient IN :recipients AND (o.problem IS NOT NULL OR lost.id IS NOT NULL) ORDER BY o.id
+
+-- name: latest_wake
+SELECT max(id) FROM wakes
+
+-- name: events_between
+SELECT id FROM events WHERE id >= :low AND id < :high ORDER BY id LIMIT :most
+
+-- name: wakes_between
+-- By their events, which stay when a wake is called off.
+SELECT DISTINCT wake_id FROM events WHERE wake_id >= :low AND wake_id < :high ORDER BY wake_id LIMIT :most
+
+-- name: nudges_between
+SELECT id FROM nudges WHERE id >= :low AND id < :high ORDER BY id LIMIT :most
+
+-- name: messages_between
+SELECT id FROM messages WHERE id >= :low AND id < :high ORDER BY id LIMIT :most
+
+-- name: wake_of_event
+SELECT wake_id FROM events WHERE id = :id
+
+-- name: wakes
+SELECT * FROM wakes WHERE id IN :ids
+
+-- name: causes_of
+SELECT DISTINCT cause FROM events WHERE wake_id IN :wakes AND cause IS NOT NULL ORDER BY cause LIMIT :most
+
+-- name: effects_of
+SELECT DISTINCT wake_id FROM events WHERE cause IN :wakes AND cause IS NOT NULL ORDER BY wake_id LIMIT :most
+
+-- name: first_events
+-- And the one that was asked for. Without their data, which can take megabytes.
+SELECT id, wake_id, agent, source, at, substr(text, 1, :longest), identity, topic, urgency, NULL, expires_at,
+    resolves, untrusted, cause, depth
+FROM events WHERE wake_id = :wake ORDER BY CASE WHEN id = :asked THEN 0 ELSE 1 END, id LIMIT :most
+
+-- name: nudges
+SELECT * FROM nudges WHERE id IN :ids
+
+-- name: nudges_of_wakes
+SELECT * FROM nudges WHERE wake_id IN :wakes
+
+-- name: nudges_in_message
+SELECT id FROM nudges WHERE message_id = :id UNION SELECT id FROM nudges WHERE review_id = :id
+ORDER BY id LIMIT :most
+
+-- name: lines_about
+-- Of many lines of one kind, such as a sink's attempts over a weekend, the first and the last few.
+SELECT at, kind, agent, subject, detail, total FROM (
+    SELECT *, row_number() OVER (PARTITION BY subject, kind ORDER BY line) AS place,
+        count(*) OVER (PARTITION BY subject, kind) AS total
+    FROM journal WHERE subject IN :subjects AND subject IS NOT NULL AND kind <> 'event_accepted'
+) AS counted WHERE place <= :few OR place > total - :few ORDER BY line
+
+-- name: last_line
+SELECT coalesce(max(line), 0) FROM journal
+
+-- name: last_lines
+-- A merged message names its agents as "a, b", so :agent is looked for as ", a, ".
+SELECT at, kind, agent, subject, detail FROM journal
+WHERE line > :after AND line <= :until AND (:every_kind = 1 OR kind IN :kinds)
+    AND (:agent = '' OR replace(', ' || agent || ', ', :agent, '') <> ', ' || agent || ', ')
+ORDER BY line DESC LIMIT :most
