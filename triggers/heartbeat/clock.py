@@ -21,7 +21,7 @@ class Moment(NamedTuple):
 
 def moment(text: str, meridiem: str = "") -> tuple[str, Any]:
     """The token for "7", "7:30", "7.30" or "0730": a moment, or bad if no clock shows it."""
-    found = re.fullmatch(r"(\d\d?)(?::(\d\d?)|\.?(\d\d))?", text)
+    found = re.fullmatch(r"(\d\d?)(?::(\d\d?)|(?:\.|(?<=\d\d))(\d\d))?", text)
     if not found:
         return "bad", "time"
     hour, minute = int(found[1]), int(found[2] or found[3] or 0)
@@ -60,6 +60,10 @@ def share_meridiem(times: list[Moment]) -> list[Moment]:
         time._replace(hour=time.hour + 12) if not time.sure and time.minutes + 720 < last.minutes else time
         for time in times
     ]
+
+
+def covers(span: Window, minute: int) -> bool:
+    return (minute - span[0]) % 1440 <= (span[1] - span[0]) % 1440
 
 
 def spell(minutes: int) -> str:

@@ -12,7 +12,7 @@ _HIDING = re.compile(r"`[^`]*`|<!--")
 
 
 def visible_lines(text: str) -> tuple[list[str], list[Notice]]:
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.removeprefix("\ufeff").rstrip().replace("\r\n", "\n").replace("\r", "\n")
     lines = [line.rstrip() for line in re.sub("[\u00a0\u202f\u3000]", " ", text).split("\n")]
     notices = _blank_front_matter(lines)
     number = 0

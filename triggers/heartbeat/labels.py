@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from reactor.records import Speak
-from reactor.triggers.heartbeat.clock import Window
+from reactor.triggers.heartbeat.clock import Window, covers
 from reactor.triggers.heartbeat.grammar import read_tokens
 from reactor.triggers.heartbeat.tokens import Token
 from reactor.triggers.heartbeat.when import TIMES, Phrase, When, in_sentence, in_title, phrases, unread
@@ -82,7 +82,7 @@ def read_label(source: str, *, title: bool) -> Label:
         role=purpose,
         key=key,
         value=value,
-        set_off=any(phrase.recurs and (phrase.leads or phrase.apart) for phrase in found),
+        set_off=any(phrase.complete and (phrase.leads or phrase.apart) for phrase in found),
         zone=next((t.value for t in tokens if t.kind == "zone" or (t.kind, key) == ("place", "zone")), None),
         window=window,
         speak=_speak(folded, value if key == "speak" else ""),
@@ -151,6 +151,8 @@ def _strange_words(text: str, tokens: list[Token], *, timed: bool) -> str:
     if re.search(r"open (word ){1,3}(at )?moment", kinds):
         inside = _BRACKETS.findall(fold(text))
         return "" if any(starts(each, "generic") for each in inside) else "has words that are not understood"
+    if not timed and re.search(r"(length|unit) since", kinds):
+        return "goes by the time since the last check"
     lengths = [token.value for token in tokens if token.kind == "length" and token.value.unit != "second"]
     if lengths and not timed and re.search(r"open (word |to )?length (word )?close", kinds):
         return "gives a length of time, but not how often"
@@ -199,8 +201,8 @@ def _role(text: str, name: str, when: When | None, window: Window | None, *, tit
         return "examples"
     if is_only(head, "notes"):
         return "notes"
-    ends = [found for found in role("rules").finditer(_words(head)) if is_empty(found.string[found.end() :])]
-    return "rules" if starts(head, "rules") or (title and ends) else ""
+    *before, rest = role("rules").split(_words(head))
+    return "rules" if starts(head, "rules") or (title and before and is_empty(rest)) else ""
 
 
 def _is_off(text: str, when: When | None) -> bool:
@@ -232,8 +234,9 @@ def _is_quiet(text: str, head: str, window: Window | None, when: When | None) ->
     if period and period.unit != "day":
         return False
     if window and not (when and when.has("moment")):
-        return says(text, "quiet", "hush", "awake")
-    return not (when and when.has("moment")) and (starts(head, "quiet") or is_only(head, "hush"))
+        night = covers(window, 3 * 60) and not covers(window, 14 * 60)
+        return says(text, "quiet", "hush", "awake") or (night and not period and says(text, "night_hush"))
+    return not (when and when.has("moment")) and (starts(head, "quiet") or is_only(head, "hush", "awake"))
 
 
 def _speak(folded: str, value: str) -> Speak | None:

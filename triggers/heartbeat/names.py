@@ -4,9 +4,27 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
+
+from reactor.triggers.heartbeat.tokens import tokenize
 
 LONGEST = 80
 _WORDS = 6
+_OF_THE_CLOCK = {
+    "clock",
+    "number",
+    "digit",
+    "ten",
+    "half",
+    "meridiem",
+    "oclock",
+    "zone",
+    "at",
+    "from",
+    "to",
+    "and",
+    "cron",
+}
 
 
 def slug(text: str, longest: int = 48) -> str:
@@ -20,9 +38,14 @@ def _is_accent(character: str) -> bool:
     return unicodedata.category(character) in ("Mn", "Mc") and not "\ufe00" <= character <= "\ufe0f"
 
 
-def schedule_slug(said: str) -> str:
-    """For a task with no title: "every-day", whatever the time."""
-    return slug(re.sub(r"( at|,) \d\d:.*", "", said))
+def schedule_slug(text: str) -> str:
+    """For a task with no title: the words of its schedule without the time, as in "every-morning"."""
+    text = re.split(r"(?<=.)[(（—]| - ", text[:400])[0]
+    kept = list(text)
+    for token, after in pairwise([*tokenize(text), None]):
+        if token and token.kind in _OF_THE_CLOCK and not (after and after.kind == "unit"):
+            kept[token.start : token.end] = " " * (token.end - token.start)
+    return slug("".join(kept))
 
 
 def unique(candidates: Sequence[Sequence[str]]) -> list[str]:

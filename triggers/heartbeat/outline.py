@@ -223,7 +223,9 @@ def _introduces(label: Label) -> bool:
 
 def _ends(parent: Node, node: Node) -> bool:
     if parent.kind == "heading":
-        return node.level <= parent.level
+        # What follows a section that does not run is not lost with it.
+        footer = node.kind == "ruler" or (node.kind != "item" and node.label.role in ("standing", "quiet"))
+        return node.level <= parent.level or (footer and parent.label.role in ("off", "done"))
     if parent.kind == "line":
         return node.kind not in ("item", "code")
     if node.kind in ("heading", "ruler"):

@@ -1,5 +1,6 @@
 """Read a HEARTBEAT.md: text in, plan out."""
 
+import stat
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,6 +23,8 @@ LARGEST = 1024 * 1024
 def read_text(path: Path) -> str:
     """The file's text, or a ConfigError that names the file and the cause."""
     try:
+        if not stat.S_ISREG(path.stat().st_mode):  # opening a pipe would wait for ever
+            raise ConfigError(f"cannot read {path}: it is not a regular file")
         with path.open("rb") as file:
             data = file.read(LARGEST + 1)
     except OSError as error:
@@ -45,7 +48,8 @@ def parse(text: str, *, beat: float = 1800) -> Plan:
     checklist = sorter.sort(root)
     settings, drafts, rules = sorter.settings, sorter.drafts, sorter.rules
     if not checklist.work and not drafts and sorter.spare:
-        checklist.work, checklist.lines, rules = sorter.spare[0].line, rules, []
+        checklist = Body(list(sorter.spare), min(sorter.spare.values()))
+        rules = [rule for rule in rules if rule not in sorter.spare]
     if checklist.work:
         drafts.append(_checklist(checklist, settings))
     drafts.sort(key=lambda draft: draft.line)
@@ -84,16 +88,19 @@ def _schedule(draft: Draft, beat: float, notices: list[Notice]) -> Schedule:
         notices.append((draft.line, f"{quote(draft.label)} {advice}"))
         return Schedule("every_beat", "every heartbeat", seconds=beat, doubts=(advice,))
     if schedule.doubts:
-        advice = f'Assumed "{schedule.said}"; write that, or what you mean in that form.'
+        said = " ".join([schedule.said, *draft.when.all("zone")[:1]])
+        advice = f'Assumed "{said}"; write that, or what you mean in that form.'
         notices.append((draft.line, f"{quote(draft.label)} {' and '.join(schedule.doubts)}. {advice}"))
     return schedule
 
 
 def _names(draft: Draft, schedule: Schedule) -> list[str]:
-    name = slug(draft.label.title) or slug(draft.section) or schedule_slug(schedule.said) or "task"
     section = slug(draft.section, 24)
+    name = slug(draft.label.title)
+    if not name:
+        name, section = "-".join(filter(None, (section, schedule_slug(draft.label.text)))) or "task", ""
     time = slug(schedule.said.rpartition(" at ")[2].replace(":", ""), 24)
-    return [name, section * (section != name), time, slug(draft.text.partition("\n")[2], 24)]
+    return [name, section, time, slug(draft.text.partition("\n")[2], 24)]
 
 
 def _task(name: str, draft: Draft, schedule: Schedule, zone: str | None) -> Task:

@@ -27,7 +27,7 @@ _USUAL_SPAN = {
     "night": (22, 6),
     "both": (8, 22),
 }
-_DAYS = ("Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat")
+_DAYS = ("Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday")
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 
 
@@ -194,6 +194,7 @@ def _dates(when: When) -> tuple[When, str, str]:
     unit, amount, *_ = when.period or Period("day")
     amount = amount or 1
     if unit in _MONTHS or when.has("monthday", "weekof"):
+        when = when.but("" if unit in _MONTHS or when.has("weekof") else "does not say in which months")
         return _dates_in_a_month(when, _MONTHS.get(unit, 1) * (amount if unit in _MONTHS else 1))
     days, apart = _weekdays(when), SECONDS.get(unit, DAY) * amount / DAY
     if apart > 1 and apart != 7:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from reactor.triggers.heartbeat.clock import spell
+from reactor.triggers.heartbeat.clock import covers, spell
 from reactor.triggers.heartbeat.grammar import read_tokens
 from reactor.triggers.heartbeat.hidden import Notice
 from reactor.triggers.heartbeat.labels import Label, says
@@ -55,7 +55,9 @@ class Settings:
         timed = [node for node in section.walk() if node.label.window]
         # A section may list the waking hours as well.
         for node in [node for node in timed if not _is_awake(node.label)] or timed:
-            self._take_window(node, awake=_is_awake(node.label) or _is_awake(section.label))
+            self._take_window(
+                node, awake=_is_awake(node.label) or (node is not section and _is_awake(section.label))
+            )
         if not timed and any(character.isdigit() for node in section.walk() for character in node.label.text):
             self.warn(section, 'gives no span that can be read. Write it like "Quiet hours: 22:00-07:00".')
 
@@ -83,4 +85,6 @@ class Settings:
 
 def _is_awake(label: Label) -> bool:
     """ "Active hours: 8-22" and "stay quiet outside 8-22" both give the hours that are not quiet."""
+    if label.window and not covers(label.window, 14 * 60):
+        return False  # "23:00-07:00: only message me about fire"
     return says(label.text, "outside_of") or (says(label.text, "awake") and not says(label.text, "quiet"))

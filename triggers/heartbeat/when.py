@@ -16,6 +16,7 @@ _FACTS = TIMES | {"period", "count", "cron", "days", "short", "weekof", "monthda
 _FACTS |= {"never"}
 _DETAILS = {"zone", "past", "length", "unclear", "bad"}
 _GLUE = {"and", "at", "from", "until", "field", "time", "every", "except"}
+_SHORT = ("second", "minute", "hour", "beat")
 MARKS = {"open", "close", "break", "to"}
 
 
@@ -43,6 +44,10 @@ class Phrase:
         """It says "every", or as much. "Daily" may be only an adjective."""
         periods = [token.value for token in self.tokens if token.kind == "period"]
         return self.has("count", "cron") or any(not period.adverb for period in periods)
+
+    @property
+    def complete(self) -> bool:
+        return self.recurs or (self.has("moment") and self.has("period", "days"))
 
     @property
     def strong(self) -> bool:
@@ -178,8 +183,8 @@ def _clauses(tokens: list[Token]) -> When:
 
 def _gather(tokens: list[Token]) -> When:
     facts: dict[str, list[Any]] = {}
-    for before, token in pairwise([None, *tokens]):
-        if token is None or token.kind in _GLUE:
+    for before, token in zip([None, *tokens], tokens, strict=False):
+        if token.kind in _GLUE:
             continue
         kind = "days" if token.kind == "short" else token.kind
         if before and before.kind in ("except", "until") and kind in _FACTS:
@@ -201,9 +206,6 @@ def _with_title_words(when: When, phrase: Phrase) -> When:
         untimed = not when.has(*TIMES, "part", "cron") and (not period or period.unit not in _SHORT)
         when = when.but(part=words.all("part")) if untimed else when.but(mood=words.all("part"))
     return when
-
-
-_SHORT = ("second", "minute", "hour", "beat")
 
 
 def inherit(when: When, outer: When | None) -> When:

@@ -1,0 +1,91 @@
+import json
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import pytest
+from cronsim import CronSim
+
+from reactor.triggers.heartbeat.reader import parse
+
+CASES = Path(__file__).with_name("cases")
+ROWS = [json.loads(line) for line in (CASES / "headings.jsonl").read_text("utf-8").splitlines()]
+MORE = [
+    line.split(" => ")
+    for line in (CASES / "more_headings.txt").read_text("utf-8").splitlines()
+    if line[0] != "#"
+]
+READ = {"en", "pl", "zh"}
+
+
+def under(heading):
+    return parse(f"# Heartbeat\n\n## {heading}\n- Look at the barometer.\n")
+
+
+def slots(crons, tz):
+    """By another implementation than the one that runs them."""
+    start = datetime(2027, 6, 7, tzinfo=ZoneInfo(tz or "Europe/Warsaw"))
+    return sorted({time.timestamp() for expr in crons for time in islice(CronSim(expr, start), 40)})[:40]
+
+
+def check(heading, meaning):
+    plan = under(heading)
+    if meaning == "never":
+        assert not plan.tasks
+        return
+    (task,) = plan.tasks
+    if meaning in ("assumed", "warned"):
+        assert task.assumed or meaning == "warned"
+        assert [warning[:7] for warning in plan.warnings] == ["line 3:"]
+        return
+    assert (task.assumed, plan.warnings) == (False, ())
+    if meaning in ("none", "beat"):
+        assert (task.kind, task.name == "checklist") == ("every_beat", meaning == "none")
+    elif meaning.isdigit():
+        assert (task.kind, task.seconds) == ("interval", int(meaning))
+    else:
+        crons, _, tz = meaning.partition(" @ ")
+        assert slots(task.crons, task.tz) == slots(crons.split("; "), tz)
+
+
+def meaning_of(row):
+    if row["kind"] == "none":
+        return "never" if row["form"] in ("rule", "quiet", "disabled", "done_log", "timestamp") else "none"
+    if row["kind"] == "cron":
+        return "; ".join(row["cron"]) + (f" @ {row['tz']}" if row["tz"] else "")
+    return {"ambiguous": "assumed", "every_beat": "beat"}.get(row["kind"]) or str(row["seconds"])
+
+
+@pytest.mark.parametrize("row", [row for row in ROWS if row["lang"] in READ], ids=lambda row: row["heading"])
+def test_a_heading_in_a_form_found_in_public_files_is_understood(row):
+    if row["form"] == "date":
+        assert all(task.kind == "every_beat" for task in under(row["heading"]).tasks)
+    else:
+        check(row["heading"], meaning_of(row))
+
+
+@pytest.mark.parametrize(
+    "row", [row for row in ROWS if row["lang"] not in READ], ids=lambda row: row["heading"]
+)
+def test_a_heading_in_another_language_is_never_silently_wrong(row):
+    plan = under(row["heading"])
+    assert not plan.tasks if row["form"] == "quiet" else plan.warnings
+
+
+@pytest.mark.parametrize(("heading", "meaning"), MORE)
+def test_each_form_of_schedule_is_understood(heading, meaning):
+    check(heading, meaning)
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [row["heading"] for row in ROWS if row["kind"] == "ambiguous" and row["lang"] in READ]
+    + [heading for heading, meaning in MORE if meaning == "assumed"],
+)
+def test_the_rewrite_in_a_warning_is_plain_and_means_what_was_assumed(heading):
+    plan = under(heading)
+    again = under(plan.warnings[0].split('Assumed "')[1].split('"')[0])
+    assert not again.warnings
+    assert (again.tasks[0].crons, again.tasks[0].seconds) == (plan.tasks[0].crons, plan.tasks[0].seconds)
+    assert again.tasks[0].tz == plan.tasks[0].tz
