@@ -14,8 +14,10 @@ from reactor.errors import (
 )
 from reactor.levers import Policy
 from reactor.records import ActionClass, Event, JournalLine, Message, Reply, Wake
+from reactor.tools import tool
 from reactor.triggers import After, At, BusinessDays, Calendar, Cron, Every, Retry
 from reactor.triggers.calendar.operating import Schedule
+from reactor.triggers.calendar.tools import CalendarTools
 from reactor.waking.replies import read_reply
 
 __all__ = [
@@ -26,6 +28,7 @@ __all__ = [
     "BacklogFull",
     "BusinessDays",
     "Calendar",
+    "CalendarTools",
     "ConfigError",
     "Cron",
     "EngineError",
@@ -46,4 +49,5 @@ __all__ = [
     "TickReport",
     "Wake",
     "read_reply",
+    "tool",
 ]

@@ -9,6 +9,7 @@ from reactor.errors import ConfigError
 from reactor.levers import Policy
 from reactor.protocols import Engine, Judge, Sink
 from reactor.records import Event
+from reactor.tools import Function, Toolset
 from reactor.trigger import Trigger
 from reactor.values import Duration, Location
 
@@ -34,7 +35,7 @@ class Agent:
         engine: Engine | None = None,
         *,
         triggers: Iterable[TriggerLike] = (),
-        tools: Iterable[Any] = (),
+        tools: Iterable[Toolset | Callable[..., Any]] = (),
         recipient: "str | Recipient" = DEFAULT_RECIPIENT,
         timeout: Duration = "5m",
         judge: Judge | None = None,
@@ -49,7 +50,7 @@ class Agent:
             raise ConfigError(f"the judge of {name!r} must be a chat engine")
         self.engine = engine
         self.triggers = tuple(triggers)
-        self.tools = tuple(tools)
+        self.tools = tuple(each if isinstance(each, Toolset) else Function(each) for each in tools)
         self.recipient = recipient
         self.timeout = values.seconds(timeout, "timeout", positive=True)
         self.judge = judge or (engine if isinstance(engine, Judge) else None)

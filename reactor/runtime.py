@@ -32,8 +32,8 @@ from reactor.waking.supervisor import Supervised
 from reactor.waking.thinking import Thinker
 from reactor.writer import Stage, Writer
 
-Mode = Literal["serving", "once", "resting"]
-"""Resting only reads and writes the store: nothing wakes and nothing is sent."""
+Mode = Literal["serving", "once", "sending", "resting"]
+"""The last two wake nothing: they serve one call while no reactor runs. Resting sends nothing either."""
 
 # These go on while the reactor stops, so that what a last wake says still arrives.
 _WHILE_STOPPING = ("alarms", "outbox")
@@ -54,12 +54,14 @@ class Setup:
 class Runtime:
     def __init__(self, setup: Setup, mode: Mode) -> None:
         self.mode = mode
+        self.waking = mode in ("serving", "once")
         self._setup = setup
         self._store = setup.store()
         self.activity = Activity()
         self.writer = Writer(self._store, setup.clock, self.activity, setup.journal)
         self.intake = Intake(self.writer, debouncing=mode != "once")
         self._jobs = Jobs(self.activity)
+        self.desk = Desk(setup.roster)
         self._stages = self._wire()
         self._watching = anyio.create_task_group()
         self._watching_for: dict[str, anyio.CancelScope] = {}
@@ -67,14 +69,14 @@ class Runtime:
 
     def _wire(self) -> dict[str, Stage]:
         roster, clock = self._setup.roster, self._setup.clock
-        desk, calendar = Desk(roster), Firing(roster)
+        desk, calendar = self.desk, Firing(roster)
         outcomes = Outcomes(roster, desk, listeners=[calendar.after_wakes])
         dispatcher = Dispatcher(
             roster,
             self.writer,
             self._jobs,
             clock,
-            thinker=Thinker(clock, self._setup.reports),
+            thinker=Thinker(self.writer, clock, self._setup.reports),
             outcomes=outcomes,
             slots=calendar,
             gates=[switches.gate],
@@ -143,7 +145,7 @@ class Runtime:
 
         async def leave(turn: Turn) -> None:
             turn.tx.run("drop_node", node=turn.node)
-            if self.mode != "resting":
+            if self.waking:
                 await self._stages["recover"](turn)
             hosting.clear_orphans(turn)
 
@@ -153,7 +155,7 @@ class Runtime:
     async def admit(self, people: Sequence[HostedRecipient], agents: Sequence[HostedAgent]) -> None:
         """Their schedules are reconciled before any stage works for them."""
         await self.writer.call(lambda turn: hosting.introduce_recipients(turn, people))
-        if self.mode == "resting":
+        if not self.waking:
             agents = await self._strangers(agents)
         await self.writer.call(lambda turn: hosting.introduce_agents(turn, agents))
         async with anyio.create_task_group() as preparing:
@@ -162,7 +164,7 @@ class Runtime:
                     preparing.start_soon(self._watching.start, self._watch, agent)
         if self.mode != "resting":
             await self.writer.call(lambda turn: hosting.host(turn, people, agents))
-            self.writer.stages = self._stages
+            self.writer.stages = self._stages if self.waking else {"outbox": self._stages["outbox"]}
             self.writer.poke(*self._stages)
 
     async def _strangers(self, agents: Sequence[HostedAgent]) -> list[HostedAgent]:
@@ -177,7 +179,7 @@ class Runtime:
         async with anyio.create_task_group() as triggers:
             self._watching_for[agent.name] = triggers.cancel_scope
             for name, trigger in agent.triggers.items():
-                if self.mode != "resting" or isinstance(trigger, Declarer):
+                if self.waking or isinstance(trigger, Declarer):
                     await triggers.start(self.context(agent, name).supervise)
             task_status.started()
 

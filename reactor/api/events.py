@@ -1,18 +1,31 @@
 """Handing the reactor an event."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
 from typing import Any
 
+from reactor import values
 from reactor.api.lifecycle import Lifecycle
+from reactor.attention.matters import text_matter
 from reactor.records import ActionClass, Event, action_class
+from reactor.rows import NudgeRow
 from reactor.trigger import Trigger
-from reactor.waking.intake import Arrival
+from reactor.turn import Turn
+from reactor.waking.intake import Arrival, check_event
 
 
 @cache
 def _emitting(action: ActionClass) -> Trigger:
     return Trigger("emit", action=action)
+
+
+@dataclass(frozen=True, slots=True)
+class Notified:
+    id: str
+    decision: str
+    reason: str
+    until: datetime | None
 
 
 class Events(Lifecycle):
@@ -45,3 +58,20 @@ class Events(Lifecycle):
         async with self._session() as runtime:
             [event_id] = await runtime.intake.accept(arrival)
         return event_id
+
+    async def notify(self, agent: str, text: str, *, urgency: int = 3, topic: str | None = None) -> Notified:
+        """Give the policy a nudge in an agent's name, with no wake. The topic is a label: the text decides repeats."""
+        hosted = self._roster.agent(agent)
+        check_event(Event(text, urgency=urgency, topic=topic))
+        text, person = values.storable(text), hosted.recipient.name
+
+        async def consider(turn: Turn) -> Notified:
+            nudge = NudgeRow(turn.new_id("n"), None, agent, "notify", person, turn.now, text, urgency)
+            nudge.topic, nudge.matter, nudge.quiet = topic, text_matter(person, text), hosted.quiet_hours
+            decision = (await runtime.desk.consider(turn, [nudge]))[nudge.id]
+            return Notified(
+                nudge.id, decision.action, decision.reason, values.moment(decision.until, hosted.zone)
+            )
+
+        async with self._session("sending") as runtime:
+            return await runtime.writer.call(consider)

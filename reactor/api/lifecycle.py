@@ -188,7 +188,7 @@ class Lifecycle:
         runtime = Runtime(self._setup, mode)
         try:
             # Known before any trigger or wake starts, since those may call back into the reactor.
-            await runtime.start(lambda: setattr(self, "_runtime", None if mode == "resting" else runtime))
+            await runtime.start(lambda: setattr(self, "_runtime", runtime if runtime.waking else None))
         except BaseException:
             self._runtime = None
             raise
@@ -205,7 +205,7 @@ class Lifecycle:
                         yield runtime
                     finally:
                         self._runtime = None
-                        await runtime.stop(0)
+                        await runtime.stop(self._grace if mode == "sending" else 0)
                     return
         yield self._runtime
 

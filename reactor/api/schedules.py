@@ -1,15 +1,19 @@
 """Operating the calendar. `agent=` is needed only where a name is ambiguous."""
 
 from collections.abc import Callable
-from typing import Unpack
+from typing import Any, Unpack
 
 from reactor.api.lifecycle import Lifecycle
 from reactor.errors import ConfigError, NotFound
+from reactor.records import ActionClass
 from reactor.rows import ScheduleRow
+from reactor.tools import Binding
 from reactor.triggers.calendar import declaring, operating
 from reactor.triggers.calendar.entries import After, Cron, Entry, EntryOptions
 from reactor.triggers.calendar.operating import Schedule
+from reactor.triggers.calendar.tools import CalendarTools
 from reactor.turn import Turn
+from reactor.waking import permissions
 
 
 class Schedules(Lifecycle):
@@ -67,6 +71,19 @@ class Schedules(Lifecycle):
         self, name: str, text: str, expr: str, *, agent: str | None = None, **options: Unpack[EntryOptions]
     ) -> Schedule:
         return await self.add_schedule(Cron(name, text, expr, **options), agent=agent)
+
+    async def _use_calendar_tool(self, agent: str, tool: str, arguments: dict[str, Any]) -> str:
+        """For an agent that lives in another process. Its own CalendarTools set the limits, if it has any."""
+        hosted = self._roster.agent(agent)
+        toolset = next(
+            (each for each in hosted.agent.tools if isinstance(each, CalendarTools)), CalendarTools()
+        )
+        async with self._session() as runtime:
+            binding = Binding(agent, hosted.zone, runtime.writer, ActionClass.WRITE_LOCAL)
+            for offered in toolset.tools(binding):
+                if offered.name == tool:
+                    return str(await permissions.offer(offered, binding)(**arguments))
+        return f"Error: this agent has no tool {tool!r}."
 
     async def _change(
         self, name: str, agent: str | None, change: Callable[[Turn, ScheduleRow], None]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from reactor.attention import outbox
 from reactor.attention.ledger import Ledger
 from reactor.attention.matters import topic_matter
+from reactor.attention.policy import Decision
 from reactor.attention.state import read_attention
 from reactor.roster import HostedAgent, HostedRecipient, Roster
 from reactor.rows import MessageRow, NudgeRow, RecipientRow, to_json
@@ -17,10 +18,14 @@ class Desk:
     def __init__(self, roster: Roster) -> None:
         self._roster = roster
 
-    async def consider(self, turn: Turn, nudges: Sequence[NudgeRow]) -> None:
-        if nudges:
-            names = list({nudge.recipient for nudge in nudges})
-            await self._settle(turn, await turn.tx.fetch(RecipientRow, "lock_recipients", ids=names), nudges)
+    async def consider(self, turn: Turn, nudges: Sequence[NudgeRow]) -> dict[str, Decision]:
+        """Returns the decisions by the nudges' ids."""
+        if not nudges:
+            return {}
+        names = list({nudge.recipient for nudge in nudges})
+        return await self._settle(
+            turn, await turn.tx.fetch(RecipientRow, "lock_recipients", ids=names), nudges
+        )
 
     async def release(self, turn: Turn) -> float | None:
         """The stage that decides again what is held."""
@@ -30,7 +35,9 @@ class Desk:
         await self._settle(turn, due, [])
         return turn.now if len(due) == _AT_ONCE else await turn.tx.value("next_release", now=turn.now)
 
-    async def _settle(self, turn: Turn, rows: list[RecipientRow], nudges: Sequence[NudgeRow]) -> None:
+    async def _settle(
+        self, turn: Turn, rows: list[RecipientRow], nudges: Sequence[NudgeRow]
+    ) -> dict[str, Decision]:
         ledgers = await self._open(turn, rows, nudges)
         for nudge in nudges:
             ledgers[nudge.recipient].take(nudge, turn.now)
@@ -44,6 +51,7 @@ class Desk:
                 _send(turn, self._roster.recipients[row.id], group)
             if row.release_at is not None:
                 turn.poke("release", row.release_at)
+        return {nudge.id: decision for ledger in ledgers.values() for nudge, decision in ledger.decisions}
 
     async def _open(self, turn: Turn, rows: list[RecipientRow], new: Sequence[NudgeRow]) -> dict[str, Ledger]:
         ledgers = {}

@@ -171,8 +171,7 @@ def _lane(arrival: Arrival, event: Event) -> str | None:
     )
 
 
-def _checked_data(event: Event) -> str | None:
-    """Check an event, and return its data as it is stored."""
+def check_event(event: Event) -> None:
     if not isinstance(event, Event):
         raise ConfigError(f"a trigger must give Event objects, not {type(event).__name__}")
     if not isinstance(event.text, str) or not event.text.strip() or len(event.text) > LONGEST_TEXT:
@@ -180,6 +179,11 @@ def _checked_data(event: Event) -> str | None:
     check_details(event)
     if event.key is not None:
         values.label(event.key, "key", 250)
+
+
+def _checked_data(event: Event) -> str | None:
+    """Check an event, and return its data as it is stored."""
+    check_event(event)
     if event.data is None:
         return None
     try:

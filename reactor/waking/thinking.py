@@ -2,44 +2,43 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 from zoneinfo import ZoneInfo
 
 from reactor import calling, values
 from reactor.agent import Agent
 from reactor.errors import EngineError
-from reactor.protocols import Clock
+from reactor.protocols import Clock, Engine
 from reactor.records import LONGEST_TEXT, ActionClass, Event, Reading, Reply, Usage, Wake
 from reactor.rows import EventRow, read_terms
-from reactor.waking import nudges
+from reactor.tools import Binding
+from reactor.waking import nudges, permissions
 from reactor.waking.hooks import Claim
 from reactor.waking.nudges import Answer
 from reactor.waking.prompt import write_prompt
 from reactor.waking.replies import read_reply, read_report
+from reactor.writer import Writer
 
 _SILENCE = Answer(Reading("silent"))
 _JUDGE_TIMEOUT = 60
 
-Equip = Callable[[Claim, Wake], Any]
-
 
 class Thinker:
-    def __init__(self, clock: Clock, reports: Path, equip: Sequence[Equip] = ()) -> None:
+    def __init__(self, writer: Writer, clock: Clock, reports: Path) -> None:
         self._clock = clock
         self._reports = reports
-        self._equip = equip
+        self._writer = writer
 
     async def think(self, claim: Claim, usage: Usage, timeout: float) -> Answer:
         agent = claim.agent.agent
         if agent.engine is None:
             return Answer(Reading("message", nudges.own_words(claim.events)))
         wake = self._wake(claim, usage)
-        reply = await calling.within(timeout, self._clock, calling.call(agent.engine, wake))
+        reply = await calling.within(timeout, self._clock, self._ask(agent.engine, claim, wake))
         speak = read_terms(claim.wake.terms).speak
         answer = _read(reply, read_reply if speak == "if_needed" else read_report)
         if speak == "work" and answer.reading.kind != "silent":
@@ -48,9 +47,19 @@ class Thinker:
             answer = await self._settle_doubt(agent, wake, answer)
         return answer
 
+    async def _ask(self, engine: Engine, claim: Claim, wake: Wake) -> object:
+        if not claim.agent.agent.tools:
+            return await calling.call(engine, wake)
+        schedule = claim.wake.schedule and wake.name
+        binding = Binding(
+            wake.agent, claim.agent.zone, self._writer, wake.action, wake.untrusted, wake.id, schedule
+        )
+        async with permissions.equipped(claim.agent.agent.tools, binding) as wake.tools:
+            return await calling.call(engine, wake)
+
     def _wake(self, claim: Claim, usage: Usage) -> Wake:
         row, zone = claim.wake, claim.agent.zone
-        wake = Wake(
+        return Wake(
             id=row.id,
             agent=row.agent,
             name=row.source,
@@ -61,9 +70,6 @@ class Thinker:
             usage=usage,
             _write_prompt=partial(write_prompt, claim),
         )
-        for equip in self._equip:
-            equip(claim, wake)
-        return wake
 
     async def _settle_doubt(self, agent: Agent, wake: Wake, answer: Answer) -> Answer:
         reading, verdict = answer.reading, None

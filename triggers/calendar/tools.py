@@ -1,0 +1,289 @@
+"""Lets an agent manage its own calendar, within limits."""
+
+import json
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from typing import Literal
+
+from msgspec.structs import replace
+
+from reactor import values
+from reactor.errors import ConfigError
+from reactor.records import ActionClass, action_class
+from reactor.rows import ScheduleRow
+from reactor.tools import Binding, Tool, Toolset, from_function, tool
+from reactor.triggers.calendar import declaring, operating
+from reactor.triggers.calendar.entries import After, At, Cron, Entry
+from reactor.triggers.calendar.limits import Planned, too_often
+from reactor.triggers.calendar.spec import AGENT_MADE, Spec, plan, read_spec
+from reactor.turn import Turn
+
+Action = Literal["read", "write_local", "external_send", "irreversible"]
+Rows = dict[str, ScheduleRow]
+
+_LONGEST_TEXT = 4000
+
+
+class CalendarTools(Toolset):
+    """Goes into an agent's `tools`, and binds to each wake's store, agent and class."""
+
+    def __init__(
+        self, *, min_interval_seconds: int = 300, max_agent_schedules: int = 20, writable: bool = True
+    ) -> None:
+        self._least = values.whole(min_interval_seconds, "min_interval_seconds", 0)
+        self._most = values.whole(max_agent_schedules, "max_agent_schedules", 0)
+        self._writable = writable
+
+    def tools(self, binding: Binding) -> Sequence[Tool]:
+        bound = _Bound(binding, self._least, self._most)
+        names = [name for name in vars(_Bound) if name.startswith("calendar_")]
+        return [from_function(getattr(bound, name)) for name in (names if self._writable else names[:1])]
+
+
+class _Bound:
+    """The docstrings are what the model reads."""
+
+    def __init__(self, binding: Binding, least: int, most: int) -> None:
+        self._binding, self._least, self._most = binding, least, most
+        self._agent, self._zone = binding.agent, binding.zone
+
+    @tool(action=ActionClass.READ)
+    async def calendar_list(self) -> str:
+        """List your schedules. You may pause any, but update or remove only those made by "agent"."""
+
+        def show(turn: Turn, rows: Rows) -> str:
+            now = datetime.fromtimestamp(turn.now, self._zone).isoformat(timespec="minutes")
+            return json.dumps(
+                {"now": now, "schedules": list(map(_summary, rows.values()))}, ensure_ascii=False
+            )
+
+        return await self._with_calendar(show)
+
+    @tool(action=ActionClass.WRITE_LOCAL)
+    async def calendar_add_cron(
+        self, name: str, text: str, expr: str, tz: str | None = None, action: Action = "read"
+    ) -> str:
+        """Wake yourself regularly to do `text`. `expr` is five-field cron, such as "30 7 * * MON-FRI"."""
+        return await self._add(Cron(name, text, expr, tz=tz, action=action_class(action)))
+
+    @tool(action=ActionClass.WRITE_LOCAL)
+    async def calendar_add_after(
+        self, name: str, text: str, after: str, within_seconds: int | None = None, action: Action = "read"
+    ) -> str:
+        """Wake yourself to do `text` each time the schedule named `after` completes."""
+        return await self._add(
+            After(name, text, after=after, within=within_seconds, action=action_class(action))
+        )
+
+    @tool(action=ActionClass.WRITE_LOCAL)
+    async def calendar_add_at(
+        self, name: str, text: str, when: str, tz: str | None = None, action: Action = "read"
+    ) -> str:
+        """Wake yourself once to do `text`. `when` is a local time such as "2027-01-04 09:30"."""
+        return await self._add(At(name, text, when, tz=tz, action=action_class(action)))
+
+    @tool(action=ActionClass.WRITE_LOCAL)
+    async def calendar_update(
+        self,
+        name: str,
+        text: str | None = None,
+        expr: str | None = None,
+        when: str | None = None,
+        after: str | None = None,
+        tz: str | None = None,
+    ) -> str:
+        """Change a schedule that you made. Give only what changes, and at most one of expr, when and after."""
+
+        def update(turn: Turn, rows: Rows) -> str:
+            old = read_spec(_own(name, rows).spec)
+            spec = _changed(name, old, text, expr, when, after, tz)
+            return f"Updated. {self._store(turn, rows, name, spec)}"
+
+        return await self._with_calendar(update)
+
+    @tool(action=ActionClass.WRITE_LOCAL)
+    async def calendar_pause(self, name: str) -> str:
+        """Pause a schedule. Its slots go by until it is resumed."""
+
+        def pause(turn: Turn, rows: Rows) -> str:
+            operating.pause(turn, _any(name, rows), "agent")
+            return f"Paused {name!r}."
+
+        return await self._with_calendar(pause)
+
+    @tool(action=ActionClass.WRITE_LOCAL)
+    async def calendar_resume(self, name: str) -> str:
+        """Resume a schedule that you paused."""
+
+        def resume(turn: Turn, rows: Rows) -> str:
+            operating.resume(turn, row := _unless_stopped(_any(name, rows)))
+            return f"Resumed. {_sentence(row)}"
+
+        return await self._with_calendar(resume)
+
+    @tool(action=ActionClass.WRITE_LOCAL)
+    async def calendar_remove(self, name: str) -> str:
+        """Remove a schedule that you made."""
+
+        def remove(turn: Turn, rows: Rows) -> str:
+            # Removing and adding again would be a way to resume.
+            row = _unless_stopped(_own(name, rows))
+            if followers := [other.name for other in rows.values() if other.follows == row.id]:
+                raise ConfigError(
+                    f"{followers[0]!r} comes after {name!r}. Remove that first, or pause this one."
+                )
+            declaring.remove(turn, row)
+            return f"Removed {name!r}."
+
+        return await self._with_calendar(remove)
+
+    async def _with_calendar(self, work: Callable[[Turn, Rows], str]) -> str:
+        async def locked(turn: Turn) -> str:
+            await turn.tx.rows("lock_agents", ids=[self._agent])
+            rows = await turn.tx.fetch(ScheduleRow, "lock_schedules_of", agents=[self._agent])
+            return work(turn, {row.name: row for row in rows})
+
+        return await self._binding.writer.call(locked)
+
+    async def _add(self, entry: Entry) -> str:
+        def add(turn: Turn, rows: Rows) -> str:
+            spent = _spent(rows, turn.now - self._least, entry.name)
+            rows = {name: row for name, row in rows.items() if name not in spent}
+            if entry.name in rows:
+                raise ConfigError(
+                    f"a schedule named {entry.name!r} exists. Choose another name, or update it."
+                )
+            if (
+                sum(row.owner == AGENT_MADE and not _fired_for_good(row) for row in rows.values())
+                >= self._most
+            ):
+                raise ConfigError(
+                    f"you may have at most {self._most} schedules of your own. Remove one first."
+                )
+            for row in spent.values():
+                if row.name != entry.name:
+                    declaring.remove(turn, row)
+            return f"Added. {self._store(turn, rows, entry.name, entry._in_zone(self._zone))}"
+
+        return await self._with_calendar(add)
+
+    def _store(self, turn: Turn, rows: Rows, name: str, spec: Spec) -> str:
+        binding = self._binding
+        if spec.terms.action > binding.action:
+            wanted, held = ActionClass(spec.terms.action).name.lower(), binding.action.name.lower()
+            raise ConfigError(
+                f"this wake's class is {held}, so it cannot make or change an entry of class {wanted}."
+            )
+        if len(spec.text) > _LONGEST_TEXT:
+            raise ConfigError(f"the text may have at most {_LONGEST_TEXT} characters. Shorten it.")
+        spec = replace(spec, untrusted=spec.untrusted or binding.untrusted)
+        calendar = {each: Planned(read_spec(row.spec), row.owner == AGENT_MADE) for each, row in rows.items()}
+        old, calendar[name] = calendar.get(name), Planned(spec, True)
+        retimed = old is None or (old.spec.timing, old.spec.after) != (spec.timing, spec.after)
+        if retimed:
+            declaring.check_chains({each: planned.spec.after for each, planned in calendar.items()}, [name])
+            if problem := too_often(name, calendar, self._least, turn.now):
+                raise ConfigError(problem)
+        row = declaring.adopt(turn, rows.get(name), self._agent, name, AGENT_MADE, spec)
+        if retimed and spec.kind == "cron" and self._woke_itself(rows):
+            # Or each wake could move a daily entry to the next minute.
+            plan(row, spec, spec.slot_after(turn.now + self._least - 1, turn.now), turn.now)
+        turn.note(
+            "schedule_changed", self._agent, binding.wake_id, schedule=name, when=spec.in_words(), by="agent"
+        )
+        return _sentence(row)
+
+    def _woke_itself(self, rows: Rows) -> bool:
+        source = self._binding.schedule
+        return source is not None and (source not in rows or rows[source].owner == AGENT_MADE)
+
+
+def _any(name: str, rows: Rows) -> ScheduleRow:
+    if name not in rows:
+        raise ConfigError(
+            f"there is no schedule {name!r}.{values.suggest(name, rows)} calendar_list shows them all."
+        )
+    return rows[name]
+
+
+def _own(name: str, rows: Rows) -> ScheduleRow:
+    if (row := _any(name, rows)).owner != AGENT_MADE:
+        raise ConfigError(f"you did not make {name!r}, so you can only pause and resume it.")
+    return row
+
+
+def _unless_stopped(row: ScheduleRow) -> ScheduleRow:
+    if row.paused_by not in (None, "agent"):
+        who = "a person" if row.paused_by == "person" else "the circuit breaker"
+        raise ConfigError(f"{who} stopped {row.name!r}, and only a person can undo that. Ask them.")
+    return row
+
+
+def _fired_for_good(row: ScheduleRow) -> bool:
+    return row.next_slot is None and row.follows is None
+
+
+def _spent(rows: Rows, before: float, needed: str) -> Rows:
+    """One-off entries that have fired and are no longer of use."""
+    followed = {row.follows for row in rows.values()}
+    return {
+        name: row
+        for name, row in rows.items()
+        if row.owner == AGENT_MADE
+        and _fired_for_good(row)
+        and row.id not in followed
+        and row.paused_by is None
+        if name == needed or row.planned_at <= before
+    }
+
+
+def _changed(
+    name: str,
+    old: Spec,
+    text: str | None,
+    expr: str | None,
+    when: str | None,
+    after: str | None,
+    tz: str | None,
+) -> Spec:
+    if sum(each is not None for each in (expr, when, after)) > 1 or not any((text, expr, when, after, tz)):
+        raise ConfigError("give what changes: text, tz, and at most one of expr, when and after.")
+    text, tz, action = old.text if text is None else text, tz or old.tz, ActionClass(old.terms.action)
+    kind = (
+        "cron"
+        if expr is not None
+        else "at"
+        if when is not None
+        else "after"
+        if after is not None
+        else old.kind
+    )
+    entry: Entry
+    if kind == "cron":
+        entry = Cron(name, text, old.crons if expr is None else expr, tz=tz, action=action)
+    elif kind == "at":
+        as_before = datetime.fromtimestamp(old.at, old.zone).replace(tzinfo=None)
+        entry = At(name, text, as_before if when is None else when, tz=tz, action=action)
+    else:
+        entry = After(name, text, after=after or old.after or "", within=old.grace, tz=tz, action=action)
+    return replace(entry._in_zone(old.zone), untrusted=old.untrusted)
+
+
+def _summary(row: ScheduleRow) -> dict[str, object]:
+    record = operating.record(row)
+    return {
+        "name": record.name,
+        "text": values.one_line(record.text, 200),
+        "when": record.when,
+        "expr": record.expr,
+        "tz": record.tz,
+        "next": record.next_fire_at and record.next_fire_at.isoformat(timespec="minutes"),
+        "made_by": record.made_by,
+        "paused_by": record.paused_by,
+    }
+
+
+def _sentence(row: ScheduleRow) -> str:
+    record = operating.record(row)
+    upcoming = f" Next: {record.next_fire_at:%a %Y-%m-%d %H:%M}." if record.next_fire_at else ""
+    return f"{record.name!r}: {record.when} ({record.tz}).{upcoming}"
