@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
-from typing import Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import anyio
 import typer
@@ -16,15 +16,14 @@ from reactor.cli.common import JsonOption, WorkspaceOption, emit_json, jsonable,
 from reactor.cli.workspace import Workspace
 from reactor.errors import NotFound, StoreBusy, StoreError
 from reactor.protocols import Store, Transaction
-from reactor.reports import status_text
 from reactor.reports.holder import holder_of
 from reactor.reports.log import Page, last_lines, lines_after
 from reactor.reports.narrate import KINDS, narrate
-from reactor.reports.status import Status, read_status
-from reactor.reports.story import read_story
-from reactor.reports.story_text import story_lines
 from reactor.rows import AgentRow
 from reactor.store import store_at
+
+if TYPE_CHECKING:
+    from reactor.reports.status import Status
 
 T = TypeVar("T")
 
@@ -35,6 +34,8 @@ _MOST_LINES = 1_000_000
 
 def status(folder: WorkspaceOption = None, as_json: JsonOption = False) -> None:
     """Show each agent's day and next wake, and whatever is waiting or failing."""
+    from reactor.reports import status_text
+
     workspace = Workspace.load(folder)
     found = anyio.run(_status, workspace)
     holder = holder_of(workspace.store)
@@ -87,6 +88,9 @@ def why(
     as_json: JsonOption = False,
 ) -> None:
     """Tell the story of a message or a silence, from event to receipt."""
+    from reactor.reports.story import read_story
+    from reactor.reports.story_text import story_lines
+
     workspace = Workspace.load(folder)
     if not _has_store(workspace):
         raise NotFound("no agent has woken yet")
@@ -97,10 +101,13 @@ def why(
         say("\n".join(story_lines(story)))
 
 
-async def _status(workspace: Workspace) -> Status:
-    async def read(tx: Transaction) -> Status:
-        # A daemon or host may be running agents that the file does not name.
-        names = {*workspace.agents, *(row[0] for row in await tx.rows("hosted_now"))}
+async def _status(workspace: Workspace) -> "Status":
+    from reactor.reports.status import read_status
+
+    async def read(tx: Transaction) -> "Status":
+        names = set(workspace.agents)
+        if holder_of(workspace.store):  # it may be running agents that the file does not name
+            names.update(row[0] for row in await tx.rows("hosted_now"))
         return await read_status(tx, datetime.now(workspace.zone), list(names))
 
     if _has_store(workspace):
