@@ -1,5 +1,6 @@
 import json
 import re
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -54,6 +55,12 @@ def test_a_file_that_cannot_be_read_is_named_with_the_cause(tmp_path, data, caus
         path.write_bytes(data)
     with pytest.raises(ConfigError, match=rf"HEARTBEAT\.md.*{cause}"):
         read_text(path)
+
+
+def test_decomposed_accents_and_pasted_colour_codes_change_nothing():
+    text = "## Żaluzje (co środę o 16:15)\n- Opuść"
+    assert parse(f"\x1b[32m{unicodedata.normalize('NFD', text)}\x1b[0m") == parse(text)
+    assert schedules(text) == {"żaluzje": "15 16 * * 3"}
 
 
 def test_a_folder_or_a_device_is_refused(tmp_path):
@@ -131,7 +138,7 @@ def test_steps_under_a_firm_schedule_stay_with_their_task():
 def test_each_lead_in_with_a_schedule_starts_a_task():
     text = "> Read on every heartbeat.\n\n## Tea (7:00)\n- Boil\n\nDaily at 9pm:\n- Lights\n\n"
     text += "**W piątki o 16:00:** podsumuj"
-    assert schedules(text) == {"tea": "0 7 * * *", "daily": "0 21 * * *", "podsumuj": "0 16 * * 5"}
+    assert schedules(text) == {"tea": "0 7 * * *", "tea-daily": "0 21 * * *", "podsumuj": "0 16 * * 5"}
 
 
 def test_the_example_in_the_manual_is_read_as_it_says():

@@ -1,6 +1,7 @@
 """Blank what Markdown does not show, and mend what people type slightly wrong. Line numbers stay."""
 
 import re
+import unicodedata
 
 Notice = tuple[int, str]
 """A warning, with its line number."""
@@ -8,11 +9,13 @@ Notice = tuple[int, str]
 _FENCE = re.compile(r"[\s>]*(?:[-*+] |\d+[.)] )?(`{3,}(?!.*`)|~{3,})(.*)")
 _KEY = re.compile(r"[\w-]+ ?:")
 _TASKS = re.compile(r"\s*tasks:\s*$", re.IGNORECASE)
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _HIDING = re.compile(r"`[^`]*`|<!--")
 
 
 def visible_lines(text: str) -> tuple[list[str], list[Notice]]:
     text = text.removeprefix("\ufeff").rstrip().replace("\r\n", "\n").replace("\r", "\n")
+    text = unicodedata.normalize("NFC", _COLOUR.sub("", text))
     lines = [line.rstrip() for line in re.sub("[\u00a0\u202f\u3000]", " ", text).split("\n")]
     notices = _blank_front_matter(lines)
     number = 0
