@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from reactor.cli import emit, init, plan, run
+from reactor.cli import emit, init, plan, reporting, run
 from reactor.cli.common import WorkspaceOption, warn
 from reactor.errors import ReactorError
 
@@ -15,6 +15,9 @@ COMMANDS: list[Callable[..., None]] = [
     init.init,
     run.run,
     emit.emit,
+    reporting.status,
+    reporting.log,
+    reporting.why,
     plan.plan,
 ]
 

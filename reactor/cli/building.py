@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
@@ -200,15 +201,14 @@ def _default(name: str, parameter: hints.Parameter, setting: Setting) -> str | N
     return None
 
 
-def _duration(setting: Setting) -> str:
+def _duration(setting: Setting) -> timedelta:
     text = str(setting.value).strip()
     if re.fullmatch(r"\d+(\.\d+)?", text) and text != "0":
         raise setting.error(
             f'the bare number {text} is ambiguous. Give it a unit: "{text}s", "{text}m" or "{text}h".'
         )
     with setting.blamed():
-        values.seconds(text, "it")
-    return text
+        return timedelta(seconds=values.seconds(text, "it"))
 
 
 def _name_of(make: Callable[..., Any], table: Setting) -> str:
@@ -226,5 +226,7 @@ def _kind_of(value: object) -> str:
     """Text is not shown, since it may be a secret in the wrong place."""
     if isinstance(value, bool | int | float):
         return str(value).lower()[:30]
+    if isinstance(value, str) and re.fullmatch(r"[\d.]+|true|false", value):
+        return "text. Remove its quotes."
     words: dict[type, str] = {str: "this text", list: "a list", dict: "a table"}
     return words.get(type(value), f"a {type(value).__name__}")

@@ -117,11 +117,13 @@ def _syntax_hint(text: str, problem: str) -> str:
 
 _SYNTAX_FIXES = (
     (r"^Cannot (overwrite|declare|mutate|redefine)", "give each key and each [table] once"),
+    (r"\n\s*```", "remove the ``` lines that came with the copied text"),
     (r"[“”„‘’]", 'use straight quotes (") instead of curly ones'),
     (r"[^\S \t\r\n]|[\u200b\ufeff]", "replace the invisible character or special space with a plain space"),
     (r"\r.", "save the file with LF or CRLF line ends"),
     (r"^Unescaped|^Invalid hex", "put text with backslashes in 'single quotes'"),
     (r"^Illegal character|^Unterminated", "close the quotes on the same line"),
+    (r"^Expected '\]", 'close the brackets, and quote a name with spaces or accents: [agents."my café"]'),
     (r"^Expected '='", "write key = value, and start a comment with #"),
     (r"inline table|\{[^}]*$", "keep a { table } on one line, with commas between its keys"),
     (
