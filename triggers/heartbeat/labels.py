@@ -172,7 +172,8 @@ def _title(text: str, tokens: list[Token] | None, scheduled: bool) -> str:
     rest = "".join(kept)
     cuts = [0, *(edge for mark in _SEPARATOR.finditer(fold(rest)) for edge in mark.span()), len(rest)]
     pieces = (rest[start:end] for start, end in zip(cuts[::2], cuts[1::2], strict=True))
-    return next((_trim(piece) for piece in pieces if not is_empty(piece)), "")
+    titles = (_trim(piece) for piece in pieces if not is_empty(piece))
+    return next((title for title in titles if not (scheduled and role("links").fullmatch(fold(title)))), "")
 
 
 def _trim(piece: str) -> str:
