@@ -27,20 +27,22 @@ async def introduce_recipients(turn: Turn, people: Sequence[HostedRecipient]) ->
             turn.tx.run("add_outlet", id=joined(person.name, sink), recipient=person.name, sink=sink)
 
 
-async def introduce_agents(turn: Turn, agents: Sequence[HostedAgent]) -> None:
-    current = {
-        joined(agent.name, name): TriggerRow(
-            joined(agent.name, name), agent.name, name, type(trigger).__name__.lower()
-        )
-        for agent in sorted(agents, key=lambda agent: agent.name)
-        for name, trigger in agent.triggers.items()
-    }
+async def introduce_agents(turn: Turn, agents: Sequence[HostedAgent], *, starting: bool) -> dict[str, str]:
+    """Returns the triggers' problems that still stand, by id. A start begins with none."""
+    agents = sorted(agents, key=lambda agent: agent.name)
+    current = {}
+    for agent in agents:
+        for name, trigger in agent.triggers.items():
+            row = TriggerRow(joined(agent.name, name), agent.name, name, trigger.kind)
+            current[row.id] = row
     for row in await turn.tx.fetch(TriggerRow, "triggers_of", agents=[agent.name for agent in agents]):
         if row.id not in current:
             turn.tx.run("drop_trigger", id=row.id)
-    for agent in sorted(agents, key=lambda agent: agent.name):
-        turn.tx.put(AgentRow(agent.name, agent.recipient.name, agent.zone.key))
+        elif not starting:
+            current[row.id].problem = row.problem
+    turn.tx.put(*(AgentRow(agent.name, agent.recipient.name, agent.zone.key) for agent in agents))
     turn.tx.put(*current.values())
+    return {row.id: row.problem for row in current.values() if row.problem}
 
 
 async def host(turn: Turn, people: Sequence[HostedRecipient], agents: Sequence[HostedAgent]) -> None:

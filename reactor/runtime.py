@@ -16,6 +16,7 @@ from reactor.activity import Activity
 from reactor.attention.desk import Desk
 from reactor.attention.outbox import Outbox
 from reactor.errors import StoreError
+from reactor.ids import joined
 from reactor.jobs import Jobs
 from reactor.journal import Journal
 from reactor.protocols import Clock, Store
@@ -65,6 +66,7 @@ class Runtime:
         self._stages = self._wire()
         self._watching = anyio.create_task_group()
         self._watching_for: dict[str, anyio.CancelScope] = {}
+        self._problems: dict[str, str] = {}
         self._grace = 0.0
 
     def _wire(self) -> dict[str, Stage]:
@@ -155,9 +157,11 @@ class Runtime:
     async def admit(self, people: Sequence[HostedRecipient], agents: Sequence[HostedAgent]) -> None:
         """Their schedules are reconciled before any stage works for them."""
         await self.writer.call(lambda turn: hosting.introduce_recipients(turn, people))
-        if not self.waking:
+        if self._store.shared and not self.waking:
             agents = await self._strangers(agents)
-        await self.writer.call(lambda turn: hosting.introduce_agents(turn, agents))
+        self._problems = await self.writer.call(
+            partial(hosting.introduce_agents, agents=agents, starting=self.waking)
+        )
         async with anyio.create_task_group() as preparing:
             for agent in agents:
                 if agent.triggers:
@@ -168,7 +172,7 @@ class Runtime:
             self.writer.poke(*self._stages)
 
     async def _strangers(self, agents: Sequence[HostedAgent]) -> list[HostedAgent]:
-        """Looking at a store is no start, so only agents that it has never met are reconciled."""
+        """Other processes may be running the agents that a shared store knows, so a look leaves those alone."""
         names = [agent.name for agent in agents]
         known = {
             row[0] for row in await self.writer.call(lambda turn: turn.tx.rows("known_agents", ids=names))
@@ -185,7 +189,17 @@ class Runtime:
 
     def context(self, agent: HostedAgent, name: str) -> Supervised:
         clock, once = self._setup.clock, self.mode != "serving"
-        return Supervised(agent, name, self.intake, self.writer, clock, self.activity, once)
+        return Supervised(
+            agent,
+            name,
+            self.intake,
+            self.writer,
+            clock,
+            self.activity,
+            once=once,
+            resting=not self.waking,
+            problem=self._problems.get(joined(agent.name, name)),
+        )
 
     async def dismiss(self, agent: HostedAgent) -> None:
         """Its triggers stop and its running wakes finish. What is stored stays."""

@@ -40,6 +40,8 @@ class Context(Protocol):
     writer: Writer
     once: bool
     """The reactor does what is due and stops, so `run` will not be called."""
+    resting: bool
+    """The store is open for one call, and nothing wakes."""
 
     async def emit(self, *events: Event, remember: Mapping[str, Any] | None = None) -> list[str]:
         """Store events, and with them what to remember (None forgets a key). Returns their ids."""
@@ -73,6 +75,10 @@ class Trigger:
             timeout=None if timeout is None else values.seconds(timeout, "timeout", positive=True),
         )
         self.stored_terms = to_json(self.terms)
+
+    @property
+    def kind(self) -> str:
+        return type(self).__name__.lower()
 
     async def prepare(self, context: Context) -> None:
         """Catch up once. The reactor's start waits for this, and `tick` does no more than this."""

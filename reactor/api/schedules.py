@@ -9,7 +9,7 @@ from reactor.records import ActionClass
 from reactor.rows import ScheduleRow
 from reactor.tools import Binding
 from reactor.triggers.calendar import declaring, operating
-from reactor.triggers.calendar.entries import After, Cron, Entry, EntryOptions
+from reactor.triggers.calendar.entries import After, At, Cron, Entry, EntryOptions, Every
 from reactor.triggers.calendar.operating import Schedule
 from reactor.triggers.calendar.tools import CalendarTools
 from reactor.turn import Turn
@@ -23,15 +23,11 @@ class Schedules(Lifecycle):
         return [operating.record(row) for row in rows]
 
     async def get_schedule(self, name: str, *, agent: str | None = None) -> Schedule | None:
-        agents = self._names(agent)
-
-        async def get(turn: Turn) -> Schedule | None:
-            try:
-                return operating.record(await operating.find(turn, name, agents))
-            except NotFound:
-                return None
-
-        return await self._call(get)
+        self._names(agent)  # an unknown agent is an error, not None
+        try:
+            return await self._find_schedule(name, agent)
+        except NotFound:
+            return None
 
     async def pause_schedule(self, name: str, *, agent: str | None = None) -> Schedule:
         """Its slots go by: none counts as missed, and none fires on resume."""
@@ -73,17 +69,41 @@ class Schedules(Lifecycle):
         return await self.add_schedule(Cron(name, text, expr, **options), agent=agent)
 
     async def _use_calendar_tool(self, agent: str, tool: str, arguments: dict[str, Any]) -> str:
-        """For an agent that lives in another process. Its own CalendarTools set the limits, if it has any."""
-        hosted = self._roster.agent(agent)
-        toolset = next(
-            (each for each in hosted.agent.tools if isinstance(each, CalendarTools)), CalendarTools()
-        )
+        """For an agent that lives in another process."""
+        hosted, toolset = self._roster.agent(agent), self._calendar_tools(agent)
         async with self._session() as runtime:
             binding = Binding(agent, hosted.zone, runtime.writer, ActionClass.WRITE_LOCAL)
             for offered in toolset.tools(binding):
                 if offered.name == tool:
                     return str(await permissions.offer(offered, binding)(**arguments))
         return f"Error: this agent has no tool {tool!r}."
+
+    def _calendar_tools(self, agent: str) -> CalendarTools:
+        """The agent's own set the limits, if it has any."""
+        tools = self._roster.agent(agent).agent.tools
+        return next((each for each in tools if isinstance(each, CalendarTools)), CalendarTools())
+
+    async def _add_described(
+        self,
+        kind: str,
+        name: str,
+        text: str,
+        timing: str,
+        options: dict[str, Any],
+        agent: str | None,
+        replace: bool,
+    ) -> Schedule:
+        """For the command line, from which no object can travel."""
+        if kind == "after":
+            return await self.add_schedule(
+                After(name, text, after=timing, **options), agent=agent, replace=replace
+            )
+        make: Callable[..., Entry] = Cron if kind == "cron" else Every if kind == "every" else At
+        entry = make(name, text, timing, **options)
+        return await self.add_schedule(entry, agent=agent, replace=replace)
+
+    async def _find_schedule(self, name: str, agent: str | None) -> Schedule:
+        return await self._change(name, agent, lambda turn, row: None)
 
     async def _change(
         self, name: str, agent: str | None, change: Callable[[Turn, ScheduleRow], None]

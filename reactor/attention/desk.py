@@ -81,8 +81,6 @@ def resolve(turn: Turn, recipient: str, topic: str) -> None:
 
 
 def _write_journal(turn: Turn, ledger: Ledger) -> None:
-    for older, newer in ledger.updates:
-        turn.note("nudge_updated", older.agent, older.wake_id or older.id, nudge=older.id, by=newer.id)
     for nudge, decision in ledger.decisions:
         turn.note(
             "nudge_decided",
@@ -95,6 +93,8 @@ def _write_journal(turn: Turn, ledger: Ledger) -> None:
             reason=decision.reason,
             until=decision.until,
         )
+    for older, newer in ledger.updates:
+        turn.note("nudge_updated", older.agent, older.wake_id or older.id, nudge=older.id, by=newer.id)
 
 
 def _send(turn: Turn, person: HostedRecipient, nudges: list[NudgeRow]) -> None:

@@ -118,6 +118,7 @@ class Outbox:
         delivery.state = "failed"
         person = self._roster.recipients[outlet.recipient]
         if outlet.sink not in person.sinks:
+            delivery.state, outlet.problem = "moved", None
             tried = {
                 row.outlet for row in await turn.tx.fetch(DeliveryRow, "deliveries_of", messages=[message.id])
             }

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from reactor.cli import emit, init, plan, reporting, run
+from reactor.cli import emit, init, mcp, plan, reporting, run, schedule
 from reactor.cli.common import WorkspaceOption, warn
 from reactor.errors import ReactorError
 
@@ -19,7 +19,11 @@ COMMANDS: list[Callable[..., None]] = [
     reporting.log,
     reporting.why,
     plan.plan,
+    mcp.mcp,
 ]
+
+
+GROUPS = {"schedule": ("Look at the calendar and change it.", schedule.COMMANDS)}
 
 
 def _show_version(wanted: bool) -> None:
@@ -49,6 +53,11 @@ def _program() -> typer.Typer:
     program.callback()(_root)
     for command in COMMANDS:
         program.command()(command)
+    for name, (summary, commands) in GROUPS.items():
+        group = typer.Typer(no_args_is_help=True, help=summary, rich_markup_mode=None)
+        for word, command in commands.items():
+            group.command(word)(command)
+        program.add_typer(group, name=name)
     return program
 
 

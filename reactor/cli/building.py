@@ -60,6 +60,16 @@ class Builder:
             name = _name_of(make, table)
             return Trigger(name) if family == "triggers" else _Absent(name, str(error))
 
+    def tools(self, setting: Setting) -> list[Any]:
+        """Each is a table with a type, or a function as "module:function"."""
+        built = [
+            self.typed("tools", item)
+            if isinstance(item.value, dict)
+            else self.read(item, Callable[..., Any] | dict)
+            for item in setting.items()
+        ]
+        return [each for each in built if not isinstance(each, _Absent)]
+
     def build(
         self, make: Callable[..., T], table: Setting, /, *, own: Collection[str] = (), **given: Any
     ) -> T:

@@ -33,6 +33,8 @@ WorkspaceOption = Annotated[
 ]
 """Declare `folder: WorkspaceOption = None`, and pass it to `Workspace.load`."""
 
+AgentOption = Annotated[str | None, typer.Option("--agent", metavar="NAME", help="Which agent.")]
+
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 

@@ -29,8 +29,12 @@ from reactor.errors import ConfigError, ReactorError, StoreBusy
 log = logging.getLogger(__name__)
 
 METHODS = {
+    "_add_described",
+    "_find_schedule",
+    "_use_calendar_tool",
     "emit",
     "get_schedule",
+    "notify",
     "list_schedules",
     "pause_schedule",
     "remove_schedule",

@@ -72,11 +72,11 @@ def _agent(name: str, table: Setting, recipients: Collection[str], builder: Buil
     return builder.build(
         Agent,
         table,
-        own=["engine", "heartbeat", "triggers"],
+        own=["engine", "heartbeat", "triggers", "tools"],
         name=name,
         engine=builder.typed("engines", table["engine"]) if "engine" in table else None,
         triggers=_triggers(name, table, builder),
-        tools=(),
+        tools=builder.tools(table["tools"]),
     )
 
 

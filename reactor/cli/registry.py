@@ -1,4 +1,4 @@
-"""The `type` names of reactor.toml. A new trigger, sink or engine needs one line here."""
+"""The `type` names of reactor.toml. A new trigger, sink, engine or tool needs one line here."""
 
 import pkgutil
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from reactor import values
 from reactor.errors import ConfigError, describe
 from reactor.protocols import Engine
 
-Family = Literal["triggers", "sinks", "engines"]
+Family = Literal["triggers", "sinks", "engines", "tools"]
 Make = Callable[..., Any]
 
 BUILT_IN: dict[Family, dict[str, str]] = {
@@ -27,6 +27,9 @@ BUILT_IN: dict[Family, dict[str, str]] = {
         "chat": "reactor.engines:Chat",
         "command": "reactor.engines:Command",
         "python": "reactor.cli.registry:python_engine",
+    },
+    "tools": {
+        "calendar": "reactor:CalendarTools",
     },
 }
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from reactor import values
+from reactor import memory, values
 from reactor.attention import desk
 from reactor.errors import BacklogFull, ConfigError
 from reactor.ids import joined
@@ -87,7 +87,8 @@ class Intake:
                         turn, arrival, event, data, self._wake_for(turn, arrival, event, bursts)
                     )
                 ids.append(known[key])
-            _remember(turn, arrival)
+            if arrival.remember:
+                memory.remember(turn, joined(arrival.agent.name, arrival.source), arrival.remember)
             results.append(ids)
         return results
 
@@ -137,15 +138,6 @@ def _add(turn: Turn, arrival: Arrival, event: Event, data: str | None, wake: Wak
     if row.resolves and row.topic:
         desk.resolve(turn, arrival.agent.recipient.name, row.topic)
     return row.id
-
-
-def _remember(turn: Turn, arrival: Arrival) -> None:
-    for key, value in (arrival.remember or {}).items():
-        owner, name = joined(arrival.agent.name, arrival.source), json.dumps(key)
-        if value is None:
-            turn.tx.run("forget", owner=owner, key=name)
-        else:
-            turn.tx.run("remember", owner=owner, key=name, value=json.dumps(value))
 
 
 def _identity(arrival: Arrival, event: Event) -> str | None:

@@ -1,6 +1,5 @@
 """Runs triggers. One that fails is restarted with back-off, and stops nothing else."""
 
-import json
 import logging
 from collections.abc import Mapping
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import anyio
 from anyio.abc import TaskStatus
 
-from reactor import calling, values
+from reactor import calling, memory, values
 from reactor.activity import Activity
 from reactor.errors import StoreError, describe
 from reactor.ids import joined
@@ -36,7 +35,10 @@ class Supervised:
         writer: Writer,
         clock: Clock,
         activity: Activity,
+        *,
         once: bool,
+        resting: bool,
+        problem: str | None,
     ) -> None:
         self.agent, self.name, self.zone = hosted.name, name, hosted.zone
         self.siblings: Mapping[str, Trigger] = hosted.triggers
@@ -45,7 +47,8 @@ class Supervised:
         self._intake = intake
         self._trigger = hosted.triggers[name]
         self._id = joined(hosted.name, name)
-        self._problem: str | None = None
+        self.resting = resting
+        self._problem = problem
         self._crashed = False
 
     async def supervise(self, *, task_status: TaskStatus[None] = anyio.TASK_STATUS_IGNORED) -> None:
@@ -86,8 +89,7 @@ class Supervised:
         return ids
 
     async def recall(self) -> dict[str, Any]:
-        rows = await self.writer.call(lambda turn: turn.tx.rows("recall", owner=self._id))
-        return {json.loads(key): json.loads(value) for key, value in rows}
+        return await self.writer.call(lambda turn: memory.recall(turn, self._id))
 
     async def report(self, problem: str | None) -> None:
         self._set_problem(problem and values.storable(problem))

@@ -53,8 +53,7 @@ async def test_a_new_expression_or_zone_computes_the_next_slot_from_now(home, cl
 async def test_a_new_interval_counts_from_the_last_slot(home, clock):
     await home(Every("a", "Look", "1h")).tick()
     clock.jump(10 * MINUTE)
-    await home(Every("a", "Look", "3h")).tick()
-    assert (await home().get_schedule("a")).next_fire_at == at("15:00")
+    assert (await home(Every("a", "Look", "3h")).get_schedule("a")).next_fire_at == at("15:00")
 
 
 async def test_a_calendar_prunes_only_its_own_entries(home):

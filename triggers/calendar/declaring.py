@@ -1,9 +1,12 @@
 """Reconciles what a program declares with what the store knows."""
 
+import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from reactor import values
+import msgspec
+
+from reactor import memory, values
 from reactor.errors import ConfigError
 from reactor.ids import joined
 from reactor.rows import ScheduleRow, to_json
@@ -15,6 +18,10 @@ from reactor.turn import Turn
 
 class Declarer(Trigger):
     """A trigger that works by declaring schedules."""
+
+    @property
+    def kind(self) -> str:
+        return "calendar"
 
 
 class Calendar(Declarer):
@@ -57,10 +64,14 @@ class _Declaration:
     agent: str
     owner: str
     specs: Mapping[str, Spec]
+    fingerprint: str
 
 
 async def declare(context: Context, specs: Mapping[str, Spec]) -> None:
-    await context.writer.submit(_reconcile, _Declaration(context.agent, context.name, specs))
+    """Looking at the store is no start: it takes up a changed declaration, but restores nothing removed."""
+    fingerprint = hashlib.blake2s(msgspec.json.encode(specs)).hexdigest()
+    if not context.resting or (await context.recall()).get("declared") != fingerprint:
+        await context.writer.submit(_reconcile, _Declaration(context.agent, context.name, specs, fingerprint))
 
 
 async def _reconcile(turn: Turn, declarations: list[_Declaration]) -> None:
@@ -68,6 +79,9 @@ async def _reconcile(turn: Turn, declarations: list[_Declaration]) -> None:
     await turn.tx.rows("lock_agents", ids=agents)
     stored = {row.id: row for row in await turn.tx.fetch(ScheduleRow, "lock_schedules_of", agents=agents)}
     for declaration in declarations:
+        memory.remember(
+            turn, joined(declaration.agent, declaration.owner), {"declared": declaration.fingerprint}
+        )
         for name, spec in declaration.specs.items():
             key = joined(declaration.agent, name)
             stored[key] = adopt(turn, stored.get(key), declaration.agent, name, declaration.owner, spec)

@@ -86,6 +86,7 @@ class Firing:
             wake.source,
             wake.slot,
             reason or too_late(read_terms(wake.terms)),
+            wake.id,
         )
 
     async def condition_holds(self, wake: WakeRow) -> bool:
@@ -140,6 +141,14 @@ def schedule_wake(turn: Turn, occurrence: Occurrence, start_by: float | None) ->
     return wake.id
 
 
-def _miss(turn: Turn, schedule: str | None, agent: str, name: str, slot: float | None, reason: str) -> None:
+def _miss(
+    turn: Turn,
+    schedule: str | None,
+    agent: str,
+    name: str,
+    slot: float | None,
+    reason: str,
+    wake: str | None = None,
+) -> None:
     turn.tx.run("count_missed", id=schedule)
-    turn.note("schedule_missed", agent, None, schedule=name, slot=slot, reason=reason)
+    turn.note("schedule_missed", agent, wake, schedule=name, slot=slot, reason=reason)

@@ -19,6 +19,7 @@ from reactor.triggers.calendar.spec import AD_HOC, AGENT_MADE, Spec, plan, read_
 from reactor.turn import Turn
 
 _HOLIDAY_YEARS = 20
+_JUST_NOW = 60
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -150,6 +151,8 @@ async def add(turn: Turn, additions: list[Addition]) -> list[ScheduleRow]:
     for key, each in zip(ids, additions, strict=True):
         if row := rows.get(key):
             _check_replacing(row, each)
+        elif each.spec.kind == "at" and each.spec.at < turn.now - _JUST_NOW:
+            raise ConfigError(f"schedule {each.name!r}: its time has passed ({each.spec.in_words()})")
         if each.spec.after:
             siblings = await turn.tx.fetch(ScheduleRow, "schedules_of", agents=[each.agent])
             chains = {sibling.name: read_spec(sibling.spec).after for sibling in siblings}

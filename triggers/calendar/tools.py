@@ -35,7 +35,13 @@ class CalendarTools(Toolset):
         self._writable = writable
 
     def tools(self, binding: Binding) -> Sequence[Tool]:
-        bound = _Bound(binding, self._least, self._most)
+        return self._of(_Bound(binding, self._least, self._most))
+
+    def described(self) -> Sequence[Tool]:
+        """Only to be listed: these are bound to nothing."""
+        return self._of(object.__new__(_Bound))
+
+    def _of(self, bound: "_Bound") -> Sequence[Tool]:
         names = [name for name in vars(_Bound) if name.startswith("calendar_")]
         return [from_function(getattr(bound, name)) for name in (names if self._writable else names[:1])]
 

@@ -1,0 +1,29 @@
+"""reactor mcp: a durable calendar and a polite way to reach a person, for any MCP host."""
+
+from typing import Annotated
+
+import typer
+
+from reactor.cli.common import AgentOption, WorkspaceOption
+from reactor.errors import ConfigError
+
+
+def mcp(
+    agent: AgentOption = None,
+    max_urgency: Annotated[int, typer.Option(min=1, max=5, help="5 lets the host raise alarms.")] = 4,
+    folder: WorkspaceOption = None,
+) -> None:
+    """Serve an agent's calendar tools and `notify` over stdio."""
+    from importlib.util import find_spec
+
+    if not find_spec("mcp"):
+        raise ConfigError("this needs the mcp extra: pip install 'agent-reactor[mcp]'")
+    import anyio
+
+    from reactor.cli.mcp_server import Tools, serve
+    from reactor.cli.workspace import Workspace
+
+    workspace = Workspace.load(folder)
+    if agent is None and len(workspace.agents) != 1:
+        raise ConfigError(f"say which agent, with --agent: {', '.join(workspace.agents)}")
+    anyio.run(serve, Tools(workspace, agent or workspace.agents[0], max_urgency))
