@@ -16,6 +16,7 @@ from reactor.levers import Policy
 from reactor.records import ActionClass, Event, JournalLine, Message, Reply, Wake
 from reactor.tools import tool
 from reactor.triggers import After, At, BusinessDays, Calendar, Cron, Every, Retry
+from reactor.triggers.agents import AgentTools
 from reactor.triggers.calendar.operating import Schedule
 from reactor.triggers.calendar.tools import CalendarTools
 from reactor.waking.replies import read_reply
@@ -24,6 +25,7 @@ __all__ = [
     "ActionClass",
     "After",
     "Agent",
+    "AgentTools",
     "At",
     "BacklogFull",
     "BusinessDays",

@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from datetime import datetime
 from enum import IntEnum
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 from reactor import values
 from reactor.errors import ConfigError
@@ -97,6 +97,16 @@ class Usage:
     cost: float = 0.0
 
 
+class Sender(Protocol):
+    """One wake's way to other agents. Both return the events' ids, and none if the chain was cut."""
+
+    async def send(self, agent: str, event: Event) -> list[str]: ...
+
+    async def publish(self, event: Event, among: Sequence[str] | None = None) -> list[str]: ...
+
+    def neighbours(self) -> list[str]: ...
+
+
 @dataclass(kw_only=True)
 class Wake:
     """One run of an agent over one or more events."""
@@ -114,6 +124,7 @@ class Wake:
     usage: Usage = field(default_factory=Usage)
     """An engine adds what it spends here. It counts even if the wake then fails."""
     _write_prompt: Callable[["Wake"], str] = field(repr=False)
+    _sender: Sender | None = field(default=None, repr=False)
 
     @cached_property
     def prompt(self) -> str:
@@ -122,6 +133,27 @@ class Wake:
     @property
     def untrusted(self) -> bool:
         return any(event.untrusted for event in self.events)
+
+    async def emit(
+        self,
+        agent: str,
+        text: str,
+        *,
+        topic: str | None = None,
+        urgency: int | None = None,
+        key: str | None = None,
+        data: Any = None,
+    ) -> str | None:
+        """Send another agent an event. Returns its id, or None if the chain of wakes was too long."""
+        event = Event(text, topic=topic, urgency=urgency, key=key, data=data)
+        return next(iter(await self._sender.send(agent, event)), None) if self._sender else None
+
+    async def publish(
+        self, topic: str, text: str, *, urgency: int | None = None, key: str | None = None, data: Any = None
+    ) -> list[str]:
+        """Send an event to each other agent that subscribes to the topic. Returns their ids."""
+        event = Event(text, topic=topic, urgency=urgency, key=key, data=data)
+        return await self._sender.publish(event) if self._sender else []
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from reactor import values
 from reactor.agent import Agent
-from reactor.errors import NotFound
+from reactor.errors import ConfigError, NotFound
 from reactor.levers import Policy
 from reactor.protocols import Sink
 from reactor.trigger import Trigger
@@ -46,6 +46,24 @@ class HostedAgent:
 class Roster:
     agents: dict[str, HostedAgent] = field(default_factory=dict)
     recipients: dict[str, HostedRecipient] = field(default_factory=dict)
+
+    hooks: dict[str, tuple[HostedAgent, str]] = field(default_factory=dict)
+    """Each with its agent and its trigger's name."""
+
+    def add_agent(self, agent: HostedAgent) -> None:
+        hooks: dict[str, tuple[HostedAgent, str]] = {}
+        for name, trigger in agent.triggers.items():
+            if trigger.hook in self.hooks or trigger.hook in hooks:
+                raise ConfigError(f"two webhooks are named {trigger.hook!r}; give each a name of its own")
+            if trigger.hook:
+                hooks[trigger.hook] = agent, name
+        self.agents[agent.name] = agent
+        self.hooks.update(hooks)
+
+    def drop_agent(self, name: str) -> None:
+        if agent := self.agents.pop(name, None):
+            for trigger in agent.triggers.values():
+                self.hooks.pop(trigger.hook or "", None)
 
     def agent(self, name: str) -> HostedAgent:
         return _find("agent", name, self.agents)

@@ -29,6 +29,7 @@ from reactor.waking.alarms import Alarms
 from reactor.waking.dispatch import Dispatcher
 from reactor.waking.intake import Intake
 from reactor.waking.outcome import Outcomes
+from reactor.waking.post import Post
 from reactor.waking.supervisor import Supervised
 from reactor.waking.thinking import Thinker
 from reactor.writer import Stage, Writer
@@ -78,7 +79,7 @@ class Runtime:
             self.writer,
             self._jobs,
             clock,
-            thinker=Thinker(self.writer, clock, self._setup.reports),
+            thinker=Thinker(Post(roster, self.intake, self.writer, desk), clock, self._setup.reports),
             outcomes=outcomes,
             slots=calendar,
             gates=[switches.gate],
@@ -206,7 +207,7 @@ class Runtime:
 
         async def unhost(turn: Turn) -> None:
             turn.tx.run("unhost_agent", node=turn.node, name=agent.name)
-            turn.then(lambda: self._setup.roster.agents.pop(agent.name, None))
+            turn.then(lambda: self._setup.roster.drop_agent(agent.name))
 
         if scope := self._watching_for.pop(agent.name, None):
             scope.cancel()

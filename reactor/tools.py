@@ -11,7 +11,7 @@ import msgspec
 
 from reactor import calling
 from reactor.errors import ConfigError
-from reactor.records import ActionClass, action_class
+from reactor.records import ActionClass, Sender, action_class
 from reactor.writer import Writer
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -51,6 +51,7 @@ class Binding:
     wake_id: str | None = None
     schedule: str | None = None
     """The name of the schedule that the wake came from."""
+    sender: Sender | None = None
     over: bool = False
 
 

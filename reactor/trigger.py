@@ -60,6 +60,8 @@ class Trigger:
 
     authenticated = True
     """Whether an event's own urgency stands. If not, it is capped by `max_urgency`."""
+    hook: str | None = None
+    """The name under which the web server hands it requests."""
 
     def __init__(self, name: str, **options: Unpack[TriggerOptions]) -> None:
         refuse_unknown(options, TriggerOptions)
@@ -79,6 +81,10 @@ class Trigger:
     @property
     def kind(self) -> str:
         return type(self).__name__.lower()
+
+    def subscribes(self, topic: str) -> bool:
+        """Whether it takes what other agents publish under that topic."""
+        return False
 
     async def prepare(self, context: Context) -> None:
         """Catch up once. The reactor's start waits for this, and `tick` does no more than this."""

@@ -140,3 +140,16 @@ def printable(text: str) -> str:
     return re.sub(
         r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: f"\\x{ord(found[0]):02x}", text.replace("\r\n", "\n")
     )
+
+
+def address(text: str, what: str) -> tuple[str, int]:
+    """Host and port. With no host it is loopback."""
+    host, _, port = str(text).strip().rpartition(":")
+    if not (
+        port.isascii()
+        and port.isdigit()
+        and int(port[:6]) < 65536
+        and re.fullmatch(r"[\w.-]*|\[[\w:.%]+\]", host)
+    ):
+        raise ConfigError(f'{what} must be an address such as "127.0.0.1:8787", not {text!r}')
+    return host.strip("[]") or "127.0.0.1", int(port)

@@ -1,8 +1,20 @@
 """Sources of events."""
 
+from reactor.triggers.agents import Subscribe
 from reactor.triggers.calendar.declaring import Calendar
 from reactor.triggers.calendar.entries import After, At, BusinessDays, Cron, Every, Retry
 from reactor.triggers.heartbeat.trigger import Heartbeat
 from reactor.triggers.stream import Stream
 
-__all__ = ["After", "At", "BusinessDays", "Calendar", "Cron", "Every", "Heartbeat", "Retry", "Stream"]
+__all__ = [
+    "After",
+    "At",
+    "BusinessDays",
+    "Calendar",
+    "Cron",
+    "Every",
+    "Heartbeat",
+    "Retry",
+    "Stream",
+    "Subscribe",
+]

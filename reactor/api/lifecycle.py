@@ -57,10 +57,12 @@ class Lifecycle:
         policy: Policy | None = None,
         recipients: Iterable[Recipient] = (),
         clock: Clock | None = None,
+        listen: str | None = None,
         concurrency: int = 64,
         grace: Duration = "5s",
     ) -> None:
         self._zone = values.zone(tz)
+        self._listen = None if listen is None else values.address(listen, "listen")
         self._grace = values.seconds(grace, "grace")
         self._setup = Setup(
             store=partial(store_at, store),
@@ -146,7 +148,7 @@ class Lifecycle:
             try:
                 await self._runtime.admit(people, [hosted])
             except ReactorError:
-                del self._roster.agents[agent.name]
+                self._roster.drop_agent(agent.name)
                 raise
 
     async def remove_agent(self, name: str) -> None:
@@ -154,7 +156,7 @@ class Lifecycle:
         hosted = self._roster.agent(name)
         if self._runtime:
             await self._runtime.dismiss(hosted)
-        self._roster.agents.pop(name, None)
+        self._roster.drop_agent(name)
 
     async def add_recipient(self, recipient: Recipient) -> None:
         hosted = self._enrol_recipient(recipient)
@@ -181,7 +183,7 @@ class Lifecycle:
         if isinstance(wanted, Recipient) and wanted.name not in self._roster.recipients:
             self._enrol_recipient(wanted)
         recipient = self._roster.recipient(wanted if isinstance(wanted, str) else wanted.name)
-        self._roster.agents[agent.name] = hosted = HostedAgent(agent.name, agent, recipient, triggers)
+        self._roster.add_agent(hosted := HostedAgent(agent.name, agent, recipient, triggers))
         return hosted
 
     async def _open(self, mode: Mode) -> Runtime:

@@ -18,6 +18,7 @@ BUILT_IN: dict[Family, dict[str, str]] = {
         "at": "reactor.triggers:At",
         "after": "reactor.triggers:After",
         "heartbeat": "reactor.triggers:Heartbeat",
+        "subscribe": "reactor.triggers:Subscribe",
     },
     "sinks": {
         "console": "reactor.sinks:Console",
@@ -30,6 +31,7 @@ BUILT_IN: dict[Family, dict[str, str]] = {
     },
     "tools": {
         "calendar": "reactor:CalendarTools",
+        "agents": "reactor:AgentTools",
     },
 }
 

@@ -10,7 +10,7 @@ from reactor.attention.matters import text_matter, topic_matter
 from reactor.protocols import Transaction
 from reactor.records import ALARM, LONGEST_TEXT, Reading
 from reactor.roster import HostedAgent
-from reactor.rows import EventRow, NudgeRow, WakeRow, read_terms
+from reactor.rows import EventRow, NudgeRow, Terms, WakeRow, read_terms
 from reactor.turn import Turn
 
 _MOST_LISTED = 50
@@ -81,12 +81,21 @@ def from_answer(
 def _urgency(turn: Turn, wake: WakeRow, events: Sequence[EventRow], claimed: int | None) -> int:
     if claimed is None or is_alarm(events):
         return given_urgency(wake, events)
-    ceiling = max(read_terms(wake.terms).max_urgency, *(event.urgency or 0 for event in events))
-    if claimed <= ceiling or not any(event.untrusted for event in events):
-        return claimed
+    if claimed > (allowed := ceiling(read_terms(wake.terms), events)):
+        note_cap(turn, wake, claimed, allowed)
+    return min(claimed, allowed)
+
+
+def ceiling(terms: Terms, events: Sequence[EventRow]) -> int:
+    """The highest urgency that an engine may give after reading these events."""
+    if not any(event.untrusted for event in events):
+        return ALARM
+    return max(terms.max_urgency, *(event.urgency or 0 for event in events))
+
+
+def note_cap(turn: Turn, wake: WakeRow, claimed: int, allowed: int) -> None:
     reason = "the engine had read untrusted text"
-    turn.note("urgency_capped", wake.agent, wake.id, claimed=claimed, to=ceiling, reason=reason)
-    return ceiling
+    turn.note("urgency_capped", wake.agent, wake.id, claimed=claimed, to=allowed, reason=reason)
 
 
 def _nudge(

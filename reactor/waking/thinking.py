@@ -19,19 +19,19 @@ from reactor.tools import Binding
 from reactor.waking import nudges, permissions
 from reactor.waking.hooks import Claim
 from reactor.waking.nudges import Answer
+from reactor.waking.post import Outgoing, Post
 from reactor.waking.prompt import write_prompt
 from reactor.waking.replies import read_reply, read_report
-from reactor.writer import Writer
 
 _SILENCE = Answer(Reading("silent"))
 _JUDGE_TIMEOUT = 60
 
 
 class Thinker:
-    def __init__(self, writer: Writer, clock: Clock, reports: Path) -> None:
+    def __init__(self, post: Post, clock: Clock, reports: Path) -> None:
         self._clock = clock
         self._reports = reports
-        self._writer = writer
+        self._post = post
 
     async def think(self, claim: Claim, usage: Usage, timeout: float) -> Answer:
         agent = claim.agent.agent
@@ -52,7 +52,14 @@ class Thinker:
             return await calling.call(engine, wake)
         schedule = claim.wake.schedule and wake.name
         binding = Binding(
-            wake.agent, claim.agent.zone, self._writer, wake.action, wake.untrusted, wake.id, schedule
+            wake.agent,
+            claim.agent.zone,
+            self._post.writer,
+            wake.action,
+            wake.untrusted,
+            wake.id,
+            schedule,
+            wake._sender,
         )
         async with permissions.equipped(claim.agent.agent.tools, binding) as wake.tools:
             return await calling.call(engine, wake)
@@ -69,6 +76,7 @@ class Thinker:
             action=ActionClass(read_terms(row.terms).action),
             usage=usage,
             _write_prompt=partial(write_prompt, claim),
+            _sender=Outgoing(self._post, claim),
         )
 
     async def _settle_doubt(self, agent: Agent, wake: Wake, answer: Answer) -> Answer:

@@ -1,0 +1,75 @@
+"""Agents that wake each other."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from typing import Unpack
+
+from reactor import values
+from reactor.errors import ConfigError
+from reactor.records import ActionClass, Event, Sender
+from reactor.tools import Binding, Tool, Toolset, from_function, tool
+from reactor.trigger import Trigger, TriggerOptions
+
+
+class Subscribe(Trigger):
+    """Wakes on what other agents publish under these topics, in which `*` stands for anything."""
+
+    def __init__(
+        self, topics: str | Sequence[str], *, name: str = "subscribe", **options: Unpack[TriggerOptions]
+    ) -> None:
+        super().__init__(name, **options)
+        self.topics = [
+            values.label(each, "topics") for each in ([topics] if isinstance(topics, str) else topics)
+        ]
+        if not self.topics:
+            raise ConfigError('topics must name at least one, such as ["prices"]')
+
+    def subscribes(self, topic: str) -> bool:
+        return any(pattern == topic or fnmatchcase(topic, pattern) for pattern in self.topics)
+
+
+class AgentTools(Toolset):
+    """`agent_send` and `agent_publish`. They reach the agents in `to`; by default, those of the same recipient."""
+
+    def __init__(self, *, to: Sequence[str] | None = None) -> None:
+        if isinstance(to, str):
+            raise ConfigError(f'to must be a list of agents, such as ["{to}"]')
+        self._to = to and [values.label(name, "to") for name in to]
+
+    def tools(self, binding: Binding) -> Sequence[Tool]:
+        if binding.sender is None:
+            return ()
+        bound = _Bound(binding.sender, self._to)
+        return [from_function(bound.agent_send), from_function(bound.agent_publish)]
+
+
+class _Bound:
+    """The docstrings are what the model reads."""
+
+    def __init__(self, sender: Sender, to: Sequence[str] | None) -> None:
+        self._sender, self._to = sender, to
+
+    @tool(action=ActionClass.WRITE_LOCAL)
+    async def agent_send(
+        self, agent: str, text: str, topic: str | None = None, urgency: int | None = None
+    ) -> str:
+        """Wake another agent with a message. Urgency runs from 1 to 5."""
+        if agent not in (allowed := self._allowed()):
+            raise ConfigError(
+                f"you cannot send to {agent!r}. You can send to: {', '.join(allowed[:30]) or 'nobody'}."
+            )
+        sent = await self._sender.send(agent, Event(text, topic=topic, urgency=urgency))
+        return (
+            f"Sent to {agent}."
+            if sent
+            else "Error: this chain of agents is too long, and was cut. Do not retry."
+        )
+
+    @tool(action=ActionClass.WRITE_LOCAL)
+    async def agent_publish(self, topic: str, text: str, urgency: int | None = None) -> str:
+        """Wake the agents that subscribe to a topic. Urgency runs from 1 to 5."""
+        sent = await self._sender.publish(Event(text, topic=topic, urgency=urgency), self._allowed())
+        return f"It reached {len(sent)} agents."
+
+    def _allowed(self) -> Sequence[str]:
+        return self._sender.neighbours() if self._to is None else self._to
