@@ -69,7 +69,7 @@ class _Bound:
     async def agent_publish(self, topic: str, text: str, urgency: int | None = None) -> str:
         """Wake the agents that subscribe to a topic. Urgency runs from 1 to 5."""
         sent = await self._sender.publish(Event(text, topic=topic, urgency=urgency), self._allowed())
-        return f"It reached {len(sent)} agents."
+        return f"Subscribers reached: {len(sent)}."
 
     def _allowed(self) -> Sequence[str]:
         return self._sender.neighbours() if self._to is None else self._to

@@ -19,6 +19,8 @@ _SENTENCES = {
     "schedule_paused": "{schedule} was paused by the {by}",
     "schedule_resumed": "{schedule} was resumed",
     "schedule_removed": "{schedule} was removed",
+    "schedule_changed": "the {by} set {schedule}: {when}",
+    "chain_cut": 'the chain of agents was cut before it reached {to}: "{text}"',
     "wake_waiting": "the wake waits: {reason}",
     "wake_started": "woke for {name}[, with {events} events][, attempt {attempt}]",
     "wake_completed silent": 'stayed silent[: "{reply}"]',

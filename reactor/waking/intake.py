@@ -9,7 +9,7 @@ import msgspec
 
 from reactor import memory, values
 from reactor.attention import desk
-from reactor.errors import BacklogFull, ConfigError
+from reactor.errors import ConfigError
 from reactor.ids import joined
 from reactor.protocols import Transaction
 from reactor.records import ALARM, LONGEST_TEXT, Event, check_details
@@ -18,10 +18,10 @@ from reactor.rows import ALARM_RANK, EventRow, WakeRow
 from reactor.trigger import Trigger
 from reactor.turn import Turn
 from reactor.waking.alarms import PATIENCE
+from reactor.waking.backlog import Backlog
 from reactor.writer import Writer
 
 LARGEST_WAKE = 1000
-LARGEST_BACKLOG = 100_000
 LARGEST_DATA = 32_000_000
 
 
@@ -55,20 +55,13 @@ class Intake:
     def __init__(self, writer: Writer, *, debouncing: bool) -> None:
         self._writer = writer
         self._debouncing = debouncing
-        self._room = 0
-        """How many more events fit in the backlog for certain; it is counted again when they are spent."""
+        self._backlog = Backlog(writer)
 
     async def accept(self, arrival: Arrival) -> list[str]:
         """Returns the events' ids after the commit; for a repeated key, the id that it had the first time."""
         arrival.data = [_checked_data(event) for event in arrival.events]
-        if self._room < len(arrival.events):
-            backlog = await self._writer.submit(_count_backlog, None)
-            self._room = LARGEST_BACKLOG - backlog
-            # Alarms have room of their own, since a flood must not shut them out.
-            alarming = any(_urgency(arrival, event) == ALARM for event in arrival.events)
-            if backlog >= LARGEST_BACKLOG * (2 if alarming else 1):
-                raise BacklogFull(f"{backlog} events are waiting already; try again later")
-        self._room -= len(arrival.events)
+        alarming = any(_urgency(arrival, event) == ALARM for event in arrival.events)
+        await self._backlog.admit(len(arrival.events), alarming=alarming)
         return await self._writer.submit(self._store, arrival)
 
     async def _store(self, turn: Turn, arrivals: list[Arrival]) -> list[list[str]]:
@@ -185,7 +178,3 @@ def _checked_data(event: Event) -> str | None:
     if len(data) > LARGEST_DATA:
         raise ConfigError(f"an event's data may take at most {LARGEST_DATA // 10**6} MB as JSON")
     return data
-
-
-async def _count_backlog(turn: Turn, askers: list[None]) -> list[int]:
-    return [await turn.tx.value("backlog")] * len(askers)

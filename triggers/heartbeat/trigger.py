@@ -1,11 +1,12 @@
 """Keeps an agent's schedules in step with its HEARTBEAT.md, which it only ever reads."""
 
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from reactor import values
+from reactor import calling, values
 from reactor.errors import ConfigError
 from reactor.records import LONGEST_TEXT, ActionClass
 from reactor.trigger import Context
@@ -14,7 +15,7 @@ from reactor.triggers.calendar.spec import Spec
 from reactor.values import Duration, Location
 
 if TYPE_CHECKING:
-    from reactor.triggers.heartbeat.plan import Task
+    from reactor.triggers.heartbeat.plan import Plan, Task
 
 _LOOK_EVERY = 2.0
 # A file that stops in the middle of a line of the last one is taken for half-saved, for so long.
@@ -52,7 +53,8 @@ class Heartbeat(Declarer):
             stamp, before, now = self._stamp(), seen, context.clock.now().timestamp()
             seen = stamp
             if stamp == before and (stamp != loaded or (look_again_at and now >= look_again_at)):
-                loaded, look_again_at = stamp, await self._load(context)
+                with context.activity.job():
+                    loaded, look_again_at = stamp, await self._load(context)
 
     def _stamp(self) -> Stamp:
         try:
@@ -84,9 +86,7 @@ class Heartbeat(Declarer):
         return doubted_since and doubted_since + _DOUBT
 
     async def _apply(self, context: Context, text: str) -> tuple[str, ...]:
-        from reactor.triggers.heartbeat.reader import parse
-
-        plan = parse(text, beat=self._beat)
+        plan = await calling.call(_parse, text, self._beat)
         quiet = plan.quiet_hours
         context.instruct(plan.rules, f"{quiet.start}-{quiet.end} {quiet.tz or ''}".strip() if quiet else None)
         specs = {}
@@ -109,6 +109,13 @@ class Heartbeat(Declarer):
             return Spec("cron", text, tz, task.crons, grace=task.step, same_day=True, terms=terms)
         # An interval has no time of day to be late for, so it runs however late.
         return Spec("every", text, tz, seconds=task.seconds or self._beat, terms=terms)
+
+
+@lru_cache(32)
+def _parse(text: str, beat: float) -> "Plan":
+    from reactor.triggers.heartbeat.reader import parse
+
+    return parse(text, beat=beat)
 
 
 def _cut_short(text: str, whole: str) -> bool:
