@@ -1,0 +1,94 @@
+"""The probes that run on this machine: a function, a command, and the built-in ones."""
+
+import inspect
+import os
+import threading
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from reactor import calling, processes, values
+from reactor.engines.quoting import quotable
+from reactor.errors import ReactorError
+from reactor.triggers.threshold.reading import number
+from reactor.values import Location
+
+BuiltIn = Literal["disk", "memory", "load", "temperature"]
+UNITS = {"disk": "%", "memory": "%", "load": "", "temperature": "°C"}
+
+Sample = Callable[[], Awaitable[float]]
+
+
+class Probe(Protocol):
+    def sampler(self, unit: str) -> Sample:
+        """One agent's way to take samples."""
+
+
+@dataclass(frozen=True, repr=False)
+class FunctionProbe:
+    function: Callable[[], Any]
+
+    def sampler(self, unit: str) -> Sample:
+        running = threading.Lock()
+
+        def alone() -> Any:
+            # A thread cannot be cancelled, so a hung mount would otherwise gain one at every sample.
+            if not running.acquire(blocking=False):
+                raise ReactorError("it timed out, and that call has still not returned")
+            try:
+                return self.function()
+            finally:
+                running.release()
+
+        async def sample() -> float:
+            function = self.function if inspect.iscoroutinefunction(self.function) else alone
+            return number(await calling.call(function), unit)
+
+        return sample
+
+
+@dataclass(frozen=True, repr=False)
+class CommandProbe:
+    argv: Sequence[str]
+    env: Sequence[str]
+    cwd: Location | None
+
+    def sampler(self, unit: str) -> Sample:
+        return lambda: self._sample(unit)
+
+    async def _sample(self, unit: str) -> float:
+        done = await processes.run(self.argv, cwd=self.cwd, env=self.env)
+        secrets = [os.environ.get(name, "") for name in self.env]
+        if not done.code:
+            return number(done.stdout, unit, secrets)
+        ending = f"exited with status {done.code}" if done.code > 0 else f"was ended by signal {-done.code}"
+        said = quotable(done.stderr.strip() or done.stdout, secrets)
+        said = said if len(said) <= 200 else "…" + said[-200:]  # a traceback ends in its cause
+        raise ReactorError(f"{self.argv[0]!r} {ending}" + (f": {said}" if said else ""))
+
+
+def measure(kind: str, path: Location | None, sensor: str | None) -> float:
+    import psutil
+
+    if kind == "disk":
+        folder = os.path.expanduser(path or "/")
+        try:
+            return psutil.disk_usage(folder).percent
+        except OSError as error:
+            raise ReactorError(f"cannot measure the disk at {folder}: {error.strerror}") from None
+    if kind == "memory":
+        return psutil.virtual_memory().percent
+    if kind == "load":
+        return psutil.getloadavg()[0]
+    return _hottest(getattr(psutil, "sensors_temperatures", dict)(), sensor)  # macOS lacks it
+
+
+def _hottest(chips: dict[str, list[Any]], sensor: str | None) -> float:
+    readings = [(name, each.current) for chip in chips for each in chips[chip] for name in (chip, each.label)]
+    if not readings:
+        raise ReactorError("this machine shows no temperature sensor")
+    chosen = [value for name, value in readings if sensor is None or name.lower() == sensor.lower()]
+    if not chosen:
+        names = ", ".join(dict.fromkeys(name for name, _ in readings if name))
+        raise ReactorError(f"there is no sensor {sensor!r}. There are: {values.clip(names, 200)}")
+    return float(max(chosen))
