@@ -1,0 +1,1 @@
+"""Wakes on what changes in a folder."""

@@ -1,0 +1,144 @@
+"""Announces files once they have come to rest, by comparing the disk with what was announced before."""
+
+import math
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Unpack
+
+from reactor import calling, values
+from reactor.errors import BacklogFull, ConfigError, StoreError, describe
+from reactor.trigger import Context, Trigger, TriggerOptions
+from reactor.triggers.files import settling
+from reactor.triggers.files.hints import Listener
+from reactor.triggers.files.ledger import Ledger
+from reactor.triggers.files.pacing import Pause, longest_rest, shortest_rest
+from reactor.triggers.files.selection import listed, select
+from reactor.triggers.files.survey import Survey, survey
+from reactor.values import Duration, Location
+
+_CHANGES = ("added", "modified", "deleted")
+_START_PATIENCE = 30
+_STORE_AGAIN = 5
+_LISTEN_AGAIN = 60
+
+
+class Files(Trigger):
+    """Wakes on files that are added, modified or deleted. `poll` is for mounts that send no notifications."""
+
+    def __init__(
+        self,
+        path: Location,
+        *,
+        name: str = "files",
+        patterns: str | Sequence[str] = "*",
+        ignore: str | Sequence[str] = (),
+        recursive: bool = True,
+        changes: str | Sequence[str] = _CHANGES,
+        settle: Duration = "2s",
+        poll: Duration | None = None,
+        **options: Unpack[TriggerOptions],
+    ) -> None:
+        options.setdefault("debounce", 2)
+        super().__init__(name, **options)
+        text = values.label(os.fspath(path) if isinstance(path, os.PathLike) else path, "path", 4096)
+        self.path = Path(os.path.expanduser(text))
+        if "*" in text:
+            raise ConfigError('path must be a folder or a file. Put wildcards in patterns, such as ["*.pdf"]')
+        self._selection = select(patterns, ignore, recursive)
+        self._changes = {values.choice(each, "changes", _CHANGES) for each in listed(changes, "changes")}
+        if not self._changes:
+            raise ConfigError('changes must name at least one, such as ["added"]')
+        self._settle = values.seconds(settle, "settle")
+        self._poll = None if poll is None else values.seconds(poll, "poll", positive=True)
+
+    async def prepare(self, context: Context) -> None:
+        watch = await self._open(context)
+        try:
+            await (
+                watch.look() if context.once else calling.within(_START_PATIENCE, context.clock, watch.look())
+            )
+        except calling.TimedOut:  # a hung share must not keep the other triggers from starting
+            await context.report(f"{self.path} is slow to answer, and is still being read.")
+
+    async def run(self, context: Context) -> None:
+        with context.activity.job():
+            watch = await self._open(context)
+        await watch.keep_looking()
+
+    async def _open(self, context: Context) -> "_Watch":
+        root = Path(os.path.abspath(self.path))
+        return _Watch(self, context, root, Ledger(context, root, await context.recall()))
+
+
+class _Watch:
+    """One agent's watch on the folder."""
+
+    def __init__(self, files: Files, context: Context, root: Path, ledger: Ledger) -> None:
+        self._files, self._context, self._root, self._ledger = files, context, root, ledger
+        self._pending: settling.Pending = {}
+        self._due_at = math.inf
+        self._pause = Pause(context.clock)
+        self._listener: Listener | None = None
+        self._listened_at = 0.0
+
+    async def keep_looking(self) -> None:
+        try:
+            while True:
+                with self._context.activity.job():
+                    found = await self.look()
+                most = self._files._poll or longest_rest(found.entries, listening=self._listen(found))
+                await self._pause.wait(shortest_rest(found.entries), most, self._due_at - self._now())
+        finally:
+            if self._listener:
+                self._listener.stop()
+
+    async def look(self) -> Survey:
+        began = self._now()
+        found: Survey = await calling.call(survey, self._root, self._files._selection, self._ledger.mounts)
+        problem = _problem(self._root, found)
+        try:
+            if await self._ledger.adopt(found, self._files._selection):
+                await self._announce(found, began)
+        except (BacklogFull, StoreError) as error:
+            self._due_at = self._now() + _STORE_AGAIN
+            cause = "too many events are waiting" if isinstance(error, BacklogFull) else describe(error)
+            problem = f"Changes in {self._root} will be announced later: {cause}"
+        await self._context.report(problem)
+        return found
+
+    async def _announce(self, found: Survey, began: float) -> None:
+        """Rest counts from the end of one look to the start of another, so a slow look cannot shorten it."""
+        changes, settle = settling.differences(self._ledger.known, found), self._files._settle
+        self._pending = settling.follow(self._pending, changes, self._now())
+        if self._context.once:
+            ready = settling.old_enough(changes, began, settle) if settle else changes
+        else:
+            ready = settling.at_rest(self._pending, began, settle)
+        await self._ledger.announce(ready, self._files._changes)
+        self._pending = {name: seen for name, seen in self._pending.items() if name not in ready}
+        self._due_at = min((since for _, since in self._pending.values()), default=math.inf) + settle
+
+    def _listen(self, found: Survey) -> bool:
+        """Keep notifications on the folders that exist now. False if there are none to rely on."""
+        if old := self._listener:
+            refused = not old.began and abs(self._now() - self._listened_at) < _LISTEN_AGAIN
+            if old.folders == found.folders and (not old.ended or refused):
+                return not old.ended
+            old.stop()
+        self._listener, self._listened_at = None, self._now()
+        if found.folders:
+            self._listener = Listener(self._root, found.folders, self._files._selection, self._pause.hint)
+            self._listener.start()
+        return bool(self._listener)
+
+    def _now(self) -> float:
+        return self._context.clock.now().timestamp()
+
+
+def _problem(root: Path, found: Survey) -> str | None:
+    if not found.unreadable:
+        return None
+    name, reason = min(found.unreadable.items())
+    more = f" (and {len(found.unreadable) - 1} more)" if len(found.unreadable) > 1 else ""
+    return f"{root / name} cannot be read{more}: {reason}. Its changes are announced when it can be."
