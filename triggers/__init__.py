@@ -5,6 +5,7 @@ from reactor.triggers.calendar.declaring import Calendar
 from reactor.triggers.calendar.entries import After, At, BusinessDays, Cron, Every, Retry
 from reactor.triggers.heartbeat.trigger import Heartbeat
 from reactor.triggers.stream import Stream
+from reactor.triggers.webhook.trigger import Webhook
 
 __all__ = [
     "After",
@@ -17,4 +18,5 @@ __all__ = [
     "Retry",
     "Stream",
     "Subscribe",
+    "Webhook",
 ]

@@ -19,6 +19,7 @@ BUILT_IN: dict[Family, dict[str, str]] = {
         "after": "reactor.triggers:After",
         "heartbeat": "reactor.triggers:Heartbeat",
         "subscribe": "reactor.triggers:Subscribe",
+        "webhook": "reactor.triggers:Webhook",
     },
     "sinks": {
         "console": "reactor.sinks:Console",

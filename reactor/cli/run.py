@@ -41,11 +41,21 @@ def run(
     # The console sink and engines print too, and the JSON must stand alone.
     with redirect_stdout(sys.stderr) if as_json else nullcontext():
         app = workspace.reactor()
+        if not once and app._roster.hooks and not app._listen:
+            raise ConfigError(
+                f"{workspace.root / FILE}: listen: is missing, so nothing can reach the webhook "
+                f'{next(iter(app._roster.hooks))!r}. Add listen = "127.0.0.1:8787" above the first [table].'
+            )
         report = anyio.run(_once if once else _serve, workspace, app)
     if report and as_json:
         emit_json(report)
     elif report:
-        say("Done: " + ", ".join(f"{count} {what}" for what, count in asdict(report).items()) + ".")
+        say(_done(report))
+
+
+def _done(report: TickReport) -> str:
+    counts = {"silent" if what == "silences" else what: count for what, count in asdict(report).items()}
+    return "Done: " + ", ".join(f"{count} {what}" for what, count in counts.items()) + "."
 
 
 async def _serve(workspace: "Workspace", app: Reactor) -> TickReport | None:
@@ -56,7 +66,7 @@ async def _serve(workspace: "Workspace", app: Reactor) -> TickReport | None:
 
     async def alongside() -> None:
         async with control.listening(workspace, app):
-            _tell(_started(workspace))
+            _tell(_started(workspace, app.url))
             printing.start_soon(_narrate, lines, workspace.zone)
             await anyio.sleep_forever()
 
@@ -67,11 +77,12 @@ async def _serve(workspace: "Workspace", app: Reactor) -> TickReport | None:
     return None
 
 
-def _started(workspace: "Workspace") -> str:
+def _started(workspace: "Workspace", url: str | None) -> str:
     names = ", ".join(workspace.agents[:10]) + (", …" if len(workspace.agents) > 10 else "")
+    listening = f"Listening on {url}. " if url else ""
     return (
         f"Running {names} from {workspace.root} as process {os.getpid()}. "
-        f"Times are in {workspace.zone.key}. Ctrl-C stops it."
+        f"{listening}Times are in {workspace.zone.key}. Ctrl-C stops it."
     )
 
 

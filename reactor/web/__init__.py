@@ -1,0 +1,1 @@
+"""The reactor over HTTP. Importing any module here loads aiohttp."""

@@ -1,0 +1,91 @@
+"""Alertmanager's notifications: an event for each alert that begins or ends.
+
+It sends no delivery id, and lists an alert again on every retry, repeat and change to its group. So a key
+names an episode: the alert, when it began, and whether it is over.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from reactor import values
+from reactor.records import Event
+from reactor.triggers.webhook import fields
+
+MOST_ALERTS = 10_000
+_MOST_REMEMBERED = 2000
+_RESOLUTION = 3
+
+Alert = dict[str, Any]
+
+
+def alerts_in(body: Any) -> list[Alert]:
+    """None, unless the body is Alertmanager's. The most urgent come first, since a long list is cut."""
+    alerts = body.get("alerts") if isinstance(body, dict) else None
+    if not isinstance(alerts, list) or not all(map(_is_alert, alerts)):
+        return []
+    return sorted(alerts, key=lambda alert: (_is_over(alert), -(_severity(alert) or 3)))
+
+
+def event(alert: Alert, usual_urgency: int) -> Event:
+    over, urgency = _is_over(alert), _severity(alert)
+    name = values.one_line(fields.scalar(alert["labels"].get("alertname")), 100) or "alert"
+    identity = fields.scalar(alert.get("fingerprint")) or fields.digest(alert["labels"])
+    began = fields.digest([identity, alert.get("startsAt")])
+    return Event(
+        _text(name, alert),
+        topic=fields.label(f"{name}/{identity}"),
+        urgency=min(urgency or usual_urgency, _RESOLUTION) if over else urgency,
+        key=f"{began}/{fields.digest(alert.get('endsAt'))}" if over else began,
+        data=alert,
+        resolves=over,
+        untrusted=True,
+    )
+
+
+def left_out(body: dict[str, Any], alerts: Sequence[Alert]) -> list[Event]:
+    """Word of the alerts that the sender cut from its list, or that we did."""
+    cut, rest = body.get("truncatedAlerts"), alerts[MOST_ALERTS:]
+    count = len(rest) + (cut if type(cut) is int and cut > 0 else 0)
+    if not count:
+        return []
+    text = f"Alertmanager has more alerts in this group than are listed: {count} left out."
+    key = fields.digest([body.get("groupKey"), count, body.get("status"), alerts[0].get("startsAt")])
+    return [Event(text, key=key, untrusted=True)]
+
+
+def reopened(events: Sequence[Event], ended: Mapping[str, Any]) -> list[Event]:
+    """When Prometheus is cut off, its alerts resolve, and return with their old start. That is news."""
+    return [
+        replace(each, key=f"{ended[each.key][1]}/again") if each.key and each.key in ended else each
+        for each in events
+    ]
+
+
+def endings(events: Sequence[Event], ended: Mapping[str, Any], now: float) -> dict[str, Any]:
+    """What to remember for `reopened`, and the oldest to forget."""
+    new = {each.key.partition("/")[0]: [now, each.key] for each in events if each.resolves and each.key}
+    newest_first = sorted({**ended, **new}.items(), key=lambda item: -item[1][0])
+    return new | {began: None for began, _ in newest_first[_MOST_REMEMBERED:]}
+
+
+def _is_alert(alert: Any) -> bool:
+    return isinstance(alert, dict) and isinstance(alert.get("labels"), dict) and "status" in alert
+
+
+def _is_over(alert: Alert) -> bool:
+    return bool(alert["status"] == "resolved")
+
+
+def _severity(alert: Alert) -> int | None:
+    """Not a number, since on some scales 1 is the worst."""
+    word = fields.scalar(alert["labels"].get("severity"))
+    return fields.urgency(word) if word.isalpha() else None
+
+
+def _text(name: str, alert: Alert) -> str:
+    notes = alert["annotations"] if isinstance(alert.get("annotations"), dict) else {}
+    said = dict.fromkeys(fields.scalar(notes.get(key)) for key in ("summary", "description", "message"))
+    where = ", ".join(f"{key}={value}" for key, value in alert["labels"].items() if key != "alertname")
+    head = f"{'Resolved' if _is_over(alert) else 'Firing'}: {name}" + (f" ({where})" if where else "")
+    return "\n".join(filter(None, [head, *said]))

@@ -1,0 +1,77 @@
+"""Finds an event's text, urgency, topic and key in what a sender wrote."""
+
+import hashlib
+import json
+from typing import Any
+
+from reactor import values
+from reactor.triggers.webhook.request import Headers, Refused
+
+_URGENCIES = {
+    word: level
+    for level, words in {
+        5: "critical crit emergency fatal disaster page urgent",
+        4: "error high major",
+        3: "warning warn medium normal",
+        2: "info low minor notice",
+        1: "debug none",
+    }.items()
+    for word in (*words.split(), str(level), f"{level}.0")
+}
+_DELIVERY_HEADERS = ("Idempotency-Key", "webhook-id", "X-GitHub-Delivery")
+_LONGEST_LABEL = 200
+_LONGEST_SUMMARY = 2000
+
+
+def scalar(value: Any) -> str:
+    """Text or a number as text, and anything else as nothing."""
+    return str(value).strip() if type(value) in (str, int, float) else ""
+
+
+def urgency(value: Any) -> int | None:
+    return _URGENCIES.get(scalar(value).lower())
+
+
+def label(value: Any) -> str | None:
+    """A topic or key that the core takes. Where it has to be changed, a hash keeps different ones apart."""
+    text = scalar(value)
+    if len(text) <= _LONGEST_LABEL and text.isprintable():
+        return text or None
+    start = "".join(each if each.isprintable() else " " for each in text[: _LONGEST_LABEL - 17])
+    return f"{start}#{digest(text)}"
+
+
+def digest(value: Any) -> str:
+    return hashlib.blake2s(json.dumps(value, sort_keys=True).encode(), digest_size=8).hexdigest()
+
+
+def check(body: dict[str, Any]) -> None:
+    """For a body written to our format, whose author would rather hear of a mistake than have it guessed at."""
+    if body.get("urgency") not in (None, "") and not urgency(body["urgency"]):
+        raise Refused(400, "urgency must be a whole number from 1 to 5, where 5 is an alarm")
+    if isinstance(body.get("topic"), dict | list | bool):
+        raise Refused(400, "topic must be text")
+
+
+def summary(body: Any, headers: Headers) -> str:
+    """The text of a body that has no `text` field."""
+    if isinstance(body, str):
+        return body.strip()
+    if body in (None, {}, []):
+        return ""
+    kind = f"GitHub {event}: " if (event := headers.get("X-GitHub-Event")) else ""
+    return values.clip(kind + json.dumps(body, ensure_ascii=False), _LONGEST_SUMMARY)
+
+
+def delivery_id(headers: Headers, body: dict[str, Any], first: str) -> str | None:
+    for name in (first, *_DELIVERY_HEADERS):
+        if found := headers.get(name):
+            return label(found)
+    if headers.get("ce-id"):
+        return label(f"{headers.get('ce-source')} {headers['ce-id']}")
+    if "specversion" in body and scalar(body.get("id")):
+        return label(f"{scalar(body.get('source'))} {body['id']}")
+    # Elsewhere an `id` usually names a thing, of which there may be news many times.
+    if body.get("object") == "event":  # Stripe
+        return label(body.get("id"))
+    return label(body.get("event_id")) if body.get("type") == "event_callback" else None  # Slack

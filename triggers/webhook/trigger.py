@@ -1,0 +1,131 @@
+"""The webhook trigger."""
+
+import json
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Unpack
+
+import anyio.to_thread
+
+from reactor import values
+from reactor.errors import ConfigError
+from reactor.records import LONGEST_TEXT, Event
+from reactor.trigger import Context, Trigger, TriggerOptions
+from reactor.triggers.webhook import alertmanager, bodies, fields
+from reactor.triggers.webhook.auth import Check, CheckFailed, scheme
+from reactor.triggers.webhook.request import Headers, Refused, Request
+from reactor.values import Secret
+from reactor.waking.intake import LARGEST_DATA
+
+LARGEST_BODY = 26 * 2**20  # GitHub sends up to 25 MB
+_READ_INLINE = 2**16
+_JSON_GROWTH = 6  # a byte may be stored as \u0000
+
+
+@dataclass(slots=True)
+class _Reading:
+    events: list[Event] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    of_alerts: bool = False
+
+
+class Webhook(Trigger):
+    """Wakes on `POST /hooks/NAME`. `filter` is a Jinja expression, and `template` Jinja text."""
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        auth: Literal["bearer", "github", "standard", "none"] | Check,
+        secret: Secret | None = None,
+        filter: str | None = None,
+        template: str | None = None,
+        max_bytes: int = LARGEST_BODY,
+        **options: Unpack[TriggerOptions],
+    ) -> None:
+        super().__init__(name, **options)
+        if not re.fullmatch(r"\w[\w.-]*", name):
+            raise ConfigError(f"name is part of a URL, so use letters, digits, - and _, not {name!r}")
+        self.hook = name
+        self.authenticated = auth != "none"
+        self._scheme = scheme(auth, secret)
+        self._max_bytes = values.whole(max_bytes, "max_bytes", 1, LARGEST_BODY)
+        # A third party's format is not its sender's to mend.
+        self._strict = template is None and auth not in ("github", "standard")
+        self._shape = None
+        if filter is not None or template is not None:
+            from reactor.triggers.webhook.shaping import Shape
+
+            self._shape = Shape(filter, template)
+
+    async def _receive(
+        self, context: Context, headers: Headers, read: Callable[[int], Awaitable[Request]]
+    ) -> list[str]:
+        """Returns the events' ids after the commit. `read` fetches the body, up to a size."""
+        self._scheme.screen(headers, context.clock)
+        request = await read(self._max_bytes)
+        try:
+            await self._scheme.verify(headers, request.body, context.clock)
+        except CheckFailed as error:
+            await context.report(str(error))
+            raise
+        if len(request.body) > _READ_INLINE:
+            reading = await anyio.to_thread.run_sync(self._read, request)
+        else:
+            reading = self._read(request)
+        await context.report(next(iter(reading.problems), None))
+        if not reading.events:
+            return []
+        if not reading.of_alerts:
+            return await context.emit(*reading.events)
+        ended = await context.recall()
+        remember = alertmanager.endings(reading.events, ended, context.clock.now().timestamp())
+        return await context.emit(*alertmanager.reopened(reading.events, ended), remember=remember)
+
+    def _read(self, request: Request) -> _Reading:
+        body, headers, reading = bodies.parse(request), request.headers, _Reading()
+        if alerts := alertmanager.alerts_in(body):
+            reading.of_alerts = True
+            wanted = [alert for alert in alerts if self._passes(body, headers, alert, reading)]
+            for alert in wanted[: alertmanager.MOST_ALERTS]:
+                event = alertmanager.event(alert, self.terms.urgency)
+                reading.events.append(
+                    replace(event, text=self._text(body, headers, alert, reading) or event.text)
+                )
+            reading.events += alertmanager.left_out(body, wanted) if wanted else []
+        elif self._passes(body, headers, None, reading):
+            reading.events.append(self._event(body, headers, self._text(body, headers, None, reading)))
+        reading.events = [_fitted(event, len(request.body)) for event in reading.events]
+        return reading
+
+    def _passes(self, body: Any, headers: Headers, alert: Any, reading: _Reading) -> bool:
+        return not self._shape or self._shape.passes(body, headers, alert, reading.problems)
+
+    def _text(self, body: Any, headers: Headers, alert: Any, reading: _Reading) -> str:
+        return self._shape.text(body, headers, alert, reading.problems) if self._shape else ""
+
+    def _event(self, body: Any, headers: Headers, worded: str) -> Event:
+        given = body if isinstance(body, dict) else {}
+        own = fields.scalar(given.get("text"))
+        if own and self._strict:
+            fields.check(given)
+        if not (text := worded or own or fields.summary(body, headers)):
+            raise Refused(400, 'the body is empty. Send text, or JSON such as {"text": "Backup failed"}')
+        return Event(
+            text,
+            topic=fields.label(given.get("topic")),
+            urgency=fields.urgency(given.get("urgency")),
+            key=fields.delivery_id(headers, given, self._scheme.delivery_header),
+            data=body,
+            untrusted=True,
+        )
+
+
+def _fitted(event: Event, size: int) -> Event:
+    """Cut to what the store takes, rather than refused. `size` is that of the body."""
+    if size * _JSON_GROWTH >= LARGEST_DATA and len(json.dumps(event.data)) > LARGEST_DATA:
+        event = replace(event, data={"omitted": f"the body of {size} bytes was too large to keep"})
+    if len(event.text) > LONGEST_TEXT:
+        event = replace(event, text=values.clip(event.text, LONGEST_TEXT))
+    return event
