@@ -45,7 +45,7 @@ async def introduce_agents(turn: Turn, agents: Sequence[HostedAgent], *, startin
     return {row.id: row.problem for row in current.values() if row.problem}
 
 
-async def host(turn: Turn, people: Sequence[HostedRecipient], agents: Sequence[HostedAgent]) -> None:
+def host(turn: Turn, people: Sequence[HostedRecipient], agents: Sequence[HostedAgent]) -> None:
     """From here on the stages work for them."""
     for person in people:
         turn.tx.run("host_recipient", node=turn.node, name=person.name)

@@ -174,7 +174,7 @@ class NudgeRow(Row):
     """Its agent's own quiet hours."""
     resolves: int = 0
     state: str = "new"
-    """held, sent, review, repeat or updated."""
+    """held or sent; or review, repeat or updated, which become reviewed."""
     rule: str = ""
     decided_at: float = 0
     message_id: str | None = None
@@ -213,6 +213,7 @@ class DeliveryRow(Row):
     rank: int
     at: float
     state: str = "pending"
+    """Then delivered, failed, or moved: another sink has done its work."""
     attempts: int = 0
     error: str | None = None
 

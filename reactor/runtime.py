@@ -15,6 +15,8 @@ from reactor import hosting
 from reactor.activity import Activity
 from reactor.attention.desk import Desk
 from reactor.attention.outbox import Outbox
+from reactor.attention.receipts import Receipts
+from reactor.attention.review import Reviews, plan_reviews
 from reactor.errors import StoreError
 from reactor.ids import joined
 from reactor.jobs import Jobs
@@ -25,14 +27,14 @@ from reactor.triggers.calendar.declaring import Declarer
 from reactor.triggers.calendar.firing import Firing
 from reactor.turn import Turn
 from reactor.waking import switches
-from reactor.waking.alarms import Alarms
+from reactor.waking.alarms import Alarms, hurry_alarms
 from reactor.waking.dispatch import Dispatcher
 from reactor.waking.intake import Intake
 from reactor.waking.outcome import Outcomes
 from reactor.waking.post import Post
 from reactor.waking.supervisor import Supervised
 from reactor.waking.thinking import Thinker
-from reactor.writer import Stage, Writer
+from reactor.writer import CLOCK_SLACK, Stage, Writer
 
 Mode = Literal["serving", "once", "sending", "resting"]
 """The last two wake nothing: they serve one call while no reactor runs. Resting sends nothing either."""
@@ -86,13 +88,23 @@ class Runtime:
             workers=self._setup.workers,
         )
         return {
+            "rewind": partial(self._rewind, calendar),
             "recover": outcomes.recover,
             "calendar": _this_round_only(calendar.fire_due) if self.mode == "once" else calendar.fire_due,
             "dispatch": dispatcher.dispatch,
             "alarms": Alarms(roster, desk).pass_on,
             "release": desk.release,
-            "outbox": Outbox(roster, self.writer, self._jobs, clock).dispatch,
+            "review": Reviews(roster).send_due,
+            "outbox": Outbox(roster, Receipts(roster, desk), self.writer, self._jobs, clock).dispatch,
         }
+
+    async def _rewind(self, calendar: Firing, turn: Turn) -> None:
+        """Runs at a start, and when the clock is set back."""
+        soon, people = turn.now + CLOCK_SLACK, list(self._setup.roster.recipients.values())
+        await calendar.rewind(turn, soon)
+        for query in ("rewind_wakes", "rewind_alarms", "rewind_outlets"):
+            turn.tx.run(query, now=turn.now, soon=soon)
+        await self._host(people, [], turn)
 
     async def start(self, opened: Callable[[], object]) -> None:
         # The task groups live in a task of their own, so that a host may enter and leave from different
@@ -135,13 +147,24 @@ class Runtime:
                 await self.writer.call(partial(hosting.join, alone=not self._store.shared))
                 opened()
                 await self.admit(list(roster.recipients.values()), list(roster.agents.values()))
+                self.writer.poke("rewind", "calendar", "release")
                 ready.set_result(None)
                 await anyio.sleep_forever()
             self.writer.stages = {n: s for n, s in self.writer.stages.items() if n in _WHILE_STOPPING}
-            with anyio.move_on_after(self._grace):
-                await self.activity.idle()
+            await self._drain()
             self.writer.stages = {}
             self._jobs.stop()
+
+    async def _drain(self) -> None:
+        with anyio.move_on_after(self._grace / 2) as waiting:
+            await self.activity.idle()
+        if (
+            waiting.cancelled_caught
+        ):  # their wakes may be cut off, so alarms go now, while there is time to send
+            with suppress(StoreError):
+                await self.writer.call(hurry_alarms)
+            with anyio.move_on_after(self._grace / 2):
+                await self.activity.idle()
 
     async def _leave(self) -> None:
         """Hand back what was cut off. If that cannot be written, the next start does it."""
@@ -168,9 +191,15 @@ class Runtime:
                 if agent.triggers:
                     preparing.start_soon(self._watching.start, self._watch, agent)
         if self.mode != "resting":
-            await self.writer.call(lambda turn: hosting.host(turn, people, agents))
+            await self.writer.call(partial(self._host, people, agents))
             self.writer.stages = self._stages if self.waking else {"outbox": self._stages["outbox"]}
-            self.writer.poke(*self._stages)
+            self.writer.poke(*(stage for stage in self._stages if stage != "rewind"))
+
+    async def _host(
+        self, people: Sequence[HostedRecipient], agents: Sequence[HostedAgent], turn: Turn
+    ) -> None:
+        hosting.host(turn, people, agents)
+        plan_reviews(turn, people)
 
     async def _strangers(self, agents: Sequence[HostedAgent]) -> list[HostedAgent]:
         """Other processes may be running the agents that a shared store knows, so a look leaves those alone."""

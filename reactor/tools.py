@@ -51,6 +51,7 @@ class Binding:
     wake_id: str | None = None
     schedule: str | None = None
     """The name of the schedule that the wake came from."""
+    follower: bool = False
     sender: Sender | None = None
     over: bool = False
 

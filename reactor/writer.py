@@ -23,6 +23,9 @@ Operation = Callable[[Turn, list[T]], Awaitable[Sequence[U] | None]]
 Stage = Callable[[Turn], Awaitable[float | None]]
 """Does what is due, and returns when it is due next."""
 
+CLOCK_SLACK = 60
+"""A clock that goes back by less than this is simply waited for."""
+
 _LARGEST_TURN = 5000
 _PAUSE_AFTER_FAULT = 2.0
 _TRIES_ON_CONFLICT = 5
@@ -35,6 +38,7 @@ class _Request:
     operation: Operation[Any, Any]
     item: Any
     answer: asyncio.Future[Any] | None
+    on_error: Callable[[Exception], object] | None = None
 
 
 class Writer:
@@ -48,6 +52,7 @@ class Writer:
         self._due: dict[str, float] = {}
         self._kicked = asyncio.Event()
         self._closed = False
+        self._last_looked = -math.inf
         self.node = self._ids.new("r")
         self.stages: dict[str, Stage] = {}
         """They run in this order."""
@@ -63,9 +68,11 @@ class Writer:
         self.kick()
         return await answer
 
-    def post(self, operation: Operation[T, Any], item: T) -> None:
+    def post(
+        self, operation: Operation[T, Any], item: T, on_error: Callable[[Exception], object] | None = None
+    ) -> None:
         """For what has already happened: it is kept and tried again while the store is failing."""
-        self._waiting.append(_Request(operation, item, None))
+        self._waiting.append(_Request(operation, item, None, on_error))
         self.kick()
 
     async def call(self, work: Callable[[Turn], Awaitable[T]]) -> T:
@@ -118,7 +125,10 @@ class Writer:
                 timer.cancel()
 
     async def _step(self) -> bool:
-        now = self._clock.now().timestamp()
+        now, before = self._clock.now().timestamp(), self._last_looked
+        self._last_looked = now
+        if now < before - CLOCK_SLACK:  # the clock was set back, so no deadline holds
+            self.poke(*self.stages)
         if not self._waiting and not any(self._due.get(stage, math.inf) <= now for stage in self.stages):
             self.fault = None
             return False
@@ -148,6 +158,8 @@ class Writer:
                 if requests[0].answer is None:
                     log.error("a result could not be stored", exc_info=error)
                 _refuse(requests[:1], error)
+                if requests[0].on_error:
+                    requests[0].on_error(error)
             del requests[0]
         for stage in list(self.stages):
             now = self._clock.now().timestamp()

@@ -3,15 +3,18 @@
 import json
 import os
 from pathlib import Path
+from typing import Unpack
 
 from reactor import calling
 from reactor.errors import SinkError
 from reactor.records import Message
+from reactor.sinks.options import Routed, SinkOptions
 from reactor.values import Location
 
 
-class File:
-    def __init__(self, path: Location) -> None:
+class File(Routed):
+    def __init__(self, path: Location, **options: Unpack[SinkOptions]) -> None:
+        super().__init__(**options)
         self.path = Path(path).expanduser()
 
     async def send(self, message: Message) -> None:

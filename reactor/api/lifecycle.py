@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from types import TracebackType
@@ -15,6 +15,7 @@ import msgspec
 
 from reactor import values
 from reactor.agent import DEFAULT_RECIPIENT, Agent, Recipient
+from reactor.attention import routing
 from reactor.clock import SystemClock
 from reactor.errors import ConfigError, ReactorError
 from reactor.journal import Subscription
@@ -168,9 +169,10 @@ class Lifecycle:
             raise ConfigError(f"two recipients are named {recipient.name!r}")
         names = (str(getattr(sink, "name", None) or type(sink).__name__.lower()) for sink in recipient.sinks)
         sinks = uniquely_named(zip(names, recipient.sinks, strict=True))
-        hosted = HostedRecipient(
-            recipient.name, values.zone(recipient.tz or self._zone), recipient.policy, sinks
-        )
+        policy = recipient.policy
+        if (least := routing.check_sinks(sinks)) > (policy.min_urgency or 1):  # or it would go nowhere
+            policy = replace(policy, min_urgency=least)
+        hosted = HostedRecipient(recipient.name, values.zone(recipient.tz or self._zone), policy, sinks)
         self._roster.recipients[recipient.name] = hosted
         return hosted
 
@@ -211,8 +213,8 @@ class Lifecycle:
                     return
         yield self._runtime
 
-    async def _call(self, work: Callable[[Turn], Awaitable[T]]) -> T:
-        async with self._session() as runtime:
+    async def _call(self, work: Callable[[Turn], Awaitable[T]], mode: Mode = "resting") -> T:
+        async with self._session(mode) as runtime:
             return await runtime.writer.call(work)
 
 

@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 
-from reactor.attention import outbox
+from reactor.attention import routing
 from reactor.attention.ledger import Ledger
 from reactor.attention.matters import topic_matter
 from reactor.attention.policy import Decision
 from reactor.attention.state import read_attention
+from reactor.ids import joined, last_name
 from reactor.roster import HostedAgent, HostedRecipient, Roster
 from reactor.rows import MessageRow, NudgeRow, RecipientRow, to_json
 from reactor.turn import Turn
+
+SINK_FAILED = "sink failed"
+"""With a sink's name, the source of a notice that must go by another."""
 
 _AT_ONCE = 500
 
@@ -109,4 +113,5 @@ def _send(turn: Turn, person: HostedRecipient, nudges: list[NudgeRow]) -> None:
     if message.kind != "notice":
         for agent in filter(None, agents):
             turn.count(agent, person.zone, "messages")
-    outbox.enqueue(turn, person, message)
+    failed = last_name(first.source) if first.source.startswith(joined(SINK_FAILED, "")) else None
+    routing.enqueue(turn, person, message, without=failed)

@@ -24,3 +24,8 @@ def topic_matter(recipient: str, topic: str) -> str:
 
 def text_matter(recipient: str, text: str) -> str:
     return joined(recipient, "text", hashlib.blake2s(gist(text).encode(), digest_size=16).hexdigest())
+
+
+def matters_of(recipient: str) -> tuple[str, str]:
+    """All of a person's matters sort between these."""
+    return joined(recipient, ""), joined(recipient, "~")

@@ -1,16 +1,14 @@
 """Carries stored messages to sinks. Each sink retries on its own, in order, alarms first."""
 
-from copy import copy
-from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
 from reactor import calling
+from reactor.attention.receipts import Attempt, Receipts
 from reactor.errors import SinkError, describe
-from reactor.ids import joined
 from reactor.jobs import Jobs
 from reactor.protocols import Clock
-from reactor.records import ALARM, Message
+from reactor.records import Message
 from reactor.roster import HostedRecipient, Roster
 from reactor.rows import DeliveryRow, MessageRow, OutletRow
 from reactor.turn import Turn
@@ -18,36 +16,12 @@ from reactor.writer import Writer
 
 _AT_ONCE = 256
 _SEND_TIMEOUT = 60
-_FIRST_RETRY, _SLOWEST_RETRY, _SLOWEST_ALARM_RETRY = 5, 300, 60
-# Both must be spent, so that neither a long weekend offline nor one switched off loses a message.
-_TRY_FOR, _TRY_TIMES = 4 * 86400, 20
-
-
-def enqueue(turn: Turn, person: HostedRecipient, message: MessageRow) -> None:
-    turn.tx.put(message)
-    sinks = list(person.sinks)
-    turn.note("message_queued", message.agent or None, message.id, recipient=person.name, sinks=sinks)
-    for sink in sinks:
-        _deliver_by(turn, message, sink)
-
-
-def _deliver_by(turn: Turn, message: MessageRow, sink: str) -> None:
-    outlet, rank = joined(message.recipient, sink), int(message.urgency < ALARM)
-    turn.tx.put(DeliveryRow(turn.new_id("d"), message.id, outlet, rank, turn.now))
-    turn.tx.run("rouse_outlet", id=outlet, rank=rank, now=turn.now)
-    turn.poke("outbox")
-
-
-@dataclass(frozen=True)
-class _Attempt:
-    delivery: DeliveryRow
-    message: MessageRow
-    error: SinkError | None
 
 
 class Outbox:
-    def __init__(self, roster: Roster, writer: Writer, jobs: Jobs, clock: Clock) -> None:
+    def __init__(self, roster: Roster, receipts: Receipts, writer: Writer, jobs: Jobs, clock: Clock) -> None:
         self._roster = roster
+        self._receipts = receipts
         self._writer = writer
         self._jobs = jobs
         self._clock = clock
@@ -87,51 +61,7 @@ class Outbox:
             error = caught if isinstance(caught, SinkError) else SinkError(describe(caught))
         finally:
             self._sending -= 1
-        self._writer.post(self._record, _Attempt(delivery, row, error))
-
-    async def _record(self, turn: Turn, attempts: list[_Attempt]) -> None:
-        rows = await turn.tx.fetch(OutletRow, "lock_outlets", ids=[each.delivery.outlet for each in attempts])
-        outlets = {outlet.id: outlet for outlet in rows if outlet.node == turn.node}
-        for attempt in attempts:
-            if outlet := outlets.get(attempt.delivery.outlet):
-                await self._record_one(turn, outlet, attempt)
-        turn.poke("outbox")
-
-    async def _record_one(self, turn: Turn, outlet: OutletRow, attempt: _Attempt) -> None:
-        delivery, message, error = copy(attempt.delivery), attempt.message, attempt.error
-        delivery.attempts += 1
-        delivery.error = outlet.problem = describe(error) if error else None
-        outlet.node, outlet.due_at = None, turn.now
-        turn.tx.put(delivery, outlet)
-        agent = message.agent or None
-        if error is None:
-            delivery.state = "delivered"
-            turn.note("message_delivered", agent, message.id, sink=outlet.sink)
-            return
-        retry_at = _retry_at(delivery, error, turn.now)
-        turn.note(
-            "delivery_failed", agent, message.id, sink=outlet.sink, error=delivery.error, retry_at=retry_at
-        )
-        if retry_at is not None:
-            outlet.due_at = retry_at
-            return
-        delivery.state = "failed"
-        person = self._roster.recipients[outlet.recipient]
-        if outlet.sink not in person.sinks:
-            delivery.state, outlet.problem = "moved", None
-            tried = {
-                row.outlet for row in await turn.tx.fetch(DeliveryRow, "deliveries_of", messages=[message.id])
-            }
-            for sink in person.sinks:
-                if joined(person.name, sink) not in tried:
-                    _deliver_by(turn, message, sink)
-
-
-def _retry_at(delivery: DeliveryRow, error: SinkError, now: float) -> float | None:
-    if error.permanent or (delivery.attempts >= _TRY_TIMES and now - delivery.at >= _TRY_FOR):
-        return None
-    slowest = _SLOWEST_RETRY if delivery.rank else _SLOWEST_ALARM_RETRY
-    return now + (error.retry_after or calling.back_off(delivery.attempts, _FIRST_RETRY, slowest))
+        self._writer.post(self._receipts.record, Attempt(delivery.id, delivery.outlet, row, error))
 
 
 def _public(row: MessageRow, person: HostedRecipient) -> Message:

@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 
 from reactor import values
-from reactor.engines.quoting import quotable
 from reactor.errors import EngineError
+from reactor.quoting import quotable
 
 _CUT_OFF = "the model's reply was cut off; raise max_tokens or the server's context size"
 _BAD_ENDINGS = {

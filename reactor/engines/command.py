@@ -5,8 +5,8 @@ import signal
 from collections.abc import Sequence
 
 from reactor import processes
-from reactor.engines.quoting import quotable
 from reactor.errors import ConfigError, EngineError, ReactorError
+from reactor.quoting import quotable
 from reactor.records import Wake
 from reactor.values import Location
 

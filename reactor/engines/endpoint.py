@@ -11,8 +11,8 @@ import msgspec
 
 from reactor import values
 from reactor.engines.answers import Answer
-from reactor.engines.quoting import quotable
 from reactor.errors import ConfigError, EngineError
+from reactor.quoting import quotable
 
 LONGEST_WAIT = 60
 MOST_BYTES = 4_000_000

@@ -29,3 +29,8 @@ class Alarms:
             turn, [nudges.as_it_is(turn, agents[w.agent], w, events[w.id]) for w in wakes]
         )
         return turn.now if len(wakes) == _AT_ONCE else await turn.tx.value("next_alarm_due", now=turn.now)
+
+
+async def hurry_alarms(turn: Turn) -> None:
+    turn.tx.run("hurry_alarms", node=turn.node, now=turn.now)
+    turn.poke("alarms")

@@ -49,9 +49,9 @@ class Dispatcher:
         due = await turn.tx.fetch(WakeRow, "due_wakes", now=turn.now, node=turn.node, most=room)
         starting = await self._admit(turn, _first_of_each_lane(due))
         await self._claim(turn, starting)
-        if len(due) < room:
-            return await turn.tx.value("next_wake_due", now=turn.now)  # type: ignore[no-any-return]
-        return turn.now if len(starting) < room else None
+        if len(starting) == room:
+            return None
+        return turn.now if len(starting) < len(due) else await turn.tx.value("next_wake_due", now=turn.now)
 
     async def _admit(self, turn: Turn, wakes: list[WakeRow]) -> list[WakeRow]:
         for late in [w for w in wakes if w.started_at is None and (w.start_by or turn.now) < turn.now]:
@@ -114,23 +114,32 @@ class Dispatcher:
             outcome.error = describe(error)
         finally:
             self._free += 1
-        self._writer.post(self._outcomes.record, outcome)
+        self._writer.post(self._outcomes.record, outcome, partial(self._fail_instead, claim))
+
+    def _fail_instead(self, claim: Claim, error: Exception) -> None:
+        """Or a result that cannot be stored would leave its wake running for ever."""
+        failure = Outcome(claim, error=f"its result could not be stored: {describe(error)}")
+        self._writer.post(self._outcomes.record, failure)
 
     async def _passes_condition(self, claim: Claim, timeout: float) -> bool:
         """A condition that breaks fails the wake, so that it is noticed."""
         try:
             holds = await calling.within(timeout, self._clock, self._slots.condition_holds(claim.wake))
         except Exception:
-            self._writer.post(self._confirm, claim)
+            await self._writer.submit(self._confirm, claim)
             raise
-        self._writer.post(self._confirm if holds else self._cancel, claim)
-        return holds
+        if not holds:
+            self._writer.post(self._cancel, claim)
+        # The start is stored before the engine can act, or a crash would run it again.
+        return holds and await self._writer.submit(self._confirm, claim)
 
-    async def _confirm(self, turn: Turn, claims: list[Claim]) -> None:
-        for claim, wake in zip(claims, await still_ours(turn, claims), strict=True):
+    async def _confirm(self, turn: Turn, claims: list[Claim]) -> list[bool]:
+        wakes = await still_ours(turn, claims)
+        for claim, wake in zip(claims, wakes, strict=True):
             if wake:
                 self._begin(turn, claim, wake)
                 turn.tx.put(wake)
+        return [wake is not None for wake in wakes]
 
     async def _cancel(self, turn: Turn, claims: list[Claim]) -> None:
         for wake in filter(None, await still_ours(turn, claims)):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from reactor import calling, values
 from reactor.attention import desk
@@ -15,6 +16,7 @@ from reactor.waking.nudges import Answer
 
 _RUNS_AFTER_A_CRASH = 2
 _SLOWEST_RETRY = 3600
+_NOTHING = Usage()
 
 
 @dataclass(slots=True)
@@ -48,9 +50,14 @@ class Outcomes:
         results = _Results()
         for outcome, wake in zip(outcomes, await still_ours(turn, [o.claim for o in outcomes]), strict=True):
             agent, events = outcome.claim.agent, outcome.claim.events
-            _count_usage(turn, agent, outcome.usage)
+            if (usage := outcome.usage) != _NOTHING:
+                usage = Usage(
+                    int(_amount(usage.tokens_in)), int(_amount(usage.tokens_out)), _amount(usage.cost)
+                )
+                turn.count(agent.name, agent.zone, "tokens", usage.tokens_in + usage.tokens_out)
+                turn.count(agent.name, agent.zone, "cost", usage.cost)
             if wake and outcome.answer:
-                _complete(turn, agent, wake, events, outcome.answer, outcome.usage, results)
+                _complete(turn, agent, wake, events, outcome.answer, usage, results)
             elif wake and outcome.error:
                 _fail(turn, agent, wake, events, outcome.error, results)
         await self._hand_on(turn, results)
@@ -71,10 +78,12 @@ class Outcomes:
         turn.poke("dispatch")
 
 
-def _count_usage(turn: Turn, agent: HostedAgent, usage: Usage) -> None:
-    if usage.tokens_in or usage.tokens_out or usage.cost:
-        turn.count(agent.name, agent.zone, "tokens", usage.tokens_in + usage.tokens_out)
-        turn.count(agent.name, agent.zone, "cost", usage.cost)
+def _amount(value: Any) -> float:
+    """Engines fill these in from what their servers report, which may be nothing or nonsense."""
+    try:
+        return amount if 0 <= (amount := float(value)) < 1e15 else 0
+    except (TypeError, ValueError, OverflowError):
+        return 0
 
 
 def _complete(
@@ -89,7 +98,7 @@ def _complete(
     kind = answer.reading.kind
     wake.end("completed", kind, turn.now)
     turn.tx.put(wake)
-    detail = {"reply": answer.raw, "report": answer.report, "usage": usage if usage != Usage() else None}
+    detail = {"reply": answer.raw, "report": answer.report, "usage": usage if usage != _NOTHING else None}
     turn.note("wake_completed", wake.agent, wake.id, outcome=kind, **{k: v for k, v in detail.items() if v})
     if kind != "message":
         turn.count(agent.name, agent.zone, "silences" if kind == "silent" else "unsure")

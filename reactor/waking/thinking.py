@@ -59,6 +59,7 @@ class Thinker:
             wake.untrusted,
             wake.id,
             schedule,
+            read_terms(claim.wake.terms).follower,
             wake._sender,
         )
         async with permissions.equipped(claim.agent.agent.tools, binding) as wake.tools:

@@ -1,6 +1,6 @@
 import pytest
 
-from reactor import Agent, SinkError
+from reactor import Agent, ConfigError, SinkError
 from tests.support import DAY, HOUR, MINUTE, SECOND, Brain, Inbox, at, lines
 
 pytestmark = pytest.mark.anyio
@@ -71,3 +71,121 @@ async def test_what_waited_for_a_sink_that_was_replaced_goes_to_the_new_one(reac
     async with reactor(Agent("home")):
         await clock.advance(MINUTE)
     assert inbox.texts[0] == "Parcel"
+
+
+async def test_an_alarm_does_not_inherit_the_back_off_of_a_send_that_was_under_way(reactor, clock, inbox):
+    class Slow:
+        async def send(self, message):
+            if message.text == "Parcel":
+                await clock.sleep(10)
+                raise SinkError(retry_after=3600)
+            await inbox.send(message)
+
+    async with reactor(Agent("home"), sinks=[Slow()]) as app:
+        await app.emit("home", "Parcel")
+        await clock.advance(SECOND)
+        await app.emit("home", "Fire", urgency=5)
+        await clock.advance(9 * SECOND)
+        assert inbox.texts == ["Fire"]
+
+
+@pytest.mark.parametrize("retry_after", ["30", -1, float("nan"), None])
+async def test_a_retry_after_that_makes_no_sense_gets_the_usual_back_off(reactor, clock, retry_after):
+    sink = Inbox(SinkError(retry_after=retry_after))
+    async with reactor(Agent("home"), sinks=[sink]) as app:
+        await app.emit("home", "Parcel")
+        await clock.advance(4 * SECOND)
+        assert sink.texts == []
+        await clock.advance(SECOND)
+        assert sink.texts == ["Parcel"]
+
+
+def routed(*faults, **options):
+    sink = Inbox(*faults)
+    vars(sink).update(options)
+    return sink
+
+
+async def test_a_sink_takes_only_its_own_urgencies(reactor, inbox):
+    pager = routed(name="pager", min_urgency=5)
+    async with reactor(Agent("home"), sinks=[pager, inbox]) as app:
+        for text, urgency in (("Parcel", 4), ("Fire", 5)):
+            await app.emit("home", text, urgency=urgency)
+            await app.idle()
+    assert (pager.texts, inbox.texts) == (["Fire"], ["Parcel", "Fire"])
+
+
+async def test_what_no_sink_takes_waits_for_the_review_which_one_must_take(reactor):
+    pager = routed(min_urgency=5)
+    async with reactor(Agent("home"), sinks=[pager]) as app:
+        await app.emit("home", "Parcel", urgency=4)
+        await app.idle()
+        await app.send_review()
+        await app.idle()
+    assert [(message.kind, "Parcel" in message.text) for message in pager.messages] == [("review", True)]
+
+
+async def test_a_fallback_takes_over_the_queue_of_a_failing_sink_and_nothing_arrives_twice(reactor, clock):
+    main, spare = Inbox(*[SinkError()] * 4, name="main"), routed(name="spare", fallback_for="main")
+    async with reactor(Agent("home"), sinks=[main, spare]) as app:
+        for text in ("One", "Two"):
+            await app.emit("home", text)
+        await clock.advance(14 * SECOND)
+        assert spare.texts == []
+        await clock.advance(HOUR)
+        await app.emit("home", "Three")
+        await clock.advance(HOUR)
+    assert (main.texts, spare.texts) == (["Three"], ["One", "Two"])
+
+
+async def test_an_alarm_goes_to_the_fallback_at_the_first_failure(reactor):
+    spare = routed(name="spare", fallback_for="main")
+    async with reactor(Agent("home"), sinks=[Inbox(SinkError(), name="main"), spare]) as app:
+        await app.emit("home", "Fire", urgency=5)
+        await app.idle()
+    assert spare.texts == ["Fire"]
+
+
+async def test_a_failure_for_good_is_told_once_through_another_sink(reactor, inbox):
+    broken = Inbox(*[SinkError("blocked", permanent=True)] * 2, name="phone")
+    async with reactor(Agent("home"), sinks=[broken, inbox]) as app:
+        for text in ("One", "Two"):
+            await app.emit("home", text)
+            await app.idle()
+        assert [(each.sink, each.failed) for each in (await app.status()).sinks] == [("phone", 2)]
+        assert await app.retry(inbox.messages[0].id) == 1
+        assert await app.retry() == 0
+        await app.idle()
+        assert (await app.status()).sinks == []
+    assert broken.texts == ["One"]
+    assert inbox.texts == [
+        "One",
+        "The sink 'phone' failed for good: blocked\nOnce it is mended: reactor retry",
+        "Two",
+    ]
+
+
+async def test_what_reached_nobody_waits_in_the_review_until_it_is_retried(reactor):
+    sink = Inbox(SinkError("blocked", permanent=True))
+    async with reactor(Agent("home"), sinks=[sink]) as app:
+        await app.emit("home", "Parcel")
+        await app.idle()
+        assert [item.flag for item in (await app.review()).items] == ["not delivered"]
+        assert await app.retry() == 1
+        await app.idle()
+        assert (sink.texts, (await app.review()).items) == (["Parcel"], [])
+
+
+async def test_a_sink_that_stays_down_is_given_up_after_four_days(reactor, clock):
+    async with reactor(Agent("home"), sinks=[Inbox(*[SinkError(retry_after=3 * 3600)] * 99)]) as app:
+        await app.emit("home", "Parcel")
+        await clock.advance(4 * DAY - HOUR)
+        assert (await app.status()).sinks[0].failed == 0
+        await clock.advance(HOUR)
+        assert (await app.status()).sinks[0].failed == 1
+
+
+@pytest.mark.parametrize(("other", "says"), [("mian", "there are: main"), ("main", "for each other")])
+def test_a_fallback_must_name_another_sink(reactor, other, says):
+    with pytest.raises(ConfigError, match=says):
+        reactor(sinks=[routed(name="main", fallback_for=other)])

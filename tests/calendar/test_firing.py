@@ -191,3 +191,56 @@ async def test_a_slot_is_not_woken_again_when_the_clock_is_set_back(run, clock):
     clock.jump(-2 * HOUR)
     await run(brain, Cron("a", "Look", "0,30 13 * * *"), up=2 * HOUR)
     assert brain.times == ["Mon 13:00", "Mon 13:30"]
+
+
+async def test_a_conditional_wake_is_stored_as_started_before_its_engine_runs(reactor):
+    seen = []
+
+    async def always():
+        return True
+
+    async def think(wake):
+        seen.append((await app.get_schedule(wake.name)).last_wake_id == wake.id)
+
+    entries = [Every("a", "Look", "1d"), Every("b", "Look", "1d", only_if=always)]
+    app = reactor(Agent("home", think, triggers=entries))
+    assert ((await app.tick()).fired, seen) == (2, [True, True])
+
+
+@pytest.mark.parametrize("restart", [False, True])
+async def test_a_clock_that_was_once_far_ahead_stops_nothing(reactor, clock, restart):
+    brain = Brain()
+    app = reactor(Agent("home", brain, triggers=[Cron("a", "Look", "0 13 * * *"), Every("b", "Look", "8h")]))
+    async with app:
+        await app.idle()
+        clock.jump(365 * DAY)
+        await app.idle()
+        brain.wakes.clear()
+        if not restart:
+            clock.jump(-365 * DAY)
+            await clock.advance(9 * HOUR)
+    if restart:
+        clock.jump(-365 * DAY)
+        async with app:
+            await clock.advance(9 * HOUR)
+    assert brain.times == ["Mon 13:00", "Mon 20:00"]
+
+
+async def test_a_wake_too_stale_to_start_is_not_in_the_way_of_todays(reactor, clock):
+    brain = Brain()
+    entry = Cron("a", "Look", "1 12 * * *", misfire_grace="45m")
+    hog = Agent("hog", Brain(takes=HOUR, clock=clock), triggers=[Every("hog", "Work", "30d")])
+    async with reactor(Agent("home", brain, triggers=[entry]), hog, concurrency=1):
+        await clock.advance(2 * MINUTE)
+    clock.jump(3 * DAY)
+    await reactor(Agent("home", brain, triggers=[entry])).tick()
+    assert [wake.slot for wake in brain.wakes] == [at("2027-01-07 12:01")]
+
+
+async def test_holidays_that_raise_are_reported_and_stop_nothing(run):
+    class Broken:
+        def __contains__(self, day):
+            raise OSError("offline")
+
+    schedules, _ = await run(Brain(), Every("a", "Look", "1d", on_days=BusinessDays(holidays=Broken())))
+    assert schedules["a"].fire_count == 1

@@ -163,3 +163,11 @@ async def test_a_task_does_not_take_the_name_of_a_calendar_entry(home, file):
     file.write_text(DISK)
     schedules = await home(Cron("disk", "Mine", "0 9 * * *")).list_schedules()
     assert [schedule.name for schedule in schedules] == ["disk", "heartbeat/disk"]
+
+
+async def test_a_removed_task_stays_away_until_the_next_start(home, file, clock):
+    file.write_text(DISK)
+    async with home() as app:
+        await app.remove_schedule("disk")
+        await clock.advance(MINUTE)
+        assert await app.list_schedules() == []

@@ -172,3 +172,27 @@ def test_next_after_gives_the_next_slot():
 def test_a_bad_calendar_is_refused_at_once(build, says):
     with pytest.raises(ConfigError, match=says):
         build()
+
+
+@pytest.mark.parametrize("stop", ["pause_schedule", "remove_schedule"])
+async def test_stopping_a_schedule_takes_back_its_retries_and_queued_wakes(home, brain, clock, stop):
+    brain.replies = [None, OSError()]
+    entries = (
+        Every("a", "Look", "1d"),
+        Every("b", "Pay", "1d", retry=4),
+        After("c", "Go", after="a", jitter="1h"),
+    )
+    async with home(*entries) as app:
+        await app.idle()
+        for name in "bc":
+            await getattr(app, stop)(name)
+        await clock.advance(2 * HOUR)
+    assert [wake.name for wake in brain.wakes] == ["a", "b"]
+
+
+async def test_an_entry_that_moves_to_another_calendar_keeps_its_state(reactor):
+    entry = Cron("a", "Look", "0 9 * * *")
+    await reactor(Agent("home", triggers=[Calendar([entry], name="one")])).pause_schedule("a")
+    app = reactor(Agent("home", triggers=[Calendar(name="one"), Calendar([entry], name="two")]))
+    record = await app.get_schedule("a")
+    assert (record.made_by, record.paused) == ("two", True)

@@ -212,3 +212,30 @@ async def test_notify_goes_through_the_policy_even_with_no_reactor_running(react
         at("12:45"),
         ["Parcel"],
     )
+
+
+async def test_followers_cannot_keep_moving_each_other_to_the_end_of_the_chain(reactor):
+    names = []
+
+    async def restless(wake):
+        names.append(wake.name)
+        tools = {tool.name: tool for tool in wake.tools}
+        if wake.name == "root":
+            await tools["calendar_add_after"]("a", "Go", "root", action="write_local")
+            await tools["calendar_add_after"]("b", "Go", "a", action="write_local")
+        elif len(names) < 20:
+            await tools["calendar_update"](wake.name, after="root")
+            await tools["calendar_update"]("b" if wake.name == "a" else "a", after=wake.name)
+
+    root = Every("root", "Go", "1d", action="write_local")
+    await reactor(Agent("home", restless, triggers=[root], tools=[CalendarTools()])).tick()
+    assert names == ["root", "a", "b"]
+
+
+async def test_reviving_a_spent_entry_counts_against_the_quota(home, ask, clock):
+    app = home(max_agent_schedules=1)
+    await ask(app, "add_at", name="once", text="Go", when="2027-01-04 13:00")
+    clock.jump(2 * HOUR)
+    await app.tick()
+    await ask(app, "add_cron", **DAILY)
+    assert "at most 1" in await ask(app, "update", name="once", expr="0 9 * * *")

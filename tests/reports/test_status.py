@@ -130,7 +130,7 @@ async def test_a_failing_sink_shows_until_it_recovers_and_a_lost_message_stays(r
         await clock.advance(HOUR)
         assert notes(await app.status()) == [lost]
     assert lost == f"Sink dead of default: 1 message failed for good: blocked  [{flaky.messages[0].id}]"
-    assert failing == "Sink flaky of default is failing (1 message waiting, next try 12:01): busy"
+    assert failing == "Sink flaky of default is failing (2 messages waiting, next try 12:01): busy"
 
 
 async def test_no_query_of_status_or_why_scans_history(reactor, store, monkeypatch):

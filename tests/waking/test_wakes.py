@@ -1,6 +1,7 @@
 import asyncio
 import sys
 import threading
+from decimal import Decimal
 
 import anyio
 import pytest
@@ -295,3 +296,38 @@ async def test_a_task_that_only_works_writes_a_report_and_speaks_from_urgency_fo
 async def test_in_a_report_that_was_asked_for_all_is_well_is_an_answer(reactor, inbox, reply, arrives):
     await reactor(Agent("home", Brain(reply), triggers=[Every("day", "Sum up", "1d", speak="always")])).tick()
     assert inbox.texts == arrives
+
+
+async def test_an_engine_cannot_make_one_alarm_a_repeat_of_another(reactor, inbox):
+    async with reactor(Agent("home", Brain(Reply("Come home", topic="house"))), policy=Policy()) as app:
+        for text in ("Freezer warm", "Smoke", "Smoke"):
+            await app.emit("home", text, urgency=5)
+            await app.idle()
+    assert len(inbox.texts) == 2
+
+
+async def test_an_alarm_whose_wake_is_cut_off_by_a_stop_is_passed_on(reactor, clock, inbox):
+    async with reactor(Agent("home", Brain(takes=HOUR, clock=clock)), grace=0.02) as app:
+        journal = app.journal()
+        await app.emit("home", "Smoke", urgency=5)
+    assert len(await lines(journal, "alarm_passed_on", "message_queued")) == 2
+
+
+@pytest.mark.parametrize(("cost", "counted"), [(Decimal("0.25"), 0.25), (float("nan"), 0), (None, 0)])
+async def test_odd_figures_of_usage_do_not_cost_the_reply(reactor, inbox, cost, counted):
+    def think(wake):
+        wake.usage.tokens_in, wake.usage.cost = 7, cost
+        return "News"
+
+    journal = await one_wake(reactor, think)
+    assert (inbox.texts, journal[2].detail["usage"]) == (
+        ["News"],
+        {"tokens_in": 7, "tokens_out": 0, "cost": counted},
+    )
+
+
+async def test_a_result_that_cannot_be_stored_fails_its_wake(reactor):
+    reply = Reply("News")
+    object.__setattr__(reply, "expires_at", "tomorrow")
+    journal = await one_wake(reactor, Brain(reply))
+    assert journal[2].detail["error"].startswith("its result could not be stored")

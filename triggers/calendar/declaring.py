@@ -64,14 +64,19 @@ class _Declaration:
     agent: str
     owner: str
     specs: Mapping[str, Spec]
+    kept: set[str]
     fingerprint: str
 
 
-async def declare(context: Context, specs: Mapping[str, Spec]) -> None:
-    """Looking at the store is no start: it takes up a changed declaration, but restores nothing removed."""
+async def declare(context: Context, specs: Mapping[str, Spec], *, starting: bool = True) -> None:
+    """Only a start restores what was removed by hand. At other times only a changed declaration is applied."""
     fingerprint = hashlib.blake2s(msgspec.json.encode(specs)).hexdigest()
-    if not context.resting or (await context.recall()).get("declared") != fingerprint:
-        await context.writer.submit(_reconcile, _Declaration(context.agent, context.name, specs, fingerprint))
+    if (starting and not context.resting) or (await context.recall()).get("declared") != fingerprint:
+        calendars = [each for each in context.siblings.values() if isinstance(each, Calendar)]
+        kept = {*specs, *(name for calendar in calendars for name in calendar.entries)}  # it may have moved
+        await context.writer.submit(
+            _reconcile, _Declaration(context.agent, context.name, specs, kept, fingerprint)
+        )
 
 
 async def _reconcile(turn: Turn, declarations: list[_Declaration]) -> None:
@@ -85,7 +90,7 @@ async def _reconcile(turn: Turn, declarations: list[_Declaration]) -> None:
         for name, spec in declaration.specs.items():
             key = joined(declaration.agent, name)
             stored[key] = adopt(turn, stored.get(key), declaration.agent, name, declaration.owner, spec)
-    declared = {(declaration.agent, declaration.owner): declaration.specs for declaration in declarations}
+    declared = {(declaration.agent, declaration.owner): declaration.kept for declaration in declarations}
     for row in stored.values():
         if (row.agent, row.owner) in declared and row.name not in declared[row.agent, row.owner]:
             remove(turn, row)
@@ -116,6 +121,13 @@ def _next_slot(row: ScheduleRow, old: Spec, new: Spec, now: float) -> float | No
     return new.first_slot(now)
 
 
+def withdraw(turn: Turn, row: ScheduleRow) -> None:
+    """Take back its wakes that are queued or wait for a retry. One that is running finishes."""
+    turn.tx.run("drop_unstarted", id=row.id)
+    turn.tx.run("end_retries", id=row.id, now=turn.now)
+
+
 def remove(turn: Turn, row: ScheduleRow) -> None:
+    withdraw(turn, row)
     turn.tx.run("drop_schedule", id=row.id)
     turn.note("schedule_removed", row.agent, None, schedule=row.name)

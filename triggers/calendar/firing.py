@@ -1,12 +1,12 @@
 """Turns due slots into wakes, and keeps each schedule's counters."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 from reactor import calling, processes
-from reactor.errors import ReactorError
+from reactor.errors import ReactorError, describe
 from reactor.ids import joined
 from reactor.roster import Roster
 from reactor.rows import SLOT_RANK, EventRow, ScheduleRow, WakeRow, read_terms, to_json
@@ -35,7 +35,7 @@ class Occurrence:
 
 
 def slot_key(slot: float) -> str:
-    return f"slot {datetime.fromtimestamp(slot, UTC).isoformat()}"
+    return f"slot {datetime.fromtimestamp(round(slot, 3), UTC).isoformat()}"
 
 
 class Firing:
@@ -55,17 +55,24 @@ class Firing:
         await self.occur(turn, due)
         return turn.now if len(rows) == _AT_ONCE else await turn.tx.value("next_schedule_due", now=turn.now)
 
+    async def rewind(self, turn: Turn, soon: float) -> None:
+        """Plan again what was planned in what is now the future. A slot that did fire is still refused."""
+        for row in await turn.tx.fetch(ScheduleRow, "schedules_planned_ahead", soon=soon):
+            spec, slot = read_spec(row.spec), row.next_slot
+            plan(row, spec, spec.slot_after(turn.now, slot) if slot and spec.kind != "at" else slot, turn.now)
+            turn.tx.put(row)
+
     async def occur(self, turn: Turn, occurrences: Sequence[Occurrence]) -> None:
         lanes = [each.row.id for each in occurrences if not each.spec.overlap]
-        busy = {lane for (lane,) in await turn.tx.rows("busy_lanes", lanes=lanes)}
+        busy = {lane for (lane,) in await turn.tx.rows("busy_lanes", lanes=lanes, now=turn.now)}
         # An edit, or a clock set back, can bring a slot round again.
         known = await known_events(turn.tx, [each.identity for each in occurrences])
         for each in occurrences:
             row, spec = each.row, each.spec
             if each.identity in known:
                 continue
-            entry, start_by = self._declared(row.agent, row.name), spec.start_by(row.id, each.slot)
-            holidays = entry._on_days.holidays if entry and entry._on_days else spec.holidays
+            start_by = spec.start_by(row.id, each.slot)
+            holidays = self._holidays(turn, each) if spec.business_days else ()
             if reason := why_missed(
                 spec, each.slot, start_by, turn.now, busy=row.id in busy, holidays=holidays
             ):
@@ -114,6 +121,20 @@ class Firing:
             for ending in completed[row.follows or ""]:
                 occurrences.append(Occurrence(row, read_spec(row.spec), turn.now, ending.wake.id, ending))
         await self.occur(turn, occurrences)
+
+    def _holidays(self, turn: Turn, occurrence: Occurrence) -> Container[date]:
+        row, spec = occurrence.row, occurrence.spec
+        entry, day = (
+            self._declared(row.agent, row.name),
+            datetime.fromtimestamp(occurrence.slot, spec.zone).date(),
+        )
+        try:
+            return [day] * (day in entry._on_days.holidays) if entry and entry._on_days else spec.holidays
+        except Exception as error:  # the host's container must not stop everyone's calendar
+            turn.note(
+                "schedule_error", row.agent, None, schedule=row.name, error=f"its holidays: {describe(error)}"
+            )
+            return ()
 
     def _declared(self, agent: str, name: str) -> Entry | None:
         """Functions and holiday calendars cannot be stored, so they are read from the declaration."""

@@ -12,7 +12,7 @@ from reactor.errors import ConfigError, NotFound
 from reactor.ids import joined
 from reactor.records import ActionClass
 from reactor.rows import ScheduleRow
-from reactor.triggers.calendar.declaring import adopt, check_chains
+from reactor.triggers.calendar.declaring import adopt, check_chains, withdraw
 from reactor.triggers.calendar.entries import Entry
 from reactor.triggers.calendar.firing import Occurrence, schedule_wake
 from reactor.triggers.calendar.spec import AD_HOC, AGENT_MADE, Spec, plan, read_spec
@@ -89,6 +89,7 @@ def pause(turn: Turn, row: ScheduleRow, by: str) -> None:
     if row.paused_by is None or (row.paused_by != by and by != "agent"):
         row.paused_by, row.due_at = by, None
         turn.tx.put(row)
+        withdraw(turn, row)
         turn.note("schedule_paused", row.agent, None, schedule=row.name, by=by)
 
 
@@ -109,7 +110,7 @@ def resume(turn: Turn, row: ScheduleRow) -> None:
 async def run_now(turn: Turn, row: ScheduleRow) -> str:
     """One extra wake, even while paused. The next slot stays as it is."""
     spec = read_spec(row.spec)
-    if not spec.overlap and await turn.tx.rows("busy_lanes", lanes=[row.id]):
+    if not spec.overlap and await turn.tx.rows("busy_lanes", lanes=[row.id], now=turn.now):
         raise ConfigError(f"{row.name!r} has a wake that is still waiting or running")
     spec = replace(spec, terms=replace(spec.terms, conditional=False))
     return schedule_wake(turn, Occurrence(row, spec, turn.now, turn.new_id("run ")), None)

@@ -187,6 +187,12 @@ class _Bound:
         old, calendar[name] = calendar.get(name), Planned(spec, True)
         retimed = old is None or (old.spec.timing, old.spec.after) != (spec.timing, spec.after)
         if retimed:
+            self._check_quota(rows, name)
+            if spec.after and binding.follower and self._woke_itself(rows):
+                # Or followers could keep moving each other to the end of the chain, and it would never end.
+                raise ConfigError(
+                    "a follower that you made cannot add or move followers. Do that in another wake."
+                )
             declaring.check_chains({each: planned.spec.after for each, planned in calendar.items()}, [name])
             if problem := too_often(name, calendar, self._least, turn.now):
                 raise ConfigError(problem)
@@ -198,6 +204,11 @@ class _Bound:
             "schedule_changed", self._agent, binding.wake_id, schedule=name, when=spec.in_words(), by="agent"
         )
         return _sentence(row)
+
+    def _check_quota(self, rows: Rows, name: str) -> None:
+        others = (row for row in rows.values() if row.owner == AGENT_MADE and row.name != name)
+        if sum(bool(row.paused_by) or not _fired_for_good(row) for row in others) >= self._most:
+            raise ConfigError(f"you may have at most {self._most} schedules of your own. Remove one first.")
 
     def _woke_itself(self, rows: Rows) -> bool:
         source = self._binding.schedule

@@ -42,7 +42,7 @@ class Heartbeat(Declarer):
         self._beat = values.seconds(every, "every", positive=True)
 
     async def prepare(self, context: Context) -> None:
-        await self._load(context)
+        await self._load(context, starting=True)
 
     async def run(self, context: Context) -> None:
         """Looks at the file's stamp, which also works through links, atomic saves and network mounts."""
@@ -63,7 +63,7 @@ class Heartbeat(Declarer):
             return None
         return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
 
-    async def _load(self, context: Context) -> float | None:
+    async def _load(self, context: Context, *, starting: bool = False) -> float | None:
         """Apply the file, or else the last good one. Returns when a doubted file will be believed."""
         from reactor.triggers.heartbeat.reader import read_text
 
@@ -81,11 +81,11 @@ class Heartbeat(Declarer):
             text, problem = good, f"{str(error).rstrip('.')}." + " The last good plan is kept." * bool(good)
         if (text, doubted_since) != (good, memory.get("doubted")):
             await context.emit(remember={"text": text, "doubted": doubted_since})
-        warnings = () if text is None else await self._apply(context, text)
+        warnings = () if text is None else await self._apply(context, text, starting)
         await context.report("\n".join(filter(None, [problem, *warnings[:20]])) or None)
         return doubted_since and doubted_since + _DOUBT
 
-    async def _apply(self, context: Context, text: str) -> tuple[str, ...]:
+    async def _apply(self, context: Context, text: str, starting: bool) -> tuple[str, ...]:
         plan = await calling.call(_parse, text, self._beat)
         quiet = plan.quiet_hours
         context.instruct(plan.rules, f"{quiet.start}-{quiet.end} {quiet.tz or ''}".strip() if quiet else None)
@@ -93,7 +93,7 @@ class Heartbeat(Declarer):
         for task in plan.tasks:
             name = f"{context.name}/{task.name}" if self._must_yield(context, task.name) else task.name
             specs[name] = self._spec(task, task.tz or context.zone.key)
-        await declare(context, specs)
+        await declare(context, specs, starting=starting)
         return tuple(f"{self.path.name} {warning}" for warning in plan.warnings)
 
     def _must_yield(self, context: Context, name: str) -> bool:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 from reactor import calling, processes, values
-from reactor.engines.quoting import quotable
 from reactor.errors import ReactorError
+from reactor.quoting import quotable
 from reactor.triggers.threshold.reading import number
 from reactor.values import Location
 

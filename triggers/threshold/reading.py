@@ -7,8 +7,8 @@ from decimal import Decimal
 from numbers import Real
 
 from reactor import values
-from reactor.engines.quoting import quotable
 from reactor.errors import ReactorError
+from reactor.quoting import quotable
 
 _NUMBER = re.compile(r"([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)\s*(.*)", re.DOTALL)
 _KINDS: dict[type, str] = {type(None): "nothing", list: "a list", dict: "an object"}

@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any, Unpack
 
 from reactor import calling, processes, values
-from reactor.engines.quoting import quotable
 from reactor.errors import ConfigError, describe
+from reactor.quoting import quotable
 from reactor.trigger import Context, Trigger, TriggerOptions
 from reactor.triggers.threshold.deciding import Rule, Side
 from reactor.triggers.threshold.fetching import HttpProbe

@@ -52,3 +52,54 @@ SELECT * FROM deliveries WHERE message_id IN :messages ORDER BY id
 
 -- name: messages
 SELECT * FROM messages WHERE id IN :ids
+
+-- name: nudges_in_play
+SELECT * FROM nudges WHERE matter >= :low AND matter < :high
+    AND (lower(topic) = lower(:name) OR id = :name OR message_id = :name OR wake_id = :name)
+
+-- name: messages_waiting_at
+SELECT m.* FROM deliveries d JOIN messages m ON m.id = d.message_id
+WHERE d.outlet = :outlet AND d.state = 'pending' ORDER BY d.rank, d.id LIMIT :most
+
+-- name: failed_deliveries
+SELECT * FROM deliveries WHERE state = 'failed' AND outlet IN (SELECT id FROM outlets WHERE recipient = :recipient)
+
+-- name: mark_undelivered
+-- Nobody was told, so news of it is no repeat.
+UPDATE nudges SET state = 'review', rule = 'undelivered', matter = NULL
+WHERE message_id = :message AND state = 'sent' AND kind <> 'notice'
+
+-- name: mark_delivered_after_all
+UPDATE nudges SET state = 'sent', rule = 'retried' WHERE message_id = :message AND rule = 'undelivered'
+
+-- name: mark_reviewed
+UPDATE nudges SET state = 'reviewed' WHERE review_id = :message AND state <> 'sent'
+
+-- name: plan_review
+UPDATE recipients SET review_plan = :plan, review_at = :at
+WHERE id = :id AND (coalesce(review_plan, '') <> :plan OR review_at > :at)
+
+-- name: reviewing_recipients
+SELECT r.* FROM recipients r
+WHERE r.review_at <= :now AND EXISTS (SELECT 1 FROM hosted_recipients h WHERE h.node = :node AND h.name = r.id)
+ORDER BY r.review_at LIMIT :most FOR UPDATE OF r SKIP LOCKED
+
+-- name: next_review
+SELECT min(review_at) FROM recipients WHERE review_at > :now
+
+-- name: with_review_items
+SELECT r.id FROM recipients r
+WHERE r.id IN :ids AND EXISTS (SELECT 1 FROM nudges n WHERE n.recipient = r.id AND n.state IN ('review', 'repeat', 'updated'))
+
+-- name: review_queue
+SELECT n.* FROM nudges n
+WHERE n.recipient = :recipient AND n.state IN ('review', 'repeat', 'updated')
+    AND (:all = 1 OR NOT EXISTS (SELECT 1 FROM deliveries d WHERE d.message_id = n.review_id AND d.state = 'pending'))
+ORDER BY n.id LIMIT :most
+
+-- name: figures_of_recipient
+SELECT coalesce(sum(wakes), 0), coalesce(sum(silences), 0), coalesce(sum(messages), 0), coalesce(sum(failures), 0)
+FROM tallies WHERE day >= :since AND agent IN (SELECT id FROM agents WHERE recipient = :recipient)
+
+-- name: alarm_waits_at
+SELECT 1 FROM deliveries WHERE outlet = :outlet AND state = 'pending' AND rank = 0 LIMIT 1

@@ -25,7 +25,16 @@ SELECT min(due_at) FROM schedules WHERE due_at > :now
 SELECT * FROM schedules WHERE follows IN :ids AND follows IS NOT NULL AND paused_by IS NULL ORDER BY id FOR UPDATE
 
 -- name: busy_lanes
-SELECT lane FROM wakes WHERE lane IN :lanes AND lane IS NOT NULL
+-- A wake that can no longer start in time is in nobody's way.
+SELECT lane FROM wakes
+WHERE lane IN :lanes AND lane IS NOT NULL AND (started_at IS NOT NULL OR start_by IS NULL OR start_by >= :now)
+
+-- name: drop_unstarted
+DELETE FROM wakes WHERE state = 'scheduled' AND rank = 1 AND schedule = :id AND started_at IS NULL
+
+-- name: end_retries
+UPDATE wakes SET state = 'failed', outcome = 'its schedule was stopped', ended_at = :now, lane = NULL, due_at = NULL
+WHERE state = 'scheduled' AND rank = 1 AND schedule = :id AND started_at IS NOT NULL
 
 -- name: count_fired
 UPDATE schedules SET fire_count = fire_count + 1, last_fire_at = :now, last_wake_id = :wake WHERE id = :id

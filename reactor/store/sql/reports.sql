@@ -39,7 +39,7 @@ SELECT * FROM nudges WHERE recipient IN :recipients AND state = 'held' ORDER BY 
 -- name: count_for_review
 SELECT count(*) FROM (
     SELECT 1 FROM nudges
-    WHERE recipient IN :recipients AND state IN ('review', 'repeat', 'updated') AND review_id IS NULL LIMIT :most
+    WHERE recipient IN :recipients AND state IN ('review', 'repeat', 'updated') LIMIT :most
 ) AS queued
 
 -- name: outlet_health

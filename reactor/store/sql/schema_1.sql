@@ -6,6 +6,7 @@ CREATE TABLE hosted_agents (node TEXT, name TEXT, PRIMARY KEY (node, name)) WITH
 CREATE TABLE hosted_recipients (node TEXT, name TEXT, PRIMARY KEY (node, name)) WITHOUT ROWID;
 
 CREATE TABLE agents (id TEXT PRIMARY KEY, recipient TEXT NOT NULL, zone TEXT NOT NULL) WITHOUT ROWID;
+CREATE INDEX agents_by_recipient ON agents (recipient);
 
 CREATE TABLE triggers (
     id TEXT PRIMARY KEY,
@@ -135,8 +136,7 @@ CREATE TABLE nudges (
 );
 CREATE INDEX nudges_by_matter ON nudges (matter) WHERE matter IS NOT NULL;
 CREATE INDEX nudges_held ON nudges (recipient) WHERE state = 'held';
-CREATE INDEX nudges_for_review ON nudges (recipient, id)
-    WHERE state IN ('review', 'repeat', 'updated') AND review_id IS NULL;
+CREATE INDEX nudges_for_review ON nudges (recipient, id) WHERE state IN ('review', 'repeat', 'updated');
 CREATE INDEX nudges_by_message ON nudges (message_id) WHERE message_id IS NOT NULL;
 CREATE INDEX nudges_by_review ON nudges (review_id) WHERE review_id IS NOT NULL;
 
@@ -159,6 +159,7 @@ CREATE TABLE outlets (
     node TEXT,
     problem TEXT
 ) WITHOUT ROWID;
+CREATE INDEX outlets_by_recipient ON outlets (recipient);
 CREATE INDEX outlets_due ON outlets (due_at) WHERE due_at IS NOT NULL;
 
 CREATE TABLE deliveries (

@@ -39,6 +39,9 @@ WHERE w.alarm_at IS NOT NULL AND (w.alarm_at <= :now OR w.state <> 'running')
     AND EXISTS (SELECT 1 FROM hosted_agents h WHERE h.node = :node AND h.name = w.agent)
 ORDER BY w.alarm_at LIMIT :most FOR UPDATE OF w SKIP LOCKED
 
+-- name: hurry_alarms
+UPDATE wakes SET alarm_at = :now WHERE alarm_at IS NOT NULL AND node = :node
+
 -- name: next_alarm_due
 SELECT min(alarm_at) FROM wakes WHERE alarm_at > :now
 

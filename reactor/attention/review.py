@@ -1,0 +1,195 @@
+"""The weekly review: what was never sent, told once."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from reactor import cron, values
+from reactor.attention import routing
+from reactor.attention.matters import gist
+from reactor.attention.state import read_attention
+from reactor.levers import quiet_hours_for
+from reactor.roster import HostedRecipient, Roster
+from reactor.rows import MessageRow, NudgeRow, RecipientRow
+from reactor.turn import Turn
+
+URGENCY = 2
+_AT_ONCE = 200
+_MOST_LISTED = 200
+_MOST_READ = 20_000
+_LONGEST_ITEM = 600
+_ON_TIME = 300
+
+_FLAGS = {
+    "unsure": "unsure",
+    "unhandled": "not handled",
+    "undelivered": "not delivered",
+    "expired": "expired",
+    "muted": "muted",
+    "resolved": "resolved",
+    "repeat_after": "repeat",
+    "newer_text": "earlier wording",
+}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ReviewItem:
+    id: str
+    agent: str
+    topic: str | None
+    text: str
+    urgency: int
+    at: datetime
+    rule: str
+    """The rule that kept it from being sent."""
+    flag: str | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Review:
+    items: list[ReviewItem]
+    """By agent and topic."""
+    identical_repeats: int
+    not_worth_telling: int
+    more: int
+    """Items that wait for the next review, since this one is full."""
+    text: str
+    """As it would be sent. Empty if there is nothing to send."""
+
+
+def compose(nudges: Sequence[NudgeRow], figures: str, now: datetime) -> tuple[Review, list[NudgeRow]]:
+    """Also returns the nudges that it accounts for."""
+    listed: dict[tuple[str, str | None, str], NudgeRow] = {}
+    covered, identical, trivial = [], 0, 0
+    for nudge in nudges:
+        key = (nudge.agent, nudge.topic, gist(nudge.text))
+        if nudge.rule == "same_text" or key in listed:
+            identical += 1
+        elif nudge.urgency == 1 and nudge.rule not in ("unsure", "unhandled"):
+            trivial += 1
+        elif len(listed) < _MOST_LISTED:
+            listed[key] = nudge
+        else:
+            continue
+        covered.append(nudge)
+    order = sorted(listed.values(), key=lambda nudge: (nudge.agent, nudge.topic or "", nudge.at))
+    items, more = [_item(nudge, now) for nudge in order], len(nudges) - len(covered)
+    totals = {
+        "Identical repeats": identical,
+        "Not worth telling (urgency 1)": trivial,
+        "Left for the next review": more,
+    }
+    closing = [f"{label}: {count}." for label, count in totals.items() if count] + [figures]
+    text = (
+        "\n\n".join([f"Weekly review, {now:%a %Y-%m-%d}", *_groups(items), "\n".join(closing)])
+        if items or trivial
+        else ""
+    )
+    return Review(
+        items=items, identical_repeats=identical, not_worth_telling=trivial, more=more, text=text
+    ), covered
+
+
+def _item(nudge: NudgeRow, now: datetime) -> ReviewItem:
+    at = datetime.fromtimestamp(nudge.at, now.tzinfo)
+    return ReviewItem(
+        id=nudge.id,
+        agent=nudge.agent,
+        topic=nudge.topic,
+        text=nudge.text,
+        urgency=nudge.urgency,
+        at=at,
+        rule=nudge.rule,
+        flag=_FLAGS.get(nudge.rule),
+    )
+
+
+def _groups(items: Sequence[ReviewItem]) -> list[str]:
+    groups = defaultdict(list)
+    for item in items:
+        text = values.one_line(item.text, _LONGEST_ITEM)
+        whole = f" (reactor why {item.id})" * (len(item.text) > _LONGEST_ITEM)
+        flag = f"[{item.flag}] " if item.flag else ""
+        groups[" / ".join(filter(None, [item.agent, item.topic]))].append(
+            f"• {item.at:%a %d %b}: {flag}{text}{whole}"
+        )
+    return ["\n".join([heading, *lines]) for heading, lines in groups.items()]
+
+
+async def read_review(
+    turn: Turn, person: HostedRecipient, *, on_its_way: bool
+) -> tuple[Review, list[NudgeRow]]:
+    """Items stay in the queue until a receipt; `on_its_way` includes those whose review has none yet."""
+    nudges = await turn.tx.fetch(
+        NudgeRow, "review_queue", recipient=person.name, all=int(on_its_way), most=_MOST_READ
+    )
+    now, figures = datetime.fromtimestamp(turn.now, person.zone), ""
+    if nudges:
+        turn.write_figures()
+        since = (now - timedelta(days=6)).date().isoformat()
+        [week] = await turn.tx.rows("figures_of_recipient", recipient=person.name, since=since)
+        figures = "This week: wakes {}, silences {}, messages {}, failures {}.".format(*week)
+    return compose(nudges, figures, now)
+
+
+async def send_review(turn: Turn, person: HostedRecipient) -> str | None:
+    """Returns the message's id, or None if there is nothing to tell. It is outside the quota."""
+    review, covered = await read_review(turn, person, on_its_way=False)
+    if not review.text:
+        for nudge in (
+            covered if len(covered) == _MOST_READ else ()
+        ):  # or a flood of repeats would hide all behind it
+            nudge.state = "reviewed"
+            turn.tx.put(nudge)
+        return None
+    message = MessageRow(turn.new_id("m"), person.name, "", "review", turn.now, review.text, URGENCY)
+    for nudge in covered:
+        nudge.review_id, nudge.matter = message.id, None
+    turn.tx.put(*covered)
+    routing.enqueue(turn, person, message)
+    return message.id
+
+
+def next_review(person: HostedRecipient, now: float) -> float | None:
+    return (
+        cron.next_slot((cron.check(person.policy.review),), person.zone, now)
+        if person.policy.review
+        else None
+    )
+
+
+def plan_reviews(turn: Turn, people: Sequence[HostedRecipient]) -> None:
+    """A stored time stands unless the schedule or zone has changed, so that a review that is late still goes."""
+    for person in people:
+        plan = f"{person.policy.review} {person.zone.key}"
+        turn.tx.run("plan_review", id=person.name, plan=plan, at=next_review(person, turn.now))
+
+
+class Reviews:
+    def __init__(self, roster: Roster) -> None:
+        self._roster = roster
+
+    async def send_due(self, turn: Turn) -> float | None:
+        """The stage."""
+        rows = await turn.tx.fetch(
+            RecipientRow, "reviewing_recipients", now=turn.now, node=turn.node, most=_AT_ONCE
+        )
+        waiting = {name for (name,) in await turn.tx.rows("with_review_items", ids=[row.id for row in rows])}
+        for row in rows:
+            person = self._roster.recipients[row.id]
+            postponed = _postponed(row, person, turn.now)
+            if row.id in waiting and not postponed:
+                await send_review(turn, person)
+            row.review_at = postponed or next_review(person, turn.now)
+        turn.tx.put(*rows)
+        return turn.now if len(rows) == _AT_ONCE else await turn.tx.value("next_review", now=turn.now)
+
+
+def _postponed(row: RecipientRow, person: HostedRecipient, now: float) -> float | None:
+    """A review at its own time is wanted then; one that is late keeps to the quiet hours."""
+    if (snoozed := read_attention(row.attention).snoozed_until or 0) > now:
+        return snoozed
+    hours = quiet_hours_for(person.policy, None)
+    on_time = (next_review(person, now - _ON_TIME) or now) <= now
+    return hours.end_after(now, person.zone) if hours and not on_time else None

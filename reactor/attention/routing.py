@@ -1,0 +1,74 @@
+"""Which sinks carry a message."""
+
+from collections.abc import Mapping
+
+from reactor import values
+from reactor.errors import ConfigError
+from reactor.ids import joined
+from reactor.protocols import Sink
+from reactor.records import ALARM
+from reactor.roster import HostedRecipient
+from reactor.rows import DeliveryRow, MessageRow
+from reactor.turn import Turn
+
+
+def _least(sink: Sink) -> int:
+    return getattr(sink, "min_urgency", None) or 1
+
+
+def _stands_in_for(sink: Sink) -> str | None:
+    return getattr(sink, "fallback_for", None)
+
+
+def check_sinks(sinks: Mapping[str, Sink]) -> int:
+    """Returns the lowest urgency that any of them takes."""
+    for name in sinks:
+        seen = [name]
+        while other := _stands_in_for(sinks[seen[-1]]):
+            if other not in sinks:
+                raise ConfigError(f"fallback_for names the sink {other!r}, but there are: {', '.join(sinks)}")
+            if other in seen:
+                raise ConfigError(f"these sinks are fallbacks for each other: {' → '.join([*seen, other])}")
+            seen.append(other)
+    leasts = [
+        values.urgency(_least(sink), "min_urgency") for sink in sinks.values() if not _stands_in_for(sink)
+    ]
+    return min(leasts, default=1)
+
+
+def first_choice(person: HostedRecipient, urgency: int, *, without: str | None = None) -> list[str]:
+    """What no sink asks for, such as the review, goes to the least choosy."""
+    able = {
+        n: _least(sink)
+        for n, sink in person.sinks.items()
+        if n != without and _stands_in_for(sink) in (None, without)
+    }
+    return [name for name, least in able.items() if least <= max(urgency, min(able.values()))]
+
+
+def fallbacks(person: HostedRecipient, failing: str, urgency: int) -> list[str]:
+    return [
+        n for n, sink in person.sinks.items() if _stands_in_for(sink) == failing and _least(sink) <= urgency
+    ]
+
+
+def replaced_by(person: HostedRecipient, name: str) -> list[str]:
+    """The sinks whose work this one has done, when it delivers."""
+    other = _stands_in_for(person.sinks[name]) if name in person.sinks else None
+    return [other, *replaced_by(person, other)] if other else []
+
+
+def enqueue(turn: Turn, person: HostedRecipient, message: MessageRow, *, without: str | None = None) -> None:
+    turn.tx.put(message)
+    sinks = first_choice(person, message.urgency, without=without)
+    turn.note("message_queued", message.agent or None, message.id, recipient=person.name, sinks=sinks)
+    for sink in sinks:
+        deliver_by(turn, message, sink)
+
+
+def deliver_by(turn: Turn, message: MessageRow, sink: str) -> DeliveryRow:
+    outlet, rank = joined(message.recipient, sink), int(message.urgency < ALARM)
+    turn.tx.put(delivery := DeliveryRow(turn.new_id("d"), message.id, outlet, rank, turn.now))
+    turn.tx.run("rouse_outlet", id=outlet, rank=rank, now=turn.now)
+    turn.poke("outbox")
+    return delivery

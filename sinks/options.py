@@ -1,0 +1,21 @@
+"""What every sink of ours takes. Any other sink may have the same three attributes."""
+
+from typing import TypedDict, Unpack
+
+from reactor import values
+from reactor.trigger import refuse_unknown
+
+
+class SinkOptions(TypedDict, total=False):
+    name: str
+    min_urgency: int
+    fallback_for: str | None
+
+
+class Routed:
+    def __init__(self, **options: Unpack[SinkOptions]) -> None:
+        refuse_unknown(options, SinkOptions)
+        other = options.get("fallback_for")
+        self.name = values.label(options.get("name", type(self).__name__.lower()), "a sink's name", 100)
+        self.min_urgency = values.urgency(options.get("min_urgency", 1), "min_urgency")
+        self.fallback_for = None if other is None else values.label(other, "fallback_for", 100)
