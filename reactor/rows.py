@@ -218,6 +218,21 @@ class DeliveryRow(Row):
     error: str | None = None
 
 
+class RatingRow(Row):
+    """What a person thought of the nudge with this id; or, with a text, what should have been said."""
+
+    table = "ratings"
+    id: str
+    recipient: str
+    agent: str | None
+    day: str
+    """Of the nudge's decision, in the recipient's zone, so that it stands beside that day's tally."""
+    at: float
+    verdict: str
+    """useful, noise, late or miss."""
+    text: str | None = None
+
+
 class JournalRow(Row):
     """The store numbers these itself."""
 

@@ -44,6 +44,8 @@ _SENTENCES = {
     "topic_muted": "the topic {topic} is muted[ until {until}]",
     "topic_unmuted": "the topic {topic} is no longer muted",
     "matter_resolved": "a person marked the matter as resolved",
+    "nudge_rated": "a person rated it: {verdict}",
+    "miss_recorded": 'a person missed being told: "{text}"',
     "trigger_problem": "problem with {trigger}: {problem}",
     "trigger_recovered": "{trigger} works again",
     "lines_skipped": "{count} lines were skipped, because their reader fell behind",

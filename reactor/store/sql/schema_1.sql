@@ -200,3 +200,15 @@ CREATE TABLE journal (
     detail TEXT NOT NULL
 );
 CREATE INDEX journal_by_subject ON journal (subject) WHERE subject IS NOT NULL;
+
+-- What a person thought of a nudge, under the nudge's id; or a miss, under an id of its own.
+CREATE TABLE ratings (
+    id TEXT PRIMARY KEY,
+    recipient TEXT NOT NULL,
+    agent TEXT,
+    day TEXT NOT NULL,
+    at DOUBLE PRECISION NOT NULL,
+    verdict TEXT NOT NULL,
+    text TEXT
+);
+CREATE INDEX ratings_by_day ON ratings (day);
