@@ -142,7 +142,7 @@ def test_the_commented_line_of_home_swaps_in_a_model(home):
     text, swaps = re.subn(r"(?m)^engine = .*\n#.*\n# (?=engine = )", "", file.read_text())
     file.write_text(text)
     assert swaps == 1 and tomllib.loads(text)["agents"]["home"]["engine"]["type"] == "chat"
-    assert Workspace.load(home).agents == ("home",)
+    assert Workspace.load(home).agents == ("home", "archive")
 
 
 async def test_night_work_files_every_score_and_speaks_only_of_a_drop_above_five_points(
@@ -193,3 +193,17 @@ def test_the_embedded_reactor_serves_inside_an_aiohttp_application(tmp_path):
                 break
             time.sleep(0.05)
         assert messages == [{"text": "The freezer is at -2 °C.", "urgency": 5}]
+
+
+async def test_home_watches_a_folder_and_hands_news_to_a_second_agent(home, clock, inbox, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    monkeypatch.delitem(sys.modules, "checks", raising=False)
+    async with Workspace.load(home).reactor(
+        clock=clock, sinks=[inbox], policy=Policy(min_gap=None, quiet_hours=None)
+    ) as app:
+        (home / "inbox" / "bill.pdf").write_text("42")
+        (home / "inbox" / "scan.pdf").touch()
+        await clock.advance(MINUTE / 4)
+        [item] = [item for item in (await app.review()).items if item.agent == "archive"]
+    del sys.modules["checks"]
+    assert (item.text, "Arrived empty: scan.pdf" in inbox.texts) == ("New in the inbox: bill.pdf", True)

@@ -13,12 +13,23 @@ HERE = Path(__file__).parent
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
-def think(wake: Wake) -> Reply | str | None:
-    if wake.slot is None:  # from `reactor emit`: pass it on as it is
+async def think(wake: Wake) -> Reply | str | None:
+    if wake.name == "files":
+        return await inbox(wake)
+    if wake.slot is None:  # from the threshold or `reactor emit`: pass it on as it is
         return "\n".join(event.text for event in wake.events)
     if wake.name not in CHECKS:
         raise EngineError(f"checks.py has no check for {wake.name!r}; add one, or swap in a model")
     return CHECKS[wake.name](wake)
+
+
+async def inbox(wake: Wake) -> Reply | None:
+    """An empty file is a scan or download that failed, and worth a word. The rest is the archive's business."""
+    added = [event.data for event in wake.events if event.data["change"] == "added"]
+    if arrived := [Path(file["path"]).name for file in added if file["size"]]:
+        await wake.publish("inbox.arrived", f"New in the inbox: {', '.join(arrived[:20])}", urgency=2)
+    empty = [Path(file["path"]).name for file in added if not file["size"]]
+    return Reply(f"Arrived empty: {', '.join(empty[:20])}", urgency=3) if empty else None
 
 
 def disk(wake: Wake) -> Reply | None:

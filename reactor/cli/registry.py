@@ -18,6 +18,8 @@ BUILT_IN: dict[Family, dict[str, str]] = {
         "at": "reactor.triggers:At",
         "after": "reactor.triggers:After",
         "heartbeat": "reactor.triggers:Heartbeat",
+        "files": "reactor.triggers:Files",
+        "threshold": "reactor.triggers:Threshold",
         "subscribe": "reactor.triggers:Subscribe",
         "webhook": "reactor.triggers:Webhook",
     },

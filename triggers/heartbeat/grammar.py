@@ -148,7 +148,7 @@ def _length(found: list[Token]) -> Made:
 
 @rule(
     "(?<= period) [open and]? number to number (?! [word unit times])",
-    "(?<= days) number to number (?! word)",
+    "(?<= days) [open and]? number to number (?! [word unit times])",
 )
 def _window_in_bare_hours(found: list[Token]) -> Made:
     ends = [moment(value) for value in values(found, "number")]
