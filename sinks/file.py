@@ -9,6 +9,7 @@ from reactor import calling
 from reactor.errors import SinkError
 from reactor.records import Message
 from reactor.sinks.options import Routed, SinkOptions
+from reactor.sinks.shapes import record
 from reactor.values import Location
 
 
@@ -18,9 +19,7 @@ class File(Routed):
         self.path = Path(path).expanduser()
 
     async def send(self, message: Message) -> None:
-        names = ("agent", "text", "urgency", "topic", "kind", "recipient")
-        record = {"id": message.id, "at": message.at.isoformat(), **{n: getattr(message, n) for n in names}}
-        line = json.dumps(record, ensure_ascii=False)
+        line = json.dumps(record(message), ensure_ascii=False)
         for separator in "\x85\u2028\u2029":  # some readers split lines at these too
             line = line.replace(separator, f"\\u{ord(separator):04x}")
         try:

@@ -52,6 +52,14 @@ class Seat:
     """Takes a button's data, and gives the answer to show."""
 
 
+async def press_among(seats: Sequence[Seat], data: str) -> str:
+    """Recipients may share a chat. Only the message's own acts; the others answer as they do to no button."""
+    for seat in seats[:-1]:
+        if (answer := await seat.press(data)) != await seat.press(""):
+            return answer
+    return await seats[-1].press(data)
+
+
 @dataclass(eq=False)
 class Channel:
     name: str
