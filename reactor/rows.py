@@ -179,6 +179,15 @@ class NudgeRow(Row):
     decided_at: float = 0
     message_id: str | None = None
     review_id: str | None = None
+    first_urgency: int | None = None
+    first_matter: str | None = None
+    first_resolves: int | None = None
+    """These three as it was made. The policy changes the others, and a replay must start where it did."""
+
+    def __post_init__(self) -> None:
+        if self.first_urgency is None:
+            self.first_urgency, self.first_matter = self.urgency, self.matter
+            self.first_resolves = self.resolves
 
 
 class MessageRow(Row):

@@ -2,19 +2,89 @@
 
 from collections.abc import Awaitable, Callable
 from functools import partial
+from typing import TYPE_CHECKING
+
+import anyio.to_thread
 
 from reactor import values
 from reactor.agent import DEFAULT_RECIPIENT
 from reactor.api.attention import Attending
 from reactor.attention import buttons, ratings
+from reactor.attention.ratings import Rated
 from reactor.errors import ConfigError, NotFound
-from reactor.rows import MessageRow
+from reactor.roster import HostedRecipient
+from reactor.rows import MessageRow, NudgeRow
+from reactor.turn import Turn
+
+if TYPE_CHECKING:
+    from reactor.reports.advice import Calibration
+    from reactor.reports.figures import Report
 
 _UNKNOWN_BUTTON = "This button no longer works."
 _LONGEST_ANSWER = 180
 
 
 class Learning(Attending):
+    async def rate(self, id: str, verdict: str, *, recipient: str = DEFAULT_RECIPIENT) -> list[Rated]:
+        """Say whether it was "useful", "noise" or "late". Returns the nudges that were rated.
+
+        `id` is a message's, nudge's, wake's or event's, or its start; "last" is the latest message.
+        """
+        person, verdict = self._roster.recipient(recipient), ratings.read_verdict(verdict)
+
+        async def rate(turn: Turn) -> list[Rated]:
+            return await ratings.rate(turn, person, await _identify(turn, person, id), verdict)
+
+        return await self._call(rate)
+
+    async def unrated(self, *, limit: int = 50, recipient: str = DEFAULT_RECIPIENT) -> list[Rated]:
+        """What was sent or kept for the review and has no verdict yet, the newest first."""
+        person, most = self._roster.recipient(recipient), values.whole(limit, "limit", 1, 10_000)
+
+        async def unrated(turn: Turn) -> list[Rated]:
+            nudges = await turn.tx.fetch(NudgeRow, "unrated_nudges", recipient=person.name, most=most)
+            return await ratings.shown(turn, person, nudges)
+
+        return await self._call(unrated)
+
+    async def _to_rate(self, id: str, *, recipient: str = DEFAULT_RECIPIENT) -> tuple[str, list[Rated]]:
+        """With the whole id, so that a message that arrives while a person reads does not get their verdict."""
+        person = self._roster.recipient(recipient)
+
+        async def show(turn: Turn) -> tuple[str, list[Rated]]:
+            whole = await _identify(turn, person, id)
+            return whole, await ratings.shown(turn, person, await ratings.nudges_of(turn, person, whole))
+
+        return await self._call(show)
+
+    async def miss(self, text: str, *, agent: str | None = None, recipient: str | None = None) -> str:
+        """Record what should have been said and was not. A person's only agent need not be named."""
+        if agent is None:
+            person = self._roster.recipient(DEFAULT_RECIPIENT if recipient is None else recipient)
+            theirs = [each.name for each in self._roster.agents.values() if each.recipient is person]
+            agent = theirs[0] if len(theirs) == 1 else None
+        else:
+            person = self._roster.agent(agent).recipient
+        if recipient not in (None, person.name):
+            raise ConfigError(f"the agent {agent!r} speaks to {person.name!r}, not to {recipient!r}")
+        return await self._call(partial(ratings.record_miss, person=person, agent=agent, text=text))
+
+    async def report(self, *, agent: str | None = None, days: int = 14) -> "Report":
+        """A row a day up to today, with totals, precision, recall and the silence ratio."""
+        from reactor.reports.figures import read_report
+
+        now = self._setup.clock.now().astimezone(self._zone)
+        return await self._call(lambda turn: read_report(turn.tx, now, agent=agent, days=days))
+
+    async def calibrate(self, *, days: int = 90, recipient: str = DEFAULT_RECIPIENT) -> "Calibration":
+        """What other settings would have made of the rated history. It changes nothing."""
+        from reactor.attention.replay import read_history
+        from reactor.reports.advice import advise
+
+        person, now = self._roster.recipient(recipient), self._setup.clock.now().timestamp()
+        history = await self._call(lambda turn: read_history(turn.tx, person.name, now, days))
+        return await anyio.to_thread.run_sync(advise, history, person)
+
     async def press(self, data: str, *, recipient: str = DEFAULT_RECIPIENT) -> str:
         """Act on a button under one of this person's messages. Returns a short answer to show, whatever the data."""
         person = self._roster.recipient(recipient)
@@ -32,9 +102,19 @@ class Learning(Attending):
         return _UNKNOWN_BUTTON
 
 
+async def _identify(turn: Turn, person: HostedRecipient, given: str) -> str:
+    from reactor.reports.tracing import identify
+
+    if given != "last":
+        id = await identify(turn.tx, str(given))
+        return str(await turn.tx.value("wake_of_event", id=id)) if id[0] == "e" else id
+    if last := await turn.tx.value("last_message_to_rate", recipient=person.name):
+        return str(last)
+    raise NotFound("no message has been sent yet")
+
+
 async def _press_verdict(verdict: str, app: Learning, message: MessageRow) -> str:
-    person = app._roster.recipient(message.recipient)
-    await app._call(lambda turn: ratings.rate(turn, person, message.id, verdict))
+    await app.rate(message.id, verdict, recipient=message.recipient)
     return f"Rated: {ratings.VERDICTS[verdict]}."
 
 

@@ -65,7 +65,7 @@ async def nudges_of(turn: Turn, person: HostedRecipient, id: str) -> list[NudgeR
 
 
 async def shown(turn: Turn, person: HostedRecipient, nudges: Sequence[NudgeRow]) -> list[Rated]:
-    verdicts = dict(await turn.tx.rows("verdicts_of", ids=[nudge.id for nudge in nudges]))  # type: ignore[arg-type,var-annotated]
+    verdicts = dict(await turn.tx.rows("verdicts_of", ids=[nudge.id for nudge in nudges]))
     return [_rated(nudge, person.zone, verdicts.get(nudge.id)) for nudge in nudges]
 
 
@@ -79,7 +79,7 @@ async def rate(turn: Turn, person: HostedRecipient, id: str, verdict: str) -> li
     return [_rated(nudge, person.zone, verdict) for nudge in nudges]
 
 
-def record_miss(turn: Turn, person: HostedRecipient, agent: str | None, text: str) -> str:
+async def record_miss(turn: Turn, person: HostedRecipient, agent: str | None, text: str) -> str:
     if not isinstance(text, str) or not text.strip() or len(text) > LONGEST_MISS:
         raise ConfigError(f"say what you should have been told, in 1 to {LONGEST_MISS} characters")
     text = values.storable(text.strip())

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from reactor.cli import emit, init, mcp, plan, reporting, run, schedule
+from reactor.cli import attention, emit, init, learning, mcp, plan, reporting, run, schedule
 from reactor.cli.common import WorkspaceOption, warn
 from reactor.errors import ReactorError
 
@@ -18,6 +18,16 @@ COMMANDS: list[Callable[..., None]] = [
     reporting.status,
     reporting.log,
     reporting.why,
+    attention.review,
+    attention.snooze,
+    attention.mute,
+    attention.unmute,
+    attention.resolve,
+    attention.retry,
+    learning.rate,
+    learning.miss,
+    learning.report,
+    learning.calibrate,
     plan.plan,
     mcp.mcp,
 ]

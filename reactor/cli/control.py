@@ -21,8 +21,9 @@ from anyio.abc import SocketListener, SocketStream
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 from reactor import Reactor, errors
+from reactor.cli.building import Builder
 from reactor.cli.common import jsonable
-from reactor.cli.loader import STATE
+from reactor.cli.loader import STATE, assemble
 from reactor.cli.workspace import Workspace
 from reactor.errors import ConfigError, ReactorError, StoreBusy
 
@@ -31,17 +32,30 @@ log = logging.getLogger(__name__)
 METHODS = {
     "_add_described",
     "_find_schedule",
+    "_to_rate",
     "_use_calendar_tool",
     "emit",
     "get_schedule",
+    "miss",
+    "mute",
     "notify",
     "list_schedules",
     "pause_schedule",
+    "rate",
     "remove_schedule",
+    "resolve",
     "resume_schedule",
+    "retry",
+    "review",
     "run_schedule",
     "schedule_cron",
+    "send_review",
+    "snooze",
+    "unmute",
+    "unrated",
 }
+
+_SENDING = {"retry", "send_review"}
 
 _SOCKET = "control.sock"
 _GREETING = b"reactor\n"
@@ -70,13 +84,22 @@ def route(workspace: Workspace, method: str, /, **args: Any) -> tuple[Any, bool]
         with suppress(NoDaemon):
             return ask_daemon(workspace.root, method, **args), True
         try:
-            return anyio.run(_perform, workspace.reactor(live=False), _request(method, args)), False
+            app = workspace.reactor(live=False, **_real_sinks(workspace) if method in _SENDING else {})
+            return anyio.run(_perform, app, _request(method, args)), False
         except StoreBusy as error:
             if time.monotonic() > deadline:
                 raise StoreBusy(
                     f"{error} That process has no control socket in {workspace.root / STATE}. "
                     "If it is a program that embeds the reactor, make the change through its own API."
                 ) from None
+
+
+def _real_sinks(workspace: Workspace) -> dict[str, Any]:
+    """Sending takes the sinks' secrets, but not those of engines and triggers."""
+    file, people = workspace._file, ("sinks", "recipients")
+    part = file.holding({key: value for key, value in file.table().items() if key in people})
+    _, options = assemble(part, Builder(workspace.root, live=True))
+    return {key: options[key] for key in people if key in options}
 
 
 def ask_daemon(root: Path, method: str, /, **args: Any) -> Any:

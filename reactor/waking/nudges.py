@@ -70,7 +70,7 @@ def from_answer(
     nudge = _nudge(turn, agent, wake, events, reading.text, urgency, answer.topic or wake.topic)
     nudge.topic = nudge.topic or reading.topic
     if is_alarm(events):  # or an engine could make one alarm pass for a repeat of another
-        nudge.matter = as_it_is(turn, agent, wake, events).matter
+        nudge.matter = nudge.first_matter = as_it_is(turn, agent, wake, events).matter
     if answer.expires_at:
         nudge.expires_at = answer.expires_at.timestamp()
     if read_terms(wake.terms).speak == "always":

@@ -7,3 +7,42 @@ SELECT * FROM nudges WHERE recipient = :recipient AND id IN (
 
 -- name: verdicts_of
 SELECT id, verdict FROM ratings WHERE id IN :ids
+
+-- name: unrated_nudges
+SELECT n.* FROM nudges n
+WHERE n.recipient = :recipient AND n.kind <> 'notice' AND n.state <> 'held' AND n.rule <> 'same_text'
+    AND NOT EXISTS (SELECT 1 FROM ratings r WHERE r.id = n.id)
+ORDER BY n.id DESC LIMIT :most
+
+-- name: last_message_to_rate
+SELECT id FROM messages WHERE recipient = :recipient AND kind IN ('nudge', 'digest') ORDER BY id DESC LIMIT 1
+
+-- name: ratings_since
+SELECT r.day, r.agent, r.verdict, CASE WHEN n.state = 'sent' THEN 1 ELSE 0 END, r.text
+FROM ratings r LEFT JOIN nudges n ON n.id = r.id WHERE r.day >= :since ORDER BY r.id
+
+-- name: open_deliveries
+SELECT * FROM deliveries WHERE state = 'pending' AND outlet IN (SELECT id FROM outlets WHERE recipient = :recipient)
+
+-- name: nudges_to_replay
+-- The journal's line puts in order what happened at one instant.
+SELECT n.id, r.verdict, coalesce((
+    SELECT min(j.line) FROM journal j
+    WHERE j.subject = coalesce(n.wake_id, n.id) AND j.subject IS NOT NULL AND j.kind = 'nudge_decided'
+), 0)
+FROM nudges n LEFT JOIN ratings r ON r.id = n.id
+WHERE n.recipient = :recipient AND n.at >= :since ORDER BY n.id DESC LIMIT :most
+
+-- name: acts_to_replay
+-- Of any age, since a topic stays muted.
+SELECT at, line, kind, detail FROM journal
+WHERE kind IN ('snoozed', 'topic_muted', 'topic_unmuted', 'matter_resolved')
+
+-- name: all_clears_to_replay
+SELECT j.at, j.line, w.topic FROM wakes w JOIN journal j ON j.subject = w.id AND j.kind = 'wake_completed'
+WHERE w.id IN (SELECT wake_id FROM events WHERE resolves = 1) AND w.topic IS NOT NULL AND w.ended_at >= :since
+    AND w.agent IN (SELECT id FROM agents WHERE recipient = :recipient)
+
+-- name: losses_to_replay
+SELECT max(j.at), max(j.line), n.id FROM nudges n JOIN journal j ON j.subject = n.message_id AND j.kind = 'delivery_failed'
+WHERE n.id IN :ids GROUP BY n.id

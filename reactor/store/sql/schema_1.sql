@@ -132,7 +132,10 @@ CREATE TABLE nudges (
     rule TEXT NOT NULL,
     decided_at DOUBLE PRECISION NOT NULL,
     message_id TEXT,
-    review_id TEXT
+    review_id TEXT,
+    first_urgency INTEGER,
+    first_matter TEXT,
+    first_resolves INTEGER
 );
 CREATE INDEX nudges_by_matter ON nudges (matter) WHERE matter IS NOT NULL;
 CREATE INDEX nudges_held ON nudges (recipient) WHERE state = 'held';

@@ -1,0 +1,92 @@
+"""The report: each day's figures, from the tallies and the ratings."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from reactor import values
+from reactor.errors import NotFound
+from reactor.protocols import Transaction
+from reactor.rows import AgentRow
+from reactor.turn import FIGURES
+
+MOST_DAYS = 3660
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Figures:
+    day: date | None = None
+    """None for the total."""
+    wakes: int = 0
+    silences: int = 0
+    unsure: int = 0
+    failures: int = 0
+    messages: int = 0
+    useful: int = 0
+    noise: int = 0
+    late: int = 0
+    misses: int = 0
+    """Those recorded, and review items that were worth it."""
+    tokens: int = 0
+    cost: float = 0.0
+    missed: list[str] = field(default_factory=list)
+    """The words of those recorded."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Report:
+    agent: str | None
+    days: list[Figures]
+    total: Figures
+    precision: float | None
+    recall: float | None
+    silence_ratio: float | None
+    """Each is None where nothing was there to count."""
+
+
+async def read_report(
+    tx: Transaction, now: datetime, *, agent: str | None = None, days: int = 14, also: Sequence[str] = ()
+) -> Report:
+    """`also` names agents that the store may not have met yet."""
+    values.whole(days, "days", 1, MOST_DAYS)
+    zones = {row.id: row.zone for row in await tx.fetch(AgentRow, "all_agents")}
+    if agent is not None and agent not in (*zones, *also):
+        raise NotFound(f"there is no agent {agent!r}.{values.suggest(str(agent), list(zones)[:200])}")
+    agents = list(zones) if agent is None else [agent]
+    # Days are each recipient's own, so the last is that of whoever is furthest ahead.
+    theirs = {zones[name] for name in agents if name in zones}
+    today = max((now.astimezone(ZoneInfo(zone)).date() for zone in theirs), default=now.date())
+    dates = [today - timedelta(days=ago) for ago in reversed(range(days))]
+    since = dates[0].isoformat()
+    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    missed: defaultdict[str, list[str]] = defaultdict(list)
+    for _, day, *amounts in await tx.rows("tallies_since", agents=agents, since=since):
+        counts[day].update(dict(zip(FIGURES, amounts, strict=True)))
+    for day, whose, verdict, sent, text in await tx.rows("ratings_since", since=since):
+        # Noise that was kept for the review interrupted nobody.
+        if agent in (None, whose) and (sent or verdict != "noise"):
+            counts[day][verdict if sent else "misses"] += 1
+            missed[day] += [text] if text else []
+    return summed(agent, [Figures(day=day, missed=missed[str(day)], **counts[str(day)]) for day in dates])
+
+
+def summed(agent: str | None, days: list[Figures]) -> Report:
+    names = (*FIGURES, "useful", "noise", "late", "misses")
+    sums: dict[str, Any] = {name: sum(getattr(day, name) for day in days) for name in names}
+    total = Figures(missed=[text for day in days for text in day.missed], **sums)
+    rated = total.useful + total.noise + total.late
+    return Report(
+        agent=agent,
+        days=days,
+        total=total,
+        precision=_share(total.useful, rated),
+        recall=_share(total.useful, total.useful + total.late + total.misses) if rated else None,
+        silence_ratio=_share(total.silences, total.wakes),
+    )
+
+
+def _share(part: int, whole: int) -> float | None:
+    return part / whole if whole else None
