@@ -3,6 +3,7 @@
 from reactor.agent import Agent, Recipient
 from reactor.api.lifecycle import TickReport
 from reactor.app import Reactor
+from reactor.budget import Budget
 from reactor.errors import (
     BacklogFull,
     ConfigError,
@@ -28,6 +29,7 @@ __all__ = [
     "AgentTools",
     "At",
     "BacklogFull",
+    "Budget",
     "BusinessDays",
     "Calendar",
     "CalendarTools",

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from reactor import values
+from reactor.budget import Budget
 from reactor.errors import ConfigError
 from reactor.levers import Policy
 from reactor.protocols import Engine, Judge, Sink
@@ -38,6 +39,9 @@ class Agent:
         tools: Iterable[Toolset | Callable[..., Any]] = (),
         recipient: "str | Recipient" = DEFAULT_RECIPIENT,
         timeout: Duration = "5m",
+        budget: Budget | None = None,
+        cool_down: Duration | None = None,
+        approve_within: Duration = "24h",
         judge: Judge | None = None,
         on_unsure: Literal["review", "send"] = "review",
         min_reply_chars: int = 0,
@@ -53,6 +57,11 @@ class Agent:
         self.tools = tuple(each if isinstance(each, Toolset) else Function(each) for each in tools)
         self.recipient = recipient
         self.timeout = values.seconds(timeout, "timeout", positive=True)
+        if budget is not None and not isinstance(budget, Budget):
+            raise ConfigError(f"budget must be a Budget, such as Budget(wakes_per_day=500), not {budget!r}")
+        self.budget = budget
+        self.cool_down = None if cool_down is None else values.seconds(cool_down, "cool_down", positive=True)
+        self.approve_within = values.seconds(approve_within, "approve_within", positive=True)
         self.judge = judge or (engine if isinstance(engine, Judge) else None)
         self.on_unsure = values.choice(on_unsure, "on_unsure", ("review", "send"))
         self.min_reply_chars = values.whole(min_reply_chars, "min_reply_chars", 0)

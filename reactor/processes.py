@@ -16,6 +16,9 @@ from reactor.errors import ConfigError, ReactorError
 MOST_OUTPUT = 4_000_000
 """Bytes, on stdout and on stderr each."""
 
+STARTED_BY_US = "REACTOR_CHILD"
+"""Set for every program that we run, so that the command line can refuse it what only a person may do."""
+
 _LINGER = 1.0
 _BASE = re.compile(
     r"PATH|HOME|USER|LOGNAME|SHELL|TZ|TMPDIR|LANG|LANGUAGE|SSL_CERT_(FILE|DIR)|XDG_(CONFIG|CACHE|DATA|STATE)_HOME"
@@ -110,6 +113,7 @@ async def _start(
     argv: Sequence[str], cwd: str | os.PathLike[str] | None, env: Sequence[str]
 ) -> tuple[asyncio.SubprocessTransport, _Child]:
     variables = {name: value for name, value in os.environ.items() if name in env or _BASE.fullmatch(name)}
+    variables[STARTED_BY_US] = "1"
     program = os.path.expanduser(argv[0])
     folder = None if cwd is None else os.path.expanduser(cwd)
     try:

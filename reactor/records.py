@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from datetime import datetime
 from enum import IntEnum
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from reactor import values
@@ -97,6 +98,15 @@ class Usage:
     cost: float = 0.0
 
 
+@dataclass(frozen=True)
+class Guarded:
+    """What a sandbox must keep from a command."""
+
+    hidden: set[Path] = field(default_factory=set)
+    """Folders, and files with all that is named after them, such as a store's `-wal`."""
+    read_only: set[Path] = field(default_factory=set)
+
+
 class Sender(Protocol):
     """One wake's way to other agents. Both return the events' ids, and none if the chain was cut."""
 
@@ -124,6 +134,7 @@ class Wake:
     usage: Usage = field(default_factory=Usage)
     """An engine adds what it spends here. It counts even if the wake then fails."""
     _write_prompt: Callable[["Wake"], str] = field(repr=False)
+    _guarded: Guarded = field(default_factory=Guarded, repr=False)
     _sender: Sender | None = field(default=None, repr=False)
 
     @cached_property
@@ -169,7 +180,7 @@ class Message:
     """The agent that spoke; several are joined by commas."""
     topic: str | None = None
     kind: str = "nudge"
-    """nudge, digest, notice or review."""
+    """nudge, digest, notice, approval or review."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -38,6 +38,10 @@ class HostedAgent:
         return next(filter(None, self.quiet.values()), None)
 
     @property
+    def event_sources(self) -> list[str]:
+        return ["emit", *(name for name, trigger in self.triggers.items() if trigger.kind != "calendar")]
+
+    @property
     def zone(self) -> ZoneInfo:
         return self.recipient.zone
 

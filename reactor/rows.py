@@ -40,6 +40,7 @@ class SwitchRow(Row):
     reason: str | None = None
     failures: int = 0
     failing: str = ""
+    """For an agent, the source of those failures."""
     retry_at: float | None = None
 
 
@@ -100,9 +101,17 @@ class Terms(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=True):
     attempts: int = 1
     backoff: float = 0
     follower: bool = False
-    conditional: bool = False
+    once: bool = False
+    checked: bool = False
+    """It has an `only_if`, as a function or as the command below."""
     only_if: tuple[str, ...] = ()
+    context: tuple[str | tuple[str, ...], ...] = ()
+    skip_unchanged: bool = False
     cwd: str | None = None
+
+    @property
+    def conditional(self) -> bool:
+        return self.checked or self.skip_unchanged
 
 
 # Scheduled wakes start in this order.
@@ -136,6 +145,8 @@ class WakeRow(Row):
     started_at: float | None = None
     ended_at: float | None = None
     outcome: str | None = None
+    approval: str | None = None
+    """The request that it has made. It then awaits that, however its engine ends."""
 
     def end(self, state: str, outcome: str, now: float) -> None:
         self.state, self.outcome, self.ended_at = state, outcome, now
@@ -143,6 +154,22 @@ class WakeRow(Row):
 
     def reschedule(self, due_at: float | None) -> None:
         self.state, self.node, self.due_at = "scheduled", None, due_at
+
+
+class ApprovalRow(Row):
+    table = "approvals"
+    id: str
+    wake_id: str
+    agent: str
+    tool: str
+    arguments: str
+    at: float
+    expires_at: float
+    state: str = "pending"
+    """Then rejected, expired, or approved, running, and done or interrupted."""
+    node: str | None = None
+    settled: int = 0
+    """Its wake has ended."""
 
 
 class RecipientRow(Row):

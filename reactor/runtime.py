@@ -1,58 +1,34 @@
-"""One run of a reactor, from opening the store to closing it. The stages are wired and listed here."""
+"""One run of a reactor, from opening the store to closing it."""
 
 import asyncio
 from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 from typing import Any, Literal
 
 import anyio
 from anyio.abc import TaskStatus
 
-from reactor import hosting
+from reactor import hosting, pipeline
 from reactor.activity import Activity
 from reactor.attention.desk import Desk
-from reactor.attention.outbox import Outbox
-from reactor.attention.receipts import Receipts
-from reactor.attention.review import Reviews, plan_reviews
 from reactor.errors import StoreError
 from reactor.ids import joined
 from reactor.jobs import Jobs
-from reactor.journal import Journal
-from reactor.protocols import Clock, Store
-from reactor.roster import HostedAgent, HostedRecipient, Roster
+from reactor.pipeline import Setup
+from reactor.roster import HostedAgent, HostedRecipient
 from reactor.triggers.calendar.declaring import Declarer
-from reactor.triggers.calendar.firing import Firing
 from reactor.turn import Turn
-from reactor.waking import switches
-from reactor.waking.alarms import Alarms, hurry_alarms
-from reactor.waking.dispatch import Dispatcher
+from reactor.waking.alarms import hurry_alarms
 from reactor.waking.intake import Intake
-from reactor.waking.outcome import Outcomes
-from reactor.waking.post import Post
 from reactor.waking.supervisor import Supervised
-from reactor.waking.thinking import Thinker
-from reactor.writer import CLOCK_SLACK, Stage, Writer
+from reactor.writer import Writer
 
 Mode = Literal["serving", "once", "sending", "resting"]
 """The last two wake nothing: they serve one call while no reactor runs. Resting sends nothing either."""
 
 # These go on while the reactor stops, so that what a last wake says still arrives.
 _WHILE_STOPPING = ("alarms", "outbox")
-
-
-@dataclass
-class Setup:
-    """What outlasts a run."""
-
-    store: Callable[[], Store]
-    clock: Clock
-    workers: int
-    reports: Path
-    roster: Roster = field(default_factory=Roster)
-    journal: Journal = field(default_factory=Journal)
 
 
 class Runtime:
@@ -66,45 +42,13 @@ class Runtime:
         self.intake = Intake(self.writer, debouncing=mode != "once")
         self._jobs = Jobs(self.activity)
         self.desk = Desk(setup.roster)
-        self._stages = self._wire()
+        self._stages = pipeline.stages(
+            setup, self.writer, self.intake, self.desk, self._jobs, once=mode == "once"
+        )
         self._watching = anyio.create_task_group()
         self._watching_for: dict[str, anyio.CancelScope] = {}
         self._problems: dict[str, str] = {}
         self._grace = 0.0
-
-    def _wire(self) -> dict[str, Stage]:
-        roster, clock = self._setup.roster, self._setup.clock
-        desk, calendar = self.desk, Firing(roster)
-        outcomes = Outcomes(roster, desk, listeners=[calendar.after_wakes])
-        dispatcher = Dispatcher(
-            roster,
-            self.writer,
-            self._jobs,
-            clock,
-            thinker=Thinker(Post(roster, self.intake, self.writer, desk), clock, self._setup.reports),
-            outcomes=outcomes,
-            slots=calendar,
-            gates=[switches.gate],
-            workers=self._setup.workers,
-        )
-        return {
-            "rewind": partial(self._rewind, calendar),
-            "recover": outcomes.recover,
-            "calendar": _this_round_only(calendar.fire_due) if self.mode == "once" else calendar.fire_due,
-            "dispatch": dispatcher.dispatch,
-            "alarms": Alarms(roster, desk).pass_on,
-            "release": desk.release,
-            "review": Reviews(roster).send_due,
-            "outbox": Outbox(roster, Receipts(roster, desk), self.writer, self._jobs, clock).dispatch,
-        }
-
-    async def _rewind(self, calendar: Firing, turn: Turn) -> None:
-        """Runs at a start, and when the clock is set back."""
-        soon, people = turn.now + CLOCK_SLACK, list(self._setup.roster.recipients.values())
-        await calendar.rewind(turn, soon)
-        for query in ("rewind_wakes", "rewind_alarms", "rewind_outlets"):
-            turn.tx.run(query, now=turn.now, soon=soon)
-        await self._host(people, [], turn)
 
     async def start(self, opened: Callable[[], object]) -> None:
         # The task groups live in a task of their own, so that a host may enter and leave from different
@@ -191,15 +135,9 @@ class Runtime:
                 if agent.triggers:
                     preparing.start_soon(self._watching.start, self._watch, agent)
         if self.mode != "resting":
-            await self.writer.call(partial(self._host, people, agents))
+            await self.writer.call(partial(pipeline.take_on, people, agents))
             self.writer.stages = self._stages if self.waking else {"outbox": self._stages["outbox"]}
             self.writer.poke(*(stage for stage in self._stages if stage != "rewind"))
-
-    async def _host(
-        self, people: Sequence[HostedRecipient], agents: Sequence[HostedAgent], turn: Turn
-    ) -> None:
-        hosting.host(turn, people, agents)
-        plan_reviews(turn, people)
 
     async def _strangers(self, agents: Sequence[HostedAgent]) -> list[HostedAgent]:
         """Other processes may be running the agents that a shared store knows, so a look leaves those alone."""
@@ -251,13 +189,3 @@ class Runtime:
         await self.activity.idle()
         if self.writer.fault:
             raise self.writer.fault
-
-
-def _this_round_only(stage: Stage) -> Stage:
-    """Or a task that takes longer than its interval would keep a single round from ever ending."""
-
-    async def run(turn: Turn) -> float | None:
-        deadline = await stage(turn)
-        return deadline if deadline is not None and deadline <= turn.now else None
-
-    return run

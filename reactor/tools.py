@@ -11,7 +11,7 @@ import msgspec
 
 from reactor import calling
 from reactor.errors import ConfigError
-from reactor.records import ActionClass, Sender, action_class
+from reactor.records import ActionClass, Guarded, Sender, action_class
 from reactor.writer import Writer
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -47,12 +47,15 @@ class Binding:
     zone: ZoneInfo
     writer: Writer
     action: ActionClass
+    guarded: Guarded
     untrusted: bool = False
     wake_id: str | None = None
     schedule: str | None = None
     """The name of the schedule that the wake came from."""
     follower: bool = False
     sender: Sender | None = None
+    ask: Callable[[str, dict[str, Any]], Awaitable[str]] | None = None
+    """Asks the person to approve a call."""
     over: bool = False
 
 

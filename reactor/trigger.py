@@ -1,6 +1,7 @@
 """What a trigger is, and what it is given."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Protocol, TypedDict, Unpack
 from zoneinfo import ZoneInfo
 
@@ -60,6 +61,8 @@ class Trigger:
 
     authenticated = True
     """Whether an event's own urgency stands. If not, it is capped by `max_urgency`."""
+    instructions: Path | None = None
+    """A file that tells the agent what to do, and that no sandboxed command may write."""
     hook: str | None = None
     """The name under which the web server hands it requests."""
 

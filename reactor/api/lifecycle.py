@@ -16,14 +16,16 @@ import msgspec
 from reactor import values
 from reactor.agent import DEFAULT_RECIPIENT, Agent, Recipient
 from reactor.attention import routing
+from reactor.budget import Budget
 from reactor.clock import SystemClock
 from reactor.errors import ConfigError, ReactorError
 from reactor.journal import Subscription
 from reactor.levers import Policy
+from reactor.pipeline import Setup
 from reactor.protocols import Clock, Sink
 from reactor.roster import HostedAgent, HostedRecipient, uniquely_named
 from reactor.rows import JournalRow
-from reactor.runtime import Mode, Runtime, Setup
+from reactor.runtime import Mode, Runtime
 from reactor.sinks import Console
 from reactor.store import store_at
 from reactor.trigger import Trigger
@@ -60,6 +62,7 @@ class Lifecycle:
         clock: Clock | None = None,
         listen: str | None = None,
         concurrency: int = 64,
+        budget: Budget | None = None,
         grace: Duration = "5s",
     ) -> None:
         self._zone = values.zone(tz)
@@ -68,9 +71,13 @@ class Lifecycle:
         self._setup = Setup(
             store=partial(store_at, store),
             clock=clock or SystemClock(),
+            zone=self._zone,
+            budget=budget,
             workers=values.whole(concurrency, "concurrency"),
             reports=(Path() if "://" in os.fspath(store) else Path(store).expanduser().parent) / "reports",
         )
+        if "://" not in os.fspath(store):
+            self._setup.guarded.hidden.add(Path(store).expanduser())
         self._roster = self._setup.roster
         self._runtime: Runtime | None = None
         self._opening = anyio.Lock()
@@ -164,6 +171,9 @@ class Lifecycle:
         if self._runtime:
             await self._runtime.admit([hosted], [])
 
+    def _names(self, agent: str | None) -> list[str]:
+        return list(self._roster.agents) if agent is None else [self._roster.agent(agent).name]
+
     def _enrol_recipient(self, recipient: Recipient) -> HostedRecipient:
         if recipient.name in self._roster.recipients:
             raise ConfigError(f"two recipients are named {recipient.name!r}")
@@ -186,6 +196,9 @@ class Lifecycle:
             self._enrol_recipient(wanted)
         recipient = self._roster.recipient(wanted if isinstance(wanted, str) else wanted.name)
         self._roster.add_agent(hosted := HostedAgent(agent.name, agent, recipient, triggers))
+        self._setup.guarded.read_only.update(
+            each.instructions for each in triggers.values() if each.instructions
+        )
         return hosted
 
     async def _open(self, mode: Mode) -> Runtime:

@@ -8,7 +8,7 @@ from reactor.errors import ConfigError, NotFound
 from reactor.records import ActionClass
 from reactor.rows import ScheduleRow
 from reactor.tools import Binding
-from reactor.triggers.calendar import declaring, operating
+from reactor.triggers.calendar import declaring, operating, pausing
 from reactor.triggers.calendar.entries import After, At, Cron, Entry, EntryOptions, Every
 from reactor.triggers.calendar.operating import Schedule
 from reactor.triggers.calendar.tools import CalendarTools
@@ -31,10 +31,10 @@ class Schedules(Lifecycle):
 
     async def pause_schedule(self, name: str, *, agent: str | None = None) -> Schedule:
         """Its slots go by: none counts as missed, and none fires on resume."""
-        return await self._change(name, agent, lambda turn, row: operating.pause(turn, row, "person"))
+        return await self._change(name, agent, lambda turn, row: pausing.pause(turn, row, "person"))
 
     async def resume_schedule(self, name: str, *, agent: str | None = None) -> Schedule:
-        return await self._change(name, agent, operating.resume)
+        return await self._change(name, agent, pausing.resume)
 
     async def remove_schedule(self, name: str, *, agent: str | None = None) -> Schedule:
         """A declared entry returns at the next start."""
@@ -72,7 +72,9 @@ class Schedules(Lifecycle):
         """For an agent that lives in another process."""
         hosted, toolset = self._roster.agent(agent), self._calendar_tools(agent)
         async with self._session() as runtime:
-            binding = Binding(agent, hosted.zone, runtime.writer, ActionClass.WRITE_LOCAL)
+            binding = Binding(
+                agent, hosted.zone, runtime.writer, ActionClass.WRITE_LOCAL, self._setup.guarded
+            )
             for offered in toolset.tools(binding):
                 if offered.name == tool:
                     return str(await permissions.offer(offered, binding)(**arguments))
@@ -116,6 +118,3 @@ class Schedules(Lifecycle):
             return operating.record(row)
 
         return await self._call(apply)
-
-    def _names(self, agent: str | None) -> list[str]:
-        return list(self._roster.agents) if agent is None else [self._roster.agent(agent).name]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from reactor.attention import routing
 from reactor.attention.ledger import Ledger
 from reactor.attention.matters import topic_matter
-from reactor.attention.policy import Decision
+from reactor.attention.policy import NOTICES, Decision
 from reactor.attention.state import read_attention
 from reactor.ids import joined, last_name
 from reactor.roster import HostedAgent, HostedRecipient, Roster
@@ -110,7 +110,7 @@ def _send(turn: Turn, person: HostedRecipient, nudges: list[NudgeRow]) -> None:
     )
     for nudge in nudges:
         nudge.message_id = message.id
-    if message.kind != "notice":
+    if message.kind not in NOTICES:
         for agent in filter(None, agents):
             turn.count(agent, person.zone, "messages")
     failed = last_name(first.source) if first.source.startswith(joined(SINK_FAILED, "")) else None

@@ -11,6 +11,8 @@ from reactor.records import ALARM
 from reactor.rows import NudgeRow
 from reactor.values import roughly, spell_duration
 
+NOTICES = ("notice", "approval")
+
 _ALARM_REPEAT = 3600
 _STORM_WINDOW = 600
 _STORM_GAP = 300
@@ -35,7 +37,7 @@ def decide(
     """`last_sent` is the last nudge on the same matter that went out."""
     if nudge.kind == "digest":
         return Decision("send", "always", "this task always reports")
-    if nudge.kind == "notice":
+    if nudge.kind in NOTICES:
         return _quiet(nudge, policy, zone, now) or Decision(
             "send", "notice", "it is the reactor's own notice"
         )

@@ -16,6 +16,7 @@ STATE = ".reactor"
 
 # A workspace's engines are models and programs, of which one machine bears far fewer than coroutines.
 _DEFAULTS = {"concurrency": 8, "store": f"{STATE}/state.db"}
+_USUAL_BUDGET = {"wakes_per_day": 500}
 
 
 def assemble(file: Setting, builder: Builder) -> tuple[list[Agent], dict[str, Any]]:
@@ -65,6 +66,8 @@ def _agent(name: str, table: Setting, recipients: Collection[str], builder: Buil
     if "/" in name or name in (".", ".."):
         raise table.error("an agent's name is also the name of its folders. Choose one without / or dots.")
     table = table.holding({"reports": f"reports/{name}", "recipient": DEFAULT_RECIPIENT} | table.table())
+    if table["budget"].value is None or isinstance(table["budget"].value, dict):
+        table = table.holding(table.table() | {"budget": _USUAL_BUDGET | table["budget"].table()})
     recipient = builder.read(table["recipient"], str)
     if recipient not in recipients:
         fix = values.suggest(recipient, recipients) or f" Add [recipients.{recipient}]."

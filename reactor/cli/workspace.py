@@ -58,4 +58,7 @@ class Workspace:
         python engine.
         """
         agents, options = loader.assemble(self._file, Builder(self.root, live=live))
-        return Reactor(*agents, **options | overrides)
+        app = Reactor(*agents, **options | overrides)
+        app._setup.guarded.hidden.add(self.root / loader.STATE)
+        app._setup.guarded.read_only.add(self.root / FILE)
+        return app

@@ -18,6 +18,9 @@ class Claim:
     wake: WakeRow
     events: Sequence[EventRow]
     attention: Attention
+    context: Sequence[tuple[str, str]] = ()
+    digest: str | None = None
+    """Of the context, to be remembered if the wake completes."""
 
 
 @dataclass(slots=True)
@@ -47,3 +50,8 @@ class Slots(Protocol):
         """Without a reason, the wake could not start by its `start_by`."""
 
     async def condition_holds(self, wake: WakeRow) -> bool: ...
+
+    async def stop(self, turn: Turn, schedule: str) -> None:
+        """For the breaker. This and `restart` leave alone what a person has paused."""
+
+    async def restart(self, turn: Turn, schedule: str) -> None: ...

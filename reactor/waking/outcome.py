@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from reactor import calling, values
+from reactor import calling, memory, values
 from reactor.attention import desk
 from reactor.records import ActionClass, Usage
 from reactor.roster import HostedAgent, Roster
@@ -58,6 +58,8 @@ class Outcomes:
                 turn.count(agent.name, agent.zone, "cost", usage.cost)
             if wake and outcome.answer:
                 _complete(turn, agent, wake, events, outcome.answer, usage, results)
+                if wake.schedule and outcome.claim.digest:
+                    memory.remember(turn, wake.schedule, {"context": outcome.claim.digest})
             elif wake and outcome.error:
                 _fail(turn, agent, wake, events, outcome.error, results)
         await self._hand_on(turn, results)
@@ -72,9 +74,11 @@ class Outcomes:
 
     async def _hand_on(self, turn: Turn, results: _Results) -> None:
         await self._desk.consider(turn, results.nudges)
-        if results.endings:
-            for listener in self._listeners:
-                await listener(turn, results.endings)
+        await self.ended(turn, results.endings)
+
+    async def ended(self, turn: Turn, endings: Sequence[Ending]) -> None:
+        for listener in self._listeners if endings else ():
+            await listener(turn, endings)
         turn.poke("dispatch")
 
 
@@ -96,8 +100,6 @@ def _complete(
     results: _Results,
 ) -> None:
     kind = answer.reading.kind
-    wake.end("completed", kind, turn.now)
-    turn.tx.put(wake)
     detail = {"reply": answer.raw, "report": answer.report, "usage": usage if usage != _NOTHING else None}
     turn.note("wake_completed", wake.agent, wake.id, outcome=kind, **{k: v for k, v in detail.items() if v})
     if kind != "message":
@@ -106,15 +108,32 @@ def _complete(
         desk.resolve(turn, agent.recipient.name, wake.topic)
     if not wake.told and (nudge := nudges.from_answer(turn, agent, wake, events, answer)):
         results.nudges.append(nudge)
+        wake.told, wake.alarm_at = 1, None
+    if wake.approval:
+        _await_approval(turn, wake)
+        return
+    wake.end("completed", kind, turn.now)
+    turn.tx.put(wake)
     untrusted, depth = any(event.untrusted for event in events), max(event.depth for event in events)
     results.endings.append(Ending(agent, wake, answer.reading.text, None, untrusted, depth))
+
+
+def _await_approval(turn: Turn, wake: WakeRow) -> None:
+    """An alarm that it has not told is passed on, since it is no longer running."""
+    wake.state, wake.node, wake.due_at = "awaiting_approval", None, None
+    turn.tx.put(wake)
+    turn.poke("approvals")
+    turn.poke("alarms")
 
 
 def _fail(
     turn: Turn, agent: HostedAgent, wake: WakeRow, events: Sequence[EventRow], error: str, results: _Results
 ) -> None:
     terms, failures = read_terms(wake.terms), wake.attempt - wake.crashes
-    if failures < terms.attempts:
+    if wake.approval:
+        turn.note("wake_failed", wake.agent, wake.id, error=error)
+        _await_approval(turn, wake)
+    elif failures < terms.attempts:
         wake.reschedule(
             turn.now + calling.back_off(failures, terms.backoff, max(terms.backoff, _SLOWEST_RETRY))
         )
@@ -128,6 +147,9 @@ def _fail(
 def _cut_off(
     turn: Turn, agent: HostedAgent, wake: WakeRow, events: Sequence[EventRow], results: _Results
 ) -> None:
+    if wake.approval:
+        _await_approval(turn, wake)
+        return
     wake.crashes += 1
     may_have_acted = (
         wake.started_at is not None and read_terms(wake.terms).action >= ActionClass.EXTERNAL_SEND
@@ -159,9 +181,9 @@ def _give_up(
     turn.tx.put(wake)
     turn.count(agent.name, agent.zone, "failures")
     results.endings.append(Ending(agent, wake, error=error))
-    if wake.told or wake.schedule:
+    if wake.told or (wake.schedule and not read_terms(wake.terms).once):
         return
-    # Events are never dropped: an alarm goes on as it is, and the rest waits in the review.
+    # Events and one-offs are never dropped: an alarm goes on as it is, and the rest waits in the review.
     nudge = nudges.as_it_is(turn, agent, wake, events)
     if nudges.is_alarm(events):
         turn.note("alarm_passed_on", wake.agent, wake.id, reason="its wake failed")

@@ -39,6 +39,7 @@ def write_prompt(claim: Claim, wake: Wake) -> str:
         "Task": _task(claim, wake),
         "Standing rules": "\n\n".join(rules),
         "Events": "" if claim.wake.schedule else _events(wake.events),
+        "Context": _context(claim),
         "Reported lately": _lately(claim, wake),
         "Attention": _budget(claim, wake),
         "How to answer": f"{_WHEN_TO_SPEAK[read_terms(claim.wake.terms).speak]}\n\n{_SCALE}",
@@ -74,6 +75,13 @@ def _task(claim: Claim, wake: Wake) -> str:
             f"\n\nThe output of {event.data['after']!r}:\n{fenced([output]) if event.untrusted else output}"
         )
     return task
+
+
+def _context(claim: Claim) -> str:
+    room = _ROOM_FOR_EVENTS // max(1, len(claim.context))
+    return "\n".join(
+        f"The output of {name}:\n{fenced(_cut(text, room).splitlines())}" for name, text in claim.context
+    )
 
 
 def _events(events: Sequence[Event]) -> str:

@@ -13,10 +13,11 @@ from reactor import calling, values
 from reactor.agent import Agent
 from reactor.errors import EngineError
 from reactor.protocols import Clock, Engine
-from reactor.records import LONGEST_TEXT, ActionClass, Event, Reading, Reply, Usage, Wake
+from reactor.records import LONGEST_TEXT, ActionClass, Event, Guarded, Reading, Reply, Sender, Usage, Wake
 from reactor.rows import EventRow, read_terms
 from reactor.tools import Binding
 from reactor.waking import nudges, permissions
+from reactor.waking.approvals import Approvals
 from reactor.waking.hooks import Claim
 from reactor.waking.nudges import Answer
 from reactor.waking.post import Outgoing, Post
@@ -28,7 +29,11 @@ _JUDGE_TIMEOUT = 60
 
 
 class Thinker:
-    def __init__(self, post: Post, clock: Clock, reports: Path) -> None:
+    def __init__(
+        self, post: Post, approvals: Approvals, clock: Clock, reports: Path, guarded: Guarded
+    ) -> None:
+        self._approvals = approvals
+        self._guarded = guarded
         self._clock = clock
         self._reports = reports
         self._post = post
@@ -36,7 +41,8 @@ class Thinker:
     async def think(self, claim: Claim, usage: Usage, timeout: float) -> Answer:
         agent = claim.agent.agent
         if agent.engine is None:
-            return Answer(Reading("message", nudges.own_words(claim.events)))
+            words = [nudges.own_words(claim.events), *(output.strip() for _, output in claim.context)]
+            return Answer(Reading("message", values.storable("\n".join(words))))
         wake = self._wake(claim, usage)
         reply = await calling.within(timeout, self._clock, self._ask(agent.engine, claim, wake))
         speak = read_terms(claim.wake.terms).speak
@@ -50,20 +56,26 @@ class Thinker:
     async def _ask(self, engine: Engine, claim: Claim, wake: Wake) -> object:
         if not claim.agent.agent.tools:
             return await calling.call(engine, wake)
-        schedule = claim.wake.schedule and wake.name
-        binding = Binding(
+        binding = self.binding(claim, wake._sender)
+        async with permissions.allowed(claim.agent.agent.tools, binding) as tools:
+            wake.tools = [permissions.offer(tool, binding) for tool in tools.values()]
+            return await calling.call(engine, wake)
+
+    def binding(self, claim: Claim, sender: Sender | None = None) -> Binding:
+        wake, terms = claim.wake, read_terms(claim.wake.terms)
+        return Binding(
             wake.agent,
             claim.agent.zone,
             self._post.writer,
-            wake.action,
-            wake.untrusted,
-            wake.id,
-            schedule,
-            read_terms(claim.wake.terms).follower,
-            wake._sender,
+            ActionClass(terms.action),
+            self._guarded,
+            untrusted=any(event.untrusted for event in claim.events),
+            wake_id=wake.id,
+            schedule=wake.schedule and wake.source,
+            follower=terms.follower,
+            sender=sender,
+            ask=partial(self._approvals.request, claim.agent, wake.id),
         )
-        async with permissions.equipped(claim.agent.agent.tools, binding) as wake.tools:
-            return await calling.call(engine, wake)
 
     def _wake(self, claim: Claim, usage: Usage) -> Wake:
         row, zone = claim.wake, claim.agent.zone
@@ -77,6 +89,7 @@ class Thinker:
             action=ActionClass(read_terms(row.terms).action),
             usage=usage,
             _write_prompt=partial(write_prompt, claim),
+            _guarded=self._guarded,
             _sender=Outgoing(self._post, claim),
         )
 

@@ -87,7 +87,7 @@ async def test_rows_match_their_tables(db):
 
 async def test_no_query_of_the_pipeline_scans_a_table_that_grows_with_history(db):
     growing = r"SCAN (events|wakes|nudges|messages|deliveries|journal|schedules|[wrdso])\b(?! USING)"
-    for file in ("hosting", "waking", "attention", "calendar"):
+    for file in ("hosting", "waking", "attention", "calendar", "safety"):
         for name in re.findall(r"-- name: (\w+)", (queries._FOLDER / f"{file}.sql").read_text()):
             query = compiled(name)
             plan = db.execute(f"EXPLAIN QUERY PLAN {query.sql}", [None] * len(query.arguments)).fetchall()

@@ -130,4 +130,6 @@ def withdraw(turn: Turn, row: ScheduleRow) -> None:
 def remove(turn: Turn, row: ScheduleRow) -> None:
     withdraw(turn, row)
     turn.tx.run("drop_schedule", id=row.id)
+    turn.tx.run("drop_switch", id=row.id)
+    memory.remember(turn, row.id, {"context": None})
     turn.note("schedule_removed", row.agent, None, schedule=row.name)

@@ -51,19 +51,26 @@ class Retry:
     backoff: Duration = "30s"
 
 
-class EntryOptions(TypedDict, total=False):
-    tz: str | None
+class TaskOptions(TypedDict, total=False):
+    """How a wake runs, whenever it does."""
+
     action: ActionClass | str
     urgency: int
     speak: Speak
+    only_if: Condition | Sequence[str] | None
+    context: Sequence[str | Sequence[str]]
+    skip_unchanged: bool
+    cwd: Location | None
+    retry: Retry | int | None
+    timeout: Duration | None
+
+
+class EntryOptions(TaskOptions, total=False):
+    tz: str | None
     overlap: Literal["skip", "allow"]
     misfire_grace: Duration | None
     on_days: BusinessDays | None
-    only_if: Condition | Sequence[str] | None
-    cwd: Location | None
     jitter: Duration | None
-    retry: Retry | int | None
-    timeout: Duration | None
 
 
 class Entry:
@@ -102,17 +109,18 @@ def _spec(text: str, options: EntryOptions, timing: dict[str, Any]) -> Spec:
         overlap=values.choice(options.get("overlap", "skip"), "overlap", ("skip", "allow")) == "allow",
         business_days=on_days is not None,
         jitter=values.seconds(options.get("jitter") or 0, "jitter"),
-        terms=_terms(options, follower="after" in timing),
+        terms=terms_of(options, timing["kind"]),
         **timing,
     )
 
 
-def _terms(options: EntryOptions, *, follower: bool) -> Terms:
+def terms_of(options: TaskOptions, kind: str) -> Terms:
     retry, only_if, timeout = options.get("retry") or 1, options.get("only_if"), options.get("timeout")
     retry = retry if isinstance(retry, Retry) else Retry(attempts=retry)
     attempts = values.whole(retry.attempts, "retry's attempts")
     command = () if only_if is None or callable(only_if) else processes.check_argv(only_if, "only_if")
     speak, cwd = options.get("speak", "if_needed"), options.get("cwd")
+    context = _context(options)
     values.choice(speak, "speak", get_args(Speak))
     return Terms(
         action=int(action_class(options.get("action", ActionClass.READ))),
@@ -121,10 +129,27 @@ def _terms(options: EntryOptions, *, follower: bool) -> Terms:
         timeout=None if timeout is None else values.seconds(timeout, "timeout", positive=True),
         attempts=attempts,
         backoff=values.seconds(retry.backoff, "retry's backoff") if attempts > 1 else 0,
-        follower=follower,
-        conditional=only_if is not None,
+        follower=kind == "after",
+        once=kind == "at",
+        checked=only_if is not None,
         only_if=command,
-        cwd=os.fspath(cwd) if command and cwd is not None else None,
+        context=context,
+        skip_unchanged=bool(options.get("skip_unchanged")),
+        cwd=os.fspath(cwd) if (command or context) and cwd is not None else None,
+    )
+
+
+def _context(options: TaskOptions) -> tuple[str | tuple[str, ...], ...]:
+    items = options.get("context", ())
+    if isinstance(items, str) or not isinstance(items, Sequence):
+        raise ConfigError(
+            'context must be a list of commands or tools\' names, such as [["df", "-h"], "agenda"]'
+        )
+    if options.get("skip_unchanged") and not items:
+        raise ConfigError("skip_unchanged compares the output of `context`, so give that too")
+    return tuple(
+        values.label(i, "context") if isinstance(i, str) else processes.check_argv(i, "context")
+        for i in items
     )
 
 

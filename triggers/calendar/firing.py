@@ -10,6 +10,7 @@ from reactor.errors import ReactorError, describe
 from reactor.ids import joined
 from reactor.roster import Roster
 from reactor.rows import SLOT_RANK, EventRow, ScheduleRow, WakeRow, read_terms, to_json
+from reactor.triggers.calendar import pausing
 from reactor.triggers.calendar.declaring import Calendar
 from reactor.triggers.calendar.entries import Entry
 from reactor.triggers.calendar.spec import Spec, plan, read_spec, too_late, why_missed
@@ -104,6 +105,15 @@ class Firing:
         if entry is None or entry._condition is None:
             raise ReactorError("its only_if function is no longer declared; declare or remove the schedule")
         return bool(await calling.call(entry._condition))
+
+    async def stop(self, turn: Turn, schedule: str) -> None:
+        for row in await turn.tx.fetch(ScheduleRow, "lock_schedules", ids=[schedule]):
+            pausing.pause(turn, row, "breaker")
+
+    async def restart(self, turn: Turn, schedule: str) -> None:
+        for row in await turn.tx.fetch(ScheduleRow, "lock_schedules", ids=[schedule]):
+            if row.paused_by == "breaker":
+                pausing.resume(turn, row, on_trial=True)
 
     async def after_wakes(self, turn: Turn, endings: Sequence[Ending]) -> None:
         """Count failures, and fire what follows a completed wake."""

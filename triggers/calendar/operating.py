@@ -12,10 +12,10 @@ from reactor.errors import ConfigError, NotFound
 from reactor.ids import joined
 from reactor.records import ActionClass
 from reactor.rows import ScheduleRow
-from reactor.triggers.calendar.declaring import adopt, check_chains, withdraw
+from reactor.triggers.calendar.declaring import adopt, check_chains
 from reactor.triggers.calendar.entries import Entry
 from reactor.triggers.calendar.firing import Occurrence, schedule_wake
-from reactor.triggers.calendar.spec import AD_HOC, AGENT_MADE, Spec, plan, read_spec
+from reactor.triggers.calendar.spec import AD_HOC, AGENT_MADE, Spec, read_spec
 from reactor.turn import Turn
 
 _HOLIDAY_YEARS = 20
@@ -84,35 +84,12 @@ async def find(turn: Turn, name: str, agents: Sequence[str]) -> ScheduleRow:
     return rows[0]
 
 
-def pause(turn: Turn, row: ScheduleRow, by: str) -> None:
-    """An agent's pause never replaces another's, or it could then resume what a person stopped."""
-    if row.paused_by is None or (row.paused_by != by and by != "agent"):
-        row.paused_by, row.due_at = by, None
-        turn.tx.put(row)
-        withdraw(turn, row)
-        turn.note("schedule_paused", row.agent, None, schedule=row.name, by=by)
-
-
-def resume(turn: Turn, row: ScheduleRow) -> None:
-    """The slots that went by meanwhile are gone: neither fired nor missed."""
-    if row.paused_by is None:
-        return
-    spec, slot = read_spec(row.spec), row.next_slot
-    if row.paused_by == "breaker":
-        row.consecutive_failures = 0
-    row.paused_by = None
-    plan(row, spec, slot if slot is None or slot > turn.now else spec.slot_after(turn.now, slot), turn.now)
-    turn.tx.put(row)
-    turn.note("schedule_resumed", row.agent, None, schedule=row.name)
-    turn.poke("calendar")
-
-
 async def run_now(turn: Turn, row: ScheduleRow) -> str:
     """One extra wake, even while paused. The next slot stays as it is."""
     spec = read_spec(row.spec)
     if not spec.overlap and await turn.tx.rows("busy_lanes", lanes=[row.id], now=turn.now):
         raise ConfigError(f"{row.name!r} has a wake that is still waiting or running")
-    spec = replace(spec, terms=replace(spec.terms, conditional=False))
+    spec = replace(spec, terms=replace(spec.terms, checked=False, skip_unchanged=False))
     return schedule_wake(turn, Occurrence(row, spec, turn.now, turn.new_id("run ")), None)
 
 

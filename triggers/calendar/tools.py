@@ -12,7 +12,7 @@ from reactor.errors import ConfigError
 from reactor.records import ActionClass, action_class
 from reactor.rows import ScheduleRow
 from reactor.tools import Binding, Tool, Toolset, from_function, tool
-from reactor.triggers.calendar import declaring, operating
+from reactor.triggers.calendar import declaring, operating, pausing
 from reactor.triggers.calendar.entries import After, At, Cron, Entry
 from reactor.triggers.calendar.limits import Planned, too_often
 from reactor.triggers.calendar.spec import AGENT_MADE, Spec, plan, read_spec
@@ -112,7 +112,7 @@ class _Bound:
         """Pause a schedule. Its slots go by until it is resumed."""
 
         def pause(turn: Turn, rows: Rows) -> str:
-            operating.pause(turn, _any(name, rows), "agent")
+            pausing.pause(turn, _any(name, rows), "agent")
             return f"Paused {name!r}."
 
         return await self._with_calendar(pause)
@@ -122,7 +122,7 @@ class _Bound:
         """Resume a schedule that you paused."""
 
         def resume(turn: Turn, rows: Rows) -> str:
-            operating.resume(turn, row := _unless_stopped(_any(name, rows)))
+            pausing.resume(turn, row := _unless_stopped(_any(name, rows)))
             return f"Resumed. {_sentence(row)}"
 
         return await self._with_calendar(resume)

@@ -1,5 +1,6 @@
 """Keeps an agent's schedules in step with its HEARTBEAT.md, which it only ever reads."""
 
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,8 +10,10 @@ from msgspec.structs import replace
 from reactor import calling, values
 from reactor.errors import ConfigError
 from reactor.records import LONGEST_TEXT, ActionClass
-from reactor.trigger import Context
+from reactor.rows import Terms
+from reactor.trigger import Context, refuse_unknown
 from reactor.triggers.calendar.declaring import Calendar, Declarer, declare
+from reactor.triggers.calendar.entries import TaskOptions, terms_of
 from reactor.triggers.calendar.spec import Spec
 from reactor.values import Duration, Location
 
@@ -25,7 +28,10 @@ Stamp = tuple[int, ...] | None
 
 
 class Heartbeat(Declarer):
-    """Tasks in plain language. `every` is the beat of a checklist, unless the file gives its own."""
+    """Tasks in plain language. `every` is the beat of a checklist, unless the file gives its own.
+
+    `tasks` holds options by a task's name. No wording in the file can set those.
+    """
 
     def __init__(
         self,
@@ -36,10 +42,15 @@ class Heartbeat(Declarer):
         action: ActionClass | str = ActionClass.READ,
         urgency: int = 3,
         timeout: Duration | None = None,
+        tasks: Mapping[str, TaskOptions] | None = None,
+        cwd: Location | None = None,
     ) -> None:
         super().__init__(name, action=action, urgency=urgency, timeout=timeout)
         self.path = Path(path).expanduser()
         self._beat = values.seconds(every, "every", positive=True)
+        self.instructions = self.path
+        usual: TaskOptions = {"action": action, "urgency": urgency, "timeout": timeout, "cwd": cwd}
+        self._tasks = {task: _task_terms(task, usual, options) for task, options in (tasks or {}).items()}
 
     async def prepare(self, context: Context) -> None:
         await self._load(context, starting=True)
@@ -94,7 +105,13 @@ class Heartbeat(Declarer):
             name = f"{context.name}/{task.name}" if self._must_yield(context, task.name) else task.name
             specs[name] = self._spec(task, task.tz or context.zone.key)
         await declare(context, specs, starting=starting)
-        return tuple(f"{self.path.name} {warning}" for warning in plan.warnings)
+        names = [task.name for task in plan.tasks]
+        unknown = [
+            f"has no task {name!r}, for which options are set.{values.suggest(name, names)}"
+            for name in self._tasks
+            if name not in names
+        ]
+        return tuple(f"{self.path.name} {warning}" for warning in (*unknown, *plan.warnings))
 
     def _must_yield(self, context: Context, name: str) -> bool:
         """A calendar's entry keeps its name, and so do the tasks of an agent's first heartbeat."""
@@ -104,11 +121,22 @@ class Heartbeat(Declarer):
 
     def _spec(self, task: "Task", tz: str) -> Spec:
         text = values.storable(values.clip(task.text, LONGEST_TEXT))
-        terms = replace(self.terms, speak=task.speak)
+        terms = self._tasks.get(task.name, self.terms)
+        terms = replace(terms, speak=task.speak) if terms.speak == "if_needed" else terms
         if task.kind == "cron":
             return Spec("cron", text, tz, task.crons, grace=task.step, same_day=True, terms=terms)
         # An interval has no time of day to be late for, so it runs however late.
         return Spec("every", text, tz, seconds=task.seconds or self._beat, terms=terms)
+
+
+def _task_terms(name: str, usual: TaskOptions, options: TaskOptions) -> Terms:
+    try:
+        refuse_unknown(options, TaskOptions)
+        if callable(options.get("only_if")):
+            raise ConfigError("only_if must be a command here")
+        return terms_of(usual | options, "cron")
+    except ConfigError as error:
+        raise ConfigError(f"tasks.{name}: {error}") from None
 
 
 @lru_cache(32)

@@ -67,7 +67,7 @@ SELECT * FROM deliveries WHERE state = 'failed' AND outlet IN (SELECT id FROM ou
 -- name: mark_undelivered
 -- Nobody was told, so news of it is no repeat.
 UPDATE nudges SET state = 'review', rule = 'undelivered', matter = NULL
-WHERE message_id = :message AND state = 'sent' AND kind <> 'notice'
+WHERE message_id = :message AND state = 'sent' AND kind NOT IN ('notice', 'approval')
 
 -- name: mark_delivered_after_all
 UPDATE nudges SET state = 'sent', rule = 'retried' WHERE message_id = :message AND rule = 'undelivered'

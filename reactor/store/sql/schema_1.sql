@@ -30,6 +30,8 @@ CREATE TABLE switches (
     failing TEXT NOT NULL,
     retry_at DOUBLE PRECISION
 ) WITHOUT ROWID;
+CREATE INDEX switches_by_agent ON switches (agent);
+CREATE INDEX switches_cooling ON switches (retry_at) WHERE retry_at IS NOT NULL;
 
 CREATE TABLE schedules (
     id TEXT PRIMARY KEY,
@@ -96,7 +98,8 @@ CREATE TABLE wakes (
     node TEXT,
     started_at DOUBLE PRECISION,
     ended_at DOUBLE PRECISION,
-    outcome TEXT
+    outcome TEXT,
+    approval TEXT
 ) WITHOUT ROWID;
 CREATE INDEX wakes_scheduled ON wakes (rank, due_at, id) WHERE state = 'scheduled';
 CREATE INDEX wakes_open ON wakes (lane) WHERE lane IS NOT NULL;
@@ -193,6 +196,7 @@ CREATE TABLE tallies (
     last_wake_id TEXT,
     PRIMARY KEY (agent, day)
 ) WITHOUT ROWID;
+CREATE INDEX tallies_by_day ON tallies (day);
 
 CREATE TABLE journal (
     line INTEGER PRIMARY KEY,
@@ -215,3 +219,17 @@ CREATE TABLE ratings (
     text TEXT
 );
 CREATE INDEX ratings_by_day ON ratings (day);
+
+CREATE TABLE approvals (
+    id TEXT PRIMARY KEY,
+    wake_id TEXT NOT NULL,
+    agent TEXT NOT NULL,
+    tool TEXT NOT NULL,
+    arguments TEXT NOT NULL,
+    at DOUBLE PRECISION NOT NULL,
+    expires_at DOUBLE PRECISION NOT NULL,
+    state TEXT NOT NULL,
+    node TEXT,
+    settled INTEGER NOT NULL
+);
+CREATE INDEX approvals_open ON approvals (agent) WHERE settled = 0;

@@ -51,9 +51,6 @@ WHERE w.state = 'running' AND w.node NOT IN (SELECT id FROM nodes)
     AND EXISTS (SELECT 1 FROM hosted_agents h WHERE h.node = :node AND h.name = w.agent)
 FOR UPDATE OF w SKIP LOCKED
 
--- name: switches_off
-SELECT * FROM switches WHERE id IN :ids AND off_by IS NOT NULL
-
 -- name: add_to_tally
 INSERT INTO tallies VALUES (:agent, :day, :wakes, :silences, :unsure, :failures, :messages, :tokens, :cost, :wake)
 ON CONFLICT (agent, day) DO UPDATE SET

@@ -1,0 +1,58 @@
+-- name: switches_off
+SELECT * FROM switches WHERE id IN :ids AND off_by IS NOT NULL
+
+-- name: lock_switches
+SELECT * FROM switches WHERE id IN :ids ORDER BY id FOR UPDATE
+
+-- name: switches_of
+SELECT * FROM switches WHERE agent IN :agents ORDER BY id FOR UPDATE
+
+-- name: drop_switch
+DELETE FROM switches WHERE id = :id
+
+-- name: cooled_switches
+SELECT * FROM switches WHERE retry_at <= :now FOR UPDATE SKIP LOCKED
+
+-- name: next_cool_down
+SELECT min(retry_at) FROM switches WHERE retry_at > :now
+
+-- name: running_wakes
+SELECT * FROM wakes WHERE state = 'running'
+
+-- name: unpark_wakes
+-- They keep their order.
+UPDATE wakes SET due_at = CASE WHEN created_at < :now THEN created_at ELSE :now END
+WHERE state = 'scheduled' AND rank IN (0, 1, 2) AND due_at IS NULL
+
+-- name: spend_of
+SELECT agent, day, wakes, tokens, cost FROM tallies WHERE agent IN :agents AND day >= :since
+
+-- name: spend_of_all
+SELECT '', day, sum(wakes), sum(tokens), sum(cost) FROM tallies WHERE day >= :since GROUP BY day
+
+-- name: lock_approvals
+SELECT * FROM approvals WHERE id IN :ids ORDER BY id FOR UPDATE
+
+-- name: pending_approvals
+SELECT * FROM approvals WHERE settled = 0 AND state = 'pending' AND agent IN :agents ORDER BY id
+
+-- name: expired_approvals
+SELECT * FROM approvals WHERE settled = 0 AND state = 'pending' AND expires_at <= :now FOR UPDATE SKIP LOCKED
+
+-- name: next_expiry
+SELECT min(expires_at) FROM approvals WHERE settled = 0 AND state = 'pending' AND expires_at > :now
+
+-- name: decided_approvals
+-- Also those whose call was running in a process that is gone. An approved call waits while a person has all stopped.
+SELECT a.* FROM approvals a
+WHERE a.settled = 0 AND a.state <> 'pending' AND (a.state <> 'running' OR a.node NOT IN (SELECT id FROM nodes))
+    AND EXISTS (SELECT 1 FROM wakes w WHERE w.id = a.wake_id AND w.state = 'awaiting_approval')
+    AND EXISTS (SELECT 1 FROM hosted_agents h WHERE h.node = :node AND h.name = a.agent)
+    AND (a.state <> 'approved' OR NOT EXISTS (
+        SELECT 1 FROM switches x WHERE x.agent IN ('', a.agent) AND x.source = '' AND x.off_by = 'person'
+    ))
+LIMIT :most FOR UPDATE OF a SKIP LOCKED
+
+-- name: withdraw_request
+-- One that quiet hours still hold need not be asked any more.
+UPDATE nudges SET state = 'withdrawn' WHERE state = 'held' AND kind = 'approval' AND topic = :approval

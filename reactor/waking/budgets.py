@@ -1,0 +1,98 @@
+"""Checks budgets before an engine is called."""
+
+from collections.abc import Sequence
+from datetime import date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+from reactor import memory
+from reactor.agent import DEFAULT_RECIPIENT
+from reactor.attention import desk
+from reactor.budget import Budget
+from reactor.ids import joined
+from reactor.roster import Roster
+from reactor.rows import NudgeRow, WakeRow
+from reactor.turn import Turn
+
+Spend = dict[str, dict[str, float]]
+"""By period, then by figure."""
+
+_FIGURES = ("wakes", "tokens", "cost")
+
+
+class Budgets:
+    def __init__(self, roster: Roster, desk: desk.Desk, overall: Budget | None, zone: ZoneInfo) -> None:
+        self._roster = roster
+        self._desk = desk
+        self._overall = overall
+        self._zone = zone
+
+    async def gate(self, turn: Turn, wakes: Sequence[WakeRow]) -> dict[str, str]:
+        agents = {wake.agent: self._roster.agents[wake.agent] for wake in wakes}
+        limits = {
+            name: (agent.agent.budget, agent.zone) for name, agent in agents.items() if agent.agent.budget
+        }
+        if self._overall:
+            limits[""] = (self._overall, self._zone)
+        if not limits:
+            return {}
+        spend = await self._spend(turn, {name: zone for name, (_, zone) in limits.items()})
+        refused, reached = {}, {}
+        for wake in wakes:
+            scopes = [scope for scope in (wake.agent, "") if scope in limits]
+            if spent := {
+                scope: limit for scope in scopes if (limit := limits[scope][0]._spent(spend[scope]))
+            }:
+                refused[wake.id] = "budget_exceeded"
+                reached.update(spent)
+            else:
+                for figures in (period for scope in scopes for period in spend[scope].values()):
+                    figures["wakes"] += 1
+        for scope, limit in reached.items():
+            await self._stop(turn, scope, limits[scope][1], *limit)
+        return refused
+
+    async def _spend(self, turn: Turn, zones: dict[str, ZoneInfo]) -> dict[str, Spend]:
+        """By agent, and under "" for all of them."""
+        names, today = (
+            [name for name in zones if name],
+            {name: turn.day(zone) for name, zone in zones.items()},
+        )
+        since = min(today.values())[:8] + "01"
+        turn.write_figures()
+        await turn.tx.rows("lock_agents", ids=names)
+        rows = await turn.tx.rows("spend_of", agents=names, since=since)
+        if "" in zones:
+            rows += await turn.tx.rows("spend_of_all", since=since)
+        spend = {
+            name: {period: dict.fromkeys(_FIGURES, 0.0) for period in ("day", "month")} for name in zones
+        }
+        for name, day, *amounts in rows:
+            for period, start in (("day", today[name]), ("month", today[name][:8])):
+                if start <= day <= _day_after(today[name]):
+                    for figure, amount in zip(_FIGURES, amounts, strict=True):
+                        spend[name][period][figure] += float(amount)
+        return spend
+
+    async def _stop(
+        self, turn: Turn, scope: str, zone: ZoneInfo, figure: str, period: str, limit: float
+    ) -> None:
+        today = turn.day(zone)
+        turn.poke("unpark", datetime.combine(date.fromisoformat(_day_after(today)), time(), zone).timestamp())
+        name = f"{figure}_per_{period}"
+        mark = [name, limit, today if period == "day" else today[:7]]
+        if not await memory.is_news(turn, joined(scope, ""), "budget", mark):
+            return
+        turn.note("budget_reached", scope or None, None, budget=name, limit=limit)
+        text = (
+            f"{scope or 'All agents together'}: the budget {name} = {limit:.12g} is spent. Until "
+            f"{'tomorrow' if period == 'day' else 'next month'}, slots are missed and events wait. Alarms still reach you."
+        )
+        notice = NudgeRow(turn.new_id("n"), None, "", "", DEFAULT_RECIPIENT, turn.now, text, 4, "notice")
+        await self._desk.consider(
+            turn, [desk.notice(turn, self._roster.agents[scope], text) if scope else notice]
+        )
+
+
+def _day_after(day: str) -> str:
+    """Another zone may be there already. Figures from further ahead were written under a wrong clock."""
+    return (date.fromisoformat(day) + timedelta(days=1)).isoformat()
