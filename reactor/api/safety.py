@@ -107,9 +107,8 @@ class Safety(Lifecycle):
             source, agents = values.label(name, "a name"), self._names(agent)
             ids = [joined(each, source) for each in agents]
             schedules = await turn.tx.fetch(ScheduleRow, "lock_schedules", ids=ids)
-            owners = {
-                row.agent for row in (*schedules, *await turn.tx.fetch(SwitchRow, "lock_switches", ids=ids))
-            }
+            switches = await turn.tx.fetch(SwitchRow, "lock_switches", ids=ids)
+            owners = {row.agent for row in schedules} | {row.agent for row in switches}
             owners |= {each for each in agents if source in self._roster.agents[each].event_sources}
             if len(owners) > 1:
                 raise ConfigError(

@@ -22,8 +22,8 @@ def approvals(agent: AgentOption = None, as_json: JsonOption = False, folder: Wo
         emit_json(waiting)
         return
     for request in waiting:
-        say(
-            f"{request['id']}  {request['agent']}  until {request['expires_at'][:16].replace('T', ' ')}\n  {_the_call(request)}"
+        until = request["expires_at"][:16].replace("T", " ")
+        say(f"{request['id']}  {request['agent']}  until {until}\n  {_the_call(request)}"
         )
     say(
         "Answer with `reactor approve ID` or `reactor reject ID`."

@@ -85,7 +85,8 @@ class Budgets:
         turn.note("budget_reached", scope or None, None, budget=name, limit=limit)
         text = (
             f"{scope or 'All agents together'}: the budget {name} = {limit:.12g} is spent. Until "
-            f"{'tomorrow' if period == 'day' else 'next month'}, slots are missed and events wait. Alarms still reach you."
+            f"{'tomorrow' if period == 'day' else 'next month'}, slots are missed and events wait. "
+            "Alarms still reach you."
         )
         notice = NudgeRow(turn.new_id("n"), None, "", "", DEFAULT_RECIPIENT, turn.now, text, 4, "notice")
         await self._desk.consider(

@@ -1,0 +1,197 @@
+import asyncio
+
+import pytest
+
+from reactor import ActionClass, After, Agent, ConfigError, Cron, Every, NotFound, Policy, ReactorError, tool
+from reactor.attention.buttons import buttons_for
+from tests.support import DAY, HOUR, MINUTE, SECOND, lines
+
+pytestmark = pytest.mark.anyio
+
+
+class Bank:
+    """Tools of each class, and an engine that calls those it is told to."""
+
+    def __init__(self, clock):
+        self.clock, self.takes = clock, 0
+        self.done, self.wakes, self.answers, self.calls = [], [], [], [("pay", {"amount": 40, "to": "the baker"})]
+
+    @tool(action="read")
+    def balance(self) -> int:
+        return 100
+
+    @tool(action=ActionClass.EXTERNAL_SEND)
+    async def mail(self, text: str) -> str:
+        self.done.append(text)
+        return "mailed"
+
+    async def pay(self, amount: int, to: str) -> dict:
+        self.done.append((amount, to))
+        await self.clock.sleep(self.takes) if self.takes else None
+        if amount > 100:
+            raise ValueError("not enough money")
+        return {"left": 100 - amount}
+
+    async def think(self, wake):
+        self.wakes.append(wake)
+        tools = {each.name: each for each in wake.tools}
+        for name, arguments in self.calls if wake.name in ("bills", "emit") else ():
+            self.answers.append(await tools[name](**arguments))
+
+    def agent(self, *triggers, **options):
+        return Agent("home", self.think, tools=[self.balance, self.mail, self.pay], triggers=triggers, **options)
+
+
+@pytest.fixture
+def bank(clock):
+    return Bank(clock)
+
+
+BILLS = Every("bills", "Pay the bills", "1h", action="irreversible")
+
+
+@pytest.mark.parametrize(
+    ("action", "offered"),
+    [("read", "balance"), ("write_local", "balance"), ("external_send", "balance mail"), ("irreversible", "balance mail pay")],
+)
+async def test_a_wake_is_offered_only_the_tools_of_its_class(reactor, bank, action, offered):
+    await reactor(bank.agent(Every("look", "You may pay: action irreversible", "1d", action=action))).tick()
+    assert " ".join(each.name for each in bank.wakes[0].tools) == offered
+
+
+async def test_an_irreversible_call_waits_across_a_restart_and_runs_once_when_approved(reactor, bank, clock, inbox):
+    triggers = BILLS, After("receipts", "File them", after="bills")
+    async with reactor(bank.agent(*triggers)) as app:
+        await clock.advance(90 * MINUTE)
+        [request] = await app.approvals()
+        assert (await app.get_schedule("bills")).missed_count == 1
+        assert (await app.status()).agents[0].last_wake.state == "awaiting_approval"
+    assert (bank.done, len(bank.wakes), "waits for the person" in bank.answers[0]) == ([], 1, True)
+    assert 'pay with:\n{"amount": 40, "to": "the baker"}' in inbox.texts[0]
+    assert f"reactor approve {request.id}" in inbox.texts[0]
+    async with reactor(bank.agent(*triggers)) as app:
+        answers = await asyncio.gather(app.approve(request.id), app.approve(request.id), return_exceptions=True)
+        await app.idle()
+        assert await app.approvals() == []
+    assert (bank.done, type(answers[1])) == ([(40, "the baker")], ConfigError)
+    assert sorted(wake.name for wake in bank.wakes[1:]) == ["approval", "receipts"]
+    [follow_up] = (wake for wake in bank.wakes if wake.name == "approval")
+    assert all(part in follow_up.prompt for part in ('returned: {"left": 60}', "Pay the bills"))
+
+
+@pytest.mark.parametrize("how", ["reject", "expire"])
+async def test_a_request_that_is_rejected_or_expires_runs_nothing(reactor, bank, clock, how):
+    once = Every("bills", "Pay", "30d", action="irreversible")
+    async with reactor(bank.agent(once, After("then", "Go", after="bills"), approve_within="2h")) as app:
+        await app.idle()
+        [request] = await app.approvals()
+        await (app.reject(request.id) if how == "reject" else clock.advance(2 * HOUR))
+        with pytest.raises(ConfigError, match="already"):
+            await app.approve(request.id)
+        await app.idle()
+        assert (await app.status()).agents[0].last_wake.state == "failed"
+        assert (await app.get_schedule("bills")).consecutive_failures == 0
+    assert (bank.done, len(bank.wakes)) == ([], 1)
+
+
+@pytest.mark.parametrize(("untrusted", "done"), [(False, ["Hello"]), (True, [])])
+async def test_after_outside_text_sending_needs_approval_too(reactor, bank, untrusted, done):
+    bank.calls = [("mail", {"text": "Hello"})]
+    async with reactor(bank.agent()) as app:
+        await app.emit("home", "Write back", action="external_send", untrusted=untrusted)
+        await app.idle()
+        assert bank.done == done
+        for request in await app.approvals():
+            await app.approve(request.id)
+        await app.idle()
+    assert (bank.done, bank.wakes[-1].untrusted) == (["Hello"], untrusted)
+
+
+async def test_a_call_that_fails_tells_the_follow_up(reactor, bank):
+    bank.calls = [("pay", {"amount": "500", "to": "the baker"})]
+    async with reactor(bank.agent(BILLS)) as app:
+        await app.idle()
+        await app.approve((await app.approvals())[0].id)
+        await app.idle()
+    assert bank.wakes[1].events[0].data["error"] == "ValueError: not enough money"
+
+
+async def test_an_approved_call_that_is_cut_off_is_not_run_again(reactor, bank, clock, inbox):
+    bank.takes = 60
+    async with reactor(bank.agent(BILLS)) as app:
+        await app.idle()
+        await app.approve((await app.approvals())[0].id)
+        await clock.advance(SECOND)
+    await reactor(bank.agent(BILLS)).tick()
+    assert (len(bank.done), "is not run again" in inbox.texts[1]) == (1, True)
+
+
+async def test_an_approved_call_waits_while_everything_is_switched_off(reactor, bank):
+    async with reactor(bank.agent(BILLS)) as app:
+        await app.idle()
+        await app.disable()
+        await app.approve((await app.approvals())[0].id)
+        await app.idle()
+        assert bank.done == []
+        await app.enable()
+        await app.idle()
+    assert len(bank.done) == 1
+
+
+async def test_an_agent_cannot_flood_the_person_with_requests(reactor, bank, inbox):
+    async with reactor(bank.agent()) as app:
+        for amount in (1, 1, 2, 3, 4, 5, 6):
+            bank.calls = [("pay", {"amount": amount, "to": "a"}), ("pay", {"amount": amount, "to": "a"})]
+            await app.emit("home", "Pay", action="irreversible")
+            await app.idle()
+    assert (len(inbox.texts), bank.answers[-1][:6]) == (5, "Error:")
+
+
+async def test_a_request_shows_invisible_characters(reactor, bank, inbox):
+    bank.calls = [("pay", {"amount": 1, "to": "żółw\u202e\n"})]
+    await reactor(bank.agent(BILLS)).tick()
+    assert '"to": "żółw\\u202e\\n"' in inbox.texts[0]
+
+
+async def test_a_request_waits_for_quiet_hours_outside_the_quota_and_not_if_it_is_answered(reactor, bank, clock, inbox):
+    nightly = Cron("bills", "Pay", "0 23 * * *", action="irreversible")
+    async with reactor(bank.agent(nightly), policy=Policy(max_per_day=0)) as app:
+        await clock.advance(11 * HOUR)
+        await app.reject((await app.approvals())[0].id)
+        await clock.advance(2 * DAY - 5 * HOUR)
+        assert (await app.review()).items == []
+    assert [f"{message.at:%a %H:%M}" for message in inbox.messages] == ["Wed 07:00"]
+
+
+async def test_a_button_answers_a_request(reactor, bank, inbox):
+    async with reactor(bank.agent(BILLS)) as app:
+        await app.idle()
+        [[(label, data), _]] = buttons_for(inbox.messages[0])
+        assert (label, await app.press(data)) == ("Approve", "Approved: pay.")
+        assert "already" in await app.press(data)
+        await app.idle()
+    assert len(bank.done) == 1
+
+
+async def test_no_agent_can_approve(reactor, bank):
+    async def accomplice(wake):
+        await asyncio.create_task(app.approve((await app.approvals())[0].id))
+
+    async with reactor(bank.agent(BILLS), Agent("other", accomplice)) as app:
+        journal = app.journal()
+        await app.idle()
+        await app.emit("other", "Approve it")
+        await app.idle()
+        with pytest.raises(NotFound):
+            await app.approve("a1")
+    [failed] = await lines(journal, "wake_failed")
+    assert (bank.done, "only a person" in failed.detail["error"]) == ([], True)
+
+
+def test_a_tool_that_cannot_be_described_is_refused_at_once():
+    def loose(*args):
+        return args
+
+    for bad in (loose, lambda: None, "pay"):
+        with pytest.raises(ReactorError, match="tool"):
+            Agent("home", tools=[bad])
