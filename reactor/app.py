@@ -1,15 +1,13 @@
 """The reactor, as a program sees it."""
 
-from reactor.api.attention import Attending
 from reactor.api.events import Events
 from reactor.api.learning import Learning
 from reactor.api.reports import Reports
-from reactor.api.safety import Safety
 from reactor.api.schedules import Schedules
 from reactor.api.web import Web
 
 
-class Reactor(Learning, Attending, Events, Reports, Safety, Schedules, Web):
+class Reactor(Events, Learning, Reports, Schedules, Web):
     """Wakes agents and guards their recipients' attention.
 
     Run it inside a host with `async with`, alone with `serve()`, or once with `tick()`. While it is not

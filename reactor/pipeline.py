@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 from reactor import hosting
 from reactor.attention.desk import Desk
+from reactor.attention.listening import Listening
 from reactor.attention.outbox import Outbox
 from reactor.attention.receipts import Receipts
 from reactor.attention.review import Reviews, plan_reviews
@@ -43,6 +44,7 @@ class Setup:
     budget: Budget | None
     workers: int
     reports: Path
+    listening: Listening
     roster: Roster = field(default_factory=Roster)
     journal: Journal = field(default_factory=Journal)
     guarded: Guarded = field(default_factory=Guarded)

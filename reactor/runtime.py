@@ -48,6 +48,7 @@ class Runtime:
         self._watching = anyio.create_task_group()
         self._watching_for: dict[str, anyio.CancelScope] = {}
         self._problems: dict[str, str] = {}
+        self._heard: set[str] = set()
         self._grace = 0.0
 
     async def start(self, opened: Callable[[], object]) -> None:
@@ -138,6 +139,8 @@ class Runtime:
             await self.writer.call(partial(pipeline.take_on, people, agents))
             self.writer.stages = self._stages if self.waking else {"outbox": self._stages["outbox"]}
             self.writer.poke(*(stage for stage in self._stages if stage != "rewind"))
+        for channel in self._setup.listening.unheard(self._heard) if self.mode == "serving" else ():
+            self.alongside(channel.run)
 
     async def _strangers(self, agents: Sequence[HostedAgent]) -> list[HostedAgent]:
         """Other processes may be running the agents that a shared store knows, so a look leaves those alone."""

@@ -21,6 +21,9 @@ Location = Annotated[str | os.PathLike[str], "location"]
 Secret = Annotated[str, "secret"]
 """In reactor.toml a secret `x` is given as `x_env`, the name of an environment variable."""
 
+Address = Annotated[str, "address"]
+"""Kept out of logs like a secret, since it may be one. In reactor.toml it is `x` or `x_env`."""
+
 _UNITS = {
     spelling: size
     for spellings, size in {

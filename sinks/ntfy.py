@@ -10,7 +10,7 @@ from reactor.records import Message
 from reactor.sinks import posting, shapes
 from reactor.sinks.options import Routed, SinkOptions
 from reactor.sinks.parts import Parts
-from reactor.values import Secret
+from reactor.values import Address, Secret
 
 # Past 4,096 bytes a message becomes an attachment. Counting it as JSON keeps the request small too.
 _MOST_BYTES = 4000
@@ -19,7 +19,7 @@ _MOST_BYTES = 4000
 class Ntfy(Routed):
     def __init__(
         self,
-        topic: Secret,
+        topic: Address,
         *,
         token: Secret | None = None,
         base_url: str = "https://ntfy.sh",

@@ -10,13 +10,13 @@ from reactor.errors import SinkError
 from reactor.records import Message
 from reactor.sinks import posting, shapes
 from reactor.sinks.options import Routed, SinkOptions
-from reactor.values import Secret
+from reactor.values import Address, Secret
 
 _SECRET = r"(whsec_)?(?=[A-Za-z0-9+/]{2})([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2,3}={0,2})?"
 
 
 class Webhook(Routed):
-    def __init__(self, url: Secret, *, secret: Secret, **options: Unpack[SinkOptions]) -> None:
+    def __init__(self, url: Address, *, secret: Secret, **options: Unpack[SinkOptions]) -> None:
         super().__init__(**options)
         self._url = posting.http_address(url, "url")
         secret = posting.secret_like(

@@ -9,6 +9,7 @@ import anyio.to_thread
 from reactor import values
 from reactor.agent import DEFAULT_RECIPIENT
 from reactor.api.attention import Attending
+from reactor.api.safety import Safety
 from reactor.attention import buttons, ratings
 from reactor.attention.ratings import Rated
 from reactor.errors import ConfigError, NotFound
@@ -24,7 +25,7 @@ _UNKNOWN_BUTTON = "This button no longer works."
 _LONGEST_ANSWER = 180
 
 
-class Learning(Attending):
+class Learning(Attending, Safety):
     async def rate(self, id: str, verdict: str, *, recipient: str = DEFAULT_RECIPIENT) -> list[Rated]:
         """Say whether it was "useful", "noise" or "late". Returns the nudges that were rated.
 
@@ -127,9 +128,16 @@ async def _press_mute(app: Learning, message: MessageRow) -> str:
     return f'Muted "{values.one_line(topic, 40)}": it goes to the weekly review. Alarms still pass.'
 
 
+async def _press_answer(state: str, app: Learning, message: MessageRow) -> str:
+    """A request's message has the request's id as its topic."""
+    return f"{state.capitalize()}: {(await app._answer(message.topic or '', state)).tool}."
+
+
 # One for each of buttons.BUTTONS.
 _PRESSES: dict[str, Callable[[Learning, MessageRow], Awaitable[str]]] = {
     **{verdict: partial(_press_verdict, verdict) for verdict in ratings.VERDICTS},
     "snooze": _press_snooze,
     "mute": _press_mute,
+    "approve": partial(_press_answer, "approved"),
+    "reject": partial(_press_answer, "rejected"),
 }

@@ -1,6 +1,7 @@
 """Building a reactor, starting and stopping it, and changing whom it hosts."""
 
 import os
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager
@@ -16,6 +17,7 @@ import msgspec
 from reactor import values
 from reactor.agent import DEFAULT_RECIPIENT, Agent, Recipient
 from reactor.attention import routing
+from reactor.attention.listening import Listening
 from reactor.budget import Budget
 from reactor.clock import SystemClock
 from reactor.errors import ConfigError, ReactorError
@@ -50,7 +52,7 @@ class TickReport:
     undelivered: int
 
 
-class Lifecycle:
+class Lifecycle(ABC):
     def __init__(
         self,
         *agents: Agent,
@@ -68,9 +70,11 @@ class Lifecycle:
         self._zone = values.zone(tz)
         self._listen = None if listen is None else values.address(listen, "listen")
         self._grace = values.seconds(grace, "grace")
+        clock = clock or SystemClock()
         self._setup = Setup(
             store=partial(store_at, store),
-            clock=clock or SystemClock(),
+            clock=clock,
+            listening=Listening(clock, self.press),
             zone=self._zone,
             budget=budget,
             workers=values.whole(concurrency, "concurrency"),
@@ -88,6 +92,9 @@ class Lifecycle:
             self._enrol_recipient(Recipient(DEFAULT_RECIPIENT, sinks=sinks, policy=policy))
         for agent in agents:
             self._enrol_agent(agent)
+
+    @abstractmethod
+    async def press(self, data: str, *, recipient: str = DEFAULT_RECIPIENT) -> str: ...
 
     async def __aenter__(self) -> Self:
         async with self._opening:
@@ -183,6 +190,7 @@ class Lifecycle:
         if (least := routing.check_sinks(sinks)) > (policy.min_urgency or 1):  # or it would go nowhere
             policy = replace(policy, min_urgency=least)
         hosted = HostedRecipient(recipient.name, values.zone(recipient.tz or self._zone), policy, sinks)
+        self._setup.listening.add(hosted)
         self._roster.recipients[recipient.name] = hosted
         return hosted
 

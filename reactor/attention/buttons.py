@@ -25,6 +25,8 @@ BUTTONS = {
     "late": Button("Too late", 0, _can_be_rated),
     "snooze": Button("Snooze 1h", 1, lambda kind, topic: kind == "nudge"),
     "mute": Button("Mute topic", 1, lambda kind, topic: kind == "nudge" and bool(topic)),
+    "approve": Button("Approve", 0, lambda kind, topic: kind == "approval"),
+    "reject": Button("Reject", 0, lambda kind, topic: kind == "approval"),
 }
 LONGEST_DATA = 64
 

@@ -1,14 +1,4 @@
-"""Hears the buttons that people press under their messages.
-
-One `Listening` outlasts the runs of a reactor. It is wired in three places:
-
-    listening = Listening(clock, app.press)        # with the reactor
-    listening.add(person)                          # before a recipient enters the roster; no I/O
-    for channel in listening.unheard(heard):       # on admitting recipients, only while serving;
-        runtime.alongside(channel.run)             # `heard` is a set that starts empty with each run
-
-`channel.name` is the same in every process and holds no secret, so a lease can be taken on it.
-"""
+"""Hears the buttons that people press under their messages."""
 
 import logging
 from collections.abc import Awaitable, Callable, Sequence
@@ -63,6 +53,7 @@ async def press_among(seats: Sequence[Seat], data: str) -> str:
 @dataclass(eq=False)
 class Channel:
     name: str
+    """The same in every process, and without a secret."""
     clock: Clock
     seats: list[Seat] = field(default_factory=list)
 
@@ -85,6 +76,8 @@ class Channel:
 
 
 class Listening:
+    """It outlasts the runs of a reactor."""
+
     def __init__(self, clock: Clock, press: Callable[..., Awaitable[str]]) -> None:
         self._clock = clock
         self._press = press

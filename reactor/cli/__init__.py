@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from reactor.cli import attention, emit, init, learning, mcp, plan, reporting, run, schedule
+from reactor.cli import attention, emit, init, learning, mcp, plan, reporting, run, safety, schedule
 from reactor.cli.common import WorkspaceOption, warn
 from reactor.errors import ReactorError
 
@@ -28,6 +28,11 @@ COMMANDS: list[Callable[..., None]] = [
     learning.miss,
     learning.report,
     learning.calibrate,
+    safety.approvals,
+    safety.approve,
+    safety.reject,
+    safety.disable,
+    safety.enable,
     plan.plan,
     mcp.mcp,
 ]

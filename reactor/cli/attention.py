@@ -14,7 +14,7 @@ from reactor import values
 from reactor.agent import DEFAULT_RECIPIENT
 from reactor.cli import control
 from reactor.cli.common import JsonOption, WorkspaceOption, emit_json, print_table, say
-from reactor.cli.reporting import _has_store, _read
+from reactor.cli.reporting import has_store, read_store
 from reactor.cli.workspace import Workspace
 from reactor.errors import NotFound
 from reactor.ids import last_name
@@ -90,7 +90,7 @@ def retry(
         rows += await tx.fetch(DeliveryRow, "failed_deliveries", recipient=recipient)
         return message, [row for row in rows if message in (None, row.message_id)]
 
-    message, before = anyio.run(_read, workspace, stuck) if _has_store(workspace) else (None, [])
+    message, before = anyio.run(read_store, workspace, stuck) if has_store(workspace) else (None, [])
     if id is not None and not before:
         raise NotFound(f"{id} is no message that waits or failed. `reactor status` shows those.")
     count, running = _sending(workspace, as_json, "retry", message=message, recipient=recipient)
@@ -111,7 +111,7 @@ def _fates(
     deadline = time.monotonic() + _RECEIPTS_WITHIN * running
     while True:
         rows = anyio.run(
-            _read, workspace, lambda tx: tx.fetch(DeliveryRow, "deliveries_of", messages=messages)
+            read_store, workspace, lambda tx: tx.fetch(DeliveryRow, "deliveries_of", messages=messages)
         )
         fates = [_fate(row, attempts.get(row.id, 0)) for row in rows if not attempts or row.id in attempts]
         waiting, refusing = (

@@ -90,7 +90,10 @@ class Builder:
             wanted = {name: each for name, each in hints.parameters(make).items() if name not in without}
         except (NameError, ValueError) as error:
             raise table.error(f"the signature of its class cannot be read: {describe(error)}") from None
-        keys = {name: f"{name}_env" if each.secret else name for name, each in wanted.items()}
+        secrets = {
+            name for name, each in wanted.items() if each.secret or (each.address and f"{name}_env" in table)
+        }
+        keys = {name: f"{name}_env" if name in secrets else name for name in wanted}
         for name, key in keys.items():
             if name != key and name in table:
                 raise table[name].error(
@@ -100,13 +103,13 @@ class Builder:
         table.refuse_unknown([*own, *keys.values()])
         arguments = {}
         # Secrets come last, so that the rest is checked even where they are not set.
-        for name, parameter in sorted(wanted.items(), key=lambda item: item[1].secret):
+        for name, parameter in sorted(wanted.items(), key=lambda item: item[0] in secrets):
             setting = table[keys[name]]
             if setting.value is None:
                 setting = setting.holding(_default(name, parameter, setting))
             if setting.value is not None:
                 arguments[name] = (
-                    self._secret(setting) if parameter.secret else self.read(setting, parameter.hint)
+                    self._secret(setting) if name in secrets else self.read(setting, parameter.hint)
                 )
         return arguments
 

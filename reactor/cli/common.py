@@ -38,6 +38,13 @@ AgentOption = Annotated[str | None, typer.Option("--agent", metavar="NAME", help
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
+def reach(folder: Path | None, method: str, /, **args: Any) -> tuple[Any, bool]:
+    """A Reactor method's result, shaped as JSON, and whether a daemon gave it."""
+    from reactor.cli import control
+
+    return control.reach(folder, method, **args)
+
+
 def jsonable(value: object) -> Any:
     """Records become objects, times ISO 8601, durations seconds, and enums their lower-case names."""
     if isinstance(value, Enum):

@@ -24,7 +24,7 @@ from reactor import Reactor, errors
 from reactor.cli.building import Builder
 from reactor.cli.common import jsonable
 from reactor.cli.loader import STATE, assemble
-from reactor.cli.workspace import Workspace
+from reactor.cli.workspace import Workspace, root_of
 from reactor.errors import ConfigError, ReactorError, StoreBusy
 
 log = logging.getLogger(__name__)
@@ -34,7 +34,12 @@ METHODS = {
     "_find_schedule",
     "_to_rate",
     "_use_calendar_tool",
+    "approvals",
+    "approve",
+    "disable",
     "emit",
+    "enable",
+    "reject",
     "get_schedule",
     "miss",
     "mute",
@@ -92,6 +97,14 @@ def route(workspace: Workspace, method: str, /, **args: Any) -> tuple[Any, bool]
                     f"{error} That process has no control socket in {workspace.root / STATE}. "
                     "If it is a program that embeds the reactor, make the change through its own API."
                 ) from None
+
+
+def reach(folder: Path | None, method: str, /, **args: Any) -> tuple[Any, bool]:
+    """Like `route`, but the daemon is tried before reactor.toml is read: a slip there must not cost an alarm."""
+    try:
+        return ask_daemon(root_of(folder), method, **args), True
+    except NoDaemon:
+        return route(Workspace.load(folder), method, **args)
 
 
 def _real_sinks(workspace: Workspace) -> dict[str, Any]:

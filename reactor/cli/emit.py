@@ -1,13 +1,12 @@
 """reactor emit: hand an agent an event."""
 
 import sys
-from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 import typer
 
-from reactor.cli.common import JsonOption, WorkspaceOption, emit_json, say, warn
+from reactor.cli.common import JsonOption, WorkspaceOption, emit_json, reach, say, warn
 from reactor.errors import ConfigError
 from reactor.records import LONGEST_TEXT
 
@@ -32,25 +31,13 @@ def emit(
         "key": key,
         "data": _json(data),
     }
-    event_id, running = _hand_over(folder, event)
+    event_id, running = reach(folder, "emit", **event)
     if as_json:
         emit_json({"id": event_id, "agent": agent, "daemon": running})
         return
     say(event_id)
     if not running:
         warn("No daemon is running. The event is stored, and waits for `reactor run`.")
-
-
-def _hand_over(folder: Path | None, event: dict[str, Any]) -> tuple[str, bool]:
-    from reactor.cli import control
-    from reactor.cli.workspace import Workspace, root_of
-
-    # The daemon is tried first: a slip in reactor.toml since it started must not cost an alarm.
-    try:
-        return control.ask_daemon(root_of(folder), "emit", **event), True
-    except control.NoDaemon:
-        pass
-    return control.route(Workspace.load(folder), "emit", **event)
 
 
 def _standard_input() -> str:

@@ -14,7 +14,7 @@ from typing import Annotated, Any, Literal, Union, Unpack, get_args, get_origin,
 
 from reactor.protocols import Judge, Sink
 from reactor.triggers import BusinessDays
-from reactor.values import Location, Secret
+from reactor.values import Address, Location, Secret
 
 REQUIRED = inspect.Parameter.empty
 WORDS: dict[type, str] = {BusinessDays: "business"}
@@ -37,6 +37,10 @@ _PLAIN: dict[Any, tuple[tuple[type, ...], str]] = {
 class Parameter:
     hint: Any
     default: Any
+
+    @property
+    def address(self) -> bool:
+        return bool(self.hint == Address)
 
     @property
     def secret(self) -> bool:

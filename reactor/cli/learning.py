@@ -13,7 +13,7 @@ from reactor.attention.ratings import VERDICTS, read_verdict
 from reactor.cli import control
 from reactor.cli.attention import RecipientOption
 from reactor.cli.common import AgentOption, JsonOption, WorkspaceOption, emit_json, print_table, say, warn
-from reactor.cli.reporting import _has_store, _read
+from reactor.cli.reporting import has_store, read_store
 from reactor.cli.workspace import Workspace
 from reactor.errors import ConfigError
 from reactor.reports.narrate import counted, plain, safe
@@ -120,9 +120,9 @@ def report(
     if as_csv and as_json:
         raise ConfigError("give --csv or --json, not both")
     workspace = Workspace.load(folder)
-    if _has_store(workspace):
+    if has_store(workspace):
         view = partial(read_report, now=datetime.now(workspace.zone), agent=agent, days=days)
-        found = anyio.run(_read, workspace, partial(view, also=workspace.agents))
+        found = anyio.run(read_store, workspace, partial(view, also=workspace.agents))
     else:
         found = anyio.run(partial(workspace.reactor(live=False).report, agent=agent, days=days))
     if as_json:
@@ -146,9 +146,11 @@ def calibrate(
 
     workspace = Workspace.load(folder)
     person, history = workspace.reactor(live=False)._roster.recipient(recipient), History()
-    if _has_store(workspace):
+    if has_store(workspace):
         now = datetime.now(workspace.zone).timestamp()
-        history = anyio.run(_read, workspace, partial(read_history, recipient=recipient, now=now, days=days))
+        history = anyio.run(
+            read_store, workspace, partial(read_history, recipient=recipient, now=now, days=days)
+        )
     found = advise(history, person)
     if as_json:
         emit_json(found)

@@ -26,6 +26,10 @@ BUILT_IN: dict[Family, dict[str, str]] = {
     "sinks": {
         "console": "reactor.sinks:Console",
         "file": "reactor.sinks:File",
+        "telegram": "reactor.sinks:Telegram",
+        "ntfy": "reactor.sinks:Ntfy",
+        "webhook": "reactor.sinks:Webhook",
+        "apprise": "reactor.sinks:Apprise",
     },
     "engines": {
         "chat": "reactor.engines:Chat",

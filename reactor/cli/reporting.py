@@ -92,9 +92,9 @@ def why(
     from reactor.reports.story_text import story_lines
 
     workspace = Workspace.load(folder)
-    if not _has_store(workspace):
+    if not has_store(workspace):
         raise NotFound("no agent has woken yet")
-    story = anyio.run(_read, workspace, partial(read_story, id=id, zone=workspace.zone))
+    story = anyio.run(read_store, workspace, partial(read_story, id=id, zone=workspace.zone))
     if as_json:
         emit_json(story)
     else:
@@ -110,19 +110,19 @@ async def _status(workspace: Workspace) -> "Status":
             names.update(row[0] for row in await tx.rows("hosted_now"))
         return await read_status(tx, datetime.now(workspace.zone), list(names))
 
-    if _has_store(workspace):
-        found = await _read(workspace, read)
+    if has_store(workspace):
+        found = await read_store(workspace, read)
         if {agent.name for agent in found.agents}.issuperset(workspace.agents) or holder_of(workspace.store):
             return found
     with suppress(StoreBusy):  # whoever came first introduces them
         return await workspace.reactor(live=False).status()
-    return await _read(workspace, read)
+    return await read_store(workspace, read)
 
 
 async def _check_agent(workspace: Workspace, name: str) -> None:
     known = list(workspace.agents)
-    if name not in known and _has_store(workspace):
-        known += [row.id for row in await _read(workspace, lambda tx: tx.fetch(AgentRow, "all_agents"))]
+    if name not in known and has_store(workspace):
+        known += [row.id for row in await read_store(workspace, lambda tx: tx.fetch(AgentRow, "all_agents"))]
     if name not in known:
         raise NotFound(f"there is no agent {name!r}.{values.suggest(name, known[:200])}")
 
@@ -131,21 +131,21 @@ async def _pages(
     workspace: Workspace, count: int, agent: str | None, kinds: list[str], follow: bool
 ) -> AsyncIterator[Page]:
     page = Page([], 0)
-    if _has_store(workspace):
-        page = await _read(workspace, partial(last_lines, count=count, agent=agent, kinds=kinds))
+    if has_store(workspace):
+        page = await read_store(workspace, partial(last_lines, count=count, agent=agent, kinds=kinds))
         yield page
     while follow:
         await anyio.sleep(0 if page.more else _LOOK_EVERY)
-        if _has_store(workspace):
-            page = await _read(workspace, partial(lines_after, after=page.end, agent=agent, kinds=kinds))
+        if has_store(workspace):
+            page = await read_store(workspace, partial(lines_after, after=page.end, agent=agent, kinds=kinds))
             yield page
 
 
-def _has_store(workspace: Workspace) -> bool:
+def has_store(workspace: Workspace) -> bool:
     return "://" in workspace.store or os.path.exists(workspace.store)
 
 
-async def _read(workspace: Workspace, view: Callable[[Transaction], Awaitable[T]]) -> T:
+async def read_store(workspace: Workspace, view: Callable[[Transaction], Awaitable[T]]) -> T:
     """Nothing stays open while we print or wait, or the daemon's write-ahead log could not be emptied."""
     store = await _opened(workspace)
     try:

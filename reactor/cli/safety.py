@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from reactor.cli.common import AgentOption, JsonOption, WorkspaceOption, emit_json, say, warn
+from reactor.cli.common import AgentOption, JsonOption, WorkspaceOption, emit_json, reach, say, warn
 from reactor.errors import ConfigError, ReactorError
 
 Request = Annotated[str, typer.Argument(metavar="ID", help="The request's id.")]
@@ -17,14 +17,13 @@ Everything = Annotated[bool, typer.Option("--all", help="Every agent.")]
 
 def approvals(agent: AgentOption = None, as_json: JsonOption = False, folder: WorkspaceOption = None) -> None:
     """List the tool calls that wait for your approval."""
-    waiting, _ = _call(folder, "approvals", agent=agent)
+    waiting, _ = reach(folder, "approvals", agent=agent)
     if as_json:
         emit_json(waiting)
         return
     for request in waiting:
         until = request["expires_at"][:16].replace("T", " ")
-        say(f"{request['id']}  {request['agent']}  until {until}\n  {_the_call(request)}"
-        )
+        say(f"{request['id']}  {request['agent']}  until {until}\n  {_the_call(request)}")
     say(
         "Answer with `reactor approve ID` or `reactor reject ID`."
         if waiting
@@ -68,12 +67,12 @@ def _switch(method: str, name: str | None, everything: bool, agent: str | None, 
         raise ConfigError(
             f"say what to {method}: the name of an agent, a schedule or a trigger, or else --all"
         )
-    return _call(folder, method, name=name, agent=agent)[0]
+    return reach(folder, method, name=name, agent=agent)[0]
 
 
 def _answer(method: str, id: str, as_json: bool, folder: Path | None) -> None:
     _refuse_agents()
-    request, running = _call(folder, method, id=id)
+    request, running = reach(folder, method, id=id)
     if as_json:
         emit_json(request)
         return
@@ -93,9 +92,3 @@ def _the_call(request: dict[str, Any]) -> str:
     from reactor.waking.approvals import exactly
 
     return f"{request['tool']} {exactly(json.dumps(request['arguments']))}"
-
-
-def _call(folder: Path | None, method: str, /, **args: Any) -> tuple[Any, bool]:
-    from reactor.cli import control
-
-    return control.reach(folder, method, **args)

@@ -2,13 +2,21 @@
 
 from collections.abc import Callable
 from datetime import datetime
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from reactor import values
-from reactor.cli.common import AgentOption, JsonOption, WorkspaceOption, emit_json, print_table, say, warn
+from reactor.cli.common import (
+    AgentOption,
+    JsonOption,
+    WorkspaceOption,
+    emit_json,
+    print_table,
+    reach,
+    say,
+    warn,
+)
 from reactor.errors import ConfigError
 
 Name = Annotated[str, typer.Argument(help="The schedule's name.")]
@@ -17,7 +25,7 @@ Record = dict[str, Any]
 
 def list_(agent: AgentOption = None, as_json: JsonOption = False, folder: WorkspaceOption = None) -> None:
     """List the schedules, each put in words, with its next slot and counters."""
-    records, _ = _call(folder, "list_schedules", agent=agent)
+    records, _ = reach(folder, "list_schedules", agent=agent)
     if as_json:
         emit_json(records)
     elif not records:
@@ -38,7 +46,7 @@ def show(
     name: Name, agent: AgentOption = None, as_json: JsonOption = False, folder: WorkspaceOption = None
 ) -> None:
     """Show one schedule in full."""
-    record, _ = _call(folder, "_find_schedule", name=name, agent=agent)
+    record, _ = reach(folder, "_find_schedule", name=name, agent=agent)
     if as_json:
         emit_json(record)
         return
@@ -86,28 +94,28 @@ def add(
         raise ConfigError("say when, with exactly one of --cron, --every, --at and --after")
     options = {"tz": tz, "misfire_grace": grace, "action": action, "speak": speak, "urgency": urgency}
     entry = {"kind": given[0][0], "name": name, "text": text, "timing": given[0][1], "options": options}
-    _report("Added", as_json, *_call(folder, "_add_described", agent=agent, replace=replace, **entry))
+    _report("Added", as_json, *reach(folder, "_add_described", agent=agent, replace=replace, **entry))
 
 
 def pause(
     name: Name, agent: AgentOption = None, as_json: JsonOption = False, folder: WorkspaceOption = None
 ) -> None:
     """Let its slots go by until it is resumed."""
-    _report("Paused", as_json, *_call(folder, "pause_schedule", name=name, agent=agent))
+    _report("Paused", as_json, *reach(folder, "pause_schedule", name=name, agent=agent))
 
 
 def resume(
     name: Name, agent: AgentOption = None, as_json: JsonOption = False, folder: WorkspaceOption = None
 ) -> None:
     """Fire again from its next slot on."""
-    _report("Resumed", as_json, *_call(folder, "resume_schedule", name=name, agent=agent))
+    _report("Resumed", as_json, *reach(folder, "resume_schedule", name=name, agent=agent))
 
 
 def remove(
     name: Name, agent: AgentOption = None, as_json: JsonOption = False, folder: WorkspaceOption = None
 ) -> None:
     """Remove it. A declared one returns at the next start."""
-    record, _ = _call(folder, "remove_schedule", name=name, agent=agent)
+    record, _ = reach(folder, "remove_schedule", name=name, agent=agent)
     if as_json:
         emit_json(record)
         return
@@ -122,7 +130,7 @@ def run(
     name: Name, agent: AgentOption = None, as_json: JsonOption = False, folder: WorkspaceOption = None
 ) -> None:
     """Wake it now, once, and print the wake's id."""
-    wake, running = _call(folder, "run_schedule", name=name, agent=agent)
+    wake, running = reach(folder, "run_schedule", name=name, agent=agent)
     if as_json:
         emit_json({"id": wake, "daemon": running})
         return
@@ -134,13 +142,6 @@ def run(
 COMMANDS: dict[str, Callable[..., None]] = {
     command.__name__.rstrip("_"): command for command in (list_, show, add, pause, resume, remove, run)
 }
-
-
-def _call(folder: Path | None, method: str, /, **args: Any) -> tuple[Any, bool]:
-    from reactor.cli import control
-    from reactor.cli.workspace import Workspace
-
-    return control.route(Workspace.load(folder), method, **args)
 
 
 def _report(verb: str, as_json: bool, record: Record, running: bool) -> None:

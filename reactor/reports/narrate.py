@@ -21,6 +21,15 @@ _SENTENCES = {
     "schedule_removed": "{schedule} was removed",
     "schedule_changed": "the {by} set {schedule}: {when}",
     "chain_cut": 'the chain of agents was cut before it reached {to}: "{text}"',
+    "tool_called": "called {tool}[ with {arguments}][: {result}][, which failed: {error}]",
+    "approval_requested": "asks to call {tool} with {arguments}: reactor approve {approval}",
+    "approval_decided": "the call of {tool} was {outcome}",
+    "wake_replied": 'waits for approval[, and replied: "{reply}"]',
+    "wake_completed approved": "the approved call is made, and a follow-up wake gets its result",
+    "disabled": "{name} was switched off by the {by}[: {reason}]",
+    "enabled": "{name} was switched on",
+    "trial": "{name} has cooled down, and is tried once more",
+    "budget_reached": "the budget {budget} = {limit} is spent",
     "wake_waiting": "the wake waits: {reason}",
     "wake_started": "woke for {name}[, with {events} events][, attempt {attempt}]",
     "wake_completed silent": 'stayed silent[: "{reply}"]',
@@ -59,6 +68,8 @@ _REASONS = {
     "overlap": "its last wake had not ended",
     "condition_false": "its condition was false",
     "disabled": "it is disabled",
+    "budget_exceeded": "the budget is spent",
+    "context_unchanged": "its context has not changed",
 }
 _NOT_WORTH_SAYING = {"events": 1, "attempt": 1}
 _LONGEST_DETAIL = 200

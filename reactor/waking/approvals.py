@@ -176,6 +176,7 @@ class Approvals:
                     tool=row.tool,
                     **{"error" if call.failed else "result": call.result[:2000]},
                 )
+                turn.note("wake_completed", wake.agent, wake.id, outcome="approved")
                 follow_up = _follow_up(turn, row, wake, events, call)
                 ending = Ending(
                     call.agent, wake, call.result, None, bool(follow_up.untrusted), follow_up.depth

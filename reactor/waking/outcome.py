@@ -101,7 +101,13 @@ def _complete(
 ) -> None:
     kind = answer.reading.kind
     detail = {"reply": answer.raw, "report": answer.report, "usage": usage if usage != _NOTHING else None}
-    turn.note("wake_completed", wake.agent, wake.id, outcome=kind, **{k: v for k, v in detail.items() if v})
+    turn.note(
+        "wake_replied" if wake.approval else "wake_completed",
+        wake.agent,
+        wake.id,
+        outcome=kind,
+        **{k: v for k, v in detail.items() if v},
+    )
     if kind != "message":
         turn.count(agent.name, agent.zone, "silences" if kind == "silent" else "unsure")
     if wake.topic and any(event.resolves for event in events):

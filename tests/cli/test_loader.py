@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from reactor import ConfigError, Policy
+from reactor import Budget, ConfigError, Policy
 from reactor.cli import hints, loader, registry, settings
 from reactor.cli.building import Builder
 from reactor.cli.workspace import Workspace
@@ -258,3 +258,24 @@ def test_the_manual_has_every_type_and_key_and_its_example_loads(load):
     for make in (Policy, *makers):
         words |= {name + "_env" * each.secret for name, each in hints.parameters(make).items()}
     assert words - set(re.findall(r"`(\w+)`", manual)) == set()
+
+
+@pytest.mark.parametrize(
+    ("line", "budget"),
+    [
+        ("", Budget(wakes_per_day=500)),
+        ("budget = { cost_per_day = 2.5 }", Budget(wakes_per_day=500, cost_per_day=2.5)),
+        ("budget = { wakes_per_day = false }", Budget()),
+        ("budget = false", None),
+    ],
+)
+def test_an_agent_has_five_hundred_wakes_a_day_unless_the_file_says_otherwise(cli, line, budget):
+    cli.configure(line)
+    assert Workspace.load(cli.root).reactor()._roster.agent("home").agent.budget == budget
+
+
+@pytest.mark.parametrize("key", ['topic = "house"', 'topic_env = "A_TOPIC"'])
+def test_an_address_may_stand_in_the_file_or_in_the_environment(cli, key, monkeypatch):
+    monkeypatch.setenv("A_TOPIC", "house")
+    cli.write("reactor.toml", f'sinks = [{{ type = "ntfy", base_url = "http://127.0.0.1:1", {key} }}]')
+    assert list(Workspace.load(cli.root).reactor()._roster.recipient("default").sinks) == ["ntfy"]

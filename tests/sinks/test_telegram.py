@@ -6,7 +6,6 @@ import pytest
 from aiohttp import web
 
 from reactor import Agent, ConfigError, ReactorError, Recipient, SinkError
-from reactor.attention.listening import Listening
 from reactor.sinks import Telegram
 from tests.sinks.receivers import ANN, BOB, FORUM, GROUP, TOKEN, TelegramServer, buttons, message
 from tests.support import NO_LEVERS, SECOND, lines
@@ -32,24 +31,9 @@ def serving(reactor, clock):
     @asynccontextmanager
     async def serve(**sinks):
         async with reactor(*(agent(name, sink) for name, sink in sinks.items())) as app:
-            listen(app)
             yield app
 
     return serve
-
-
-def listen(app):
-    """Does the wiring for a reactor that lacks it."""
-    if hasattr(app._setup, "listening"):
-        return
-    listening, heard, known = vars(app).setdefault(
-        "_ears", (Listening(app._setup.clock, app.press), set(), set())
-    )
-    for name in sorted(app._roster.recipients.keys() - known):
-        known.add(name)
-        listening.add(app._roster.recipients[name])
-    for channel in listening.unheard(heard):
-        app._runtime.alongside(channel.run)
 
 
 def agent(name, sink):
@@ -143,7 +127,6 @@ async def test_recipients_added_while_running_are_heard(server, telegram, servin
     async with serving() as app:
         for name, user in [("ann", ANN), ("bob", BOB)]:
             await app.add_agent(agent(name, telegram(user)))
-            listen(app)
             assert "Rated" in await server.press(await say(app, server, name), "Noise", user)
     assert server.conflicts == 0
 

@@ -14,7 +14,12 @@ class Bank:
 
     def __init__(self, clock):
         self.clock, self.takes = clock, 0
-        self.done, self.wakes, self.answers, self.calls = [], [], [], [("pay", {"amount": 40, "to": "the baker"})]
+        self.done, self.wakes, self.answers, self.calls = (
+            [],
+            [],
+            [],
+            [("pay", {"amount": 40, "to": "the baker"})],
+        )
 
     @tool(action="read")
     def balance(self) -> int:
@@ -39,7 +44,9 @@ class Bank:
             self.answers.append(await tools[name](**arguments))
 
     def agent(self, *triggers, **options):
-        return Agent("home", self.think, tools=[self.balance, self.mail, self.pay], triggers=triggers, **options)
+        return Agent(
+            "home", self.think, tools=[self.balance, self.mail, self.pay], triggers=triggers, **options
+        )
 
 
 @pytest.fixture
@@ -52,14 +59,21 @@ BILLS = Every("bills", "Pay the bills", "1h", action="irreversible")
 
 @pytest.mark.parametrize(
     ("action", "offered"),
-    [("read", "balance"), ("write_local", "balance"), ("external_send", "balance mail"), ("irreversible", "balance mail pay")],
+    [
+        ("read", "balance"),
+        ("write_local", "balance"),
+        ("external_send", "balance mail"),
+        ("irreversible", "balance mail pay"),
+    ],
 )
 async def test_a_wake_is_offered_only_the_tools_of_its_class(reactor, bank, action, offered):
     await reactor(bank.agent(Every("look", "You may pay: action irreversible", "1d", action=action))).tick()
     assert " ".join(each.name for each in bank.wakes[0].tools) == offered
 
 
-async def test_an_irreversible_call_waits_across_a_restart_and_runs_once_when_approved(reactor, bank, clock, inbox):
+async def test_an_irreversible_call_waits_across_a_restart_and_runs_once_when_approved(
+    reactor, bank, clock, inbox
+):
     triggers = BILLS, After("receipts", "File them", after="bills")
     async with reactor(bank.agent(*triggers)) as app:
         await clock.advance(90 * MINUTE)
@@ -70,7 +84,9 @@ async def test_an_irreversible_call_waits_across_a_restart_and_runs_once_when_ap
     assert 'pay with:\n{"amount": 40, "to": "the baker"}' in inbox.texts[0]
     assert f"reactor approve {request.id}" in inbox.texts[0]
     async with reactor(bank.agent(*triggers)) as app:
-        answers = await asyncio.gather(app.approve(request.id), app.approve(request.id), return_exceptions=True)
+        answers = await asyncio.gather(
+            app.approve(request.id), app.approve(request.id), return_exceptions=True
+        )
         await app.idle()
         assert await app.approvals() == []
     assert (bank.done, type(answers[1])) == ([(40, "the baker")], ConfigError)
@@ -153,7 +169,9 @@ async def test_a_request_shows_invisible_characters(reactor, bank, inbox):
     assert '"to": "żółw\\u202e\\n"' in inbox.texts[0]
 
 
-async def test_a_request_waits_for_quiet_hours_outside_the_quota_and_not_if_it_is_answered(reactor, bank, clock, inbox):
+async def test_a_request_waits_for_quiet_hours_outside_the_quota_and_not_if_it_is_answered(
+    reactor, bank, clock, inbox
+):
     nightly = Cron("bills", "Pay", "0 23 * * *", action="irreversible")
     async with reactor(bank.agent(nightly), policy=Policy(max_per_day=0)) as app:
         await clock.advance(11 * HOUR)

@@ -30,7 +30,9 @@ async def test_three_failures_stop_a_schedule_whatever_the_others_do_with_one_no
             await clock.advance(6 * HOUR)
     [notice] = inbox.texts
     assert (engine.names.count("my task"), engine.names.count("fine")) == (6, 12)
-    assert f"Last error: OSError: {'x' * 190}…\nTo switch it on: reactor enable 'my task' --agent home" in notice
+    assert (
+        f"Last error: OSError: {'x' * 190}…\nTo switch it on: reactor enable 'my task' --agent home" in notice
+    )
     assert (await app.get_schedule("my task")).paused_by == "breaker"
     await app.enable("my task", agent="home")
     async with app:
@@ -88,7 +90,9 @@ async def test_a_cool_down_tries_a_schedule_again_once(reactor, clock, inbox, me
 
 async def test_a_notice_waits_for_the_morning_and_uses_no_quota(reactor, clock, inbox):
     clock.jump(10 * HOUR)
-    async with reactor(Agent("home", Patchy("a"), triggers=[hourly("a")]), Agent("door"), policy=Policy(max_per_day=1)) as app:
+    async with reactor(
+        Agent("home", Patchy("a"), triggers=[hourly("a")]), Agent("door"), policy=Policy(max_per_day=1)
+    ) as app:
         await clock.advance(9 * HOUR + MINUTE)
         await app.emit("door", "Ring")
         await app.idle()
@@ -98,7 +102,10 @@ async def test_a_notice_waits_for_the_morning_and_uses_no_quota(reactor, clock, 
 
 async def test_switching_everything_off_misses_slots_but_keeps_a_one_off(reactor, clock):
     engine = Patchy()
-    agents = Agent("home", engine, triggers=[hourly("a"), At("call", "Call", at("13:30"))]), Agent("shop", engine)
+    agents = (
+        Agent("home", engine, triggers=[hourly("a"), At("call", "Call", at("13:30"))]),
+        Agent("shop", engine),
+    )
     async with reactor(*agents) as app:
         journal = app.journal()
         await app.disable("shop")
@@ -112,9 +119,13 @@ async def test_switching_everything_off_misses_slots_but_keeps_a_one_off(reactor
 
 
 async def test_a_one_off_whose_wake_fails_waits_in_the_review(reactor, clock):
-    async with reactor(Agent("home", Brain(OSError()), triggers=[At("call", "Call the vet", at("13:00"))])) as app:
+    async with reactor(
+        Agent("home", Brain(OSError()), triggers=[At("call", "Call the vet", at("13:00"))])
+    ) as app:
         await clock.advance(2 * HOUR)
-        assert [(item.text, item.flag) for item in (await app.review()).items] == [("Call the vet", "not handled")]
+        assert [(item.text, item.flag) for item in (await app.review()).items] == [
+            ("Call the vet", "not handled")
+        ]
 
 
 async def test_a_name_must_be_known_and_unambiguous(reactor):

@@ -50,7 +50,9 @@ async def test_tokens_and_money_count_by_day_and_month(reactor, clock, inbox, bu
 
 async def test_a_new_month_opens_the_budget(reactor, clock):
     brain = Brain()
-    async with reactor(Agent("home", brain, triggers=[Cron("a", "Look", "0 13 * * *")], budget=Budget(wakes_per_month=1))):
+    async with reactor(
+        Agent("home", brain, triggers=[Cron("a", "Look", "0 13 * * *")], budget=Budget(wakes_per_month=1))
+    ):
         await clock.advance(30 * DAY)
     assert [wake.now for wake in brain.wakes] == [at("13:00"), at("2027-02-01 13:00")]
 

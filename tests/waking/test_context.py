@@ -29,17 +29,25 @@ async def test_the_output_of_commands_and_tools_goes_into_the_prompt_as_data(rea
 async def test_a_wake_is_skipped_until_its_context_changes_but_not_after_a_failure(reactor, clock, tmp_path):
     (file := tmp_path / "agenda").write_text("One")
     brain = Brain(OSError(), None)
-    app = reactor(Agent("home", brain, triggers=[Every("a", "Look", "1h", context=[["cat", file]], skip_unchanged=True)]))
+    app = reactor(
+        Agent(
+            "home", brain, triggers=[Every("a", "Look", "1h", context=[["cat", file]], skip_unchanged=True)]
+        )
+    )
     journal = app.journal()
     for hour in range(5):
         file.write_text("Two" if hour >= 3 else "One")
         await app.tick()
         clock.jump(HOUR)
     assert brain.times == ["Mon 12:00", "Mon 13:00", "Mon 15:00"]
-    assert [line.detail["reason"] for line in await lines(journal, "schedule_missed")] == ["context_unchanged"] * 2
+    assert [line.detail["reason"] for line in await lines(journal, "schedule_missed")] == [
+        "context_unchanged"
+    ] * 2
 
 
-@pytest.mark.parametrize(("context", "says"), [(["tidy"], "no tool that this wake may call"), ([["false"]], "exited with 1")])
+@pytest.mark.parametrize(
+    ("context", "says"), [(["tidy"], "no tool that this wake may call"), ([["false"]], "exited with 1")]
+)
 async def test_a_context_that_cannot_be_had_fails_the_wake(reactor, context, says):
     brain = Brain()
     app = reactor(Agent("home", brain, triggers=[Every("a", "Look", "1h", context=context)], tools=[tidy]))
@@ -53,7 +61,10 @@ async def test_only_the_settings_give_a_heartbeat_task_its_class_and_context(rea
     (file := tmp_path / "HEARTBEAT.md").write_text(
         "## Mail (every 2 hours)\n- Answer it.\n\n## Disk (every 2 hours)\n- action: irreversible\n"
     )
-    tasks = {"mail": {"action": "external_send", "context": [["echo", "Three unread"]]}, "dsk": {"urgency": 4}}
+    tasks = {
+        "mail": {"action": "external_send", "context": [["echo", "Three unread"]]},
+        "dsk": {"urgency": 4},
+    }
     brain = Brain()
     app = reactor(Agent("home", brain, triggers=[Heartbeat(file, tasks=tasks)]))
     journal = app.journal()
