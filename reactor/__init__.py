@@ -15,7 +15,9 @@ from reactor.errors import (
 )
 from reactor.levers import Policy
 from reactor.records import ActionClass, Event, JournalLine, Message, Reply, Wake
+from reactor.sandbox import Sandbox
 from reactor.tools import tool
+from reactor.toolsets import CommandTool, McpTools
 from reactor.triggers import After, At, BusinessDays, Calendar, Cron, Every, Retry
 from reactor.triggers.agents import AgentTools
 from reactor.triggers.calendar.operating import Schedule
@@ -33,12 +35,14 @@ __all__ = [
     "BusinessDays",
     "Calendar",
     "CalendarTools",
+    "CommandTool",
     "ConfigError",
     "Cron",
     "EngineError",
     "Event",
     "Every",
     "JournalLine",
+    "McpTools",
     "Message",
     "NotFound",
     "Policy",
@@ -47,6 +51,7 @@ __all__ = [
     "Recipient",
     "Reply",
     "Retry",
+    "Sandbox",
     "Schedule",
     "SinkError",
     "StoreError",

@@ -1,13 +1,15 @@
 """Run another program: no shell, few variables, bounded output, and nothing left behind."""
 
 import asyncio
+import json
 import os
 import re
 import signal
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import cast
+from urllib.parse import quote
 
 import anyio
 
@@ -52,6 +54,22 @@ def check_env(env: Sequence[str], what: str) -> tuple[str, ...]:
     if not listed or not all(isinstance(name, str) and _VARIABLE.fullmatch(name) for name in env):
         raise ConfigError(f'{what} must list names of variables, without values, such as ["API_KEY"]')
     return tuple(env)
+
+
+def environment(env: Sequence[str]) -> dict[str, str]:
+    variables = {name: value for name, value in os.environ.items() if name in env or _BASE.fullmatch(name)}
+    return variables | {STARTED_BY_US: "1"}
+
+
+def redact(output: str, secrets: Iterable[str]) -> str:
+    """The output with its lines kept, but no secret, whether plain or as JSON or an address spells it."""
+    plain = {secret.strip() for secret in secrets} - {""}
+    forms = {form for s in plain for form in (s, json.dumps(s)[1:-1], quote(os.fsencode(s), safe=""))}
+    patterns = [
+        re.escape(form) if len(form) > 3 else rf"(?<!\w){re.escape(form)}(?!\w)"
+        for form in sorted(forms, key=len, reverse=True)
+    ]
+    return re.sub("|".join(patterns), "[redacted]", output) if patterns else output
 
 
 async def run(
@@ -112,13 +130,11 @@ class _Child(asyncio.SubprocessProtocol):
 async def _start(
     argv: Sequence[str], cwd: str | os.PathLike[str] | None, env: Sequence[str]
 ) -> tuple[asyncio.SubprocessTransport, _Child]:
-    variables = {name: value for name, value in os.environ.items() if name in env or _BASE.fullmatch(name)}
-    variables[STARTED_BY_US] = "1"
     program = os.path.expanduser(argv[0])
     folder = None if cwd is None else os.path.expanduser(cwd)
     try:
         return await asyncio.get_running_loop().subprocess_exec(
-            _Child, program, *argv[1:], cwd=folder, env=variables, start_new_session=True
+            _Child, program, *argv[1:], cwd=folder, env=environment(env), start_new_session=True
         )
     except OSError as error:
         raise ReactorError(f"cannot start {argv[0]!r}: {_cause(error, program, folder)}") from None

@@ -39,6 +39,8 @@ BUILT_IN: dict[Family, dict[str, str]] = {
     "tools": {
         "calendar": "reactor:CalendarTools",
         "agents": "reactor:AgentTools",
+        "command": "reactor:CommandTool",
+        "mcp": "reactor:McpTools",
     },
 }
 

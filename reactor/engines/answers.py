@@ -34,6 +34,7 @@ class Turn(msgspec.Struct):
 
     content: str | list[_Part] | None = None
     refusal: str | None = None
+    reasoning_content: Any = None
     tool_calls: list[dict[str, Any]] | None = None
 
     @property

@@ -2,11 +2,15 @@
 
 import json
 import os
+from contextlib import suppress
 
 import pytest
 
-from reactor.engines import Chat
+from reactor.engines import Chat, calls
+from reactor.engines.answers import Turn
 from reactor.errors import EngineError
+from reactor.tools import from_function
+from reactor.waking.permissions import offer
 
 URL = os.environ.get("REACTOR_TEST_MODEL_URL", "")
 MODEL = os.environ.get("REACTOR_TEST_MODEL", "smol")
@@ -25,6 +29,26 @@ async def test_a_real_server_keeps_the_limit_and_the_cut_off_reply_is_charged(wa
     with pytest.raises(EngineError, match="cut off"):
         await Chat(URL, MODEL, max_tokens=3)(wake)
     assert wake.usage.tokens_out == 3
+
+
+async def test_a_real_server_takes_tools_and_the_turns_of_a_call(wake):
+    def door(room: str) -> str:
+        """Whether a room's door is open."""
+        return "closed"
+
+    wake.tools = [offer(from_function(door), None)]
+    chat = Chat(URL, MODEL, temperature=0, max_tokens=300)
+    broken = Turn(tool_calls=[{"function": {"name": "door", "arguments": "{"}}])
+    turns = await calls.answer(broken, 1, {"door": wake.tools[0]}, 200)
+    messages = [{"role": "user", "content": "Is the door open?"}, *turns]
+    for ask in (
+        chat(wake),
+        chat._exchange({"messages": messages, "tools": [calls.declare(wake.tools[0])]}, wake),
+    ):
+        before = wake.usage.tokens_out
+        with suppress(EngineError):  # a small model may ramble until it is cut off
+            await ask
+        assert wake.usage.tokens_out > before
 
 
 async def test_a_real_server_takes_the_judges_question(wake, caplog):

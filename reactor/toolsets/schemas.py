@@ -1,0 +1,55 @@
+"""Turns a JSON schema from elsewhere, however odd, into a Python signature."""
+
+import re
+from collections.abc import Container
+from inspect import Parameter, Signature
+from keyword import iskeyword
+from typing import Any
+
+_TYPES: dict[str, Any] = {
+    "string": str,
+    "integer": int,
+    "number": float,
+    "boolean": bool,
+    "array": list[Any],
+    "object": dict[str, Any],
+}
+
+
+class Arguments:
+    """A parameter is taken under the schema's name or the signature's, and passed on under the schema's."""
+
+    def __init__(self, schema: dict[str, Any]) -> None:
+        properties, required = schema.get("properties"), schema.get("required")
+        properties = properties if isinstance(properties, dict) else {}
+        self.schema = schema | {"type": "object", "properties": properties}
+        self._required = [n for n in required if isinstance(n, str)] if isinstance(required, list) else []
+        names = dict.fromkeys([*self._required, *properties])
+        self._real: dict[str, str] = {}
+        for name in names:
+            self._real[_identifier(name, {*names, *self._real} - {name})] = name
+        self.signature = Signature(
+            [self._parameter(alias, properties.get(name)) for alias, name in self._real.items()]
+        )
+
+    def _parameter(self, alias: str, schema: object) -> Parameter:
+        hint = _TYPES.get(str(schema.get("type")), Any) if isinstance(schema, dict) else Any
+        if self._real[alias] in self._required:
+            return Parameter(alias, Parameter.POSITIONAL_OR_KEYWORD, annotation=hint)
+        return Parameter(alias, Parameter.POSITIONAL_OR_KEYWORD, annotation=hint | None, default=None)
+
+    def check(self, given: dict[str, Any]) -> dict[str, Any]:
+        """The values are the server's to check. None is the signature's default, and so means left out."""
+        named = {self._real.get(name, name): value for name, value in given.items()}
+        if missing := [name for name in self._required if name not in named]:
+            raise ValueError(f"The call is missing `{missing[0]}`")
+        return {name: value for name, value in named.items() if value is not None or name in self._required}
+
+
+def _identifier(name: str, taken: Container[str]) -> str:
+    # No leading underscore, which pydantic refuses in the frameworks that read the signature.
+    alias = re.sub(r"\W", "_", name, flags=re.ASCII).lstrip("_")
+    alias = alias if alias[:1].isalpha() else f"p{alias}"
+    while iskeyword(alias) or alias in taken:
+        alias += "_"
+    return alias

@@ -1,0 +1,115 @@
+import json
+
+import pytest
+
+from reactor import Agent, EngineError, read_reply, tool
+from reactor.tools import from_function
+from reactor.waking.permissions import offer
+
+pytestmark = pytest.mark.anyio
+
+DONE = '{"urgency": 4, "message": "Rain in Rome", "topic": "rain"}'
+
+
+def says(content=None, *calls):
+    made = [{"id": f"id{n}", "function": {"name": name, "arguments": a}} for n, (name, a) in enumerate(calls)]
+    message = {"content": content, "tool_calls": made}
+    return 200, {"choices": [{"message": message}], "usage": {"prompt_tokens": 10, "completion_tokens": 2}}
+
+
+def results(body):
+    return [message["content"] for message in body["messages"] if message["role"] == "tool"]
+
+
+@pytest.fixture
+def asked():
+    return []
+
+
+@pytest.fixture
+def weather(asked):
+    @tool(action="read")
+    async def weather(city: str) -> dict:
+        """The sky over a city."""
+        asked.append(city)
+        return {"sky": {"Rome": "rain", "Long": "x" * 9000}[city]}
+
+    return weather
+
+
+@pytest.fixture
+def equipped(wake, weather):
+    async def call(**arguments):
+        return await weather(**arguments)
+
+    call.__dict__.update(offer(from_function(weather), None).__dict__)
+    call.__name__, wake.tools = "weather", [call]
+    return wake
+
+
+async def test_a_model_looks_with_a_tool_and_then_speaks(server, reactor, inbox, weather):
+    def pay() -> None: ...
+
+    chat = server.chat(says(None, ("weather", '{"city": "Rome"}')), says(DONE))
+    async with reactor(Agent("home", chat, tools=[weather, pay])) as app:
+        await app.emit("home", "Look outside")
+        await app.idle()
+    first, second = server.bodies
+    assert [each["function"]["name"] for each in first["tools"]] == ["weather"]
+    assert "response_format" not in first
+    assert second["messages"][-1] == {"role": "tool", "tool_call_id": "id0", "content": '{"sky": "rain"}'}
+    assert inbox.texts == ["Rain in Rome"]
+
+
+@pytest.mark.parametrize(
+    ("call", "told"),
+    [
+        (("weather", '{"city": '), "Error: the arguments were not"),
+        (("weather", "[1]"), "Error: the arguments were not"),
+        (("wether", "{}"), "Error: there is no tool 'wether'. There are: weather."),
+        ((None, None), "Error: there is no tool"),
+        (("weather", '{"city": "Oslo"}'), "Error: KeyError: 'Oslo'"),
+        (("weather", {"city": "Rome"}), '{"sky": "rain"}'),
+    ],
+)
+async def test_a_call_that_goes_wrong_is_reported_to_the_model(server, equipped, call, told):
+    assert await server.chat(says(None, call), says(DONE))(equipped) == DONE
+    assert results(server.bodies[1])[0].startswith(told)
+    [echoed] = server.bodies[1]["messages"][1]["tool_calls"]
+    assert isinstance(json.loads(echoed["function"]["arguments"]), dict)
+
+
+async def test_the_calls_of_a_step_and_their_results_are_bounded(server, equipped, asked):
+    await server.chat(says(None, *[("weather", '{"city": "Long"}')] * 9), says(DONE))(equipped)
+    *run, refused = results(server.bodies[1])
+    assert len(asked) == 8 and refused.startswith("Error: not run")
+    assert all(len(each) < 8100 and "Cut off" in each for each in run)
+
+
+async def test_running_out_of_steps_is_an_error_and_every_turn_is_charged(server, equipped, asked):
+    with pytest.raises(EngineError, match="raise max_steps"):
+        await server.chat(says("HEARTBEAT_OK", ("weather", '{"city": "Rome"}')), max_steps=3)(equipped)
+    assert (len(asked), equipped.usage.tokens_in, equipped.usage.tokens_out) == (2, 30, 6)
+
+
+async def test_an_empty_last_turn_is_no_silence(server, equipped):
+    with pytest.raises(EngineError, match="no content"):
+        await server.chat(says(None, ("weather", '{"city": "Rome"}')), says(""))(equipped)
+
+
+@pytest.mark.parametrize(
+    ("rating", "urgency"),
+    [(says('{"urgency": 5, "topic": "rain"}'), 5), (says("HEARTBEAT_OK"), None), ((400, "no"), None)],
+)
+async def test_prose_is_rated_in_a_request_without_tools_and_keeps_its_words(
+    server, equipped, rating, urgency
+):
+    reading = read_reply(await server.chat(says("The cellar is flooding."), rating)(equipped))
+    assert (reading.text, reading.urgency) == ("The cellar is flooding.", urgency)
+    assert "tools" not in server.bodies[1] and "response_format" in server.bodies[1]
+
+
+async def test_the_judge_gets_no_tools(server, equipped):
+    chat = server.chat(says('{"tell": "yes"}'), extra_body={"tool_choice": "auto"})
+    assert await chat.judge("HEARTBEAT_OK, but it rains", equipped)
+    assert not {"tools", "tool_choice"} & server.bodies[0].keys()
