@@ -18,7 +18,9 @@ from reactor.journal import Journal
 from reactor.protocols import Clock, Store
 from reactor.records import Guarded
 from reactor.roster import HostedAgent, HostedRecipient, Roster
+from reactor.store.retention import Pruner
 from reactor.triggers.calendar.firing import Firing
+from reactor.triggers.calendar.spec import AD_HOC, AGENT_MADE
 from reactor.turn import Turn
 from reactor.waking import switches
 from reactor.waking.alarms import Alarms
@@ -45,6 +47,7 @@ class Setup:
     workers: int
     reports: Path
     listening: Listening
+    retention: float | None = None
     roster: Roster = field(default_factory=Roster)
     journal: Journal = field(default_factory=Journal)
     guarded: Guarded = field(default_factory=Guarded)
@@ -73,6 +76,7 @@ def stages(
         "release": desk.release,
         "review": Reviews(roster).send_due,
         "outbox": Outbox(roster, Receipts(roster, desk), writer, jobs, clock).dispatch,
+        "prune": Pruner(setup.retention, roster, [AD_HOC, AGENT_MADE]).prune,
     }
 
 

@@ -30,11 +30,13 @@ from reactor.rows import JournalRow
 from reactor.runtime import Mode, Runtime
 from reactor.sinks import Console
 from reactor.store import store_at
+from reactor.store.retention import check_retention
 from reactor.trigger import Trigger
 from reactor.triggers import Calendar, Stream
 from reactor.triggers.calendar.entries import Entry
 from reactor.turn import Turn
-from reactor.values import Duration
+from reactor.values import Address, Duration
+from reactor.waking import health
 
 T = TypeVar("T")
 
@@ -66,10 +68,13 @@ class Lifecycle(ABC):
         concurrency: int = 64,
         budget: Budget | None = None,
         grace: Duration = "5s",
+        retention: Duration | None = "90d",
+        dead_man_url: Address = "",
     ) -> None:
         self._zone = values.zone(tz)
         self._listen = None if listen is None else values.address(listen, "listen")
         self._grace = values.seconds(grace, "grace")
+        self._dead_man = health.DeadMan(dead_man_url) if dead_man_url else None
         clock = clock or SystemClock()
         self._setup = Setup(
             store=partial(store_at, store),
@@ -77,6 +82,7 @@ class Lifecycle(ABC):
             listening=Listening(clock, self.press),
             zone=self._zone,
             budget=budget,
+            retention=check_retention(retention),
             workers=values.whole(concurrency, "concurrency"),
             reports=(Path() if "://" in os.fspath(store) else Path(store).expanduser().parent) / "reports",
         )
@@ -100,7 +106,11 @@ class Lifecycle(ABC):
         async with self._opening:
             if self._runtime:
                 raise ReactorError("this reactor is running already")
-            await self._open("serving")
+            runtime = await self._open("serving")
+        if self._dead_man:
+            runtime.alongside(
+                partial(self._dead_man.keep_pinging, runtime.writer, self._setup.clock, runtime.activity)
+            )
         return self
 
     async def __aexit__(
@@ -118,7 +128,7 @@ class Lifecycle(ABC):
         """Run until SIGTERM or SIGINT. This owns the process; in a host, use `async with`."""
         from reactor.serving import until_signal
 
-        anyio.run(until_signal, self)
+        anyio.run(until_signal, self, self._healthy)
 
     async def tick(self) -> TickReport:
         """Do what is due once, and wait for those wakes and sends."""
@@ -136,6 +146,8 @@ class Lifecycle(ABC):
                 await runtime.idle()
         finally:
             self._setup.journal.counters.remove(count)
+        if self._dead_man:
+            await self._dead_man.ping()
         return TickReport(
             fired=seen["schedule_fired"],
             missed=seen["schedule_missed"],
@@ -177,6 +189,9 @@ class Lifecycle(ABC):
         hosted = self._enrol_recipient(recipient)
         if self._runtime:
             await self._runtime.admit([hosted], [])
+
+    async def _healthy(self) -> bool:
+        return self._runtime is not None and await health.healthy(self._runtime.writer)
 
     def _names(self, agent: str | None) -> list[str]:
         return list(self._roster.agents) if agent is None else [self._roster.agent(agent).name]

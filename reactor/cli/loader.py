@@ -6,7 +6,7 @@ from typing import Any
 
 from reactor import Agent, Calendar, Reactor, Recipient, values
 from reactor.agent import DEFAULT_RECIPIENT
-from reactor.cli.building import Builder
+from reactor.cli.building import Builder, _NoSecret
 from reactor.cli.settings import Setting
 from reactor.sinks import Console
 from reactor.triggers import Heartbeat
@@ -23,12 +23,7 @@ def assemble(file: Setting, builder: Builder) -> tuple[list[Agent], dict[str, An
     """Each keyword option of Reactor is a top-level key, except those read here."""
     file = file.holding(_DEFAULTS | file.table())
     _check_person(file)
-    options = builder.arguments(
-        Reactor,
-        file,
-        own=["timezone", "store", "recipients", "agents"],
-        without=["tz", "store", "recipients", "clock"],
-    )
+    options = _options(file, builder)
     with file["timezone"].blamed():
         options["tz"] = values.zone(file["timezone"].value).key
     options["store"] = _store(file["store"], builder)
@@ -36,6 +31,18 @@ def assemble(file: Setting, builder: Builder) -> tuple[list[Agent], dict[str, An
     options["recipients"] = [_recipient(name, people[name], builder) for name in people.table()]
     names = [DEFAULT_RECIPIENT, *people.table()]
     return [_agent(name, agents[name], names, builder) for name in agents.table()], options
+
+
+def _options(file: Setting, builder: Builder) -> dict[str, Any]:
+    own, without = ["timezone", "store", "recipients", "agents"], ["tz", "store", "recipients", "clock"]
+    try:
+        return builder.arguments(Reactor, file, own=own, without=without)
+    except _NoSecret:
+        if builder._live:
+            raise
+    # Only `run` needs the secrets among them.
+    plain = {key: value for key, value in file.table().items() if not key.endswith("_env")}
+    return builder.arguments(Reactor, file.holding(plain), own=own, without=without)
 
 
 def _store(setting: Setting, builder: Builder) -> str:

@@ -3,7 +3,8 @@
 import os
 import signal
 import sys
-from contextlib import nullcontext, redirect_stdout, suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, nullcontext, redirect_stdout, suppress
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 from zoneinfo import ZoneInfo
@@ -64,15 +65,16 @@ async def _serve(workspace: "Workspace", app: Reactor) -> TickReport | None:
 
     lines = app.journal()
 
-    async def alongside() -> None:
+    @asynccontextmanager
+    async def alongside() -> AsyncIterator[None]:
         async with control.listening(workspace, app):
             _tell(_started(workspace, app.url))
             printing.start_soon(_narrate, lines, workspace.zone)
-            await anyio.sleep_forever()
+            yield
 
     # The printing outlasts the signal, so that what the last wakes do is seen too.
     async with anyio.create_task_group() as printing:
-        await until_signal(app, alongside)
+        await until_signal(app, app._healthy, alongside)
     _tell("Stopped.")
     return None
 

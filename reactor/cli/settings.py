@@ -17,7 +17,7 @@ LARGEST = 1024 * 1024
 # What people write for a key that goes by another name, too unlike it for a guess by spelling.
 _ALSO_CALLED = {"tz": "timezone", "timezone": "tz", "cron": "expr", "schedule": "expr", "every": "interval"}
 _ALSO_CALLED |= {"at": "when", "prompt": "text", "command": "argv", "url": "base_url", "kind": "type"}
-_TOP_LEVEL = ("timezone", "store", "concurrency", "grace")
+_TOP_LEVEL = ("timezone", "store", "concurrency", "grace", "retention", "dead_man_url", "dead_man_url_env")
 
 
 @dataclass(frozen=True, repr=False)

@@ -233,3 +233,12 @@ CREATE TABLE approvals (
     settled INTEGER NOT NULL
 );
 CREATE INDEX approvals_open ON approvals (agent) WHERE settled = 0;
+
+-- Pruning walks these from their old end.
+CREATE INDEX nudges_by_age ON nudges (at, id);
+CREATE INDEX messages_by_age ON messages (at, id);
+CREATE INDEX wakes_by_age ON wakes (ended_at, id) WHERE ended_at IS NOT NULL;
+CREATE INDEX events_by_age ON events (at, id);
+CREATE INDEX approvals_by_age ON approvals (at, id);
+CREATE INDEX journal_by_age ON journal (at, line);
+CREATE INDEX schedules_spent ON schedules (planned_at, id) WHERE next_slot IS NULL AND follows IS NULL;

@@ -1,0 +1,76 @@
+"""Whether the loop is healthy, and the dead-man ping that tells someone outside."""
+
+import logging
+from urllib.parse import urlsplit
+
+import anyio
+
+from reactor import memory
+from reactor.activity import Activity
+from reactor.errors import ConfigError, ReactorError
+from reactor.protocols import Clock
+from reactor.turn import Turn
+from reactor.writer import Writer
+
+PING_EVERY = 300
+
+_WRITE_WITHIN = 30
+_ANSWER_WITHIN = 10
+
+log = logging.getLogger("reactor")
+
+
+async def healthy(writer: Writer) -> bool:
+    """It really writes, since a store that takes nothing more still commits an empty transaction."""
+
+    async def write(turn: Turn) -> None:
+        memory.remember(turn, "\x1fhealth", {"at": turn.now})
+
+    if writer.fault:
+        return False
+    try:
+        with anyio.fail_after(_WRITE_WITHIN):
+            await writer.call(write)
+    except (ReactorError, TimeoutError):
+        return False
+    return True
+
+
+class DeadMan:
+    """Whoever knows the address can ping it, so no error or log line holds any of it."""
+
+    def __init__(self, url: str) -> None:
+        try:
+            parts = urlsplit(url.strip())
+            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except (AttributeError, ValueError):
+            usable = False
+        if not usable:
+            raise ConfigError("dead_man_url must be an http or https address")
+        self._url = url.strip()
+        self._problem: str | None = None
+
+    async def keep_pinging(self, writer: Writer, clock: Clock, activity: Activity) -> None:
+        while True:
+            with activity.job():
+                if await healthy(writer):
+                    await self.ping()
+            await clock.sleep(PING_EVERY)
+
+    async def ping(self) -> None:
+        """Never raises. A run of like failures is logged once."""
+        before, self._problem = self._problem, await self._get()
+        if self._problem not in (None, before):
+            log.warning("the dead-man ping failed: %s", self._problem)
+
+    async def _get(self) -> str | None:
+        import aiohttp
+
+        try:
+            async with (
+                aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(_ANSWER_WITHIN)) as session,
+                session.get(self._url, allow_redirects=False) as response,
+            ):
+                return None if 200 <= response.status < 300 else f"the answer was {response.status}"
+        except Exception as error:
+            return type(error).__name__
