@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from reactor.api.lifecycle import Lifecycle
+from reactor.budget import Budget
 
 if TYPE_CHECKING:
     from reactor.reports.status import Status
@@ -15,7 +16,11 @@ class Reports(Lifecycle):
         from reactor.reports.status import read_status
 
         now, agents = self._setup.clock.now().astimezone(self._zone), list(self._roster.agents)
-        return await self._call(lambda turn: read_status(turn.tx, now, agents))
+        return await self._call(lambda turn: read_status(turn.tx, now, agents, self._budgets()))
+
+    def _budgets(self) -> dict[str, Budget | None]:
+        own = {name: hosted.agent.budget for name, hosted in self._roster.agents.items()}
+        return own | {"": self._setup.budget}
 
     async def why(self, id: str | None = None) -> "Story":
         """The story of an event, wake, nudge or message, by its id or its start; else of the latest wake."""

@@ -44,6 +44,8 @@ def status(folder: WorkspaceOption = None, as_json: JsonOption = False) -> None:
         return
     say(f"Running: {holder}\n" if holder else "Not running. Nothing wakes until `reactor run`.\n")
     print_table(status_text.HEADINGS, status_text.table(found))
+    say()
+    print_table(status_text.SPEND_HEADINGS, status_text.spend_table(found))
     if notes := status_text.notes(found):
         say("\n".join(["", *notes]))
 
@@ -104,18 +106,20 @@ def why(
 async def _status(workspace: Workspace) -> "Status":
     from reactor.reports.status import read_status
 
+    app = workspace.reactor(live=False)
+
     async def read(tx: Transaction) -> "Status":
         names = set(workspace.agents)
         if holder_of(workspace.store):  # it may be running agents that the file does not name
             names.update(row[0] for row in await tx.rows("hosted_now"))
-        return await read_status(tx, datetime.now(workspace.zone), list(names))
+        return await read_status(tx, datetime.now(workspace.zone), list(names), app._budgets())
 
     if has_store(workspace):
         found = await read_store(workspace, read)
         if {agent.name for agent in found.agents}.issuperset(workspace.agents) or holder_of(workspace.store):
             return found
     with suppress(StoreBusy):  # whoever came first introduces them
-        return await workspace.reactor(live=False).status()
+        return await app.status()
     return await read_store(workspace, read)
 
 

@@ -1,6 +1,6 @@
 """How each agent is doing."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from operator import attrgetter, itemgetter
@@ -8,9 +8,12 @@ from typing import Any, Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
 from reactor import values
+from reactor.budget import Budget
 from reactor.protocols import Transaction
+from reactor.reports.spend import Spend, spend
 from reactor.reports.views import grouped
 from reactor.rows import AgentRow, SwitchRow, TriggerRow, WakeRow
+from reactor.waking.switches import TRIAL
 
 # These kinds of trigger only declare schedules, so without any they wake nobody.
 _DECLARERS = ("calendar", "heartbeat")
@@ -46,7 +49,7 @@ class NextWake:
 
 @dataclass(frozen=True, slots=True)
 class Problem:
-    kind: Literal["disabled", "trigger", "paused", "failing", "unsure"]
+    kind: Literal["disabled", "trial", "trigger", "paused", "failing", "unsure"]
     name: str | None
     """The trigger or schedule, unless it is about the whole agent."""
     text: str
@@ -65,6 +68,7 @@ class AgentStatus:
     today: Figures
     week: Figures
     """Today and the six days before."""
+    spend: Spend
     events_waiting: int
     problems: list[Problem]
 
@@ -85,10 +89,14 @@ class _Waiting(NamedTuple):
     events: int
 
 
-async def agent_statuses(tx: Transaction, agents: Sequence[AgentRow], now: datetime) -> list[AgentStatus]:
+async def agent_statuses(
+    tx: Transaction, agents: Sequence[AgentRow], now: datetime, budgets: Mapping[str, Budget | None]
+) -> list[AgentStatus]:
     names, by_agent = [agent.id for agent in agents], attrgetter("agent")
     since = (now.date() - timedelta(days=8)).isoformat()  # a week in any zone
     tallies = grouped(await tx.rows("tallies_since", agents=names, since=since), itemgetter(0))
+    month = (now.date() - timedelta(days=2)).replace(day=1).isoformat()
+    spent = grouped(await tx.rows("spend_of", agents=names, since=month), itemgetter(0))
     tasks = grouped(map(_Task._make, await tx.rows("tasks_of", agents=names)), by_agent)
     waiting = grouped(map(_Waiting._make, await tx.rows("waiting_wakes")), by_agent)
     triggers = grouped(await tx.fetch(TriggerRow, "triggers_of", agents=names), by_agent)
@@ -98,7 +106,8 @@ async def agent_statuses(tx: Transaction, agents: Sequence[AgentRow], now: datet
     def status(agent: AgentRow) -> AgentStatus:
         name, zone = agent.id, ZoneInfo(agent.zone)
         off, today = switches[""] + switches[name], now.astimezone(zone).date()
-        stopped, week = {switch.source for switch in off}, _figures(tallies[name], today, 7)
+        stopped = {switch.source for switch in off if switch.off_by != TRIAL}
+        week = _figures(tallies[name], today, 7)
         return AgentStatus(
             name=name,
             recipient=agent.recipient,
@@ -110,6 +119,7 @@ async def agent_statuses(tx: Transaction, agents: Sequence[AgentRow], now: datet
             next_wake=_next_wake([*tasks[name], *waiting[name]], stopped, zone),
             today=_figures(tallies[name], today, 1),
             week=week,
+            spend=spend(spent[name], today, budgets.get(name)),
             events_waiting=sum(each.events for each in waiting[name]),
             problems=_problems(off, triggers[name], tasks[name], week),
         )
@@ -145,7 +155,15 @@ def _problems(
     found = []
     for switch in off:
         reason = f": {values.one_line(switch.reason, 200)}" if switch.reason else ""
-        found.append(Problem("disabled", switch.source or None, f"disabled by the {switch.off_by}{reason}"))
+        if switch.off_by == TRIAL:
+            text = (
+                f"on trial after its cool-down: its next wake decides whether it stays on. Last error{reason}"
+            )
+            found.append(Problem("trial", switch.source or None, text))
+        else:
+            found.append(
+                Problem("disabled", switch.source or None, f"disabled by the {switch.off_by}{reason}")
+            )
     for trigger in triggers:
         found += [Problem("trigger", trigger.name, line) for line in (trigger.problem or "").splitlines()]
     for task in tasks:

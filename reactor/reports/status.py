@@ -1,14 +1,16 @@
 """Where things stand now. It reads no history, so its cost does not grow with the journal."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
 from reactor import values
+from reactor.budget import Budget
 from reactor.protocols import Transaction
 from reactor.reports.agents import AgentStatus, agent_statuses
+from reactor.reports.spend import Spend, spend
 from reactor.reports.views import steps_about
-from reactor.rows import AgentRow, NudgeRow, RecipientRow
+from reactor.rows import AgentRow, ApprovalRow, NudgeRow, RecipientRow
 
 MOST_COUNTED = 1000
 """Queues that only a person empties are counted this far."""
@@ -43,9 +45,22 @@ class SinkTrouble:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Request:
+    """A call that waits for a person's approval."""
+
+    id: str
+    agent: str
+    tool: str
+    expires_at: datetime
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Status:
     at: datetime
     agents: list[AgentStatus]
+    spend: Spend
+    """Of all agents in the store together."""
+    approvals: list[Request]
     held: list[Held]
     """The oldest of `held_count`."""
     held_count: int
@@ -53,16 +68,36 @@ class Status:
     sinks: list[SinkTrouble]
 
 
-async def read_status(tx: Transaction, now: datetime, agents: Sequence[str] | None = None) -> Status:
-    """Of these agents, or of all. An agent's times are in its own zone, the others in that of `now`."""
+async def read_status(
+    tx: Transaction,
+    now: datetime,
+    agents: Sequence[str] | None = None,
+    budgets: Mapping[str, Budget | None] | None = None,
+) -> Status:
+    """Of these agents, or of all. An agent's times are in its own zone, the others in that of `now`.
+
+    `budgets` are by agent, with the overall one under "".
+    """
     if agents is None:
         rows = await tx.fetch(AgentRow, "all_agents")
     else:
         rows = sorted(await tx.fetch(AgentRow, "known_agents", ids=list(agents)), key=lambda row: row.id)
     people, zone = list({row.recipient for row in rows}), now.tzinfo or values.zone(None)
+    budgets, month = budgets or {}, now.date().replace(day=1).isoformat()
+    asked = await tx.fetch(ApprovalRow, "pending_approvals", agents=[row.id for row in rows])
     return Status(
         at=now,
-        agents=await agent_statuses(tx, rows, now),
+        agents=await agent_statuses(tx, rows, now, budgets),
+        spend=spend(await tx.rows("spend_of_all", since=month), now.date(), budgets.get("")),
+        approvals=[
+            Request(
+                id=row.id,
+                agent=row.agent,
+                tool=row.tool,
+                expires_at=datetime.fromtimestamp(row.expires_at, zone),
+            )
+            for row in asked
+        ],
         held=await _held(tx, people, zone),
         held_count=await tx.value("count_held", recipients=people) or 0,
         review_count=await tx.value("count_for_review", recipients=people, most=MOST_COUNTED) or 0,

@@ -6,14 +6,35 @@ from zoneinfo import ZoneInfo
 
 from reactor.reports.agents import AgentStatus
 from reactor.reports.narrate import counted, plain, when
+from reactor.reports.spend import Amounts, Spend
 from reactor.reports.status import MOST_COUNTED, SinkTrouble, Status
 
 HEADINGS = ["Agent", "State", "Tasks", "Last wake", "Next wake", "Today"]
+SPEND_HEADINGS = ["Spend", "Today", "This month"]
+
+_ALL = "All agents"
 
 
 def table(status: Status) -> list[list[str]]:
     """A row for each agent."""
     return [[plain(cell, 200) for cell in _row(agent, status.at)] for agent in status.agents]
+
+
+def spend_table(status: Status) -> list[list[str]]:
+    """A row for each agent, and their total where that says more."""
+    spends = _spends(status)
+    if len(status.agents) == 1 and status.agents[0].spend.month == status.spend.month:
+        spends.pop()
+    return [[plain(name, 200), _amounts(spend.today), _amounts(spend.month)] for name, spend in spends]
+
+
+def _spends(status: Status) -> list[tuple[str, Spend]]:
+    return [*((agent.name, agent.spend) for agent in status.agents), (_ALL, status.spend)]
+
+
+def _amounts(spent: Amounts) -> str:
+    cost = f"{spent.cost:.4f}" if 0 < spent.cost < 0.01 else f"{spent.cost:.2f}"
+    return f"{counted(spent.wakes, 'wake')}, {counted(spent.tokens, 'token')}, cost {cost}"
 
 
 def notes(status: Status) -> list[str]:
@@ -27,9 +48,10 @@ def _row(agent: AgentStatus, at: datetime) -> list[str]:
     outcome = last and (last.outcome if last.state == "completed" else last.state)
     figures = [counted(today.wakes, "wake"), counted(today.messages, "message")]
     rarer = {"silent": today.silences, "unsure": today.unsure, "failed": today.failures}
+    trial = any(problem.kind == "trial" and not problem.name for problem in agent.problems)
     return [
         agent.name,
-        "enabled" if agent.enabled else "disabled",
+        ("on trial" if trial else "enabled") if agent.enabled else "disabled",
         str(agent.tasks),
         f"{_minute(last.at, now)}{zone} {outcome}" if last else "never",
         _next(agent, now, zone),
@@ -56,6 +78,15 @@ def _notes(status: Status) -> Iterator[str]:
             yield ": ".join(filter(None, [agent.name, problem.name, problem.text]))
         if agent.events_waiting:
             yield f"{agent.name}: {counted(agent.events_waiting, 'event')} waiting"
+    for name, spend in _spends(status):
+        if limit := spend.budget_spent:
+            until = "next month" if "_per_month" in limit else "tomorrow"
+            yield f"{name}: the budget {limit} is spent. Until {until}, slots are missed and events wait."
+    for asked in status.approvals:
+        yield (
+            f"{asked.agent}: a call of {asked.tool} waits for your approval until "
+            f"{_minute(asked.expires_at, status.at)}; see reactor approvals  [{asked.id}]"
+        )
     for held in status.held:
         until = f" until {when(held.until, status.at)}" if held.until else ""
         rule = held.rule.replace("_", " ")
