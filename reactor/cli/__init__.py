@@ -7,7 +7,19 @@ from typing import Annotated
 
 import typer
 
-from reactor.cli import attention, emit, init, learning, mcp, plan, reporting, run, safety, schedule
+from reactor.cli import (
+    attention,
+    emit,
+    init,
+    learning,
+    mcp,
+    operating,
+    plan,
+    reporting,
+    run,
+    safety,
+    schedule,
+)
 from reactor.cli.common import WorkspaceOption, warn
 from reactor.errors import ReactorError
 
@@ -35,6 +47,9 @@ COMMANDS: list[Callable[..., None]] = [
     safety.enable,
     plan.plan,
     mcp.mcp,
+    operating.service,
+    operating.doctor,
+    operating.backup,
 ]
 
 
