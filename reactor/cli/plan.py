@@ -1,14 +1,16 @@
 """reactor plan: show how a HEARTBEAT.md is understood."""
 
 import json
+import os
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 import typer
 
 from reactor import cron, values
+from reactor.cli.common import AgentOption, WorkspaceOption, warn
 from reactor.errors import ConfigError
 
 if TYPE_CHECKING:
@@ -17,28 +19,87 @@ if TYPE_CHECKING:
 _END_OF_TIME = 200e9  # the year 8307; datetime ends soon after
 
 
+class _Source(NamedTuple):
+    path: Path
+    tz: str | None = None
+    beat: float = 1800
+    agent: str | None = None
+
+
 def plan(
-    file: Annotated[Path, typer.Argument(help="The file to read.")] = Path("HEARTBEAT.md"),
+    file: Annotated[
+        Path | None, typer.Argument(help="The file to read. Default: the agent's, or HEARTBEAT.md.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     tz: Annotated[
-        str | None, typer.Option(help="The zone of times that name none. Default: this machine's.")
+        str | None,
+        typer.Option(help="The zone of times that name none. Default: the workspace's, or this machine's."),
     ] = None,
     start: Annotated[
         str | None, typer.Option("--from", help="An ISO time to count from. Default: now.")
     ] = None,
     count: Annotated[int, typer.Option(help="How many slots to show for each task.")] = 3,
+    agent: AgentOption = None,
+    folder: WorkspaceOption = None,
 ) -> None:
     """Show the tasks, rules and quiet hours in a HEARTBEAT.md, and when each task runs next."""
     from reactor.triggers.heartbeat.reader import parse, read_text
 
-    zone = values.zone(tz)
+    source = _source(file, agent, folder)
+    zone = values.zone(source.tz if tz is None else tz)
     after, count = _instant(start, zone), values.whole(count, "--count", 0, 1000)
-    found = parse(read_text(file))
+    found = parse(read_text(source.path), beat=source.beat)
     slots = [_slots(task, ZoneInfo(task.tz) if task.tz else zone, after, count) for task in found.tasks]
     if as_json:
         print(json.dumps(_report(found, slots, zone), indent=2))
     else:
         _show(found, slots)
+
+
+def _source(file: Path | None, agent: str | None, folder: Path | None) -> _Source:
+    """The file to read, with the zone and the beat that a workspace would run it by."""
+    usual = file or (folder or Path()).expanduser() / "HEARTBEAT.md"
+    named = bool(folder or agent)
+    if not named and not os.path.exists("reactor.toml"):
+        return _Source(usual)
+    try:
+        zones, sources = _heartbeats(folder)
+    except ConfigError as error:
+        if named or not file:
+            raise
+        warn(f"Warning: the workspace's zone and beat are not used: {error}")
+        return _Source(file)
+    if agent not in zones:
+        raise ConfigError(f"there is no agent {agent!r}. There are: {', '.join(filter(None, zones))}")
+    sources = [each for each in sources if agent in (None, each.agent)]
+    if file:
+        sources = [each for each in sources if os.path.realpath(each.path) == os.path.realpath(file)][:1]
+    elif agent and not sources:
+        raise ConfigError(f"agent {agent!r} has no heartbeat file. Write agents/{agent}/HEARTBEAT.md")
+    if len(sources) > 1:
+        choices = ", ".join(f"{each.path} ({each.agent})" for each in sources)
+        raise ConfigError(f"there are several heartbeat files. Name one, or give --agent: {choices}")
+    return sources[0] if sources else _Source(usual, zones[agent])
+
+
+def _heartbeats(folder: Path | None) -> tuple[dict[str | None, str], list[_Source]]:
+    """Each agent's zone, with the workspace's own under None, and the heartbeat files."""
+    from reactor.cli import loader, settings, workspace
+    from reactor.cli.building import Builder
+    from reactor.triggers import Heartbeat
+
+    root = workspace.root_of(folder)
+    agents, options = loader.assemble(settings.read(root / workspace.FILE), Builder(root, live=False))
+    people = {person.name: person.tz for person in options["recipients"]}
+    zones = {None: options["tz"]} | {
+        each.name: people.get(each.recipient) or options["tz"] for each in agents
+    }
+    return zones, [
+        _Source(trigger.path, zones[each.name], trigger._beat, each.name)
+        for each in agents
+        for trigger in each.triggers
+        if isinstance(trigger, Heartbeat)
+    ]
 
 
 def _instant(text: str | None, zone: ZoneInfo) -> float:

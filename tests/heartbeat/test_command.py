@@ -60,3 +60,53 @@ def test_the_table_shows_slots_and_warnings_and_keeps_text_as_text(run):
 def test_bad_input_says_how_to_correct_it(run, arguments, message):
     with pytest.raises(ConfigError, match=message):
         run(*arguments)
+
+
+WORKSPACE = """timezone = "Asia/Tokyo"
+[recipients.ops]
+tz = "Europe/Lisbon"
+[agents.home]
+heartbeat = { every = "10m" }
+"""
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    root = tmp_path / "workspace"
+    for name in ("home", "work"):
+        (root / "agents" / name).mkdir(parents=True)
+        (root / "agents" / name / "HEARTBEAT.md").write_text(f"- Check the {name} mail\n")
+    (root / "reactor.toml").write_text(WORKSPACE)
+    return root
+
+
+def first_task(output):
+    task = json.loads(output)["tasks"][0]
+    return task["text"], task["tz"], task["seconds"]
+
+
+def test_a_workspace_gives_the_file_the_zone_and_the_beat(run, workspace, monkeypatch):
+    home = ("- Check the home mail", "Asia/Tokyo", 600)
+    assert first_task(run("--json", "--workspace", str(workspace))) == home
+    monkeypatch.chdir(workspace)
+    assert first_task(run("--json")) == first_task(run("--json", "agents/home/HEARTBEAT.md")) == home
+    assert first_task(run("--json", "--tz", "UTC"))[1] == "UTC"
+    assert first_task(run("--json", "agents/work/HEARTBEAT.md"))[1:] == ("Asia/Tokyo", 1800)
+    assert not (workspace / ".reactor").exists()
+
+
+def test_one_of_several_agents_is_named_and_has_its_recipients_zone(run, workspace, monkeypatch):
+    (workspace / "reactor.toml").write_text(WORKSPACE + '[agents.work]\nrecipient = "ops"\n')
+    monkeypatch.chdir(workspace)
+    assert first_task(run("--json", "--agent", "work")) == ("- Check the work mail", "Europe/Lisbon", 1800)
+    with pytest.raises(ConfigError, match="give --agent"):
+        run()
+    with pytest.raises(ConfigError, match="no agent 'wrok'"):
+        run("--agent", "wrok")
+
+
+def test_a_named_file_is_read_even_in_a_broken_workspace(run, tmp_path):
+    (tmp_path / "reactor.toml").write_text("timezone =")
+    assert "ferry" in run("HEARTBEAT.md")
+    with pytest.raises(ConfigError, match=r"reactor\.toml"):
+        run()

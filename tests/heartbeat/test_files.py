@@ -311,3 +311,53 @@ def test_tasks_with_one_title_keep_their_names_when_they_swap_places():
     first, second = "## Feed (8:00)\nHay\n", "## Feed (18:00)\nOats\n"
     assert schedules(first + second) == schedules(second + first)
     assert list(schedules(first + second)) == ["feed-0800", "feed-1800"]
+
+
+@pytest.mark.parametrize("before", ["", "**Mail (daily at 9:00)** - check.\n"])
+@pytest.mark.parametrize("form", ["**%s** - list.", "**%s**: list", "- %s", "- **%s**: list"])
+@pytest.mark.parametrize(
+    ("title", "cron"),
+    [
+        ("Shopping (Saturdays)", "0 9 * * 6"),
+        ("Shopping (weekends)", "0 9 * * 0,6"),
+        ("Shopping (Friday evening)", "0 19 * * 5"),
+        ("Zakupy (w soboty rano)", "0 8 * * 6"),
+        ("购物（周六）", "0 9 * * 6"),
+    ],
+)
+def test_days_in_brackets_are_a_schedule_as_in_a_heading(before, form, title, cron):
+    plan = parse(f"# Heartbeat\n\n{before}{form % title}\n")
+    task = plan.tasks[-1]
+    assert (task.crons, task.assumed, len(plan.warnings), plan.rules) == ((cron,), True, 1, ())
+
+
+def test_days_in_brackets_make_no_task_of_a_question_or_a_rule():
+    assert schedules("- Is the shop open (Saturdays)?\n- Never mention work (weekends)") == {
+        "checklist": 1800
+    }
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## Christmas Eve (Dec 24, 18:00)\n- Light the tree",
+        "## Dentist (tomorrow at 15:00)\n- Remind me",
+        "## Dentist (2027-01-15 14:00)\n- Remind me",
+        "## Wigilia (24 grudnia, 18:00)\n- Przypomnij",
+        "- Dentist | Jan 15 at 2pm",
+        "**Dentist (Jan 15 at 2pm)** - remind me.",
+        "| Task | When |\n|-|-|\n| Dentist | Jan 15 at 2pm |\n| Mail | hourly |",
+        "| Task | When |\n|-|-|\n| Dentist | Jan 15 |\n| Mail | hourly |",
+    ],
+)
+def test_one_date_makes_no_task_and_the_warning_says_how_to_run_it_once(text):
+    plan = parse(f"# Heartbeat\n\n{text}\n")
+    assert ([task.name for task in plan.tasks], plan.rules) == (["mail"] * ("Mail" in text), ())
+    [warning] = plan.warnings
+    assert re.search("reactor schedule add .* --at ", warning)
+
+
+def test_what_repeats_under_one_date_still_runs():
+    text = "## Trip (Dec 24, 18:00)\n- Pack\n### Weather (hourly)\n- Look\n\nQuiet hours: 22:00-07:00"
+    assert schedules(text) == {"weather": 3600}
+    assert parse(text).quiet_hours == QuietHours("22:00", "07:00")

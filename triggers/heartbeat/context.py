@@ -3,7 +3,16 @@
 from dataclasses import dataclass, replace
 
 from reactor.records import Speak
-from reactor.triggers.heartbeat.labels import Label, is_empty, is_only, read_label, says, starts
+from reactor.triggers.heartbeat.labels import (
+    ONE_DATE,
+    Label,
+    is_date,
+    is_empty,
+    is_only,
+    read_label,
+    says,
+    starts,
+)
 from reactor.triggers.heartbeat.outline import Node
 from reactor.triggers.heartbeat.settings import beat_in
 from reactor.triggers.heartbeat.when import When, every_beat
@@ -61,6 +70,13 @@ def is_rule(node: Node, scope: Scope) -> bool:
     scheduled = role == "notes" and not is_only(node.label.text, "settings") and bool(_fields(node))
     titled = node.kind in ("heading", "lead") or scope.top
     return role in ("rules", "notes") and titled and not within_task and not scheduled
+
+
+def outlasts_a_date(node: Node) -> bool:
+    """Under a title with one date, a rule or a task that repeats still counts."""
+    when = node.label.when
+    repeats = bool(when and when.has("period", "count", "cron"))
+    return repeats or node.label.key == "zone" or node.label.role in ("quiet", "standing", "rules")
 
 
 def asks(node: Node, scope: Scope) -> bool:
@@ -121,9 +137,10 @@ def with_fields(node: Node) -> Label:
     text = "; ".join(filter(None, [node.label.text * (node.kind != "row"), *texts]))
     joined = read_label(text, title=True)
     unread = any(each.label.key == "when" for each in fields) and not joined.when
+    dated = unread and any(each.label.key == "when" and is_date(each.label.value) for each in fields)
     for each in fields if joined.when or unread else ():
         each.label = replace(each.label, when=None, problem="", role="")
-    problem = joined.problem or ("has no schedule that can be read" if unread else "")
+    problem = ONE_DATE * dated or joined.problem or ("has no schedule that can be read" if unread else "")
     return replace(node.label, text=joined.text, when=joined.when, problem=problem, set_off=True)
 
 

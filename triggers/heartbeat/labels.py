@@ -14,6 +14,8 @@ from reactor.triggers.heartbeat.words import fold, is_foreign, role
 
 Role = Literal["", "off", "done", "examples", "quiet", "standing", "rules", "notes"]
 
+ONE_DATE = "names one date, and this file holds what repeats"
+
 _MARKER = re.compile(r"(?:[-+•·▪–] ?|\* )?(?:\[(?P<tick>[ xX✓]?)\](?!\())?\s*")
 _NUMBERING = re.compile(r"[\W_]{0,8}\d{1,2}(?:\.\d)?[a-z]?(?:[.)](?!\d)|、|\ufe0f?\u20e3)\s*")
 _BRACKETS = re.compile(r"[(\[【][^()\[\]【】]{0,200}[)\]】]")
@@ -73,7 +75,10 @@ def read_label(source: str, *, title: bool) -> Label:
         key, (when, problem) = "", _schedule(text, tokens, found, title=False)
     name = _title(value if key == "when" else text, tokens if key != "when" else None, bool(when))
     window = next((token.value for token in tokens if token.kind in ("window", "gap")), None)
+    tagged = bool(when) and any(phrase.is_tag for phrase in found)
     purpose = "done" if ticked else _role(text, name, when, window, title=title, key=key)
+    if when and tagged and purpose in ("standing", "rules", "notes", "examples") and _outranks(text, when):
+        purpose = ""
     return Label(
         text=text,
         title=name,
@@ -82,7 +87,7 @@ def read_label(source: str, *, title: bool) -> Label:
         role=purpose,
         key=key,
         value=value,
-        set_off=any(phrase.complete and (phrase.leads or phrase.apart) for phrase in found),
+        set_off=tagged or any(phrase.complete and (phrase.leads or phrase.apart) for phrase in found),
         zone=next((t.value for t in tokens if t.kind == "zone" or (t.kind, key) == ("place", "zone")), None),
         window=window,
         speak=_speak(folded, value if key == "speak" else ""),
@@ -118,11 +123,17 @@ def _schedule(text: str, tokens: list[Token], found: list[Phrase], *, title: boo
     kinds = {token.kind for token in tokens}
     clause = role("clause").search(fold(text))
     main_clause = 0 if fold(text).endswith("?") else clause.start() if clause else len(text)
+    if not title and any(phrase.is_tag for phrase in found) and starts(text, "restraint"):
+        main_clause = 0  # "Never mention work (weekends)" says when a rule holds
     when = in_title(found) if title else in_sentence(found, main_clause)
     problem = unread(tokens, title=title)
     repeats = bool(when and when.has("period", "count", "cron"))
     if when and not repeats and (kinds & {"date"} or when.has("month") or _names_one_day(tokens)):
-        return None, "names one date, and this file holds what repeats" if when.has(*TIMES) else ""
+        if not when.has(*TIMES):
+            return None, ""
+        return None, "names a date that is no schedule" if _only_mentions_a_date(tokens) else ONE_DATE
+    if not when and _is_stamped(text, tokens):
+        return None, ONE_DATE
     if title and not repeats and not problem:
         problem = _strange_words(text, tokens, timed=bool(when))
     if when and problem:
@@ -132,6 +143,35 @@ def _schedule(text: str, tokens: list[Token], found: list[Phrase], *, title: boo
             else (when.but(problem), "")
         )
     return when, problem
+
+
+def is_date(text: str) -> bool:
+    """Whether the value of a field is one date, with or without a time."""
+    kinds = {token.kind for token in read_tokens(text)}
+    return bool(kinds & {"date", "once"} or {"month", "monthday"} <= kinds) and "word" not in kinds
+
+
+def _only_mentions_a_date(tokens: list[Token]) -> bool:
+    """ "Watch the fares until May 5, 18:00" and "Inbox (updated May 5, 18:00)" are work for every beat."""
+    kinds = " ".join(token.kind for token in tokens)
+    return bool(re.search(r"(until|since|from|open( word)+) (at |days )?(month|date|once)", kinds))
+
+
+def _is_stamped(text: str, tokens: list[Token]) -> bool:
+    """ "Dentist (2027-01-15 14:00)". Outside brackets, such a time is mostly the stamp of a log line."""
+    return any(
+        before.kind == "open" and (token.kind, token.value) == ("date", "stamp")
+        for before, token in itertools.pairwise(tokens)
+    ) and not says(text, "done")
+
+
+def _outranks(text: str, when: When) -> bool:
+    """Whether a schedule in brackets makes a task of a title with a word such as "rules" in it."""
+    if when.period:
+        return when.period.unit != "beat"
+    # Days alone may say when a rule holds: "Rules (weekends)", "Don't call me (Sundays)".
+    head = _BRACKETS.sub("", fold(text))
+    return not (is_only(head, "standing", "rules", "notes", "examples") or starts(head, "restraint"))
 
 
 def _names_one_day(tokens: list[Token]) -> bool:

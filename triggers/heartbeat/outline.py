@@ -227,6 +227,10 @@ def _ends(parent: Node, node: Node) -> bool:
         footer = node.kind == "ruler" or (node.kind != "item" and node.label.role in ("standing", "quiet"))
         return node.level <= parent.level or (footer and parent.label.role in ("off", "done"))
     if parent.kind == "line":
+        # After a finished sentence, a list that opens with a schedule holds other tasks, and no steps.
+        finished = parent.label.text.endswith((".", "。")) and not parent.children
+        if finished and node.label.set_off and node.label.title:
+            return True
         return node.kind not in ("item", "code")
     if node.kind in ("heading", "ruler"):
         return True

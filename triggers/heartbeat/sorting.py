@@ -12,17 +12,19 @@ from reactor.triggers.heartbeat.context import (
     is_file_title,
     is_rule,
     may_ask,
+    outlasts_a_date,
     stands_alone,
     switches_off,
     with_fields,
 )
 from reactor.triggers.heartbeat.hidden import Notice
-from reactor.triggers.heartbeat.labels import Label, is_empty, is_only, says, starts
+from reactor.triggers.heartbeat.labels import ONE_DATE, Label, is_empty, is_only, says, starts
 from reactor.triggers.heartbeat.outline import Node
 from reactor.triggers.heartbeat.settings import Settings, beat_in, quote
 from reactor.triggers.heartbeat.when import When, inherit
 
 _REWRITE = 'Write it like "every 2 hours" or "Mondays at 09:00".'
+_ONCE = 'To run it once: reactor schedule add NAME "TEXT" --at "YYYY-MM-DD HH:MM"'
 
 
 @dataclass
@@ -90,6 +92,8 @@ class Sorter:
         label = with_fields(node)
         if label.when and stands_alone(node, label, scope.when):
             return self._task(node, label, inherit(label.when, scope.when), scope)
+        if label.problem == ONE_DATE and (not scope.when or node.kind in ("heading", "row")):
+            return self._one_off(node, label, scope)
         if label.problem and (not scope.when or node.kind == "heading"):
             instead = "with the task above it" if scope.when else "on every beat"
             self._warn(node, label, f"{label.problem}, so it runs {instead}. {_REWRITE}")
@@ -122,6 +126,13 @@ class Sorter:
             self.settings.take_cadence(node, when)
         if when.period and when.period.unit == "beat" and (seconds := beat_in(when)):
             self.settings.beat = self.settings.beat or seconds
+        return Body()
+
+    def _one_off(self, node: Node, label: Label, scope: Scope) -> Body:
+        self._warn(node, label, f"{ONE_DATE}, so it does not run. {_ONCE}")
+        for child in node.children:
+            if any(map(outlasts_a_date, child.walk())):
+                self._visit(child, replace(scope, title=label.title, top=False))
         return Body()
 
     def _is_dropped(self, node: Node, scope: Scope) -> bool:

@@ -50,6 +50,11 @@ class Phrase:
         return self.recurs or (self.has("moment") and self.has("period", "days"))
 
     @property
+    def is_tag(self) -> bool:
+        """It stands in brackets as in "Shopping (Saturdays)", and so needs no clock time to be a schedule."""
+        return self.bracketed and self.apart and self.has("period", "days", "short", "part")
+
+    @property
     def strong(self) -> bool:
         return self.recurs or self.has(*TIMES) or self.apart
 
@@ -131,8 +136,8 @@ def in_sentence(found: list[Phrase], main_clause: int) -> When | None:
         ends = (i for i, phrase in enumerate(found) if not (phrase.leads or phrase.apart))
         return in_title(found[: next(ends, len(found))])
     main = [phrase for phrase in found if phrase.tokens[0].start < main_clause or phrase.bracketed]
-    chosen = [phrase for phrase in main if _is_label(phrase) or _is_adverbial(phrase)]
-    if chosen:
+    tagged = any(phrase.is_tag and phrase.tokens[0].start < main_clause for phrase in main)
+    if tagged or any(_is_label(phrase) or _is_adverbial(phrase) for phrase in main):
         return in_title([phrase for phrase in main if phrase.apart or phrase.recurs or _is_adverbial(phrase)])
     timed = [phrase for phrase in main if phrase.has("at") and phrase.has("moment")]
     when = in_title([phrase for phrase in main if phrase.has("period")] + timed[:1]) if timed else None
