@@ -54,6 +54,26 @@ def test_text_has_three_outcomes(reply, expected):
 
 
 @pytest.mark.parametrize(
+    "reply",
+    [
+        *("No response", "No reply.", "**No response**", "No output", "Empty response"),
+        *("Heartbeat: none", "**Heartbeat:** nothing", "Heartbeat:\nnone", "All clear. Heartbeat: none"),
+    ],
+)
+def test_what_a_ping_says_of_a_dead_host_is_unsure(reply):
+    assert read_reply(reply) == Reading("unsure", reply)
+    assert read_reply(f"{reply}\n{SILENCE}").kind == "unsure"
+    assert read_reply(json.dumps({"urgency": 5, "message": reply})) == Reading("unsure", reply, 5)
+
+
+@pytest.mark.parametrize(
+    "reply", ["NO RESPONSE", "[no response]", "(No reply.)", "no_response", "No reply needed"]
+)
+def test_the_same_words_dressed_as_a_marker_are_silence(reply):
+    assert read_reply(reply) == SILENT
+
+
+@pytest.mark.parametrize(
     "dress",
     [
         "%s",

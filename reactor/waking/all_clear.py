@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from importlib.resources import files
 
 _LONGEST_CLAUSE = 160  # keeps matching linear, whatever the tables hold
-_KINDS = ("clear", "bare", "aside", "label")
+_KINDS = ("clear", "unanswered", "bare", "aside", "label")
 
 _FORMATTING = re.compile(
     r"</?(?:b|i|u|p|em|strong|code|pre|span|div|br|status|message|result) ?/?>|&nbsp;", re.I
@@ -19,10 +19,11 @@ _WORD = re.compile(r"[^\W_]")
 _CALM = re.compile(
     r"[\s.…。,*_`\"'()\[\]{}<>#~|\-–—✅✔✓☑👍👌🆗🟢💤😴🤫\ufe0f\u200c-\u200f\U0001f3fb-\U0001f3ff]*"
 )
-# Not the dots of "R.A.S.", nor the comma that German, Polish and Russian put before a relative clause.
+# Not the dots of "R.A.S.", nor the comma that German, Polish and Russian put before a dependent clause.
 _CLAUSE_END = re.compile(
-    r"[\n\r;!|()…。，、；！（）–—]| - |(?<!\b[A-Z])\.|\.(?![A-Z]\b)|,(?! (?:was|co|что) )"
+    r"[\n\r;!|()…。，、；！（）–—]| - |(?<!\b[A-Z])\.|\.(?![A-Z]\b)|,(?! (?:was|co|jeśli|что|требующих) )"
 )
+_BRACKETED = re.compile(r"[(\[<{（【][^()\[\]<>{}（）【】]{1,40}[)\]>}）】]|(?<![^\W_])[^\W_]+_[^\W_]+")
 _COLON = re.compile("[:：]")
 _NOT_WORD = re.compile(r"[\W_]+")
 _SLOT = re.compile(r"<(\w+)>")
@@ -49,9 +50,16 @@ def is_all_clear(text: str, *, marked: bool = False) -> bool:
         if kind is None or (kind == "label" and previous not in ("aside", "label")):
             return False
         seen.add(previous := kind)
-    if "bare" in seen:
-        return seen <= {"bare", "clear"}  # "None" is calm; "Checked the backups. None." is not
+    if seen & {"bare", "unanswered"}:
+        return seen <= {"bare", "unanswered", "clear"}  # "None" is calm; "Checked the backups. None." is not
     return marked or "clear" in seen
+
+
+def may_be_outage(text: str) -> bool:
+    """ "No response" is also what a ping says of a dead host, unless it is dressed as a marker."""
+    plain = _BRACKETED.sub(" ", _FORMATTING.sub(" ", text))
+    lines = "\n".join(line for line in plain.splitlines() if not line.isupper())
+    return _kind(lines) == "unanswered" or "unanswered" in _kinds(lines)
 
 
 def _kinds(text: str) -> Iterator[str | None]:
@@ -98,7 +106,9 @@ def _tables() -> list[dict[str, list[str]]]:
 
 @cache
 def _phrases(kind: str) -> re.Pattern[str]:
-    return re.compile(_fold("|".join(_spell_out(table, kind) for table in _tables())).replace("(", "(?:"))
+    return re.compile(
+        _fold("|".join(_spell_out(table, kind) for table in _tables() if kind in table)).replace("(", "(?:")
+    )
 
 
 def _spell_out(table: dict[str, list[str]], name: str) -> str:

@@ -12,7 +12,7 @@ from typing import Any
 from reactor import values
 from reactor.errors import ConfigError
 from reactor.records import Reading
-from reactor.waking.all_clear import is_all_clear
+from reactor.waking.all_clear import is_all_clear, may_be_outage
 from reactor.waking.markers import MARKER, strip_edges
 from reactor.waking.wrappers import unwrap
 
@@ -53,7 +53,7 @@ def read_report(text: str) -> Reading:
 def _read_text(text: str) -> Reading:
     words, markers = MARKER.subn("\n", text)
     if is_all_clear(words, marked=markers > 0):
-        return _SILENT
+        return Reading("unsure", strip_edges(text)) if may_be_outage(words) else _SILENT
     return Reading("unsure", strip_edges(text)) if markers else Reading("message", text)
 
 
@@ -119,8 +119,8 @@ def _read_parts(parts: list[str]) -> Reading:
     spoken = [reading for part in parts if (reading := _read_text(part.strip())).kind != "silent"]
     if not spoken:
         return _SILENT
-    marked = any(MARKER.search(part) for part in parts)
-    return Reading("unsure" if marked else "message", "\n".join(reading.text for reading in spoken))
+    unsure = any(MARKER.search(part) for part in parts) or all(each.kind == "unsure" for each in spoken)
+    return Reading("unsure" if unsure else "message", "\n".join(reading.text for reading in spoken))
 
 
 def _lines(value: Any, path: str) -> Iterator[str]:
