@@ -172,6 +172,8 @@ PARTS = '--b\r\nContent-Disposition: form-data; name="text"\r\n\r\nCaffè\r\n--b
         ('{"text": "cut \\ud83d", "urgency": "Critical", "topic": 7}', JSON, ("cut \\ud83d", 5, "7")),
         ('{"urgency": 90, "topic": {}}', JSON, ('{"urgency": 90, "topic": {}}', None, None)),
         ('{"text": "x", "urgency": null, "topic": " "}', JSON, ("x", None, None)),
+        ('{"job": 7} failed', "text/plain", ('{"job": 7} failed', None, None)),
+        ("[ERROR] {disk} full", FORM, ("[ERROR] {disk} full", None, None)),
         ("[1, 2]", JSON, ("[1, 2]", None, None)),
     ],
 )
@@ -185,6 +187,11 @@ async def test_what_the_sender_can_mend_is_refused_with_the_cause(site):
     async with site() as s:
         for body, kind, cause in [
             ('{"text": ', JSON, "not valid JSON"),
+            ('{"text": "Disk "sda" is dead", "urgency": 5}', FORM, "column 17"),
+            ('{"text": "Disk "sda" is dead", "urgency": 5}', "text/plain", "not valid JSON"),
+            ('[{"text": "Disk dead", "urgency": 5},]', FORM, "not valid JSON"),
+            ("{text: Disk dead, urgency: 5}", FORM, "not valid JSON"),
+            ("{'text': 'Disk dead', 'urgency': 5}", FORM, "not valid JSON"),
             ({"text": "x", "urgency": 9}, JSON, "from 1 to 5"),
             ({"text": "x", "urgency": True}, JSON, "from 1 to 5"),
             ({"text": "x", "topic": []}, JSON, "topic must"),

@@ -15,9 +15,12 @@ from reactor.triggers.webhook.request import Refused, Request
 DEEPEST = 64
 MOST_FIELDS = 1000
 
+_FORM = "application/x-www-form-urlencoded"
 _TOO_DEEP = f"the body is nested more than {DEEPEST} levels deep"
 _TOO_MANY = f"a form may have at most {MOST_FIELDS} fields"
-_OBJECT = re.compile(r'\s*\{\s*"')
+_OBJECTS = re.compile(r'\s*(?:\[\s*)?\{\s*"')
+# Ours, even with the wrong quotes or with those that a shell has eaten.
+_OURS = re.compile(r"""\s*'?(?:\[\s*)?\{\s*\\?["'“]?(?:text|urgency|topic)\\?["'”]?\s*:""")
 _FIELD = re.compile(r"[^\s=&]+=")
 # Shell scripts paste raw newlines into strings, and Python's own encoder writes NaN.
 _JSON = json.JSONDecoder(strict=False, parse_constant=lambda name: None)
@@ -36,10 +39,12 @@ def parse(request: Request) -> Any:
     if kind.endswith(("/json", "+json")) and text:
         return _json(text)
     # `curl -d` calls everything a form, and `fetch` calls everything text.
-    if _OBJECT.match(text):
+    if _OURS.match(text) or (_OBJECTS.match(text) and (kind == _FORM or '"urgency"' in text)):
+        return _json(text)  # taken as text, a broken one would lose its urgency unnoticed
+    if _OBJECTS.match(text):
         with suppress(_NotJson):
             return _json(text)
-    if kind == "application/x-www-form-urlencoded" and _FIELD.match(text):
+    if kind == _FORM and _FIELD.match(text):
         if text.count("&") >= MOST_FIELDS:
             raise Refused(400, _TOO_MANY)
         return _form(parse_qsl(text, keep_blank_values=True, encoding=request.charset or "utf-8"))
