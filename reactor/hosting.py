@@ -7,16 +7,27 @@ from reactor.roster import HostedAgent, HostedRecipient
 from reactor.rows import AgentRow, TriggerRow
 from reactor.turn import Turn
 
+ORPHANS = (
+    "drop_orphaned_agents",
+    "drop_orphaned_recipients",
+    "drop_orphaned_duties",
+    "drop_orphaned_commits",
+    "free_orphaned_outlets",
+    "free_orphaned_wakes",
+    "free_orphaned_approvals",
+)
+"""The queries that let go of all that nodes which are gone had claimed."""
+
 
 async def join(turn: Turn, *, alone: bool) -> None:
     turn.tx.run("add_node", node=turn.node)
     if alone:  # we hold the store's lock, so every other node is dead
         turn.tx.run("drop_other_nodes", node=turn.node)
-    clear_orphans(turn)
+        clear_orphans(turn)
 
 
 def clear_orphans(turn: Turn) -> None:
-    for query in ("drop_orphaned_agents", "drop_orphaned_recipients", "free_orphaned_outlets"):
+    for query in ORPHANS:
         turn.tx.run(query)
 
 

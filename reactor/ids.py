@@ -9,7 +9,7 @@ class Ids:
 
     def __init__(self) -> None:
         self._last = 0
-        self._maker = secrets.token_hex(2)
+        self._maker = secrets.token_hex(3)
 
     def new(self, kind: str) -> str:
         # The real clock on purpose: it orders ids across restarts even when a fake one stands still.

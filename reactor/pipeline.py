@@ -19,6 +19,7 @@ from reactor.protocols import Clock, Store
 from reactor.records import Guarded
 from reactor.roster import HostedAgent, HostedRecipient, Roster
 from reactor.store.retention import Pruner
+from reactor.triggers.calendar.declaring import finish_rollouts
 from reactor.triggers.calendar.firing import Firing
 from reactor.triggers.calendar.spec import AD_HOC, AGENT_MADE
 from reactor.turn import Turn
@@ -67,6 +68,7 @@ def stages(
     return {
         "rewind": partial(_rewind, roster, calendar),
         "recover": outcomes.recover,
+        "rollout": finish_rollouts,
         "approvals": approvals.settle,
         "breaker": breaker.try_again,
         "unpark": switches.unpark,

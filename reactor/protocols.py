@@ -1,6 +1,6 @@
 """What the reactor asks of clocks, engines, sinks and stores."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AbstractContextManager
 from datetime import datetime
 from typing import Any, Protocol, TypeVar, runtime_checkable
@@ -63,6 +63,9 @@ class Transaction(Protocol):
 
     def run(self, query: str, /, **args: Any) -> None: ...
 
+    def hint(self, node: str, stages: Sequence[str]) -> None:
+        """Tell the other nodes, if there are any, that these stages have work."""
+
 
 class Conflict(Exception):
     """Another process wrote the same rows first. The transaction may be tried again."""
@@ -72,7 +75,16 @@ class Store(Protocol):
     shared: bool
     """Whether other processes may be writing too."""
 
-    async def open(self) -> None: ...
+    async def open(self, node: str = "") -> None: ...
+
+    async def attend(
+        self, hinted: Callable[[Sequence[str] | None], object], dropped: Callable[[], object]
+    ) -> None:
+        """Keep the node's lease until cancelled.
+
+        `hinted` gets the stages that may have work, or None for all. `dropped` is called when the lease
+        had run out, and the node's claims are gone.
+        """
 
     async def close(self) -> None: ...
 

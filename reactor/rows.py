@@ -65,6 +65,14 @@ class ScheduleRow(Row):
     last_wake_id: str | None = None
 
 
+# What `resolves` holds, in an event or a nudge.
+RESOLUTION = 1
+RESOLVED_SINCE = 2
+"""No resolution itself, but its matter has been resolved."""
+OVERTAKEN = 3
+"""A resolution, after which the matter has been raised again."""
+
+
 class EventRow(Row):
     table = "events"
     id: str

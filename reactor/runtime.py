@@ -12,6 +12,7 @@ from anyio.abc import TaskStatus
 from reactor import hosting, pipeline
 from reactor.activity import Activity
 from reactor.attention.desk import Desk
+from reactor.duties import Duties
 from reactor.errors import StoreError
 from reactor.ids import joined
 from reactor.jobs import Jobs
@@ -29,6 +30,19 @@ Mode = Literal["serving", "once", "sending", "resting"]
 
 # These go on while the reactor stops, so that what a last wake says still arrives.
 _WHILE_STOPPING = ("alarms", "outbox")
+# With a shared store, another replica may leave work for these without a word.
+_POLLED = (
+    "recover",
+    "rollout",
+    "approvals",
+    "breaker",
+    "calendar",
+    "dispatch",
+    "alarms",
+    "release",
+    "review",
+    "outbox",
+)
 
 
 class Runtime:
@@ -40,6 +54,7 @@ class Runtime:
         self.activity = Activity()
         self.writer = Writer(self._store, setup.clock, self.activity, setup.journal)
         self.intake = Intake(self.writer, debouncing=mode != "once")
+        self._duties = Duties(self.writer, shared=self._store.shared)
         self._jobs = Jobs(self.activity)
         self.desk = Desk(setup.roster)
         self._stages = pipeline.stages(
@@ -74,16 +89,34 @@ class Runtime:
             raise error
 
     async def _live(self, opened: Callable[[], object], ready: asyncio.Future[None]) -> None:
-        await self._store.open()
+        await self._store.open(self.writer.node)
         try:
             with self._setup.clock.following(self.activity):
                 async with anyio.create_task_group() as writing:
                     writing.start_soon(self.writer.run)
-                    await self._work(opened, ready)
+                    async with anyio.create_task_group() as attending:
+                        attending.start_soon(self._store.attend, self._hinted, self._dropped)
+                        await self._work(opened, ready)
+                        attending.cancel_scope.cancel()
                     await self._leave()
                     self.writer.close()
         finally:
             await self._store.close()
+
+    def _hinted(self, stages: Sequence[str] | None) -> None:
+        self._duties.look_again()
+        self.writer.poke(*(name for name in self.writer.stages if name in (stages or _POLLED)))
+
+    def _dropped(self) -> None:
+        self._duties.drop_all()
+        if self.mode != "resting":
+            self.writer.post(self._host_again, None)
+
+    async def _host_again(self, turn: Turn, askers: list[None]) -> None:
+        roster = self._setup.roster
+        await pipeline.take_on(
+            list(roster.recipients.values()), list(roster.agents.values()) * self.waking, turn
+        )
 
     async def _work(self, opened: Callable[[], object], ready: asyncio.Future[None]) -> None:
         roster = self._setup.roster
@@ -118,6 +151,7 @@ class Runtime:
             turn.tx.run("drop_node", node=turn.node)
             if self.waking:
                 await self._stages["recover"](turn)
+                turn.tx.hint(turn.node, _POLLED)
             hosting.clear_orphans(turn)
 
         with suppress(StoreError):
@@ -140,7 +174,7 @@ class Runtime:
             self.writer.stages = self._stages if self.waking else {"outbox": self._stages["outbox"]}
             self.writer.poke(*(stage for stage in self._stages if stage != "rewind"))
         for channel in self._setup.listening.unheard(self._heard) if self.mode == "serving" else ():
-            self.alongside(channel.run)
+            self.alongside(partial(self._duties.hold, joined("", channel.name), channel.run))
 
     async def _strangers(self, agents: Sequence[HostedAgent]) -> list[HostedAgent]:
         """Other processes may be running the agents that a shared store knows, so a look leaves those alone."""
@@ -167,6 +201,7 @@ class Runtime:
             self.writer,
             clock,
             self.activity,
+            self._duties,
             once=once,
             resting=not self.waking,
             problem=self._problems.get(joined(agent.name, name)),
@@ -176,7 +211,8 @@ class Runtime:
         """Its triggers stop and its running wakes finish. What is stored stays."""
 
         async def unhost(turn: Turn) -> None:
-            turn.tx.run("unhost_agent", node=turn.node, name=agent.name)
+            for query in ("unhost_agent", "undeclare"):
+                turn.tx.run(query, node=turn.node, name=agent.name)
             turn.then(lambda: self._setup.roster.drop_agent(agent.name))
 
         if scope := self._watching_for.pop(agent.name, None):

@@ -61,6 +61,8 @@ class Trigger:
 
     authenticated = True
     """Whether an event's own urgency stands. If not, it is capped by `max_urgency`."""
+    sole = False
+    """Of several replicas, only one runs it at a time."""
     instructions: Path | None = None
     """A file that tells the agent what to do, and that no sandboxed command may write."""
     hook: str | None = None
@@ -73,10 +75,11 @@ class Trigger:
         self.topic = None if topic is None else values.label(topic, "topic")
         self.debounce = values.seconds(options.get("debounce") or 0, "debounce")
         self.max_wait = values.seconds(options.get("max_wait", max(60, 10 * self.debounce)), "max_wait")
+        most = values.urgency(options.get("max_urgency", 4), "max_urgency")
         self.terms = Terms(
             action=int(action_class(options.get("action", ActionClass.READ))),
-            urgency=values.urgency(options.get("urgency", 3)),
-            max_urgency=values.urgency(options.get("max_urgency", 4), "max_urgency"),
+            urgency=values.urgency(options.get("urgency", min(3, most))),
+            max_urgency=most,
             timeout=None if timeout is None else values.seconds(timeout, "timeout", positive=True),
         )
         self.stored_terms = to_json(self.terms)

@@ -17,7 +17,13 @@ FIGURES = ("wakes", "silences", "unsure", "failures", "messages", "tokens", "cos
 class Turn:
     """A turn may be rolled back and run again, so work on it changes memory only through `then`."""
 
-    def __init__(self, tx: Transaction, now: float, node: str, ids: Ids, due: dict[str, float]) -> None:
+    def __init__(
+        self, tx: Transaction, now: float, node: str, ids: Ids, due: dict[str, float], *, shared: bool
+    ) -> None:
+        self.shared = shared
+        self.poked: set[str] = set()
+        self.overflow: set[str] = set()
+        """Stages with more work than this node can take."""
         self.tx = tx
         self.now = now
         self.node = node
@@ -35,6 +41,7 @@ class Turn:
 
     def poke(self, stage: str, at: float | None = None) -> None:
         """Have a stage run at that time at the latest; by default in this very turn."""
+        self.poked.add(stage)
         self.due[stage] = min(self.due.get(stage, math.inf), self.now if at is None else at)
 
     def then(self, effect: Callable[[], object]) -> None:

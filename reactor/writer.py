@@ -29,6 +29,7 @@ CLOCK_SLACK = 60
 _LARGEST_TURN = 5000
 _PAUSE_AFTER_FAULT = 2.0
 _TRIES_ON_CONFLICT = 5
+_BETWEEN_HINTS = 0.2
 
 log = logging.getLogger("reactor")
 
@@ -52,7 +53,7 @@ class Writer:
         self._due: dict[str, float] = {}
         self._kicked = asyncio.Event()
         self._closed = False
-        self._last_looked = -math.inf
+        self._last_looked = self._hinted_at = -math.inf
         self.node = self._ids.new("r")
         self.stages: dict[str, Stage] = {}
         """They run in this order."""
@@ -134,12 +135,11 @@ class Writer:
             return False
         requests, self._waiting = self._waiting[:_LARGEST_TURN], self._waiting[_LARGEST_TURN:]
         try:
-            try:
-                await self._commit(requests, list(self.stages))
-            except StoreError:
-                raise
-            except Exception:
-                await self._commit_apart(requests)
+            if self._store.shared:
+                await self._commit_by_kind(requests)
+            elif await self._attempt(requests, list(self.stages), tries=1):
+                await self._commit_singly(requests)
+                await self._commit_stages()
         except StoreError as error:
             if not self.fault:
                 log.error("%s", error)
@@ -151,8 +151,21 @@ class Writer:
             raise
         return True
 
-    async def _commit_apart(self, requests: list[_Request]) -> None:
-        """Something in the turn failed: give each part a transaction, so that only the culprit suffers."""
+    async def _commit_by_kind(self, requests: list[_Request]) -> None:
+        """With other writers about, one kind of work a transaction: then all take their locks in one order."""
+        for group in _by_operation(requests).values():
+            ids = set(map(id, group))
+            try:
+                if await self._attempt(group, []):
+                    await self._commit_singly(group)
+                group.clear()
+            finally:
+                done = ids - set(map(id, group))
+                requests[:] = [request for request in requests if id(request) not in done]
+        await self._commit_stages()
+
+    async def _commit_singly(self, requests: list[_Request]) -> None:
+        """Something among them failed. With a transaction each, only the culprit suffers."""
         while requests:
             if error := await self._attempt(requests[:1], []):
                 if requests[0].answer is None:
@@ -161,14 +174,18 @@ class Writer:
                 if requests[0].on_error:
                     requests[0].on_error(error)
             del requests[0]
+
+    async def _commit_stages(self) -> None:
         for stage in list(self.stages):
             now = self._clock.now().timestamp()
             if self._due.get(stage, math.inf) <= now and (error := await self._attempt([], [stage])):
                 log.error("the %s stage failed, and will be tried again", stage, exc_info=error)
                 self._due[stage] = now + _PAUSE_AFTER_FAULT
 
-    async def _attempt(self, requests: list[_Request], stages: list[str]) -> Exception | None:
-        for _ in range(_TRIES_ON_CONFLICT):
+    async def _attempt(
+        self, requests: list[_Request], stages: list[str], tries: int = _TRIES_ON_CONFLICT
+    ) -> Exception | None:
+        for _ in range(tries):
             try:
                 await self._commit(requests, stages)
             except Conflict as conflict:
@@ -185,10 +202,18 @@ class Writer:
         due, self._due = self._due, {}  # pokes that come during the turn must outlive it
         try:
             async with self._store.transaction() as tx:
-                turn = Turn(tx, self._clock.now().timestamp(), self.node, self._ids, dict(due))
+                turn = Turn(
+                    tx,
+                    self._clock.now().timestamp(),
+                    self.node,
+                    self._ids,
+                    dict(due),
+                    shared=self._store.shared,
+                )
                 answers = await _serve(turn, requests)
                 await self._run_stages(turn, stages)
                 turn.close()
+                self._hint(turn)
             due = turn.due
         finally:
             self._due = due | self._due
@@ -200,6 +225,14 @@ class Writer:
             if not answer.done():
                 answer.set_result(result)
 
+    def _hint(self, turn: Turn) -> None:
+        """Other nodes hear of work that this one does not do, and now and then of work that it is behind with."""
+        stages = turn.poked - self.stages.keys()
+        if turn.overflow and abs(turn.now - self._hinted_at) >= _BETWEEN_HINTS:
+            stages, self._hinted_at = stages | turn.overflow, turn.now
+        if stages:
+            turn.tx.hint(self.node, sorted(stages))
+
     async def _run_stages(self, turn: Turn, names: list[str]) -> None:
         for name in names:
             if name in self.stages and turn.due.get(name, math.inf) <= turn.now:
@@ -208,12 +241,16 @@ class Writer:
                     turn.poke(name, deadline)
 
 
-async def _serve(turn: Turn, requests: list[_Request]) -> list[tuple[asyncio.Future[Any], Any]]:
+def _by_operation(requests: list[_Request]) -> dict[Operation[Any, Any], list[_Request]]:
     groups: dict[Operation[Any, Any], list[_Request]] = {}
     for request in requests:
         groups.setdefault(request.operation, []).append(request)
+    return groups
+
+
+async def _serve(turn: Turn, requests: list[_Request]) -> list[tuple[asyncio.Future[Any], Any]]:
     answers = []
-    for operation, group in groups.items():
+    for operation, group in _by_operation(requests).items():
         results = await operation(turn, [request.item for request in group]) or [None] * len(group)
         answers += [
             (asked.answer, result) for asked, result in zip(group, results, strict=True) if asked.answer

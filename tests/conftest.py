@@ -1,7 +1,11 @@
+import os
+import uuid
+
 import pytest
 
 from reactor import Reactor
 from reactor.testing import FakeClock
+from tests import postgres
 from tests.support import NO_LEVERS, Inbox, at
 
 
@@ -20,8 +24,32 @@ def inbox():
     return Inbox()
 
 
+def pytest_generate_tests(metafunc):
+    """A test marked `contract` runs on every store."""
+    marks = {mark.name for mark in metafunc.definition.iter_markers()}
+    if "contract" in marks and "sqlite_only" not in marks and "store" in metafunc.fixturenames:
+        metafunc.parametrize("store", ["sqlite", "postgres"], indirect=True)
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    if not postgres.programs():
+        # CI installs it, and must not pass without it.
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(postgres.MISSING)
+    server = postgres.Server("fsync = off")
+    yield server
+    server.remove()
+
+
 @pytest.fixture
-def store(tmp_path):
+def postgres_url(postgres_server):
+    return f"{postgres_server.url}?schema=t{uuid.uuid4().hex}"
+
+
+@pytest.fixture
+def store(request, tmp_path):
+    if getattr(request, "param", None) == "postgres":
+        return request.getfixturevalue("postgres_server").emptied()
     return tmp_path / "state.db"
 
 

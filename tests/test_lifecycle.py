@@ -11,7 +11,7 @@ from reactor import Agent, ConfigError, Cron, Event, Every, NotFound, Reactor, R
 from reactor.trigger import Trigger
 from tests.support import DAY, HOUR, MINUTE, NO_LEVERS, SECOND, Brain, Inbox, lines
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.contract]
 
 
 async def test_tick_does_what_is_due_once(reactor, clock, inbox):

@@ -108,5 +108,7 @@ class Attending(Lifecycle):
             turn.tx.put(row)
             turn.note(kind, None, None, recipient=name, **detail)
             turn.poke("release")
+            turn.tx.run("rouse_resting_outlets", recipient=name, now=turn.now)
+            turn.poke("outbox")
 
         await self._call(adjust)

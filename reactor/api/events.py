@@ -7,9 +7,8 @@ from typing import Any
 
 from reactor import values
 from reactor.api.lifecycle import Lifecycle
-from reactor.attention.matters import text_matter
+from reactor.attention import desk
 from reactor.records import ActionClass, Event, action_class
-from reactor.rows import NudgeRow
 from reactor.trigger import Trigger
 from reactor.turn import Turn
 from reactor.waking.intake import Arrival, check_event
@@ -63,11 +62,9 @@ class Events(Lifecycle):
         """Give the policy a nudge in an agent's name, with no wake. The topic is a label: the text decides repeats."""
         hosted = self._roster.agent(agent)
         check_event(Event(text, urgency=urgency, topic=topic))
-        text, person = values.storable(text), hosted.recipient.name
 
         async def consider(turn: Turn) -> Notified:
-            nudge = NudgeRow(turn.new_id("n"), None, agent, "notify", person, turn.now, text, urgency)
-            nudge.topic, nudge.matter, nudge.quiet = topic, text_matter(person, text), hosted.quiet_hours
+            nudge = desk.from_outside(turn, hosted, values.storable(text), urgency, topic)
             decision = (await runtime.desk.consider(turn, [nudge]))[nudge.id]
             return Notified(
                 nudge.id, decision.action, decision.reason, values.moment(decision.until, hosted.zone)

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from types import TracebackType
 from typing import Self, TypeVar
@@ -29,8 +28,8 @@ from reactor.roster import HostedAgent, HostedRecipient, uniquely_named
 from reactor.rows import JournalRow
 from reactor.runtime import Mode, Runtime
 from reactor.sinks import Console
-from reactor.store import store_at
 from reactor.store.retention import check_retention
+from reactor.store import is_url, opener
 from reactor.trigger import Trigger
 from reactor.triggers import Calendar, Stream
 from reactor.triggers.calendar.entries import Entry
@@ -77,16 +76,16 @@ class Lifecycle(ABC):
         self._dead_man = health.DeadMan(dead_man_url) if dead_man_url else None
         clock = clock or SystemClock()
         self._setup = Setup(
-            store=partial(store_at, store),
+            store=opener(store),
             clock=clock,
             listening=Listening(clock, self.press),
             zone=self._zone,
             budget=budget,
             retention=check_retention(retention),
             workers=values.whole(concurrency, "concurrency"),
-            reports=(Path() if "://" in os.fspath(store) else Path(store).expanduser().parent) / "reports",
+            reports=(Path() if is_url(store) else Path(store).expanduser().parent) / "reports",
         )
-        if "://" not in os.fspath(store):
+        if not is_url(store):
             self._setup.guarded.hidden.add(Path(store).expanduser())
         self._roster = self._setup.roster
         self._runtime: Runtime | None = None

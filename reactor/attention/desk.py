@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from reactor.attention import routing
 from reactor.attention.ledger import Ledger
-from reactor.attention.matters import topic_matter
+from reactor.attention.matters import text_matter, topic_matter
 from reactor.attention.policy import NOTICES, Decision
 from reactor.attention.state import read_attention
 from reactor.ids import joined, last_name
@@ -51,7 +51,7 @@ class Desk:
             row.attention, row.release_at = to_json(ledger.state), ledger.release_at
             turn.tx.put(row, *ledger.changed)
             _write_journal(turn, ledger)
-            for group in ledger.messages:
+            for group in _with_notices_merged(ledger.messages):
                 _send(turn, self._roster.recipients[row.id], group)
             if row.release_at is not None:
                 turn.poke("release", row.release_at)
@@ -80,6 +80,15 @@ def notice(turn: Turn, agent: HostedAgent, text: str, *, source: str = "") -> Nu
     return nudge
 
 
+def from_outside(turn: Turn, agent: HostedAgent, text: str, urgency: int, topic: str | None) -> NudgeRow:
+    """A nudge that no wake of this agent's has made. Its topic is only a label."""
+    nudge = NudgeRow(
+        turn.new_id("n"), None, agent.name, "notify", agent.recipient.name, turn.now, text, urgency
+    )
+    nudge.topic, nudge.matter, nudge.quiet = topic, text_matter(nudge.recipient, text), agent.quiet_hours
+    return nudge
+
+
 def resolve(turn: Turn, recipient: str, topic: str) -> None:
     turn.tx.run("resolve_matter", matter=topic_matter(recipient, topic))
 
@@ -99,6 +108,14 @@ def _write_journal(turn: Turn, ledger: Ledger) -> None:
         )
     for older, newer in ledger.updates:
         turn.note("nudge_updated", older.agent, older.wake_id or older.id, nudge=older.id, by=newer.id)
+
+
+def _with_notices_merged(messages: list[list[NudgeRow]]) -> list[list[NudgeRow]]:
+    """Word of a failed sink stays apart, since it must go by another."""
+    notices = [
+        n for [n, *_] in messages if n.kind == "notice" and not n.source.startswith(joined(SINK_FAILED, ""))
+    ]
+    return [group for group in messages if group[0] not in notices] + [notices] * bool(notices)
 
 
 def _send(turn: Turn, person: HostedRecipient, nudges: list[NudgeRow]) -> None:

@@ -9,8 +9,9 @@ from reactor.attention.policy import Decision, decide
 from reactor.attention.state import Attention
 from reactor.levers import Policy
 from reactor.records import ALARM
-from reactor.rows import NudgeRow
+from reactor.rows import RESOLUTION, NudgeRow
 
+_SINCE = "\nSince then: "
 _STATES = {"send": "sent", "hold": "held", "review": "review", "repeat": "repeat"}
 
 
@@ -61,11 +62,16 @@ class Ledger:
                 self.state.count_alarm(now)
 
     def _replace(self, older: NudgeRow, nudge: NudgeRow) -> None:
+        same = gist(older.text) == gist(nudge.text)
         if self.held.pop(older.id, None):  # newer words must not cost a matter its place
+            if not same and (nudge.urgency < older.urgency or nudge.resolves == RESOLUTION):
+                # Nor may lesser news stand in for what the person has yet to hear.
+                first, _, between = older.text.partition(_SINCE)
+                nudge.text, older.text, same = f"{first}{_SINCE}{nudge.text}", between or first, not between
+                nudge.expires_at = older.expires_at
             nudge.urgency = max(nudge.urgency, older.urgency)
             nudge.rule = older.rule if older.rule == "alarm_storm" else nudge.rule
-        older.state, older.matter = "updated", None
-        older.rule = "same_text" if gist(older.text) == gist(nudge.text) else "newer_text"
+        older.state, older.matter, older.rule = "updated", None, "same_text" if same else "newer_text"
         self.changed.append(older)
         self.updates.append((older, nudge))
 

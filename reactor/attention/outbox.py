@@ -5,17 +5,19 @@ from functools import partial
 
 from reactor import calling
 from reactor.attention.receipts import Attempt, Receipts
+from reactor.attention.review import undisturbed_until
 from reactor.errors import SinkError, describe
 from reactor.jobs import Jobs
 from reactor.protocols import Clock
 from reactor.records import Message
 from reactor.roster import HostedRecipient, Roster
-from reactor.rows import DeliveryRow, MessageRow, OutletRow
+from reactor.rows import DeliveryRow, MessageRow, OutletRow, RecipientRow
 from reactor.turn import Turn
 from reactor.writer import Writer
 
 _AT_ONCE = 256
 _SEND_TIMEOUT = 60
+_FRESH = 600
 
 
 class Outbox:
@@ -37,14 +39,28 @@ class Outbox:
         )
         messages = await turn.tx.fetch(MessageRow, "messages", ids=[head.message_id for head in heads])
         head_of, message_of = {head.outlet: head for head in heads}, {row.id: row for row in messages}
+        resting = await self._resting(
+            turn, [message_of[h.message_id] for h in heads if h.rank and turn.now - h.at > _FRESH]
+        )
         for outlet in outlets:
-            if head := head_of.get(outlet.id):
+            head = head_of.get(outlet.id)
+            if head and head.message_id in resting:
+                outlet.due_at = resting[head.message_id]
+            elif head:
                 outlet.node = turn.node
                 turn.then(partial(self._start, outlet.sink, head, message_of[head.message_id]))
             else:
                 outlet.due_at = None
         turn.tx.put(*outlets)
         return turn.now if len(outlets) == room else await turn.tx.value("next_outlet_due", now=turn.now)
+
+    async def _resting(self, turn: Turn, late: list[MessageRow]) -> dict[str, float]:
+        """A message that an outage has delayed must not arrive in quiet hours or a snooze. Says until when."""
+        rows = await turn.tx.fetch(
+            RecipientRow, "recipients", ids=list({message.recipient for message in late})
+        )
+        ends = {row.id: undisturbed_until(row, self._roster.recipients[row.id], turn.now) for row in rows}
+        return {message.id: end for message in late if (end := ends[message.recipient])}
 
     def _start(self, sink: str, delivery: DeliveryRow, message: MessageRow) -> None:
         self._sending += 1

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from reactor.attention.state import ALARMS_BEFORE_MERGING, Attention
 from reactor.levers import Policy, quiet_hours_for
 from reactor.records import ALARM
-from reactor.rows import NudgeRow
+from reactor.rows import RESOLUTION, NudgeRow
 from reactor.values import roughly, spell_duration
 
 NOTICES = ("notice", "approval")
@@ -20,6 +20,7 @@ _STORM_GAP = 300
 _FOR_REVIEW = {
     "unsure": "it is unclear whether the agent meant to stay silent",
     "unhandled": "the agent failed to handle this",
+    "overtaken": "the matter was raised again before this could be told",
 }
 
 
@@ -38,8 +39,10 @@ def decide(
     if nudge.kind == "digest":
         return Decision("send", "always", "this task always reports")
     if nudge.kind in NOTICES:
-        return _quiet(nudge, policy, zone, now) or Decision(
-            "send", "notice", "it is the reactor's own notice"
+        return (
+            _quiet(nudge, policy, zone, now)
+            or _snoozed(state, now)
+            or Decision("send", "notice", "it is the reactor's own notice")
         )
     if nudge.kind in _FOR_REVIEW:
         return Decision("review", nudge.kind, _FOR_REVIEW[nudge.kind])
@@ -49,14 +52,17 @@ def decide(
         or _unwanted(nudge, state, policy, now)
         or _over_quota(nudge, state, policy, zone, now)
         or _quiet(nudge, policy, zone, now)
+        or _snoozed(state, now)
         or _too_soon(state, policy, now)
         or Decision("send", "allowed", f"urgency {nudge.urgency}, and no lever stands against it")
     )
 
 
 def _repeat(nudge: NudgeRow, last: NudgeRow | None, policy: Policy, now: float) -> Decision | None:
-    if last is None or last.resolves or nudge.resolves or nudge.urgency > last.urgency:
+    if last is None or nudge.urgency > last.urgency:
         return None
+    if last.resolves != RESOLUTION if nudge.resolves == RESOLUTION else last.resolves:
+        return None  # it has ended, or begun again
     window = min(policy._repeat, _ALARM_REPEAT) if nudge.urgency == ALARM else policy._repeat
     if abs(ago := now - last.decided_at) >= window:
         return None
@@ -105,9 +111,13 @@ def _quiet(nudge: NudgeRow, policy: Policy, zone: ZoneInfo, now: float) -> Decis
     return None
 
 
-def _too_soon(state: Attention, policy: Policy, now: float) -> Decision | None:
+def _snoozed(state: Attention, now: float) -> Decision | None:
     if state.snoozed_until and state.snoozed_until > now:
         return Decision("hold", "snoozed", "messages are snoozed", state.snoozed_until)
+    return None
+
+
+def _too_soon(state: Attention, policy: Policy, now: float) -> Decision | None:
     # By distance, so that a message sent under a clock far ahead does not block until that date.
     if state.last_sent_at is not None and abs(ago := now - state.last_sent_at) < policy._gap:
         reason = f"the last message went {roughly(ago)} ago, and the gap is {spell_duration(policy._gap)}"

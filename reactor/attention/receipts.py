@@ -180,8 +180,11 @@ async def retry_failed(turn: Turn, person: HostedRecipient, message_id: str | No
     failed = await turn.tx.fetch(DeliveryRow, "failed_deliveries", recipient=person.name)
     failed = [delivery for delivery in failed if message_id in (None, delivery.message_id)]
     deliveries = await _deliveries_of(turn, list({delivery.message_id for delivery in failed}))
+    stale = {message for (message,) in await turn.tx.rows("stale_reviews", ids=list(deliveries))}
     for delivery in failed:
-        arrived = any(each.state == "delivered" for each in deliveries[delivery.message_id])
+        arrived = delivery.message_id in stale or any(
+            each.state == "delivered" for each in deliveries[delivery.message_id]
+        )
         delivery.state, delivery.at = "moved" if arrived and not message_id else "pending", turn.now
         turn.tx.put(delivery)
         if delivery.state == "pending":

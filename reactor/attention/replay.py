@@ -13,7 +13,7 @@ from reactor.attention.matters import text_matter, topic_matter
 from reactor.attention.state import Attention
 from reactor.levers import Policy
 from reactor.protocols import Transaction
-from reactor.rows import NudgeRow
+from reactor.rows import RESOLVED_SINCE, NudgeRow
 
 MOST_NUDGES = 10_000
 _DAY = 86400
@@ -108,7 +108,7 @@ def _resolve(ledger: Ledger, step: Step, nudges: dict[str, NudgeRow]) -> None:
 
 def _all_clear(ledger: Ledger, step: Step, nudges: dict[str, NudgeRow]) -> None:
     if sent := ledger.sent.get(step.detail["matter"]):
-        sent.resolves = 1
+        sent.resolves = sent.resolves or RESOLVED_SINCE
 
 
 def _undelivered(ledger: Ledger, step: Step, nudges: dict[str, NudgeRow]) -> None:

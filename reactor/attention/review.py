@@ -26,6 +26,7 @@ _FLAGS = {
     "unhandled": "not handled",
     "undelivered": "not delivered",
     "expired": "expired",
+    "overtaken": "no longer true",
     "muted": "muted",
     "resolved": "resolved",
     "repeat_after": "repeat",
@@ -188,8 +189,14 @@ class Reviews:
 
 def _postponed(row: RecipientRow, person: HostedRecipient, now: float) -> float | None:
     """A review at its own time is wanted then; one that is late keeps to the quiet hours."""
+    on_time = (next_review(person, now - _ON_TIME) or now) <= now
+    return undisturbed_until(row, person, now, quiet_hours=not on_time)
+
+
+def undisturbed_until(
+    row: RecipientRow, person: HostedRecipient, now: float, *, quiet_hours: bool = True
+) -> float | None:
     if (snoozed := read_attention(row.attention).snoozed_until or 0) > now:
         return snoozed
     hours = quiet_hours_for(person.policy, None)
-    on_time = (next_review(person, now - _ON_TIME) or now) <= now
-    return hours.end_after(now, person.zone) if hours and not on_time else None
+    return hours.end_after(now, person.zone) if hours and quiet_hours else None

@@ -1,11 +1,43 @@
 """The stores."""
 
 import os
+from collections.abc import Callable
+from functools import partial
+from importlib.util import find_spec
 
+from reactor.errors import ConfigError
 from reactor.protocols import Store
 
 
+def is_url(location: str | os.PathLike[str]) -> bool:
+    return "://" in os.fspath(location)
+
+
 def store_at(location: str | os.PathLike[str], *, read_only: bool = False) -> Store:
+    return opener(location, read_only=read_only)()
+
+
+def opener(location: str | os.PathLike[str], *, read_only: bool = False) -> Callable[[], Store]:
+    """Checks the location now, and loads its driver when a store is first made."""
+    if not is_url(location):
+        return partial(_sqlite, location, read_only)
+    from reactor.store.address import read_address
+
+    address = read_address(os.fspath(location))
+    if not find_spec("asyncpg"):
+        raise ConfigError(
+            "a PostgreSQL store needs the postgres extra: pip install 'agent-reactor[postgres]'"
+        )
+
+    def postgres() -> Store:
+        from reactor.store.postgres import PostgresStore
+
+        return PostgresStore(address, read_only=read_only)
+
+    return postgres
+
+
+def _sqlite(path: str | os.PathLike[str], read_only: bool) -> Store:
     from reactor.store.sqlite import SQLiteStore
 
-    return SQLiteStore(location, read_only=read_only)
+    return SQLiteStore(path, read_only=read_only)

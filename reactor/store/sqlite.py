@@ -43,6 +43,9 @@ class _Transaction(Batching):
     async def _write(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
         await self._db.executemany(sql, rows)
 
+    def hint(self, node: str, stages: Sequence[str]) -> None:
+        """There is no other node."""
+
 
 class SQLiteStore:
     shared = False
@@ -54,7 +57,15 @@ class SQLiteStore:
         self._lock: StoreLock | None = None
         self._db: aiosqlite.Connection | None = None
 
-    async def open(self) -> None:
+    async def attend(self, hinted: object, dropped: object) -> None:
+        """The file's lock is the lease."""
+
+    def connection(self) -> aiosqlite.Connection:
+        if self._db is None:
+            raise StoreError(f"{self.path} is closed")
+        return self._db
+
+    async def open(self, node: str = "") -> None:
         try:
             with self._explained():
                 await self._connect()
@@ -110,8 +121,7 @@ class SQLiteStore:
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[Transaction]:
-        if (db := self._db) is None:
-            raise StoreError(f"{self.path} is closed")
+        db = self.connection()
         with self._explained():
             try:
                 await db.execute("BEGIN" if self._read_only else "BEGIN IMMEDIATE")

@@ -27,7 +27,12 @@ class Breaker:
         )
         rows = {row.id: row for row in await turn.tx.fetch(SwitchRow, "lock_switches", ids=ids)}
         notices: list[NudgeRow] = []
+        cut_off: set[str] = set()
         for ending in endings:
+            if ending.wake.state == "interrupted":  # one stop is one failure, however many wakes it cut off
+                if ending.wake.agent in cut_off:
+                    continue
+                cut_off.add(ending.wake.agent)
             if ending.error or rows:
                 agent, source = (_row(rows, ending.wake.agent, name) for name in ("", ending.wake.source))
                 if ending.error:

@@ -20,11 +20,13 @@ class Dispatcher:
     async def dispatch(self, turn: Turn) -> float | None:
         """The stage. A wake that ends pokes it, so it needs no deadline while every worker is busy."""
         if not (room := self._workers.free):
+            turn.overflow.add("dispatch")
             return None
         due = await turn.tx.fetch(WakeRow, "due_wakes", now=turn.now, node=turn.node, most=room)
         starting = await self._admit(turn, _first_of_each_lane(due))
         await self._claim(turn, starting)
         if len(starting) == room:
+            turn.overflow.add("dispatch")
             return None
         return turn.now if len(starting) < len(due) else await turn.tx.value("next_wake_due", now=turn.now)
 

@@ -125,12 +125,24 @@ def _add(turn: Turn, arrival: Arrival, event: Event, data: str | None, wake: Wak
     )
     turn.tx.put(row)
     turn.note("event_accepted", row.agent, wake.id, event=row.id, trigger=row.source, text=row.text[:200])
-    if row.urgency != event.urgency:
+    if event.urgency and row.urgency != event.urgency:
         reason = "its sender is not authenticated"
         turn.note("urgency_capped", row.agent, wake.id, claimed=event.urgency, to=row.urgency, reason=reason)
-    if row.resolves and row.topic:
-        desk.resolve(turn, arrival.agent.recipient.name, row.topic)
+    if row.topic:
+        _keep_in_order(turn, arrival, row, row.topic)
     return row.id
+
+
+def _keep_in_order(turn: Turn, arrival: Arrival, event: EventRow, topic: str) -> None:
+    """An alarm and its resolution have separate wakes, which may end in either order."""
+    if event.urgency == ALARM and not event.resolves:
+        turn.tx.run("overtake_resolutions", lane=_group(arrival, topic))
+    elif event.resolves:
+        desk.resolve(turn, arrival.agent.recipient.name, topic)
+        if event.urgency != ALARM:
+            for query in ("resolve_alarms", "hurry_resolved_alarms"):
+                turn.tx.run(query, agent=event.agent, topic=topic, now=turn.now)
+            turn.poke("alarms")
 
 
 def _identity(arrival: Arrival, event: Event) -> str | None:
@@ -142,7 +154,9 @@ def _topic(arrival: Arrival, event: Event) -> str | None:
 
 
 def _urgency(arrival: Arrival, event: Event) -> int | None:
-    if event.urgency is None or arrival.trigger.authenticated:
+    if event.urgency is None:  # a trigger of urgency 5 makes alarms, for senders that cannot say so
+        return ALARM if arrival.trigger.terms.urgency == ALARM and not event.resolves else None
+    if arrival.trigger.authenticated:
         return event.urgency
     return min(event.urgency, arrival.trigger.terms.max_urgency)
 
@@ -151,9 +165,11 @@ def _lane(arrival: Arrival, event: Event) -> str | None:
     """Events of one lane merge. An alarm has none, nor has an event that nothing would read with others."""
     if _urgency(arrival, event) == ALARM or not (arrival.agent.agent.engine or arrival.trigger.debounce):
         return None
-    return joined(
-        arrival.agent.name, arrival.source, _topic(arrival, event) or "", str(arrival.trigger.terms.action)
-    )
+    return _group(arrival, _topic(arrival, event))
+
+
+def _group(arrival: Arrival, topic: str | None) -> str:
+    return joined(arrival.agent.name, arrival.source, topic or "", str(arrival.trigger.terms.action))
 
 
 def check_event(event: Event) -> None:

@@ -10,7 +10,7 @@ from reactor.attention.matters import text_matter, topic_matter
 from reactor.protocols import Transaction
 from reactor.records import ALARM, LONGEST_TEXT, Reading
 from reactor.roster import HostedAgent
-from reactor.rows import EventRow, NudgeRow, Terms, WakeRow, read_terms
+from reactor.rows import OVERTAKEN, EventRow, NudgeRow, Terms, WakeRow, read_terms
 from reactor.turn import Turn
 
 _MOST_LISTED = 50
@@ -73,7 +73,9 @@ def from_answer(
         nudge.matter = nudge.first_matter = as_it_is(turn, agent, wake, events).matter
     if answer.expires_at:
         nudge.expires_at = answer.expires_at.timestamp()
-    if read_terms(wake.terms).speak == "always":
+    if nudge.resolves == OVERTAKEN:
+        nudge.kind, nudge.matter = "overtaken", None
+    elif read_terms(wake.terms).speak == "always":
         nudge.kind, nudge.matter = "digest", None
     elif reading.kind == "unsure" and agent.agent.on_unsure == "review":
         nudge.kind, nudge.matter = "unsure", None

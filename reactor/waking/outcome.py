@@ -8,7 +8,7 @@ from reactor import calling, memory, values
 from reactor.attention import desk
 from reactor.records import ActionClass, Usage
 from reactor.roster import HostedAgent, Roster
-from reactor.rows import EventRow, NudgeRow, WakeRow, read_terms
+from reactor.rows import RESOLUTION, EventRow, NudgeRow, WakeRow, read_terms
 from reactor.turn import Turn
 from reactor.waking import nudges
 from reactor.waking.hooks import Claim, Ending, Listener
@@ -48,8 +48,13 @@ class Outcomes:
 
     async def record(self, turn: Turn, outcomes: list[Outcome]) -> None:
         results = _Results()
+        # A resolution may have been overtaken while its wake ran.
+        resolving = [
+            each.claim.wake for each in outcomes if any(event.resolves for event in each.claim.events)
+        ]
+        current = await nudges.events_of(turn.tx, resolving)
         for outcome, wake in zip(outcomes, await still_ours(turn, [o.claim for o in outcomes]), strict=True):
-            agent, events = outcome.claim.agent, outcome.claim.events
+            agent, events = outcome.claim.agent, current.get(outcome.claim.wake.id) or outcome.claim.events
             if (usage := outcome.usage) != _NOTHING:
                 usage = Usage(
                     int(_amount(usage.tokens_in)), int(_amount(usage.tokens_out)), _amount(usage.cost)
@@ -110,7 +115,7 @@ def _complete(
     )
     if kind != "message":
         turn.count(agent.name, agent.zone, "silences" if kind == "silent" else "unsure")
-    if wake.topic and any(event.resolves for event in events):
+    if wake.topic and any(event.resolves == RESOLUTION for event in events):
         desk.resolve(turn, agent.recipient.name, wake.topic)
     if not wake.told and (nudge := nudges.from_answer(turn, agent, wake, events, answer)):
         results.nudges.append(nudge)

@@ -9,7 +9,7 @@ from reactor import memory, values
 from reactor.attention import desk
 from reactor.errors import ConfigError
 from reactor.ids import joined
-from reactor.records import Event
+from reactor.records import ALARM, Event
 from reactor.roster import HostedAgent, Roster
 from reactor.rows import read_terms
 from reactor.trigger import Trigger
@@ -67,13 +67,13 @@ class Outgoing:
         causes, wake = self._claim.events, self._claim.wake
         key = self._key(event)
         event = replace(event, key=event.key or key, untrusted=any(e.untrusted for e in causes))
-        if (depth := max(cause.depth for cause in causes) + 1) > LONGEST_CHAIN:
-            if targets:
-                await self._post.writer.call(lambda turn: self._cut(turn, targets[0][0].name, event))
-            return []
         if event.urgency and (allowed := nudges.ceiling(read_terms(wake.terms), causes)) < event.urgency:
             claimed, event = event.urgency, replace(event, urgency=allowed)
             await self._post.writer.call(lambda turn: self._note_cap(turn, claimed, allowed))
+        if (depth := max(cause.depth for cause in causes) + 1) > LONGEST_CHAIN:
+            if targets:
+                await self._post.writer.call(lambda turn: self._cut(turn, targets[0][0], event))
+            return []
         ids = []
         for agent, source, trigger in targets:
             ids += await self._post.intake.accept(
@@ -95,13 +95,15 @@ class Outgoing:
     async def _note_cap(self, turn: Turn, claimed: int, allowed: int) -> None:
         nudges.note_cap(turn, self._claim.wake, claimed, allowed)
 
-    async def _cut(self, turn: Turn, target: str, event: Event) -> None:
+    async def _cut(self, turn: Turn, target: HostedAgent, event: Event) -> None:
         sender, wake = self._claim.agent, self._claim.wake
         text = values.storable(event.text)
-        turn.note("chain_cut", sender.name, wake.id, to=target, text=text[:2000])
+        turn.note("chain_cut", sender.name, wake.id, to=target.name, text=text[:2000])
+        if event.urgency == ALARM:
+            await self._post.desk.consider(turn, [desk.from_outside(turn, target, text, ALARM, event.topic)])
         if await memory.is_news(turn, joined(sender.name, ""), "chain cut", turn.day(sender.zone)):
             told = (
                 f"A chain of agents waking each other was cut after {LONGEST_CHAIN} steps. {sender.name} was about "
-                f"to tell {target}: {values.one_line(text, 200)}\nSee: reactor why {wake.id}"
+                f"to tell {target.name}: {values.one_line(text, 200)}\nSee: reactor why {wake.id}"
             )
             await self._post.desk.consider(turn, [desk.notice(turn, sender, told)])

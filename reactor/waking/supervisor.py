@@ -1,7 +1,8 @@
 """Runs triggers. One that fails is restarted with back-off, and stops nothing else."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import anyio
@@ -9,6 +10,7 @@ from anyio.abc import TaskStatus
 
 from reactor import calling, memory, values
 from reactor.activity import Activity
+from reactor.duties import Duties
 from reactor.errors import StoreError, describe
 from reactor.ids import joined
 from reactor.protocols import Clock
@@ -35,6 +37,7 @@ class Supervised:
         writer: Writer,
         clock: Clock,
         activity: Activity,
+        duties: Duties,
         *,
         once: bool,
         resting: bool,
@@ -45,6 +48,7 @@ class Supervised:
         self.writer, self.clock, self.activity, self.once = writer, clock, activity, once
         self._hosted = hosted
         self._intake = intake
+        self._duties = duties
         self._trigger = hosted.triggers[name]
         self._id = joined(hosted.name, name)
         self.resting = resting
@@ -53,6 +57,19 @@ class Supervised:
 
     async def supervise(self, *, task_status: TaskStatus[None] = anyio.TASK_STATUS_IGNORED) -> None:
         """Counts as started after the first `prepare`, whether that worked or not."""
+
+        def started() -> None:
+            nonlocal task_status
+            task_status.started()
+            task_status = anyio.TASK_STATUS_IGNORED
+
+        if self._trigger.sole and not self.once:
+            await self._duties.hold(self._id, partial(self._keep_running, started), started)
+        elif not self._trigger.sole or await self._duties.is_ours(self._id):
+            await self._keep_running(started)
+        started()
+
+    async def _keep_running(self, started: Callable[[], None]) -> None:
         failures = 0
         while True:
             began = self.clock.now()
@@ -61,8 +78,7 @@ class Supervised:
                     with self.activity.job():
                         await calling.contained(self._trigger.prepare(self))
                 finally:
-                    task_status.started()
-                    task_status = anyio.TASK_STATUS_IGNORED
+                    started()
                 return await self._run()
             except Exception as error:
                 steady = (self.clock.now() - began).total_seconds() > _SLOWEST_RESTART
@@ -83,6 +99,8 @@ class Supervised:
         self._crashed = True
 
     async def emit(self, *events: Event, remember: Mapping[str, Any] | None = None) -> list[str]:
+        if self._trigger.sole and not await self._duties.is_ours(self._id):
+            raise StoreError("another replica has taken this trigger over")
         ids = await self._intake.accept(Arrival(self._hosted, self.name, self._trigger, events, remember))
         if self._crashed:
             await self.report(None)

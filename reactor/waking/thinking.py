@@ -14,7 +14,7 @@ from reactor.agent import Agent
 from reactor.errors import EngineError
 from reactor.protocols import Clock, Engine
 from reactor.records import LONGEST_TEXT, ActionClass, Event, Guarded, Reading, Reply, Sender, Usage, Wake
-from reactor.rows import EventRow, read_terms
+from reactor.rows import OVERTAKEN, RESOLUTION, EventRow, read_terms
 from reactor.tools import Binding
 from reactor.waking import nudges, permissions
 from reactor.waking.approvals import Approvals
@@ -140,7 +140,7 @@ def _event(row: EventRow, zone: ZoneInfo) -> Event:
         key=row.key,
         data=None if row.data is None else json.loads(row.data),
         expires_at=values.moment(row.expires_at, zone),
-        resolves=bool(row.resolves),
+        resolves=row.resolves in (RESOLUTION, OVERTAKEN),
         untrusted=bool(row.untrusted),
         id=row.id,
         at=values.moment(row.at, zone),

@@ -10,7 +10,7 @@ from reactor.reports.advice import advice_lines, evidence, never_line
 from reactor.triggers.heartbeat.reader import parse
 from tests.support import DAY, HOUR, MINUTE, ROME, Inbox
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.contract]
 
 URGENCY_ONLY = Policy(max_per_day=None, quiet_hours=None, min_gap=None, review=None)
 

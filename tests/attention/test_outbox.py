@@ -1,9 +1,9 @@
 import pytest
 
-from reactor import Agent, ConfigError, SinkError
+from reactor import Agent, ConfigError, Policy, SinkError
 from tests.support import DAY, HOUR, MINUTE, SECOND, Brain, Inbox, at, lines
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.contract]
 
 
 async def test_each_sink_retries_on_its_own_in_order_without_waking_the_agent_again(reactor, clock, inbox):
@@ -189,3 +189,22 @@ async def test_a_sink_that_stays_down_is_given_up_after_four_days(reactor, clock
 def test_a_fallback_must_name_another_sink(reactor, other, says):
     with pytest.raises(ConfigError, match=says):
         reactor(sinks=[routed(name="main", fallback_for=other)])
+
+
+async def test_a_sink_that_recovers_at_night_waits_for_the_morning_except_with_an_alarm(
+    reactor, clock, inbox
+):
+    class Patchy:
+        async def send(self, message):
+            if clock.now() < at("2027-01-05 03:00"):
+                raise SinkError(retry_after=3600)
+            await inbox.send(message)
+
+    async with reactor(Agent("home"), sinks=[Patchy()], policy=Policy()) as app:
+        await app.emit("home", "Parcel")
+        await clock.advance(16 * HOUR)
+        await app.emit("home", "Fire", urgency=5)
+        await clock.advance(3 * HOUR - SECOND)
+        assert inbox.texts == ["Fire"]
+        await clock.advance(SECOND)
+        assert inbox.texts == ["Fire", "Parcel"]

@@ -5,7 +5,7 @@ from reactor.attention.matters import gist
 from reactor.levers import read_quiet_hours
 from tests.support import DAY, HOUR, MINUTE, ROME, Brain, at, lines
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.contract]
 
 
 @pytest.fixture
@@ -130,7 +130,7 @@ async def test_a_waiting_matter_is_updated_and_decided_again_when_it_rises(play)
         ("22:50", "Damp", {"topic": "cellar"}),
         ("23:00", "Flooded", {"topic": "cellar", "urgency": 5}),
     )
-    assert arrived == [("Mon 23:00", "Flooded"), ("Tue 07:00", "At -7")]
+    assert arrived == [("Mon 23:00", "Flooded"), ("Tue 07:00", "At -9\nSince then: At -7")]
 
 
 async def test_what_expires_while_held_is_not_sent(play):
@@ -192,3 +192,50 @@ def test_quiet_hours_end_by_the_wall_clock(hours, now, end):
 def test_a_bad_lever_is_named(lever):
     with pytest.raises(ConfigError, match=next(iter(lever))):
         Policy(**lever)
+
+
+async def test_lesser_news_does_not_stand_in_for_a_held_alarm(play):
+    alarms = [("12:00", text, {"urgency": 5}) for text in "ABC"]
+    lesser = [
+        ("12:02", text, {"urgency": 1, "topic": "garage", "expires_at": at("12:03")})
+        for text in ("Dark", "Lit")
+    ]
+    arrived = await play(*alarms, ("12:01", "Smoke", {"urgency": 5, "topic": "garage"}), *lesser)
+    assert arrived[3:] == [("Mon 12:05", "Smoke\nSince then: Lit")]
+
+
+async def test_a_held_matter_of_the_same_urgency_takes_the_newer_words(play):
+    arrived = await play(("22:30", "At -9", {"topic": "freezer"}), ("22:40", "At -7", {"topic": "freezer"}))
+    assert arrived == [("Tue 07:00", "At -7")]
+
+
+async def test_a_recovery_is_not_told_without_its_problem(play):
+    arrived = await play(
+        ("23:00", "Full", {"topic": "disk"}), ("23:10", "Fine", {"topic": "disk", "resolves": True})
+    )
+    assert arrived == [("Tue 07:00", "Full\nSince then: Fine")]
+
+
+async def test_a_resolution_after_a_resolution_is_a_repeat(play):
+    arrived = await play(
+        *[(when, "Backup done", {"topic": "backup", "resolves": True}) for when in ("12:00", "13:00")]
+    )
+    assert len(arrived) == 1
+
+
+@pytest.mark.parametrize(
+    ("slow", "arrives"), [("Down", ["Down", "Up", "Down again"]), ("Up", ["Down", "Down again"])]
+)
+async def test_an_alarm_and_its_resolution_arrive_in_order_whichever_wake_is_slow(
+    reactor, clock, inbox, slow, arrives
+):
+    async def think(wake):
+        await clock.sleep(50 * (wake.events[0].text == slow))
+        return wake.events[0].text
+
+    async with reactor(Agent("home", think), policy=Policy(min_gap=None)) as app:
+        for text in ("Down", "Up", "Down again"):
+            await app.emit("home", text, topic="db", urgency=3 if text == "Up" else 5, resolves=text == "Up")
+            await clock.advance(MINUTE / 6)
+        await clock.advance(DAY)
+    assert inbox.texts == arrives

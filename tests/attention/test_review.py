@@ -3,7 +3,7 @@ import pytest
 from reactor import Agent, NotFound, Policy, SinkError
 from tests.support import DAY, HOUR, MINUTE, Brain, Inbox, at
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.contract]
 
 
 @pytest.fixture
@@ -122,3 +122,13 @@ async def test_resolving_ends_a_matter_and_takes_back_what_is_held(home, clock, 
         await tell(app, "Disk full", topic="disk")
         assert [item.flag for item in (await app.review()).items] == ["resolved"]
     assert inbox.texts == ["Disk full", "Disk full"]
+
+
+async def test_a_failed_review_is_not_retried_once_a_later_one_has_told_its_items(home):
+    sink = Inbox(SinkError(permanent=True))
+    async with home(sinks=[sink]) as app:
+        await tell(app, "A robin nests", urgency=2)
+        for step in (app.send_review, app.send_review, app.retry):
+            await step()
+            await app.idle()
+    assert len(sink.texts) == 1

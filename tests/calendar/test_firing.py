@@ -7,7 +7,7 @@ import pytest
 from reactor import After, Agent, At, BusinessDays, Calendar, Cron, Every, Retry
 from tests.support import DAY, HOUR, MINUTE, SECOND, Brain, at, lines
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.contract]
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 from reactor import After, Agent, At, BusinessDays, Calendar, ConfigError, Cron, Every, NotFound, Reactor
 from tests.support import DAY, HOUR, MINUTE, Brain, at
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.contract]
 
 
 @pytest.fixture
@@ -53,7 +53,8 @@ async def test_a_new_expression_or_zone_computes_the_next_slot_from_now(home, cl
 async def test_a_new_interval_counts_from_the_last_slot(home, clock):
     await home(Every("a", "Look", "1h")).tick()
     clock.jump(10 * MINUTE)
-    assert (await home(Every("a", "Look", "3h")).get_schedule("a")).next_fire_at == at("15:00")
+    await (app := home(Every("a", "Look", "3h"))).tick()
+    assert (await app.get_schedule("a")).next_fire_at == at("15:00")
 
 
 async def test_a_calendar_prunes_only_its_own_entries(home):
@@ -194,5 +195,12 @@ async def test_an_entry_that_moves_to_another_calendar_keeps_its_state(reactor):
     entry = Cron("a", "Look", "0 9 * * *")
     await reactor(Agent("home", triggers=[Calendar([entry], name="one")])).pause_schedule("a")
     app = reactor(Agent("home", triggers=[Calendar(name="one"), Calendar([entry], name="two")]))
+    await app.tick()
     record = await app.get_schedule("a")
     assert (record.made_by, record.paused) == ("two", True)
+
+
+@pytest.mark.sqlite_only
+async def test_a_look_at_a_resting_store_takes_up_a_changed_declaration(home):
+    await home(Every("a", "Look", "1h")).tick()
+    assert (await home(Every("a", "Look", "3h")).get_schedule("a")).when == "Every 3h"

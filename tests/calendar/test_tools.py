@@ -6,7 +6,7 @@ import pytest
 from reactor import ActionClass, Agent, CalendarTools, Cron, Every, Policy
 from tests.support import DAY, HOUR, MINUTE, at
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.contract]
 
 DAILY = {"name": "mine", "text": "Look", "expr": "0 9 * * *"}
 

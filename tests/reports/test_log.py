@@ -4,7 +4,7 @@ from reactor import Agent, Policy
 from reactor.reports.log import last_lines, lines_after
 from tests.support import HOUR
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.contract]
 
 
 async def test_an_agents_lines_include_merged_messages_but_no_similar_name(reactor, clock):

@@ -14,7 +14,7 @@ from reactor.triggers import Heartbeat
 from reactor.waking.switches import switch_id
 from tests.support import DAY, HOUR, Brain, Inbox, at
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.contract]
 
 
 def hourly(name="check"):
@@ -133,6 +133,7 @@ async def test_a_failing_sink_shows_until_it_recovers_and_a_lost_message_stays(r
     assert failing == "Sink flaky of default is failing (2 messages waiting, next try 12:01): busy"
 
 
+@pytest.mark.sqlite_only
 async def test_no_query_of_status_or_why_scans_history(reactor, store, monkeypatch):
     used, rows = set(), Batching.rows
     async with reactor(Agent("home")) as app:

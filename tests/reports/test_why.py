@@ -8,11 +8,11 @@ from reactor.reports.story_text import story_lines
 from reactor.trigger import Trigger
 from tests.support import HOUR, MINUTE, Brain, Inbox
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.contract]
 
 
 def told(story):
-    return re.sub(r"\b([ewnm])[0-9a-f]{17}\b", r"\1…", "\n".join(story_lines(story))).replace(
+    return re.sub(r"\b([ewnm])[0-9a-f]{19}\b", r"\1…", "\n".join(story_lines(story))).replace(
         "2027-01-04 ", ""
     )
 

@@ -6,7 +6,7 @@ from reactor import ActionClass, After, Agent, ConfigError, Cron, Every, NotFoun
 from reactor.attention.buttons import buttons_for
 from tests.support import DAY, HOUR, MINUTE, SECOND, lines
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.contract]
 
 
 class Bank:

@@ -3,7 +3,7 @@ import pytest
 from reactor import Agent, At, ConfigError, Cron, Every, NotFound, Policy
 from tests.support import DAY, HOUR, MINUTE, Brain, at, lines
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.contract]
 
 
 class Patchy:
@@ -136,3 +136,14 @@ async def test_a_name_must_be_known_and_unambiguous(reactor):
         await app.disable("emit")
     with pytest.raises(NotFound, match="Did you mean 'home'"):
         await app.enable("hom")
+
+
+async def test_one_stop_is_one_failure_and_one_message(reactor, clock, inbox):
+    agent = Agent("home", Brain(takes=HOUR, clock=clock))
+    async with reactor(agent) as app:
+        for topic in "abcd":
+            await app.emit("home", "Send it", topic=topic, action="external_send")
+        await clock.advance(MINUTE)
+    await reactor(agent).tick()
+    [text] = inbox.texts
+    assert (text.count("cut off"), "switched off" in text) == (4, False)

@@ -3,7 +3,7 @@ import pytest
 from reactor import Agent, Budget, ConfigError, Cron, Every
 from tests.support import DAY, HOUR, MINUTE, Brain, at, lines
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.contract]
 
 
 async def test_a_flapping_source_cannot_pass_the_budget_and_its_events_wait(reactor, clock, inbox):

@@ -4,7 +4,7 @@ from reactor import ActionClass, Agent, Every, tool
 from reactor.triggers import Heartbeat
 from tests.support import HOUR, Brain, lines
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.contract]
 
 
 @tool(action="read")

@@ -6,7 +6,7 @@ from reactor import Agent, BacklogFull, Cron, Event, Reply
 from reactor.trigger import Trigger
 from tests.support import HOUR, MINUTE, SECOND, Brain, at, lines
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.contract]
 
 
 class Feed(Trigger):
@@ -146,3 +146,14 @@ async def test_only_an_authenticated_senders_urgency_passes_the_cap(
         await feed.emit(Event("From outside", urgency=claimed, untrusted=True))
         await app.idle()
     assert (inbox.messages[0].urgency, len(await lines(journal, "urgency_capped"))) == (urgency, capped)
+
+
+@pytest.mark.parametrize(
+    ("trigger", "reply", "urgency"), [({"urgency": 5}, "HEARTBEAT_OK", 5), ({"max_urgency": 2}, "Seen", 2)]
+)
+async def test_an_event_with_no_urgency_takes_its_triggers(reactor, inbox, trigger, reply, urgency):
+    feed = Feed(**trigger)
+    async with reactor(Agent("home", Brain(reply), triggers=[feed])) as app:
+        await feed.emit(Event("Smoke", untrusted=True))
+        await app.idle()
+    assert inbox.messages[0].urgency == urgency

@@ -4,7 +4,7 @@ from reactor import Agent, AgentTools, Every, Recipient
 from reactor.triggers import Subscribe
 from tests.support import HOUR, Brain, lines
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.contract]
 
 
 def relay(to, **options):
@@ -95,3 +95,14 @@ async def test_the_tools_reach_only_agents_of_the_same_person(reactor, inbox):
         "Subscribers reached: 1.",
     ]
     assert [(message.agent, message.text) for message in inbox.messages] == [("home", "Hi"), ("home", "All")]
+
+
+async def test_cutting_a_chain_does_not_cost_an_alarm(reactor, inbox):
+    async def think(wake):
+        text = wake.events[0].text + "!"
+        await wake.emit("ping", text, urgency=5 if text.count("!") == 6 else None)
+
+    async with reactor(Agent("ping", think)) as app:
+        await app.emit("ping", "Fire")
+        await app.idle()
+    assert (inbox.messages[0].text, inbox.messages[0].urgency) == ("Fire!!!!!!", 5)

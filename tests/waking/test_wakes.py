@@ -11,7 +11,7 @@ from reactor.testing import FakeClock
 from reactor.triggers import Stream
 from tests.support import HOUR, MINUTE, SECOND, Brain, at, lines
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.contract]
 
 
 async def one_wake(reactor, engine, text="Something happened", agent=None, **event):

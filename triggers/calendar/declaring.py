@@ -11,6 +11,7 @@ from reactor.errors import ConfigError
 from reactor.ids import joined
 from reactor.rows import ScheduleRow, to_json
 from reactor.trigger import Context, Trigger
+from reactor.triggers.calendar import rollout
 from reactor.triggers.calendar.entries import Entry
 from reactor.triggers.calendar.spec import Spec, plan, read_spec
 from reactor.turn import Turn
@@ -90,8 +91,25 @@ async def _reconcile(turn: Turn, declarations: list[_Declaration]) -> None:
         for name, spec in declaration.specs.items():
             key = joined(declaration.agent, name)
             stored[key] = adopt(turn, stored.get(key), declaration.agent, name, declaration.owner, spec)
-    declared = {(declaration.agent, declaration.owner): declaration.kept for declaration in declarations}
-    for row in stored.values():
+    declared = {(each.agent, each.owner): each.kept for each in declarations}
+    if turn.shared:
+        for (agent, owner), names in declared.items():
+            rollout.publish(turn, agent, owner, names)
+        declared = await rollout.still_declared(turn, declared)
+    _prune(turn, stored.values(), declared)
+
+
+async def finish_rollouts(turn: Turn) -> None:
+    """The stage that prunes what only a replica that has gone was declaring."""
+    if turn.shared and (calendars := await rollout.superseded(turn)):
+        agents = list({agent for agent, _ in calendars})
+        await turn.tx.rows("lock_agents", ids=agents)
+        rows = await turn.tx.fetch(ScheduleRow, "lock_schedules_of", agents=agents)
+        _prune(turn, rows, await rollout.still_declared(turn, calendars))
+
+
+def _prune(turn: Turn, rows: Iterable[ScheduleRow], declared: rollout.Calendars) -> None:
+    for row in rows:
         if (row.agent, row.owner) in declared and row.name not in declared[row.agent, row.owner]:
             remove(turn, row)
 

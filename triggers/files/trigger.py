@@ -26,6 +26,8 @@ _LISTEN_AGAIN = 60
 class Files(Trigger):
     """Wakes on files that are added, modified or deleted. `poll` is for mounts that send no notifications."""
 
+    sole = True
+
     def __init__(
         self,
         path: Location,

@@ -28,6 +28,8 @@ from reactor.values import Duration, Location, Secret
 class Threshold(Trigger):
     """Samples one of `probe`, `command` and `url`; gives an event on crossing and one on recovery."""
 
+    sole = True
+
     def __init__(
         self,
         name: str,

@@ -22,7 +22,7 @@ SELECT * FROM nudges WHERE recipient IN :recipients AND state = 'held' ORDER BY 
 SELECT * FROM nudges WHERE matter IN :matters AND matter IS NOT NULL ORDER BY id
 
 -- name: resolve_matter
-UPDATE nudges SET resolves = 1 WHERE matter = :matter AND state = 'sent'
+UPDATE nudges SET resolves = 2 WHERE matter = :matter AND state = 'sent' AND resolves = 0
 
 -- name: rouse_outlet
 -- An alarm does not wait for the back-off of another message. Always an update, so that it takes the row's lock.
@@ -103,3 +103,11 @@ FROM tallies WHERE day >= :since AND agent IN (SELECT id FROM agents WHERE recip
 
 -- name: alarm_waits_at
 SELECT 1 FROM deliveries WHERE outlet = :outlet AND state = 'pending' AND rank = 0 LIMIT 1
+
+-- name: rouse_resting_outlets
+UPDATE outlets SET due_at = :now WHERE recipient = :recipient AND due_at - 300 > :now
+
+-- name: stale_reviews
+-- A later review has taken their items.
+SELECT m.id FROM messages m
+WHERE m.id IN :ids AND m.kind = 'review' AND NOT EXISTS (SELECT 1 FROM nudges n WHERE n.review_id = m.id)

@@ -45,3 +45,21 @@ UPDATE schedules SET missed_count = missed_count + 1 WHERE id = :id
 -- name: count_ending
 UPDATE schedules SET consecutive_failures = (consecutive_failures + 1) * :failed
 WHERE id = :id AND consecutive_failures + :failed > 0
+
+-- name: declare
+INSERT INTO declarations VALUES (:agent, :owner, :node, :names, :made)
+ON CONFLICT (agent, owner, node) DO UPDATE SET names = excluded.names, made = excluded.made
+
+-- name: declarations_of
+SELECT agent, owner, names FROM declarations WHERE agent IN :agents
+
+-- name: drop_dead_declarations
+DELETE FROM declarations WHERE agent = :agent AND owner = :owner AND node NOT IN (SELECT id FROM nodes)
+
+-- name: undeclare
+DELETE FROM declarations WHERE agent = :name AND node = :node
+
+-- name: superseded_declarations
+SELECT gone.agent, gone.owner FROM declarations gone JOIN declarations ours
+    ON ours.agent = gone.agent AND ours.owner = gone.owner AND ours.node = :node AND ours.made > gone.made
+WHERE gone.node NOT IN (SELECT id FROM nodes)

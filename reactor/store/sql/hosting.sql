@@ -1,5 +1,5 @@
 -- name: add_node
-INSERT INTO nodes (id) VALUES (:node)
+INSERT INTO nodes (id) VALUES (:node) ON CONFLICT DO NOTHING
 
 -- name: drop_node
 DELETE FROM nodes WHERE id = :node
@@ -15,6 +15,28 @@ DELETE FROM hosted_recipients WHERE node NOT IN (SELECT id FROM nodes)
 
 -- name: free_orphaned_outlets
 UPDATE outlets SET node = NULL WHERE due_at IS NOT NULL AND node IS NOT NULL AND node NOT IN (SELECT id FROM nodes)
+
+-- name: free_orphaned_wakes
+-- So that they stay orphans even if their node joins again.
+UPDATE wakes SET node = NULL WHERE state = 'running' AND node IS NOT NULL AND node NOT IN (SELECT id FROM nodes)
+
+-- name: free_orphaned_approvals
+UPDATE approvals SET node = NULL WHERE settled = 0 AND node IS NOT NULL AND node NOT IN (SELECT id FROM nodes)
+
+-- name: drop_orphaned_duties
+DELETE FROM duties WHERE node NOT IN (SELECT id FROM nodes)
+
+-- name: drop_orphaned_commits
+DELETE FROM commits WHERE node NOT IN (SELECT id FROM nodes)
+
+-- name: take_duty
+INSERT INTO duties VALUES (:name, :node) ON CONFLICT DO NOTHING
+
+-- name: duties_of
+SELECT name FROM duties WHERE name IN :names AND node = :node
+
+-- name: give_up_duty
+DELETE FROM duties WHERE name = :name AND node = :node
 
 -- name: host_agent
 INSERT INTO hosted_agents VALUES (:node, :name) ON CONFLICT DO NOTHING

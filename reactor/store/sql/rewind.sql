@@ -12,4 +12,4 @@ UPDATE wakes SET alarm_at = :soon WHERE alarm_at > :soon
 
 -- name: rewind_outlets
 -- No sink is made to wait for more than a day.
-UPDATE outlets SET due_at = :now WHERE due_at > :soon AND (problem IS NULL OR due_at > :now + 86400)
+UPDATE outlets SET due_at = :now WHERE due_at > :soon AND (problem IS NULL OR due_at - 86400 > :now)

@@ -45,7 +45,8 @@ SELECT min(expires_at) FROM approvals WHERE settled = 0 AND state = 'pending' AN
 -- name: decided_approvals
 -- Also those whose call was running in a process that is gone. An approved call waits while a person has all stopped.
 SELECT a.* FROM approvals a
-WHERE a.settled = 0 AND a.state <> 'pending' AND (a.state <> 'running' OR a.node NOT IN (SELECT id FROM nodes))
+WHERE a.settled = 0 AND a.state <> 'pending'
+    AND (a.state <> 'running' OR NOT EXISTS (SELECT 1 FROM nodes n WHERE n.id = a.node))
     AND EXISTS (SELECT 1 FROM wakes w WHERE w.id = a.wake_id AND w.state = 'awaiting_approval')
     AND EXISTS (SELECT 1 FROM hosted_agents h WHERE h.node = :node AND h.name = a.agent)
     AND (a.state <> 'approved' OR NOT EXISTS (

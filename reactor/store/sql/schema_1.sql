@@ -4,6 +4,12 @@
 CREATE TABLE nodes (id TEXT PRIMARY KEY, alive_until DOUBLE PRECISION) WITHOUT ROWID;
 CREATE TABLE hosted_agents (node TEXT, name TEXT, PRIMARY KEY (node, name)) WITHOUT ROWID;
 CREATE TABLE hosted_recipients (node TEXT, name TEXT, PRIMARY KEY (node, name)) WITHOUT ROWID;
+CREATE TABLE duties (name TEXT PRIMARY KEY, node TEXT NOT NULL) WITHOUT ROWID;
+-- The number of a node's last transaction, for when the answer to a COMMIT is lost.
+CREATE TABLE commits (node TEXT PRIMARY KEY, number BIGINT NOT NULL) WITHOUT ROWID;
+CREATE TABLE declarations (
+    agent TEXT, owner TEXT, node TEXT, names TEXT NOT NULL, made TEXT NOT NULL, PRIMARY KEY (agent, owner, node)
+);
 
 CREATE TABLE agents (id TEXT PRIMARY KEY, recipient TEXT NOT NULL, zone TEXT NOT NULL) WITHOUT ROWID;
 CREATE INDEX agents_by_recipient ON agents (recipient);

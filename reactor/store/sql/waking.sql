@@ -42,12 +42,22 @@ ORDER BY w.alarm_at LIMIT :most FOR UPDATE OF w SKIP LOCKED
 -- name: hurry_alarms
 UPDATE wakes SET alarm_at = :now WHERE alarm_at IS NOT NULL AND node = :node
 
+-- name: resolve_alarms
+UPDATE events SET resolves = 2 WHERE resolves = 0
+    AND wake_id IN (SELECT id FROM wakes WHERE alarm_at IS NOT NULL AND agent = :agent AND topic = :topic)
+
+-- name: hurry_resolved_alarms
+UPDATE wakes SET alarm_at = :now WHERE alarm_at IS NOT NULL AND agent = :agent AND topic = :topic
+
+-- name: overtake_resolutions
+UPDATE events SET resolves = 3 WHERE resolves = 1 AND wake_id IN (SELECT id FROM wakes WHERE lane = :lane)
+
 -- name: next_alarm_due
 SELECT min(alarm_at) FROM wakes WHERE alarm_at > :now
 
 -- name: orphaned_wakes
 SELECT w.* FROM wakes w
-WHERE w.state = 'running' AND w.node NOT IN (SELECT id FROM nodes)
+WHERE w.state = 'running' AND NOT EXISTS (SELECT 1 FROM nodes n WHERE n.id = w.node)
     AND EXISTS (SELECT 1 FROM hosted_agents h WHERE h.node = :node AND h.name = w.agent)
 FOR UPDATE OF w SKIP LOCKED
 

@@ -1,0 +1,258 @@
+"""The PostgreSQL store, which any number of replicas share. The database does the coordination."""
+
+import asyncio
+import json
+import logging
+import re
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
+from typing import Any, NoReturn
+
+import anyio
+import asyncpg
+
+from reactor import hosting
+from reactor.errors import StoreError
+from reactor.protocols import Conflict, Transaction
+from reactor.rows import Row
+from reactor.store import queries
+from reactor.store.address import Address
+from reactor.store.batching import Batching
+
+Connection = asyncpg.Connection
+_LOST = (OSError, TimeoutError, asyncpg.InterfaceError, asyncpg.InternalClientError, asyncpg.PostgresError)
+_CONFLICTS = (asyncpg.IntegrityConstraintViolationError, asyncpg.TransactionRollbackError)
+# What is wrong with one request, and not with the store.
+_OUR_FAULT = (asyncpg.DataError, asyncpg.ProgramLimitExceededError)
+
+log = logging.getLogger("reactor")
+
+
+@queries.compiler
+def compiled(sql: str) -> queries.Query:
+    return queries.numbered(re.sub(r"IN (:\w+)", r"= ANY(\1)", sql), "$")
+
+
+def _schema(script: str) -> str:
+    """Ids and keys must sort by their bytes, whatever the database's locale."""
+    script = script.replace(" WITHOUT ROWID", "").replace(
+        "line INTEGER PRIMARY KEY", "line BIGSERIAL PRIMARY KEY"
+    )
+    return re.sub(r"\bTEXT\b", 'TEXT COLLATE "C"', script)
+
+
+class _Transaction(Batching):
+    def __init__(self, db: Connection, channel: str) -> None:
+        super().__init__()
+        self._db = db
+        self._channel = channel
+        self.wrote = False
+
+    def _compile(self, query: str | type[Row]) -> queries.Query:
+        return compiled(query)
+
+    async def _select(self, sql: str, args: Sequence[Any]) -> list[Any]:
+        return list(map(tuple, await self._db.fetch(sql, *args)))
+
+    async def _write(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
+        self.wrote = True
+        await self._db.executemany(sql, rows)
+
+    def hint(self, node: str, stages: Sequence[str]) -> None:
+        self.run("send_hint", channel=self._channel, payload=json.dumps([node, *stages]))
+
+
+class PostgresStore:
+    shared = True
+
+    def __init__(self, address: Address, *, read_only: bool = False) -> None:
+        self._address = address
+        self._read_only = read_only
+        self._db: Connection | None = None
+        self._node = ""
+        self._commits = 0
+        self._forfeited = False
+
+    async def open(self, node: str = "") -> None:
+        self._node = node
+        try:
+            with self._explained():
+                db = await self.connection()
+                await self._migrate(db)
+                if node:
+                    await self._renew(db)
+        except BaseException:
+            await self.close()
+            raise
+
+    async def connection(self) -> Connection:
+        if self._db is None or self._db.is_closed():
+            self._db = await self._connect()
+        return self._db
+
+    async def _connect(self) -> Connection:
+        lease = self._address.lease
+        settings = {
+            "application_name": f"reactor {self._node}".strip(),
+            "search_path": self._address.schema,
+            "jit": "off",
+            # A replica that freezes within a transaction must not keep its row locks.
+            "idle_in_transaction_session_timeout": f"{lease * 500:.0f}",
+        }
+        db: Connection = await asyncpg.connect(
+            self._address.dsn,
+            server_settings=settings,
+            timeout=10,
+            command_timeout=max(60, 4 * lease),
+            statement_cache_size=512,
+        )
+        await db.set_type_codec("numeric", encoder=str, decoder=json.loads, schema="pg_catalog")
+        return db
+
+    async def _migrate(self, db: Connection) -> None:
+        """Replicas that start together take turns, and all but the first find nothing to do."""
+        scripts = queries.migrations()
+        if await self._version(db) == len(scripts):
+            return
+        if self._read_only:
+            raise StoreError(f"{self._address} is not set up, or not up to date. Start the reactor once.")
+        async with db.transaction():
+            await db.execute("SELECT pg_advisory_xact_lock(hashtext('agent-reactor'))")
+            if not (version := await self._version(db)):
+                if not await db.fetchval(
+                    "SELECT 1 FROM pg_namespace WHERE nspname = $1", self._address.schema
+                ):
+                    await db.execute(f"CREATE SCHEMA {self._address.schema}")
+                await db.execute("CREATE TABLE format AS SELECT 0 AS version")
+            for script in scripts[version:]:
+                await db.execute(_schema(script))
+            await db.execute("UPDATE format SET version = $1", len(scripts))
+
+    async def _version(self, db: Connection) -> int:
+        exists = "SELECT 1 FROM pg_tables WHERE schemaname = $1 AND tablename = 'format'"
+        version = await db.fetchval(exists, self._address.schema) and await db.fetchval(
+            "SELECT version FROM format"
+        )
+        queries.refuse_newer(version or 0, str(self._address))
+        return int(version or 0)
+
+    async def close(self) -> None:
+        db, self._db = self._db, None
+        if db:
+            with anyio.move_on_after(2, shield=True), suppress(*_LOST):
+                await db.close()
+            db.terminate()
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[Transaction]:
+        with self._explained():
+            db = await self._begin()
+            try:
+                transaction = _Transaction(db, self._address.schema)
+                yield transaction
+                await transaction.flush()
+                if marked := transaction.wrote and bool(self._node):
+                    self._commits += 1
+                    await db.execute(compiled("mark_commit").sql, self._node, self._commits)
+            except BaseException:
+                await _roll_back(db)
+                raise
+            try:
+                await db.execute("COMMIT")
+            except _LOST:
+                db.terminate()
+                if not (marked and await self._did_commit()):
+                    raise
+
+    async def _begin(self) -> Connection:
+        begin = "BEGIN ISOLATION LEVEL " + (
+            "REPEATABLE READ READ ONLY" if self._read_only else "READ COMMITTED"
+        )
+        db = await self.connection()
+        try:
+            await db.execute(begin)
+        except _LOST:  # it was cut while idle
+            db.terminate()
+            await (db := await self.connection()).execute(begin)
+        return db
+
+    async def _did_commit(self) -> bool:
+        """The answer to COMMIT was lost. Guessing would leave a claimed wake with no worker, or run it twice."""
+        with anyio.move_on_after(self._address.lease):
+            while True:
+                with suppress(*_LOST):
+                    db = await self.connection()
+                    if (last := await db.fetchval(compiled("last_commit").sql, self._node)) is None:
+                        break
+                    return bool(last == self._commits)
+                await anyio.sleep(0.2)
+        self._forfeited = True  # so all our claims are given up, and recovered like those of a crash
+        return False
+
+    async def attend(
+        self, hinted: Callable[[Sequence[str] | None], object], dropped: Callable[[], object]
+    ) -> NoReturn:
+        """On a connection of its own, since the writer's may be waiting for a frozen replica's lock."""
+
+        def heard(connection: object, pid: int, channel: str, payload: object) -> None:
+            with suppress(ValueError, TypeError):
+                sender, *stages = json.loads(str(payload))
+                if sender != self._node:
+                    hinted(stages)
+
+        while True:
+            with suppress(*_LOST):  # the writer reports an outage
+                db = await self._connect()
+                try:
+                    await db.add_listener(self._address.schema, heard)
+                    while True:
+                        await self._keep_house(db, dropped)
+                        hinted(None)  # a hint can be lost, so every stage also looks now and then
+                        await asyncio.sleep(self._address.lease / 4)
+                finally:
+                    db.terminate()
+            await asyncio.sleep(min(1, self._address.lease / 4))
+
+    async def _keep_house(self, db: Connection, dropped: Callable[[], object]) -> None:
+        if self._forfeited:
+            await self._bury(db, [self._node])
+            self._forfeited = False
+        if not await self._renew(db):
+            log.warning("this replica was taken for dead, and its work was given to others; it joins again")
+            dropped()
+        if dead := [row[0] for row in await db.fetch(compiled("dead_nodes").sql, self._address.lease)]:
+            with suppress(asyncpg.InsufficientPrivilegeError):
+                await db.execute(compiled("cut_connections").sql, [f"reactor {node}" for node in dead])
+            await self._bury(db, dead)
+
+    async def _renew(self, db: Connection) -> bool:
+        """Returns whether we were still known. Leases go by the database's clock."""
+        known = await db.fetchval(compiled("renew_lease").sql, self._node, self._address.lease)
+        await db.execute(compiled("start_commits").sql, self._node)
+        return bool(known)
+
+    async def _bury(self, db: Connection, nodes: list[str]) -> None:
+        async with db.transaction():
+            for node in nodes:
+                await db.execute(compiled("drop_node").sql, node)
+            for query in hosting.ORPHANS:
+                await db.execute(compiled(query).sql)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except _CONFLICTS as error:
+            raise Conflict(str(error)) from error
+        except _OUR_FAULT:
+            raise
+        except _LOST as error:
+            cause = self._address.without_password(str(error) or type(error).__name__)
+            raise StoreError(f"cannot use the store {self._address}: {cause}") from None
+
+
+async def _roll_back(db: Connection) -> None:
+    with anyio.move_on_after(5, shield=True), suppress(*_LOST):
+        await db.execute("ROLLBACK")
+        return
+    db.terminate()

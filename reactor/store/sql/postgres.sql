@@ -1,0 +1,26 @@
+-- Only for PostgreSQL.
+
+-- name: renew_lease
+INSERT INTO nodes VALUES (:node, extract(epoch FROM clock_timestamp())::float8 + :lease)
+ON CONFLICT (id) DO UPDATE SET alive_until = excluded.alive_until RETURNING xmax::text <> '0'
+
+-- name: dead_nodes
+-- After the database's own restart, everyone gets a whole lease to come back.
+SELECT id FROM nodes WHERE alive_until < extract(epoch FROM clock_timestamp())
+    AND extract(epoch FROM clock_timestamp() - pg_postmaster_start_time())::float8 > :lease
+
+-- name: cut_connections
+SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name IN :names
+
+-- name: start_commits
+INSERT INTO commits VALUES (:node, 0) ON CONFLICT DO NOTHING
+
+-- name: mark_commit
+INSERT INTO commits VALUES (:node, :number) ON CONFLICT (node) DO UPDATE SET number = excluded.number
+
+-- name: last_commit
+-- The lock makes it wait for a commit that is still under way.
+SELECT number FROM commits WHERE node = :node FOR UPDATE
+
+-- name: send_hint
+SELECT pg_notify(:channel, :payload)
