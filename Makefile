@@ -8,7 +8,7 @@ run: .venv/has-package
 	@cd examples/home && exec ../../$(BIN)/reactor run
 
 test: .venv/has-tools
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n 2 $(ARGS)
 
 lint: .venv/has-tools
 	$(BIN)/ruff check .

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from types import TracebackType
 from typing import Self, TypeVar
@@ -28,8 +29,8 @@ from reactor.roster import HostedAgent, HostedRecipient, uniquely_named
 from reactor.rows import JournalRow
 from reactor.runtime import Mode, Runtime
 from reactor.sinks import Console
-from reactor.store.retention import check_retention
 from reactor.store import is_url, opener
+from reactor.store.retention import check_retention
 from reactor.trigger import Trigger
 from reactor.triggers import Calendar, Stream
 from reactor.triggers.calendar.entries import Entry
@@ -68,7 +69,7 @@ class Lifecycle(ABC):
         budget: Budget | None = None,
         grace: Duration = "5s",
         retention: Duration | None = "90d",
-        dead_man_url: Address = "",
+        dead_man_url: Address | None = None,
     ) -> None:
         self._zone = values.zone(tz)
         self._listen = None if listen is None else values.address(listen, "listen")

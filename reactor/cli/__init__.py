@@ -53,7 +53,10 @@ COMMANDS: list[Callable[..., None]] = [
 ]
 
 
-GROUPS = {"schedule": ("Look at the calendar and change it.", schedule.COMMANDS)}
+GROUPS = {
+    "schedule": ("Look at the calendar and change it.", schedule.COMMANDS),
+    "store": ("Move the store.", {"copy": operating.copy}),
+}
 
 
 def _show_version(wanted: bool) -> None:

@@ -20,11 +20,11 @@ from reactor.trigger import Trigger
 T = TypeVar("T")
 
 
-class _NoSecret(ConfigError):
+class NoSecret(ConfigError):
     """The file is right, but the environment lacks a variable that it names."""
 
 
-class _Absent:
+class Absent:
     """Holds the place of a sink, engine or function in a reactor that is not meant to run."""
 
     def __init__(self, name: str, reason: str) -> None:
@@ -44,7 +44,7 @@ class Builder:
 
     def __init__(self, root: Path, *, live: bool) -> None:
         self.root = root
-        self._live = live
+        self.live = live
         self._secrets: set[str] = set()
 
     def typed(self, family: registry.Family, table: Setting) -> Any:
@@ -54,11 +54,11 @@ class Builder:
             make = registry.find(family, kind.value)
         try:
             return self.build(make, table, own=["type"])
-        except _NoSecret as error:
-            if self._live:
+        except NoSecret as error:
+            if self.live:
                 raise
             name = _name_of(make, table)
-            return Trigger(name) if family == "triggers" else _Absent(name, str(error))
+            return Trigger(name) if family == "triggers" else Absent(name, str(error))
 
     def tools(self, setting: Setting) -> list[Any]:
         """Each is a table with a type, or a function as "module:function"."""
@@ -68,7 +68,7 @@ class Builder:
             else self.read(item, Callable[..., Any] | dict)
             for item in setting.items()
         ]
-        return [each for each in built if not isinstance(each, _Absent)]
+        return [each for each in built if not isinstance(each, Absent)]
 
     def build(
         self, make: Callable[..., T], table: Setting, /, *, own: Collection[str] = (), **given: Any
@@ -109,7 +109,7 @@ class Builder:
                 setting = setting.holding(_default(name, parameter, setting))
             if setting.value is not None:
                 arguments[name] = (
-                    self._secret(setting) if name in secrets else self.read(setting, parameter.hint)
+                    self.secret(setting) if name in secrets else self.read(setting, parameter.hint)
                 )
         return arguments
 
@@ -126,7 +126,7 @@ class Builder:
             case hints.Form(kind="location"):
                 return self._location(setting)
             case hints.Form(kind="function"):
-                return self._function(setting)
+                return self.function(setting)
             case hints.Form(kind="enum", of=kind):
                 return next(each for each in kind if each.name.lower() == value.lower())
             case hints.Form(kind="list", of=inner):
@@ -149,7 +149,7 @@ class Builder:
             text = values.label(setting.value, "a path", 4096)
         return self.root / os.path.expanduser(text)
 
-    def _secret(self, setting: Setting) -> str:
+    def secret(self, setting: Setting) -> str:
         """People paste the secret itself here, so only what looks like a variable's name is ever shown."""
         name = setting.value
         if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
@@ -159,14 +159,14 @@ class Builder:
         if not (secret := os.environ.get(name, "").strip()):
             shown = name if re.fullmatch(r"[A-Z0-9]{0,15}(_[A-Z0-9]{0,15})*", name) else "that it names"
             problem = f"the environment variable {shown} is not set, or empty. Export it before starting."
-            raise _NoSecret(str(setting.error(problem)))
+            raise NoSecret(str(setting.error(problem)))
         self._secrets.add(secret)
         return secret
 
-    def _function(self, setting: Setting) -> Callable[..., Any]:
+    def function(self, setting: Setting) -> Callable[..., Any]:
         target = setting.value
-        if not self._live:
-            return _Absent(target, f"{target} is imported only when the reactor runs")
+        if not self.live:
+            return Absent(target, f"{target} is imported only when the reactor runs")
         if str(self.root) not in sys.path:
             sys.path.insert(0, str(self.root))
         try:

@@ -9,7 +9,7 @@ from typing import Any
 
 from reactor import Reactor, calling, values
 from reactor.cli import findings, loader
-from reactor.cli.building import Builder, _Absent
+from reactor.cli.building import Absent, Builder
 from reactor.cli.findings import Finding
 from reactor.cli.reporting import has_store, read_store
 from reactor.cli.settings import Setting
@@ -24,7 +24,7 @@ from reactor.records import Message, Wake
 from reactor.reports.holder import holder_of
 from reactor.reports.narrate import counted
 from reactor.sinks import File
-from reactor.store import upkeep
+from reactor.store import is_url, upkeep
 from reactor.triggers import Files, Heartbeat, Threshold
 from reactor.triggers.heartbeat.reader import parse, read_text
 
@@ -55,20 +55,20 @@ class _Inspector(Builder):
 
     def _check_secret(self, setting: Setting) -> Finding:
         try:
-            self._secret(setting)
+            self.secret(setting)
         except ConfigError as error:
             fix = f"Export it here. For the service, put it in {loader.STATE}/{SECRETS}."
             return Finding("error", "secret", str(error).removeprefix(f"{setting.file}: "), fix)
         return Finding("ok", "secret", f"{setting.path} is set")
 
-    def _function(self, setting: Setting) -> Callable[..., Any]:
+    def function(self, setting: Setting) -> Callable[..., Any]:
         try:
-            Builder(self.root, live=True)._function(setting)
+            Builder(self.root, live=True).function(setting)
             self.found.append(Finding("ok", "python", f"{setting.path}: {setting.value}"))
         except ConfigError as error:
             fix = "Put the module in the workspace, and install what it imports."
             self.found.append(Finding("error", "python", str(error).removeprefix(f"{setting.file}: "), fix))
-        return super()._function(setting)
+        return super().function(setting)
 
 
 async def examine(folder: Path | None, send: bool) -> list[Finding]:
@@ -112,7 +112,7 @@ def _zones(workspace: Workspace, app: Reactor, now: datetime) -> Iterator[Findin
 
 
 async def _store(workspace: Workspace) -> Finding:
-    store, shared = workspace.store, "://" in workspace.store
+    store, shared = workspace.store, is_url(workspace.store)
     if not shared and not findings.writable(Path(store)):
         return Finding(
             "error", "store", f"{store} cannot be written", "Mend its permissions, or change store."
@@ -132,7 +132,7 @@ async def _store(workspace: Workspace) -> Finding:
 
 
 def _machine(workspace: Workspace, app: Reactor) -> Iterator[Finding]:
-    state, local = workspace.root / loader.STATE, "://" not in workspace.store
+    state, local = workspace.root / loader.STATE, not is_url(workspace.store)
     files = [Path(workspace.store + end) for end in ("", "-wal", "-shm") if local]
     instructions = [workspace.root / FILE, *sorted(app._setup.guarded.read_only)]
     yield from findings.modes([state, state / SECRETS, *files], instructions)
@@ -190,7 +190,7 @@ async def _model(where: str, arguments: dict[str, Any], now: datetime) -> Findin
 
 async def _sink(recipient: str, name: str, sink: Sink, now: datetime, send: bool) -> Finding:
     finding, who = partial(Finding, check="sink"), f"{name} of {recipient}"
-    if isinstance(sink, _Absent):
+    if isinstance(sink, Absent):
         return finding("warning", text=f"{who} is not checked", fix="Set its secret first.")
     if isinstance(sink, File) and not findings.writable(sink.path):
         return finding(

@@ -40,7 +40,7 @@ class Parameter:
 
     @property
     def address(self) -> bool:
-        return bool(self.hint == Address)
+        return Address in _members(self.hint)
 
     @property
     def secret(self) -> bool:
@@ -88,7 +88,7 @@ def _members(hint: Any) -> list[Any]:
     origin = get_origin(hint)
     if origin in (Union, UnionType):
         return [member for part in get_args(hint) for member in _members(part)]
-    if origin in (Annotated, typing.Required, typing.NotRequired) and hint not in (Location, Secret):
+    if origin in (Annotated, typing.Required, typing.NotRequired) and hint not in (Address, Location, Secret):
         return _members(get_args(hint)[0])
     return [hint]
 
@@ -101,6 +101,7 @@ def _form(hint: Any) -> Form:
         return Form("duration", 'a duration such as "45m"', _is(str, int, float))
     if hint == Location or (isinstance(origin, type) and issubclass(origin, os.PathLike)):
         return Form("location", 'a path in "quotes"', _is(str))
+    origin = str if hint == Address else origin
     if origin in _PLAIN:
         return Form("plain", _PLAIN[origin][1], _is(*_PLAIN[origin][0]))
     if origin is Literal:

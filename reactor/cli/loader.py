@@ -6,9 +6,12 @@ from typing import Any
 
 from reactor import Agent, Calendar, Reactor, Recipient, values
 from reactor.agent import DEFAULT_RECIPIENT
-from reactor.cli.building import Builder, _NoSecret
+from reactor.cli.building import Builder, NoSecret
 from reactor.cli.settings import Setting
+from reactor.errors import ConfigError
 from reactor.sinks import Console
+from reactor.store import is_url
+from reactor.store.address import read_address
 from reactor.triggers import Heartbeat
 from reactor.triggers.calendar.entries import Entry
 
@@ -26,7 +29,7 @@ def assemble(file: Setting, builder: Builder) -> tuple[list[Agent], dict[str, An
     options = _options(file, builder)
     with file["timezone"].blamed():
         options["tz"] = values.zone(file["timezone"].value).key
-    options["store"] = _store(file["store"], builder)
+    options["store"] = _store(file, builder)
     people, agents = file["recipients"], file["agents"]
     options["recipients"] = [_recipient(name, people[name], builder) for name in people.table()]
     names = [DEFAULT_RECIPIENT, *people.table()]
@@ -34,21 +37,34 @@ def assemble(file: Setting, builder: Builder) -> tuple[list[Agent], dict[str, An
 
 
 def _options(file: Setting, builder: Builder) -> dict[str, Any]:
-    own, without = ["timezone", "store", "recipients", "agents"], ["tz", "store", "recipients", "clock"]
+    own, without = (
+        ["timezone", "store", "store_env", "recipients", "agents"],
+        ["tz", "store", "recipients", "clock"],
+    )
     try:
         return builder.arguments(Reactor, file, own=own, without=without)
-    except _NoSecret:
-        if builder._live:
+    except NoSecret:
+        if builder.live:
             raise
     # Only `run` needs the secrets among them.
     plain = {key: value for key, value in file.table().items() if not key.endswith("_env")}
     return builder.arguments(Reactor, file.holding(plain), own=own, without=without)
 
 
-def _store(setting: Setting, builder: Builder) -> str:
-    if "://" in str(setting.value):
-        raise setting.error(f'must be the path of a SQLite file, such as "{STATE}/state.db", not a URL')
-    return str(builder.read(setting, Path))
+def _store(file: Setting, builder: Builder) -> str:
+    """Every command needs the store, so this secret is needed even where no other is."""
+    named, setting = file["store_env"], file["store"]
+    if named.value is None and not is_url(str(setting.value)):
+        return str(builder.read(setting, Path))
+    if named.value is not None and setting.value != _DEFAULTS["store"]:
+        raise named.error("cannot stand beside `store`. Keep one of them.")
+    url = str(setting.value) if named.value is None else builder.secret(named)
+    with (setting if named.value is None else named).blamed():
+        if read_address(url).passwords and named.value is None:
+            raise ConfigError(
+                'a password does not belong in this file. Use store_env = "MY_STORE_URL", or ~/.pgpass.'
+            )
+    return url
 
 
 def _check_person(table: Setting) -> None:

@@ -104,5 +104,35 @@ def backup(
         say(f"Copied the store to {path} ({path.stat().st_size:,} bytes).")
 
 
+def copy(
+    url: Annotated[str | None, typer.Argument(help="Such as postgresql://user@host/database.")] = None,
+    url_env: Annotated[
+        str | None, typer.Option(metavar="VARIABLE", help="Take the URL from the environment.")
+    ] = None,
+    source: Annotated[Path | None, typer.Option("--from", help="Default: the workspace's store.")] = None,
+    as_json: JsonOption = False,
+    folder: WorkspaceOption = None,
+) -> None:
+    """Copy a SQLite store, whole, into an empty PostgreSQL one. Stop the reactor first."""
+    import anyio
+
+    from reactor.cli.workspace import Workspace
+    from reactor.store import is_url, opener
+
+    path, url = str(source or Workspace.load(folder).store), os.environ.get(url_env, "") if url_env else url
+    if is_url(path) or not url or not is_url(url):
+        raise ConfigError(
+            "this copies from a SQLite file to a postgresql:// URL. Give the URL, or --url-env."
+        )
+    opener(url)  # it says what is wrong with the URL, or that the driver is missing
+    from reactor.store.copying import copy_store
+
+    counts = anyio.run(copy_store, _absolute(Path(path)), url)
+    if as_json:
+        emit_json(counts)
+    else:
+        say(f"Copied {sum(counts.values()):,} rows. Now set `store` in reactor.toml. {path} is unchanged.")
+
+
 def _absolute(path: Path) -> Path:
     return Path(os.path.expanduser(path)).absolute()

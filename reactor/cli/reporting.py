@@ -16,11 +16,11 @@ from reactor.cli.common import JsonOption, WorkspaceOption, emit_json, jsonable,
 from reactor.cli.workspace import Workspace
 from reactor.errors import NotFound, StoreBusy, StoreError
 from reactor.protocols import Store, Transaction
-from reactor.reports.holder import holder_of
+from reactor.reports.holder import holder_of, replicas
 from reactor.reports.log import Page, last_lines, lines_after
 from reactor.reports.narrate import KINDS, narrate
 from reactor.rows import AgentRow
-from reactor.store import store_at
+from reactor.store import is_url, store_at
 
 if TYPE_CHECKING:
     from reactor.reports.status import Status
@@ -38,7 +38,9 @@ def status(folder: WorkspaceOption = None, as_json: JsonOption = False) -> None:
 
     workspace = Workspace.load(folder)
     found = anyio.run(_status, workspace)
-    holder = holder_of(workspace.store)
+    holder = (
+        anyio.run(read_store, workspace, replicas) if is_url(workspace.store) else holder_of(workspace.store)
+    )
     if as_json:
         emit_json({"running": holder is not None, "holder": holder, **jsonable(found)})
         return
@@ -114,7 +116,7 @@ async def _status(workspace: Workspace) -> "Status":
             names.update(row[0] for row in await tx.rows("hosted_now"))
         return await read_status(tx, datetime.now(workspace.zone), list(names), app._budgets())
 
-    if has_store(workspace):
+    if has_store(workspace) and not is_url(workspace.store):
         found = await read_store(workspace, read)
         if {agent.name for agent in found.agents}.issuperset(workspace.agents) or holder_of(workspace.store):
             return found
@@ -146,7 +148,7 @@ async def _pages(
 
 
 def has_store(workspace: Workspace) -> bool:
-    return "://" in workspace.store or os.path.exists(workspace.store)
+    return is_url(workspace.store) or os.path.exists(workspace.store)
 
 
 async def read_store(workspace: Workspace, view: Callable[[Transaction], Awaitable[T]]) -> T:

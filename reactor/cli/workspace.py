@@ -21,7 +21,8 @@ def root_of(folder: str | os.PathLike[str] | None) -> Path:
 @dataclass(frozen=True)
 class Workspace:
     root: Path
-    store: str
+    store: str = field(repr=False)
+    """A path, or a URL that may hold a password."""
     zone: ZoneInfo
     agents: tuple[str, ...]
     """Their names, in the file's order."""

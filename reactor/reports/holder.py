@@ -1,12 +1,18 @@
-"""Who holds a SQLite store."""
+"""Who is running on a store."""
 
 import fcntl
 from contextlib import suppress
 from pathlib import Path
 
+from reactor.protocols import Transaction
+from reactor.reports.narrate import counted
+from reactor.store import is_url
+
 
 def holder_of(store: str) -> str | None:
     """The lock decides, since a crash leaves the name behind. A starting daemon outwaits this brief look."""
+    if is_url(store):
+        return None
     path = Path(store).expanduser().resolve()
     try:
         with open(f"{path}.lock", "rb") as lock:
@@ -19,3 +25,8 @@ def holder_of(store: str) -> str | None:
     except OSError:
         pass
     return None
+
+
+async def replicas(tx: Transaction) -> str | None:
+    """Of a shared store."""
+    return counted(count, "replica") if (count := await tx.value("count_replicas")) else None

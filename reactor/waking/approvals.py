@@ -101,7 +101,7 @@ class Approvals:
         turn.poke("approvals", row.expires_at)
         text = (
             f"{agent.name} asks to call {tool} with:\n{exactly(arguments)}\n"
-            f"Answer by {datetime.fromtimestamp(row.expires_at, agent.zone):%a %H:%M}: "
+            f"Answer by {datetime.fromtimestamp(row.expires_at, agent.zone):%a %d %b %H:%M}: "
             f"reactor approve {row.id}, or reactor reject {row.id}"
         )
         notice = desk.notice(turn, agent, text, source=wakes[0].source)

@@ -199,3 +199,20 @@ def test_a_backup_is_one_private_file_and_overwrites_nothing(cli):
     assert copy.read_text() == "precious"
     with pytest.raises(ConfigError, match="pg_dump"):
         back_up("postgresql:///reactor", cli.root / "new.db")
+
+
+def test_a_workspace_moves_to_postgresql_and_goes_on(cli, postgres_url):
+    cli.configure('triggers = [{ type = "every", name = "plants", text = "Water them", interval = "1d" }]')
+    cli("run", "--once")
+    cli("emit", "home", "Parcel")
+    cli.env["STORE_URL"] = postgres_url.replace("reactor@", "reactor:hunter2@")
+    assert cli.json("store", "copy", "--url-env", "STORE_URL")["events"] == 2
+    cli.write("reactor.toml", 'store_env = "STORE_URL"\n' + (cli.root / "reactor.toml").read_text())
+    daemon = cli.daemon()
+    assert [message["text"] for message in cli.messages(2)] == ["Water them", "Parcel"]
+    said = "".join(cli(command).stdout for command in ("status", "why", "log", "doctor", "report"))
+    assert ("Running: 1 replica" in said, "hunter2" in said + daemon.output, daemon.stop()) == (
+        True,
+        False,
+        0,
+    )

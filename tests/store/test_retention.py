@@ -10,21 +10,22 @@ from reactor.store import queries, retention
 from reactor.store.sqlite import compiled
 from tests.support import DAY, HOUR, MINUTE, NO_LEVERS, Brain, at
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.contract]
 
 GROWING = ("journal", "events", "wakes", "nudges", "messages", "deliveries", "approvals", "tallies")
 
 
 @pytest.fixture
-def sizes(store):
-    def count(*tables):
+def sizes(store, request):
+    def rows_in(table):
+        if str(store).startswith("postgresql:"):
+            return request.getfixturevalue("postgres_server").execute(
+                f"SELECT count(*) FROM reactor.{table}"
+            )[0][0]
         with closing(sqlite3.connect(store)) as db:
-            found = {
-                name: db.execute(f"SELECT count(*) FROM {name}").fetchone()[0] for name in tables or GROWING
-            }
-        return {name: size for name, size in found.items() if size}
+            return db.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
 
-    return count
+    return lambda: {table: rows for table in GROWING if (rows := rows_in(table))}
 
 
 async def much_later(clock, delta=200 * DAY):
@@ -185,6 +186,7 @@ async def test_a_spent_one_off_goes_unless_it_is_declared(reactor, clock, inbox)
     assert inbox.texts == ["One", "Two"]
 
 
+@pytest.mark.sqlite_only
 async def test_no_query_scans_or_sorts_a_table(reactor, store):
     await reactor().tick()
     with closing(sqlite3.connect(store)) as db:

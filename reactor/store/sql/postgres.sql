@@ -24,3 +24,7 @@ SELECT number FROM commits WHERE node = :node FOR UPDATE
 
 -- name: send_hint
 SELECT pg_notify(:channel, :payload)
+
+-- name: count_replicas
+SELECT count(*) FROM nodes n WHERE alive_until > extract(epoch FROM clock_timestamp())
+    AND EXISTS (SELECT 1 FROM hosted_agents h WHERE h.node = n.id)
