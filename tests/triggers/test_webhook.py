@@ -386,3 +386,14 @@ async def test_a_workspace_needs_listen_and_then_says_where_it_listens(cli):  # 
         assert response.status == 202
     assert cli.messages(1)[0]["text"] == "lint failed"
     assert daemon.stop() == 0
+
+
+@pytest.mark.parametrize("kind", [JSON, FORM])
+async def test_a_list_of_our_objects_is_several_events_taken_once_and_whole(site, kind):
+    body = [{"text": "Disk dead", "urgency": 5}, {"text": "Backup done", "urgency": 1}]
+    async with site() as s:
+        assert await s.post([body[0], {"text": "x", "urgency": 9}], kind) == 400
+        assert await s.post(body * 501, kind) == 400
+        for _ in range(2):
+            assert await s.post(body, kind, BEARER | {"Idempotency-Key": "k"}) == 202
+        assert sorted((e.text, e.urgency) for e in await s.events()) == [("Backup done", 1), ("Disk dead", 5)]

@@ -14,6 +14,7 @@ from reactor.triggers.webhook.request import Refused, Request
 
 DEEPEST = 64
 MOST_FIELDS = 1000
+MOST_EVENTS = 1000
 
 _FORM = "application/x-www-form-urlencoded"
 _TOO_DEEP = f"the body is nested more than {DEEPEST} levels deep"
@@ -49,6 +50,15 @@ def parse(request: Request) -> Any:
             raise Refused(400, _TOO_MANY)
         return _form(parse_qsl(text, keep_blank_values=True, encoding=request.charset or "utf-8"))
     return text
+
+
+def events_in(body: Any) -> list[dict[str, Any]]:
+    """None, unless the body is a list of objects that each have a `text`."""
+    if not isinstance(body, list) or not all(isinstance(each, dict) and "text" in each for each in body):
+        return []
+    if len(body) > MOST_EVENTS:
+        raise Refused(400, f"a list may have at most {MOST_EVENTS} events")
+    return body
 
 
 def _decode(raw: bytes, charset: str | None) -> str:

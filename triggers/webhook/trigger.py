@@ -94,6 +94,14 @@ class Webhook(Trigger):
                     replace(event, text=self._text(body, headers, alert, reading) or event.text)
                 )
             reading.events += alertmanager.left_out(body, wanted) if wanted else []
+        elif self._strict and (several := bodies.events_in(body)):
+            for number, each in enumerate(several):
+                if self._passes(each, headers, None, reading):
+                    event = self._event(each, headers, "")
+                    # They share the delivery's id, by which all but the first would be repeats.
+                    reading.events.append(
+                        replace(event, key=event.key and fields.label(f"{event.key}/{number}"))
+                    )
         elif self._passes(body, headers, None, reading):
             reading.events.append(self._event(body, headers, self._text(body, headers, None, reading)))
         reading.events = [_fitted(event, len(request.body)) for event in reading.events]
