@@ -2,13 +2,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint format clean
+.PHONY: run test soak bench lint format clean
 
 run: .venv/has-package
 	@cd examples/home && exec ../../$(BIN)/reactor run
 
 test: .venv/has-tools
 	$(BIN)/pytest -n 2 $(ARGS)
+
+soak: .venv/has-tools
+	REACTOR_SOAK=1 $(BIN)/pytest tests/faults --timeout 0
+
+bench: .venv/has-peers
+	@$(BIN)/python -m benchmarks $(ARGS)
 
 lint: .venv/has-tools
 	$(BIN)/ruff check .
@@ -40,4 +46,9 @@ $(BIN)/pip:
 .venv/has-tools: pyproject.toml $(BIN)/pip
 	@echo "Installing agent-reactor and its development tools into .venv"
 	@$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@touch .venv/has-package $@
+
+.venv/has-peers: pyproject.toml $(BIN)/pip
+	@echo "Installing agent-reactor and the peers of its benchmarks into .venv" >&2
+	@$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[bench]'
 	@touch .venv/has-package $@

@@ -1,0 +1,1 @@
+"""Measures the reactor beside its peers. The method is in docs/performance.md."""
