@@ -65,6 +65,7 @@ class Runtime:
         self._problems: dict[str, str] = {}
         self._heard: set[str] = set()
         self._grace = 0.0
+        self._draining = anyio.CancelScope()
 
     async def start(self, opened: Callable[[], object]) -> None:
         # The task groups live in a task of their own, so that a host may enter and leave from different
@@ -73,19 +74,27 @@ class Runtime:
         self._life = asyncio.create_task(self._live(opened, ready), name="reactor")
         try:
             await asyncio.wait([ready, self._life], return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            if not ready.done():
-                await self.stop(0)
+        except BaseException:  # it may be ready by now, and nobody else would stop it
+            await self.stop(0)
+            raise
+        if not ready.done():
+            await self.stop(0)
 
     async def stop(self, grace: float) -> None:
         self._grace = grace
         self._watching.cancel_scope.cancel()
+        cancelled = None
         with anyio.CancelScope(shield=True):
-            await asyncio.wait([self._life])
+            while not self._life.done():
+                try:
+                    await asyncio.wait([self._life])
+                except asyncio.CancelledError as caught:  # asyncio's own passes any shield; it ends the grace
+                    cancelled = caught
+                    self._draining.cancel()
         error = None if self._life.cancelled() else self._life.exception()
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
-        if error:
+        if error := error or cancelled:
             raise error
 
     async def _live(self, opened: Callable[[], object], ready: asyncio.Future[None]) -> None:
@@ -129,7 +138,8 @@ class Runtime:
                 ready.set_result(None)
                 await anyio.sleep_forever()
             self.writer.stages = {n: s for n, s in self.writer.stages.items() if n in _WHILE_STOPPING}
-            await self._drain()
+            with self._draining:
+                await self._drain()
             self.writer.stages = {}
             self._jobs.stop()
 
