@@ -9,9 +9,10 @@ from concurrent.futures import Future
 from typing import Any, TypeVar
 
 import anyio
+import anyio.lowlevel
 
 from reactor import values
-from reactor.errors import ReactorError
+from reactor.errors import ReactorError, describe
 from reactor.protocols import Clock
 
 T = TypeVar("T")
@@ -57,6 +58,11 @@ async def contained(work: Awaitable[T]) -> T:
         if task is None or task.cancelling():
             raise
         raise ReactorError("something that it awaited was cancelled") from error
+    except (Exception, KeyboardInterrupt, GeneratorExit):
+        raise
+    except BaseException as error:  # such as an exit or a cancellation within a task group's exception
+        await anyio.lowlevel.checkpoint_if_cancelled()
+        raise ReactorError(describe(error)) from error
 
 
 async def within(seconds: float, clock: Clock, work: Awaitable[T]) -> T:

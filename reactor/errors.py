@@ -50,7 +50,10 @@ def describe(error: BaseException) -> str:
     """One line for the journal."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    text = str(error) if isinstance(error, ReactorError) else f"{type(error).__name__}: {error}"
+    try:
+        text = str(error) if isinstance(error, ReactorError) else f"{type(error).__name__}: {error}"
+    except Exception:  # its own __str__ is broken
+        text = type(error).__name__
     return storable(" ".join(text.split()).removesuffix(":")[:2000])
 
 
