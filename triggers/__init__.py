@@ -1,13 +1,22 @@
 """Sources of events."""
 
+from typing import TYPE_CHECKING
+
+from reactor import lazy
 from reactor.triggers.agents import Subscribe
 from reactor.triggers.calendar.declaring import Calendar
 from reactor.triggers.calendar.entries import After, At, BusinessDays, Cron, Every, Retry
-from reactor.triggers.files.trigger import Files
 from reactor.triggers.heartbeat.trigger import Heartbeat
 from reactor.triggers.stream import Stream
-from reactor.triggers.threshold.trigger import Threshold
-from reactor.triggers.webhook.trigger import Webhook
+
+if TYPE_CHECKING:
+    from reactor.triggers.files.trigger import Files
+    from reactor.triggers.threshold.trigger import Threshold
+    from reactor.triggers.webhook.trigger import Webhook
+else:
+    __getattr__ = lazy.exports(
+        __name__, {"Files": "files.trigger", "Threshold": "threshold.trigger", "Webhook": "webhook.trigger"}
+    )
 
 __all__ = [
     "After",

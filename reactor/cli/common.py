@@ -14,7 +14,7 @@ from zoneinfo import ZoneInfo
 import msgspec
 import typer
 
-from reactor import values
+from reactor import Schedule, values
 
 
 def _or_the_one_before(context: typer.Context, folder: Path | None) -> Path | None:
@@ -56,7 +56,8 @@ def jsonable(value: object) -> Any:
     if isinstance(value, os.PathLike | ZoneInfo):
         return str(value)
     if dataclasses.is_dataclass(value):
-        names = (field.name for field in dataclasses.fields(value) if not field.name.startswith("_"))
+        names = [field.name for field in dataclasses.fields(value) if not field.name.startswith("_")]
+        names += ["when"] * isinstance(value, Schedule)
         return {name: jsonable(getattr(value, name)) for name in names}
     if isinstance(value, msgspec.Struct):
         return jsonable(msgspec.structs.asdict(value))

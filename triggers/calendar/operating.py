@@ -1,7 +1,7 @@
 """Looking at stored schedules and changing them, one at a time."""
 
 from collections.abc import Container, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -32,8 +32,6 @@ class Schedule:
     kind: str
     """cron, every, at or after."""
     expr: str | None
-    when: str
-    """In words."""
     tz: str
     action: ActionClass
     made_by: str
@@ -47,6 +45,12 @@ class Schedule:
     consecutive_failures: int
     last_fire_at: datetime | None
     last_wake_id: str | None
+    _spec: Spec = field(repr=False)
+
+    @property
+    def when(self) -> str:
+        """In words. Worked out on demand, since that takes longer than storing the schedule."""
+        return self._spec.in_words()
 
 
 def record(row: ScheduleRow) -> Schedule:
@@ -57,7 +61,7 @@ def record(row: ScheduleRow) -> Schedule:
         text=spec.text,
         kind=spec.kind,
         expr="; ".join(spec.crons) or None,
-        when=spec.in_words(),
+        _spec=spec,
         tz=spec.tz,
         action=ActionClass(spec.terms.action),
         made_by={AD_HOC: "ad-hoc", AGENT_MADE: "agent"}.get(row.owner, row.owner),
