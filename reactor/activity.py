@@ -11,7 +11,7 @@ _HANDOVER_ROUNDS = 8
 class Activity:
     def __init__(self) -> None:
         self.jobs: dict[object, asyncio.Task[object] | None] = {}
-        """What is under way outside the writer, each with its task once that has started."""
+        """What is under way outside the writer, each with its task."""
         self.writing = False
         self._changed: asyncio.Event | None = None
 
@@ -25,8 +25,8 @@ class Activity:
         await self._changed.wait()
 
     @contextmanager
-    def job(self, token: object = None) -> Iterator[None]:
-        token = object() if token is None else token
+    def job(self) -> Iterator[None]:
+        token = object()
         self.jobs[token] = asyncio.current_task()
         try:
             yield

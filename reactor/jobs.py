@@ -1,28 +1,45 @@
-"""Starts the work that happens outside the writer: wakes and sends."""
+"""Owns the work that happens outside the writer: wakes and sends."""
 
-from collections.abc import Awaitable, Callable
+import asyncio
+import logging
+from collections.abc import Callable, Coroutine
+from typing import Any
 
-from anyio.abc import TaskGroup
+import anyio
 
 from reactor.activity import Activity
 
+log = logging.getLogger("reactor")
+
 
 class Jobs:
+    """These are plain asyncio tasks, since one in an anyio group costs a tenth of an empty wake."""
+
     def __init__(self, activity: Activity) -> None:
         self._activity = activity
-        self.group: TaskGroup | None = None
-        """None while nothing may start. What was claimed then is handed back when the reactor leaves."""
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._stopped = False
 
-    def start(self, work: Callable[[], Awaitable[None]]) -> None:
-        if self.group:
-            self._activity.jobs[work] = None  # busy from now, not from when the task gets its first turn
-            self.group.start_soon(self._run, work)
+    def start(self, work: Callable[..., Coroutine[Any, Any, None]], *args: Any) -> None:
+        """What was claimed as the reactor stopped does not start. It is handed back when the reactor leaves."""
+        if not self._stopped:
+            task = asyncio.create_task(work(*args))
+            self._tasks.add(task)
+            self._activity.jobs[task] = task
+            task.add_done_callback(self._done)
 
-    async def _run(self, work: Callable[[], Awaitable[None]]) -> None:
-        with self._activity.job(work):
-            await work()
+    def _done(self, task: asyncio.Task[None]) -> None:
+        self._tasks.remove(task)
+        del self._activity.jobs[task]
+        self._activity.changed()
+        if not task.cancelled() and task.exception():
+            log.error("a job failed", exc_info=task.exception())
 
-    def stop(self) -> None:
-        if self.group:
-            self.group.cancel_scope.cancel()
-        self.group = None
+    async def stop(self) -> None:
+        """Cancel them, again if need be, and wait until none is left."""
+        self._stopped = True
+        with anyio.CancelScope(shield=True):
+            while self._tasks:
+                for task in self._tasks:
+                    task.cancel()
+                await asyncio.wait(self._tasks, timeout=2)

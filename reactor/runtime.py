@@ -129,7 +129,7 @@ class Runtime:
 
     async def _work(self, opened: Callable[[], object], ready: asyncio.Future[None]) -> None:
         roster = self._setup.roster
-        async with anyio.create_task_group() as self._jobs.group:
+        try:
             async with self._watching:
                 await self.writer.call(partial(hosting.join, alone=not self._store.shared))
                 opened()
@@ -140,8 +140,9 @@ class Runtime:
             self.writer.stages = {n: s for n, s in self.writer.stages.items() if n in _WHILE_STOPPING}
             with self._draining:
                 await self._drain()
+        finally:
             self.writer.stages = {}
-            self._jobs.stop()
+            await self._jobs.stop()
 
     async def _drain(self) -> None:
         with anyio.move_on_after(self._grace / 2) as waiting:

@@ -64,7 +64,7 @@ class Outbox:
 
     def _start(self, sink: str, delivery: DeliveryRow, message: MessageRow) -> None:
         self._sending += 1
-        self._jobs.start(partial(self._send, sink, delivery, message))
+        self._jobs.start(self._send, sink, delivery, message)
 
     async def _send(self, name: str, delivery: DeliveryRow, row: MessageRow) -> None:
         person, error = self._roster.recipients[row.recipient], None

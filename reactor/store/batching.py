@@ -35,7 +35,7 @@ class Batching(ABC):
             return []
         await self.flush(journal=False)
         compiled = self._compile(query)
-        return await self._select(compiled.sql, [args[name] for name in compiled.arguments])
+        return await self._select(compiled.sql, compiled.in_order(args))
 
     async def value(self, query: str, /, **args: Any) -> Any:
         rows = await self.rows(query, **args)
@@ -54,4 +54,4 @@ class Batching(ABC):
         for query in list(self._statements):
             compiled = self._compile(query)
             calls = self._statements.pop(query)
-            await self._write(compiled.sql, [[args[name] for name in compiled.arguments] for args in calls])
+            await self._write(compiled.sql, list(map(compiled.in_order, calls)))

@@ -5,10 +5,12 @@ end in `FOR UPDATE`, which a store with one writer leaves out.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
+from operator import itemgetter
+from typing import Any
 
 from reactor.errors import StoreError
 from reactor.rows import Row
@@ -20,6 +22,12 @@ _FOLDER = files(__package__) / "sql"
 class Query:
     sql: str
     arguments: tuple[str, ...]
+
+    @cached_property
+    def in_order(self) -> Callable[[Mapping[str, Any]], Sequence[Any]]:
+        if len(self.arguments) > 1:
+            return itemgetter(*self.arguments)
+        return lambda args: [args[name] for name in self.arguments]
 
 
 @cache

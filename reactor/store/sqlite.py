@@ -92,7 +92,8 @@ class SQLiteStore:
                 raise StoreError(f"{self.path} is not up to date. Start the reactor once to upgrade it.")
             return
         await db.executescript(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16000000"
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16000000; "
+            "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8000"
         )
         for number, script in enumerate(queries.migrations()[version:], version + 1):
             stamp = f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {number}"

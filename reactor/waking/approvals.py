@@ -121,7 +121,7 @@ class Approvals:
             agent, wake = self._roster.agents[row.agent], wakes[row.wake_id]
             if row.state == "approved":
                 row.state, row.node = "running", turn.node
-                turn.then(partial(self._jobs.start, partial(self._run, agent, row, wake)))
+                turn.then(partial(self._jobs.start, self._run, agent, row, wake))
             elif row.state == "running":
                 await self._cut_off(turn, agent, row, wake)
             else:

@@ -41,7 +41,9 @@ class Workers:
         wake.attempt += 1
         if wake.started_at is not None or not read_terms(wake.terms).conditional:
             self._begin(turn, claim, wake)
-        turn.tx.put(wake)
+        turn.tx.run(
+            "claim_wake", id=wake.id, node=wake.node, attempt=wake.attempt, started_at=wake.started_at
+        )
         turn.then(partial(self._start, claim))
 
     def call_off(self, turn: Turn, wake: WakeRow, reason: str | None) -> None:
@@ -59,7 +61,7 @@ class Workers:
 
     def _start(self, claim: Claim) -> None:
         self.free -= 1
-        self._jobs.start(partial(self._run, claim))
+        self._jobs.start(self._run, claim)
 
     async def _run(self, claim: Claim) -> None:
         permissions.in_a_wake.set(True)

@@ -23,6 +23,15 @@ SELECT min(due_at) FROM (
     UNION ALL SELECT min(due_at) FROM wakes WHERE state = 'scheduled' AND rank = 2 AND due_at > :now
 ) AS earliest
 
+-- name: claim_wake
+-- This and complete_wake name only the columns that change, which spares the other indexes.
+UPDATE wakes SET state = 'running', node = :node, attempt = :attempt, started_at = :started_at WHERE id = :id
+
+-- name: complete_wake
+UPDATE wakes SET state = 'completed', outcome = :outcome, ended_at = :now, told = :told,
+    lane = NULL, node = NULL, due_at = NULL, alarm_at = NULL
+WHERE id = :id
+
 -- name: lock_wakes
 SELECT * FROM wakes WHERE id IN :ids ORDER BY id FOR UPDATE
 
