@@ -32,7 +32,9 @@ class Budget:
                 figure, _, period = field.name.partition("_per_")
                 yield figure, period, limit
 
-    def _spent(self, spend: Mapping[str, Mapping[str, float]]) -> tuple[str, str, float] | None:
+    def _spent(
+        self, spend: Mapping[str, Mapping[str, float]], share: float = 1
+    ) -> tuple[str, str, float] | None:
         """The limit that has been reached, given the figures by period. A month's comes first: it lasts longer."""
-        reached = [each for each in self._limits() if spend[each[1]][each[0]] >= each[2]]
+        reached = [each for each in self._limits() if spend[each[1]][each[0]] >= each[2] * share]
         return max(reached, key=lambda each: each[1] == "month", default=None)

@@ -32,6 +32,7 @@ from reactor.waking.dispatch import Dispatcher
 from reactor.waking.intake import Intake
 from reactor.waking.outcome import Outcomes
 from reactor.waking.post import Post
+from reactor.waking.requests import Requests
 from reactor.waking.thinking import Thinker
 from reactor.waking.workers import Workers
 from reactor.writer import CLOCK_SLACK, Stage, Writer
@@ -62,7 +63,9 @@ def stages(
     breaker = Breaker(desk, calendar)
     outcomes = Outcomes(roster, desk, listeners=[calendar.after_wakes, breaker.after_wakes])
     approvals = Approvals(roster, desk, outcomes, writer, jobs, clock, setup.guarded)
-    thinker = Thinker(Post(roster, intake, writer, desk), approvals, clock, setup.reports, setup.guarded)
+    thinker = Thinker(
+        Post(roster, intake, writer, desk), Requests(desk, writer), clock, setup.reports, setup.guarded
+    )
     workers = Workers(setup.workers, writer, jobs, clock, thinker, outcomes, calendar)
     gates = [switches.gate, Budgets(roster, desk, setup.budget, setup.zone).gate]
     return {

@@ -126,6 +126,10 @@ class Terms(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=True):
 ALARM_RANK, SLOT_RANK, EVENT_RANK = range(3)
 
 
+NOT_ASKED = "not asked"
+"""In place of a wake's request: it wanted a call that was not put to the person."""
+
+
 class WakeRow(Row):
     table = "wakes"
     id: str

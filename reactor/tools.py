@@ -56,6 +56,8 @@ class Binding:
     sender: Sender | None = None
     ask: Callable[[str, dict[str, Any]], Awaitable[str]] | None = None
     """Asks the person to approve a call."""
+    acted: bool = False
+    """A tool that reaches outside has been run."""
     over: bool = False
 
 

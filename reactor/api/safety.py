@@ -12,7 +12,7 @@ from reactor.ids import joined
 from reactor.rows import ApprovalRow, ScheduleRow, SwitchRow
 from reactor.triggers.calendar import pausing
 from reactor.turn import Turn
-from reactor.waking import approvals, permissions
+from reactor.waking import permissions, requests
 from reactor.waking.switches import switch_id, switch_off, switch_on
 
 
@@ -50,7 +50,7 @@ class Safety(Lifecycle):
     async def _answer(self, id: str, state: str) -> Approval:
         refuse_agents("answer a request")
         agents, id = self._names(None), values.label(id, "a request's id")
-        return self._approval(await self._call(lambda turn: approvals.answer(turn, agents, id, state)))
+        return self._approval(await self._call(lambda turn: requests.answer(turn, agents, id, state)))
 
     def _approval(self, row: ApprovalRow) -> Approval:
         zone = self._roster.agents[row.agent].zone

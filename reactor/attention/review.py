@@ -194,9 +194,14 @@ def _postponed(row: RecipientRow, person: HostedRecipient, now: float) -> float 
 
 
 def undisturbed_until(
-    row: RecipientRow, person: HostedRecipient, now: float, *, quiet_hours: bool = True
+    row: RecipientRow,
+    person: HostedRecipient,
+    now: float,
+    agents_own: str | None = None,
+    *,
+    quiet_hours: bool = True,
 ) -> float | None:
     if (snoozed := read_attention(row.attention).snoozed_until or 0) > now:
         return snoozed
-    hours = quiet_hours_for(person.policy, None)
+    hours = quiet_hours_for(person.policy, agents_own)
     return hours.end_after(now, person.zone) if hours and quiet_hours else None

@@ -89,6 +89,6 @@ def _refuse_agents() -> None:
 
 
 def _the_call(request: dict[str, Any]) -> str:
-    from reactor.waking.approvals import exactly
+    from reactor.waking.requests import exactly
 
     return f"{request['tool']} {exactly(json.dumps(request['arguments']))}"

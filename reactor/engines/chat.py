@@ -92,6 +92,9 @@ class Chat:
             base_url, api_key, values.whole(retries, "retries", 0, 20), values.seconds(backoff, "backoff")
         )
         self._prices = _amount(price_in, "price_in"), _amount(price_out, "price_out")
+        self._unmeasured = (
+            {} if any(self._prices) else {"cost": "Give the engine its price_in and price_out."}
+        )
         self._body = _check_extra(extra_body)
         self._body["model"] = values.label(model, "model", 500)
         self._body["max_tokens"] = values.whole(max_tokens, "max_tokens")
@@ -177,6 +180,8 @@ class Chat:
         body = {k: v for k, v in self._body.items() if "tools" in request or k not in _TOOL_FIELDS}
         answer = await self._endpoint.complete(body | request)
         tokens_in, tokens_out = answer.tokens()
+        if not tokens_in + tokens_out:  # or a budget would never be reached
+            tokens_in, tokens_out = len(msgspec.json.encode(request)) // 4, len(answer.text) // 4
         wake.usage.tokens_in += tokens_in
         wake.usage.tokens_out += tokens_out
         wake.usage.cost += (tokens_in * self._prices[0] + tokens_out * self._prices[1]) / 1e6

@@ -1,16 +1,22 @@
 """An engine that is any program: prompt on stdin, reply on stdout."""
 
+import re
 from collections.abc import Sequence
 
+from reactor import processes
 from reactor.errors import EngineError, ReactorError
 from reactor.programs import Program
 from reactor.records import Wake
 from reactor.sandbox import Sandbox
 from reactor.values import Location
 
+_SECRET = re.compile("KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH", re.IGNORECASE)
+
 
 class Command:
     """Runs `argv` once a wake, with no shell. `env` names the variables it gets beyond a small base."""
+
+    _unmeasured = dict.fromkeys(("tokens", "cost"), "A command reports no usage, so limit its wakes instead.")
 
     def __init__(
         self,
@@ -27,6 +33,9 @@ class Command:
 
     async def __call__(self, wake: Wake) -> str:
         try:
-            return await self._program.output(self._program.argv, wake._guarded, wake.prompt)
+            reply = await self._program.output(self._program.argv, wake._guarded, wake.prompt)
         except ReactorError as error:
             raise EngineError(str(error)) from None
+        # An agent CLI may print "Invalid API key …" and still exit with 0. Other variables may belong in a reply.
+        named = zip(self._program.env, self._program.secrets(), strict=True)
+        return processes.redact(reply, [value for name, value in named if _SECRET.search(name)])

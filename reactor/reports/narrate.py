@@ -24,7 +24,7 @@ _SENTENCES = {
     "tool_called": "called {tool}[ with {arguments}][: {result}][, which failed: {error}]",
     "approval_requested": "asks to call {tool} with {arguments}: reactor approve {approval}",
     "approval_decided": "the call of {tool} was {outcome}",
-    "wake_replied": 'waits for approval[, and replied: "{reply}"]',
+    "wake_replied": 'replied, with a call not yet made[: "{reply}"]',
     "wake_completed approved": "the approved call is made, and a follow-up wake gets its result",
     "disabled": "{name} was switched off by the {by}[: {reason}]",
     "enabled": "{name} was switched on",

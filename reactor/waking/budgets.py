@@ -16,6 +16,8 @@ from reactor.turn import Turn
 Spend = dict[str, dict[str, float]]
 """By period, then by figure."""
 
+# Or what waited from earlier days would spend each day's budget at midnight.
+_BACKLOGS_SHARE = 0.9
 _FIGURES = ("wakes", "tokens", "cost")
 
 
@@ -44,6 +46,13 @@ class Budgets:
             }:
                 refused[wake.id] = "budget_exceeded"
                 reached.update(spent)
+            elif spared := [
+                s
+                for s in scopes
+                if _is_backlog(turn, wake, limits[s][1]) and limits[s][0]._spent(spend[s], _BACKLOGS_SHARE)
+            ]:
+                refused[wake.id] = "budget_exceeded"
+                _look_again_tomorrow(turn, limits[spared[0]][1])
             else:
                 for figures in (period for scope in scopes for period in spend[scope].values()):
                     figures["wakes"] += 1
@@ -71,13 +80,16 @@ class Budgets:
                 if start <= day <= _day_after(today[name]):
                     for figure, amount in zip(_FIGURES, amounts, strict=True):
                         spend[name][period][figure] += float(amount)
+        for (agent,) in await turn.tx.rows("wakes_being_checked"):
+            for figures in (period for name in {agent, ""} & spend.keys() for period in spend[name].values()):
+                figures["wakes"] += 1
         return spend
 
     async def _stop(
         self, turn: Turn, scope: str, zone: ZoneInfo, figure: str, period: str, limit: float
     ) -> None:
         today = turn.day(zone)
-        turn.poke("unpark", datetime.combine(date.fromisoformat(_day_after(today)), time(), zone).timestamp())
+        _look_again_tomorrow(turn, zone)
         name = f"{figure}_per_{period}"
         mark = [name, limit, today if period == "day" else today[:7]]
         if not await memory.is_news(turn, joined(scope, ""), "budget", mark):
@@ -92,6 +104,18 @@ class Budgets:
         await self._desk.consider(
             turn, [desk.notice(turn, self._roster.agents[scope], text) if scope else notice]
         )
+
+
+def _is_backlog(turn: Turn, wake: WakeRow, zone: ZoneInfo) -> bool:
+    return not wake.schedule and datetime.fromtimestamp(wake.created_at, zone).date().isoformat() < turn.day(
+        zone
+    )
+
+
+def _look_again_tomorrow(turn: Turn, zone: ZoneInfo) -> None:
+    turn.poke(
+        "unpark", datetime.combine(date.fromisoformat(_day_after(turn.day(zone))), time(), zone).timestamp()
+    )
 
 
 def _day_after(day: str) -> str:

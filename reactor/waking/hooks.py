@@ -7,6 +7,7 @@ from typing import Protocol
 from reactor.attention.state import Attention
 from reactor.roster import HostedAgent
 from reactor.rows import EventRow, WakeRow
+from reactor.tools import Binding
 from reactor.turn import Turn
 
 
@@ -19,6 +20,7 @@ class Claim:
     events: Sequence[EventRow]
     attention: Attention
     context: Sequence[tuple[str, str]] = ()
+    binding: Binding | None = None
     digest: str | None = None
     """Of the context, to be remembered if the wake completes."""
 

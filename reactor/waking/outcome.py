@@ -8,7 +8,7 @@ from reactor import calling, memory, values
 from reactor.attention import desk
 from reactor.records import ActionClass, Usage
 from reactor.roster import HostedAgent, Roster
-from reactor.rows import RESOLUTION, EventRow, NudgeRow, WakeRow, read_terms
+from reactor.rows import NOT_ASKED, RESOLUTION, EventRow, NudgeRow, WakeRow, read_terms
 from reactor.turn import Turn
 from reactor.waking import nudges
 from reactor.waking.hooks import Claim, Ending, Listener
@@ -66,7 +66,8 @@ class Outcomes:
                 if wake.schedule and outcome.claim.digest:
                     memory.remember(turn, wake.schedule, {"context": outcome.claim.digest})
             elif wake and outcome.error:
-                _fail(turn, agent, wake, events, outcome.error, results)
+                acted = bool(outcome.claim.binding and outcome.claim.binding.acted)
+                _fail(turn, agent, wake, events, outcome.error, results, acted=acted)
         await self._hand_on(turn, results)
 
     async def recover(self, turn: Turn) -> None:
@@ -120,6 +121,11 @@ def _complete(
     if not wake.told and (nudge := nudges.from_answer(turn, agent, wake, events, answer)):
         results.nudges.append(nudge)
         wake.told, wake.alarm_at = 1, None
+    if wake.approval == NOT_ASKED:  # its work is not done, so nothing may follow it
+        wake.end("failed", "its call was not put to the person", turn.now)
+        turn.tx.put(wake)
+        _keep_events(turn, agent, wake, events, results)
+        return
     if wake.approval:
         _await_approval(turn, wake)
         return
@@ -127,6 +133,10 @@ def _complete(
     turn.tx.run("complete_wake", id=wake.id, outcome=kind, now=turn.now, told=wake.told)
     untrusted, depth = any(event.untrusted for event in events), max(event.depth for event in events)
     results.endings.append(Ending(agent, wake, answer.reading.text, None, untrusted, depth))
+
+
+def _has_asked(wake: WakeRow) -> bool:
+    return wake.approval not in (None, NOT_ASKED)
 
 
 def _await_approval(turn: Turn, wake: WakeRow) -> None:
@@ -138,16 +148,26 @@ def _await_approval(turn: Turn, wake: WakeRow) -> None:
 
 
 def _fail(
-    turn: Turn, agent: HostedAgent, wake: WakeRow, events: Sequence[EventRow], error: str, results: _Results
+    turn: Turn,
+    agent: HostedAgent,
+    wake: WakeRow,
+    events: Sequence[EventRow],
+    error: str,
+    results: _Results,
+    *,
+    acted: bool,
 ) -> None:
+    """One that has acted outside is not tried again, or it would send the same twice."""
     terms, failures = read_terms(wake.terms), wake.attempt - wake.crashes
-    if wake.approval:
+    if _has_asked(wake):
         turn.note("wake_failed", wake.agent, wake.id, error=error)
+        results.endings.append(Ending(agent, wake, error=error))
         _await_approval(turn, wake)
-    elif failures < terms.attempts:
+    elif failures < terms.attempts and not acted:
         wake.reschedule(
             turn.now + calling.back_off(failures, terms.backoff, max(terms.backoff, _SLOWEST_RETRY))
         )
+        wake.approval = None
         turn.tx.put(wake)
         turn.note("wake_failed", wake.agent, wake.id, error=error, retry_at=wake.due_at)
     else:
@@ -158,7 +178,7 @@ def _fail(
 def _cut_off(
     turn: Turn, agent: HostedAgent, wake: WakeRow, events: Sequence[EventRow], results: _Results
 ) -> None:
-    if wake.approval:
+    if _has_asked(wake):
         _await_approval(turn, wake)
         return
     wake.crashes += 1
@@ -192,6 +212,12 @@ def _give_up(
     turn.tx.put(wake)
     turn.count(agent.name, agent.zone, "failures")
     results.endings.append(Ending(agent, wake, error=error))
+    _keep_events(turn, agent, wake, events, results)
+
+
+def _keep_events(
+    turn: Turn, agent: HostedAgent, wake: WakeRow, events: Sequence[EventRow], results: _Results
+) -> None:
     if wake.told or (wake.schedule and not read_terms(wake.terms).once):
         return
     # Events and one-offs are never dropped: an alarm goes on as it is, and the rest waits in the review.

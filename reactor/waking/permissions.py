@@ -95,6 +95,7 @@ async def _use(tool: Tool, binding: Binding, arguments: dict[str, Any]) -> Any:
         if binding.ask is None:
             raise ReactorError(f"{tool.name} needs a person's approval, which only a wake can ask for.")
         return await binding.ask(tool.name, arguments)
+    binding.acted |= tool.action >= ActionClass.EXTERNAL_SEND
     detail = {"tool": tool.name, "arguments": values.storable(as_text(arguments)[:2000])}
     try:
         return await tool.run(**arguments)

@@ -17,22 +17,20 @@ from reactor.records import LONGEST_TEXT, ActionClass, Event, Guarded, Reading, 
 from reactor.rows import OVERTAKEN, RESOLUTION, EventRow, read_terms
 from reactor.tools import Binding
 from reactor.waking import nudges, permissions
-from reactor.waking.approvals import Approvals
 from reactor.waking.hooks import Claim
 from reactor.waking.nudges import Answer
 from reactor.waking.post import Outgoing, Post
 from reactor.waking.prompt import write_prompt
 from reactor.waking.replies import read_reply, read_report
+from reactor.waking.requests import Requests
 
 _SILENCE = Answer(Reading("silent"))
 _JUDGE_TIMEOUT = 60
 
 
 class Thinker:
-    def __init__(
-        self, post: Post, approvals: Approvals, clock: Clock, reports: Path, guarded: Guarded
-    ) -> None:
-        self._approvals = approvals
+    def __init__(self, post: Post, requests: Requests, clock: Clock, reports: Path, guarded: Guarded) -> None:
+        self._requests = requests
         self._guarded = guarded
         self._clock = clock
         self._reports = reports
@@ -56,7 +54,7 @@ class Thinker:
     async def _ask(self, engine: Engine, claim: Claim, wake: Wake) -> object:
         if not claim.agent.agent.tools:
             return await calling.call(engine, wake)
-        binding = self.binding(claim, wake._sender)
+        claim.binding = binding = self.binding(claim, wake._sender)
         async with permissions.allowed(claim.agent.agent.tools, binding) as tools:
             wake.tools = [permissions.offer(tool, binding) for tool in tools.values()]
             return await calling.call(engine, wake)
@@ -74,7 +72,7 @@ class Thinker:
             schedule=wake.schedule and wake.source,
             follower=terms.follower,
             sender=sender,
-            ask=partial(self._approvals.request, claim.agent, wake.id),
+            ask=partial(self._requests.ask, claim.agent, wake.id),
         )
 
     def _wake(self, claim: Claim, usage: Usage) -> Wake:

@@ -74,7 +74,8 @@ class Workers:
             outcome.error = describe(error)
         finally:
             self.free += 1
-        self._writer.post(self._outcomes.record, outcome, partial(self._fail_instead, claim))
+            # Even when it is cut off, for what it has spent.
+            self._writer.post(self._outcomes.record, outcome, partial(self._fail_instead, claim))
 
     def _fail_instead(self, claim: Claim, error: Exception) -> None:
         """Or a result that cannot be stored would leave its wake running for ever."""

@@ -79,9 +79,9 @@ async def test_content_in_parts_is_joined(server, wake):
 
 
 @pytest.mark.parametrize("usage", [None, {}, "x", {"prompt_tokens": -5, "completion_tokens": None}])
-async def test_missing_or_odd_usage_loses_no_reply(server, wake, usage):
+async def test_missing_or_odd_usage_is_estimated(server, wake, usage):
     assert await server.chat(says("hi", usage=usage))(wake) == "hi"
-    assert wake.usage == Usage()
+    assert min(wake.usage.tokens_in, wake.usage.tokens_out) > 0
 
 
 async def test_usage_adds_up_over_a_reply_and_a_verdict(server, wake):

@@ -69,3 +69,10 @@ def test_a_bad_option_is_named(bad):
 
 def test_the_repr_shows_no_argument():
     assert repr(Command(["agent", "--key", "hunter2"])) == "<Command 'agent'>"
+
+
+async def test_a_key_that_the_program_prints_stays_out_of_its_reply(wake, monkeypatch):
+    monkeypatch.setenv("MY_KEY", "sk-123456789")
+    monkeypatch.setenv("MY_TOWN", "Casalborgone")
+    reply = await Command(["sh", "-c", "echo $MY_TOWN: invalid key $MY_KEY"], env=["MY_KEY", "MY_TOWN"])(wake)
+    assert (reply.startswith("Casalborgone: invalid key"), "sk-1" in reply) == (True, False)

@@ -213,3 +213,70 @@ def test_a_tool_that_cannot_be_described_is_refused_at_once():
     for bad in (loose, lambda: None, "pay"):
         with pytest.raises(ReactorError, match="tool"):
             Agent("home", tools=[bad])
+
+
+THEN = After("then", "Say that it is paid", after="bills")
+
+
+@pytest.mark.parametrize(("amount", "takes", "notice"), [(500, 0, False), (40, 3600, True)])
+async def test_nothing_follows_a_call_that_failed_or_timed_out(
+    reactor, bank, clock, inbox, amount, takes, notice
+):
+    bank.calls, bank.takes = [("pay", {"amount": amount, "to": "a"})], takes
+    async with reactor(bank.agent(BILLS, THEN)) as app:
+        await app.idle()
+        await app.approve((await app.approvals())[0].id)
+        await clock.advance(10 * MINUTE)
+    assert [wake.name for wake in bank.wakes] == ["bills"] + ["approval"] * (not notice)
+    assert ("may or may not have taken effect" in inbox.texts[-1]) == notice
+
+
+async def test_nothing_follows_a_wake_whose_call_another_has_asked_for(reactor, bank):
+    async with reactor(bank.agent(Cron("bills", "Pay", "0 9 * * *", action="irreversible"), THEN)) as app:
+        await app.emit("home", "Pay", action="irreversible")
+        await app.idle()
+        await app.run_schedule("bills")
+        await app.idle()
+    assert [wake.name for wake in bank.wakes] == ["emit", "bills"]
+
+
+async def test_a_request_runs_out_only_after_it_could_be_seen_and_then_waits_in_the_review(
+    reactor, bank, clock, inbox
+):
+    clock.jump(11 * HOUR)
+    async with reactor(bank.agent(approve_within="4h"), policy=Policy()) as app:
+        await app.emit("home", "The rent is due", action="irreversible")
+        await clock.advance(12 * HOUR - SECOND)
+        assert (len(inbox.texts), len(await app.approvals())) == (1, 1)
+        await clock.advance(SECOND)
+        [item] = (await app.review()).items
+    assert item.text == "A request to call pay expired unanswered. It was about: The rent is due"
+
+
+async def test_a_call_that_was_declined_twice_is_not_asked_again_that_day(reactor, bank, clock, inbox):
+    async with reactor(bank.agent(BILLS, approve_within="30m")):
+        await clock.advance(23 * HOUR)
+    assert (len(inbox.texts), "did not approve" in bank.answers[-1]) == (2, True)
+
+
+@pytest.mark.parametrize("how", ["reject", "expire"])
+async def test_an_approval_that_has_not_run_can_be_taken_back_and_runs_out(reactor, bank, clock, how):
+    async with reactor(bank.agent(Every("bills", "Pay", "30d", action="irreversible"))) as app:
+        await app.idle()
+        await app.disable("home")
+        request = await app.approve((await app.approvals())[0].id)
+        await (app.reject(request.id) if how == "reject" else clock.advance(2 * DAY))
+        await app.enable("home")
+        await app.idle()
+    assert bank.done == []
+
+
+async def test_a_wake_that_has_sent_something_is_not_retried(reactor, bank, clock):
+    async def think(wake):
+        await wake.tools[0]("Hello")
+        raise OSError
+
+    task = Every("a", "Write", "1d", action="external_send", retry=3)
+    async with reactor(Agent("home", think, tools=[bank.mail], triggers=[task])):
+        await clock.advance(HOUR)
+    assert bank.done == ["Hello"]

@@ -1,6 +1,7 @@
 import pytest
 
 from reactor import Agent, Budget, ConfigError, Cron, Every
+from reactor.engines import Chat, Command
 from tests.support import DAY, HOUR, MINUTE, Brain, at, lines
 
 pytestmark = [pytest.mark.anyio, pytest.mark.contract]
@@ -76,3 +77,48 @@ async def test_a_raised_budget_frees_what_waited(reactor):
 def test_a_bad_budget_is_named(limit):
     with pytest.raises(ConfigError, match=next(iter(limit))):
         Budget(**limit)
+
+
+async def test_a_backlog_leaves_room_for_the_days_tasks(reactor, clock):
+    brain = Brain()
+    agent = Agent(
+        "home", brain, triggers=[Cron("digest", "Sum up", "0 7 * * *")], budget=Budget(wakes_per_day=10)
+    )
+    async with reactor(agent) as app:
+        for number in range(25):
+            await app.emit("home", "Go", topic=str(number))
+        await clock.advance(2 * DAY)
+    names = [wake.name for wake in brain.wakes]
+    assert (names.count("digest"), names.count("emit")) == (2, 25)
+
+
+async def test_wakes_whose_conditions_are_running_count(reactor, clock):
+    async def slow():
+        await clock.sleep(200)
+        return True
+
+    brain, tasks = Brain(), [Cron(f"t{n}", "Look", f"{n} 12 * * *", only_if=slow) for n in range(1, 8)]
+    async with reactor(Agent("home", brain, triggers=tasks, budget=Budget(wakes_per_day=2))):
+        await clock.advance(HOUR)
+    assert len(brain.wakes) == 2
+
+
+async def test_what_a_wake_spent_counts_even_if_a_stop_cuts_it_off(reactor, clock):
+    async def spend(wake):
+        runs.append(wake)
+        wake.usage.cost = 5
+        await clock.sleep(60)
+
+    runs = []
+    for _ in range(2):
+        async with reactor(
+            Agent("home", spend, triggers=[Every("a", "Look", "1d")], budget=Budget(cost_per_day=1))
+        ):
+            await clock.advance(0 * MINUTE)
+    assert len(runs) == 1
+
+
+@pytest.mark.parametrize("engine", [Command(["true"]), Chat("http://127.0.0.1:1/v1", "model")])
+def test_a_budget_that_its_engine_could_never_reach_is_refused(engine):
+    with pytest.raises(ConfigError, match="cost_per_day could never be reached"):
+        Agent("home", engine, budget=Budget(cost_per_day=1))

@@ -37,10 +37,10 @@ SELECT * FROM approvals WHERE id IN :ids ORDER BY id FOR UPDATE
 SELECT * FROM approvals WHERE settled = 0 AND state = 'pending' AND agent IN :agents ORDER BY id
 
 -- name: expired_approvals
-SELECT * FROM approvals WHERE settled = 0 AND state = 'pending' AND expires_at <= :now FOR UPDATE SKIP LOCKED
+SELECT * FROM approvals WHERE settled = 0 AND state IN ('pending', 'approved') AND expires_at <= :now FOR UPDATE SKIP LOCKED
 
 -- name: next_expiry
-SELECT min(expires_at) FROM approvals WHERE settled = 0 AND state = 'pending' AND expires_at > :now
+SELECT min(expires_at) FROM approvals WHERE settled = 0 AND state IN ('pending', 'approved') AND expires_at > :now
 
 -- name: decided_approvals
 -- Also those whose call was running in a process that is gone. An approved call waits while a person has all stopped.
@@ -57,3 +57,11 @@ LIMIT :most FOR UPDATE OF a SKIP LOCKED
 -- name: withdraw_request
 -- One that quiet hours still hold need not be asked any more.
 UPDATE nudges SET state = 'withdrawn' WHERE state = 'held' AND kind = 'approval' AND topic = :approval
+
+-- name: times_declined
+SELECT count(*) FROM approvals
+WHERE at > :since AND agent = :agent AND tool = :tool AND arguments = :arguments AND state IN ('rejected', 'expired')
+
+-- name: wakes_being_checked
+-- Their conditions are running. They are in no tally yet, but may start without passing a gate again.
+SELECT agent FROM wakes WHERE state = 'running' AND started_at IS NULL
