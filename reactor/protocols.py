@@ -63,6 +63,9 @@ class Transaction(Protocol):
 
     def run(self, query: str, /, **args: Any) -> None: ...
 
+    def run_for(self, query: str, id: str, /, **args: Any) -> None:
+        """Calls with the same arguments become one statement, which gets their `:ids`."""
+
     def hint(self, node: str, stages: Sequence[str]) -> None:
         """Tell the other nodes, if there are any, that these stages have work."""
 

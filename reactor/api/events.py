@@ -54,9 +54,10 @@ class Events(Lifecycle):
             untrusted=untrusted,
         )
         arrival = Arrival(self._roster.agent(agent), "emit", _emitting(action_class(action)), [event])
+        if self._runtime:  # the usual case, without the cost of a session
+            return (await self._runtime.intake.accept(arrival))[0]
         async with self._session() as runtime:
-            [event_id] = await runtime.intake.accept(arrival)
-        return event_id
+            return (await runtime.intake.accept(arrival))[0]
 
     async def notify(self, agent: str, text: str, *, urgency: int = 3, topic: str | None = None) -> Notified:
         """Give the policy a nudge in an agent's name, with no wake. The topic is a label: the text decides repeats."""

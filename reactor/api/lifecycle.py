@@ -65,7 +65,7 @@ class Lifecycle(ABC):
         recipients: Iterable[Recipient] = (),
         clock: Clock | None = None,
         listen: str | None = None,
-        concurrency: int = 64,
+        concurrency: int = 256,
         budget: Budget | None = None,
         grace: Duration = "5s",
         retention: Duration | None = "90d",

@@ -16,6 +16,7 @@ from reactor.store.queries import Query
 class Batching(ABC):
     def __init__(self) -> None:
         self._rows: defaultdict[type[Row], dict[int, Row]] = defaultdict(dict)
+        self._sets: dict[tuple[Any, ...], list[str]] = {}
         self._statements: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
 
     @abstractmethod
@@ -26,6 +27,9 @@ class Batching(ABC):
 
     @abstractmethod
     async def _write(self, sql: str, rows: Sequence[Sequence[Any]]) -> None: ...
+
+    async def _put(self, kind: type[Row], rows: Sequence[Sequence[Any]]) -> None:
+        await self._write(self._compile(kind).sql, rows)
 
     async def fetch(self, kind: type[R], query: str, /, **args: Any) -> list[R]:
         return list(starmap(kind, await self.rows(query, **args)))
@@ -48,9 +52,16 @@ class Batching(ABC):
     def run(self, query: str, /, **args: Any) -> None:
         self._statements[query].append(args)
 
+    def run_for(self, query: str, id: str, /, **args: Any) -> None:
+        key = (query, *args.values())
+        if key not in self._sets:
+            self.run(query, ids=self._sets.setdefault(key, []), **args)
+        self._sets[key].append(id)
+
     async def flush(self, *, journal: bool = True) -> None:
         for kind in [kind for kind in self._rows if journal or kind is not JournalRow]:
-            await self._write(self._compile(kind).sql, list(map(astuple, self._rows.pop(kind).values())))
+            await self._put(kind, list(map(astuple, self._rows.pop(kind).values())))
+        self._sets.clear()
         for query in list(self._statements):
             compiled = self._compile(query)
             calls = self._statements.pop(query)

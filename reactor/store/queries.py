@@ -53,9 +53,10 @@ def numbered(sql: str, mark: str) -> Query:
     return Query(argument.sub(lambda found: f"{mark}{names.index(found[1]) + 1}", sql), names)
 
 
-def upsert(kind: type[Row]) -> str:
+def upsert(kind: type[Row], values: str = "") -> str:
     columns = kind.__struct_fields__
-    sql = f"INSERT INTO {kind.table} ({', '.join(columns)}) VALUES (:{', :'.join(columns)})"
+    values = values or f"(:{', :'.join(columns)})"
+    sql = f"INSERT INTO {kind.table} ({', '.join(columns)}) VALUES {values}"
     if columns[0] != "id":
         return sql
     return f"{sql} ON CONFLICT (id) DO UPDATE SET {', '.join(f'{c} = excluded.{c}' for c in columns[1:])}"

@@ -5,6 +5,8 @@ import re
 import sqlite3
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
+from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -27,21 +29,68 @@ def compiled(sql: str) -> queries.Query:
     return queries.numbered(re.sub(r"IN (:\w+)", r"IN (SELECT value FROM json_each(\1))", sql), "?")
 
 
+@cache
+def _upsert(kind: type[Row], size: int) -> str:
+    return queries.upsert(kind, ", ".join([f"({', '.join('?' * len(kind.__struct_fields__))})"] * size))
+
+
+def _lists_as_json(args: Sequence[Any]) -> list[Any]:
+    return [to_json(each) if type(each) is list else each for each in args]
+
+
+Writes = list[tuple[str, Sequence[Sequence[Any]]]]
+
+
+class _Connection(sqlite3.Connection):
+    """Runs the waiting writes on its way to the next read or commit, since each trip to its thread costs."""
+
+    waiting: Writes
+
+    def _catch_up(self) -> None:
+        while self.waiting:
+            sql, rows = self.waiting.pop(0)
+            if rows:
+                super().executemany(sql, rows)
+            else:
+                super().execute(sql)
+
+    def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
+        self._catch_up()
+        return super().execute(sql, parameters)
+
+    def commit(self) -> None:
+        self._catch_up()
+        super().commit()
+
+    def rollback(self) -> None:
+        self.waiting.clear()
+        super().rollback()
+
+
 class _Transaction(Batching):
-    def __init__(self, db: aiosqlite.Connection) -> None:
+    def __init__(self, db: aiosqlite.Connection, waiting: Writes) -> None:
         super().__init__()
         self._db = db
+        self._waiting = waiting
 
     def _compile(self, query: str | type[Row]) -> queries.Query:
         return compiled(query)
 
     async def _select(self, sql: str, args: Sequence[Any]) -> list[Any]:
-        return list(
-            await self._db.execute_fetchall(sql, [to_json(a) if type(a) is list else a for a in args])
-        )
+        return list(await self._db.execute_fetchall(sql, _lists_as_json(args)))
 
     async def _write(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
-        await self._db.executemany(sql, rows)
+        if "json_each" in sql:
+            rows = list(map(_lists_as_json, rows))
+        self._waiting.append((sql, rows))
+
+    async def _put(self, kind: type[Row], rows: Sequence[Sequence[Any]]) -> None:
+        """Many rows a statement: between statements the thread must win the GIL back from a busy event loop."""
+        for size in (64, 16, 4, 1):
+            if whole := len(rows) // size * size:
+                groups = [tuple(chain.from_iterable(rows[at : at + size])) for at in range(0, whole, size)]
+                self._waiting.append((_upsert(kind, size), groups))
+                rows = rows[whole:]
 
     def hint(self, node: str, stages: Sequence[str]) -> None:
         """There is no other node."""
@@ -54,6 +103,7 @@ class SQLiteStore:
         self._in_memory = path == ":memory:"
         self.path = Path(path).expanduser()
         self._read_only = read_only
+        self._waiting: Writes = []
         self._lock: StoreLock | None = None
         self._db: aiosqlite.Connection | None = None
 
@@ -84,7 +134,11 @@ class SQLiteStore:
         mode = "memory" if self._in_memory else "ro" if self._read_only else "rw"
         with anyio.CancelScope(shield=True):
             self._db = db = await aiosqlite.connect(
-                f"{path.as_uri()}?mode={mode}", uri=True, isolation_level=None, cached_statements=512
+                f"{path.as_uri()}?mode={mode}",
+                uri=True,
+                isolation_level=None,
+                factory=type("Connection", (_Connection,), {"waiting": self._waiting}),
+                cached_statements=512,
             )
         version = await self._version(db)
         if self._read_only:
@@ -125,8 +179,8 @@ class SQLiteStore:
         db = self.connection()
         with self._explained():
             try:
-                await db.execute("BEGIN" if self._read_only else "BEGIN IMMEDIATE")
-                transaction = _Transaction(db)
+                self._waiting.append(("BEGIN" if self._read_only else "BEGIN IMMEDIATE", ()))
+                transaction = _Transaction(db, self._waiting)
                 yield transaction
                 await transaction.flush()
                 await db.commit()

@@ -130,7 +130,7 @@ def _complete(
         _await_approval(turn, wake)
         return
     wake.end("completed", kind, turn.now)
-    turn.tx.run("complete_wake", id=wake.id, outcome=kind, now=turn.now, told=wake.told)
+    turn.tx.run_for("complete_wake", wake.id, outcome=kind, now=turn.now, told=wake.told)
     untrusted, depth = any(event.untrusted for event in events), max(event.depth for event in events)
     results.endings.append(Ending(agent, wake, answer.reading.text, None, untrusted, depth))
 

@@ -43,6 +43,8 @@ class Thinker:
             return Answer(Reading("message", values.storable("\n".join(words))))
         wake = self._wake(claim, usage)
         reply = await calling.within(timeout, self._clock, self._ask(agent.engine, claim, wake))
+        if reply is None:
+            return _SILENCE
         speak = read_terms(claim.wake.terms).speak
         answer = _read(reply, read_reply if speak == "if_needed" else read_report)
         if speak == "work" and answer.reading.kind != "silent":
@@ -118,8 +120,6 @@ class Thinker:
 
 
 def _read(reply: object, read: Callable[[str], Reading]) -> Answer:
-    if reply is None:
-        return _SILENCE
     if isinstance(reply, str):
         reply = Reply(reply)
     if not isinstance(reply, Reply):

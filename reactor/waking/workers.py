@@ -41,8 +41,8 @@ class Workers:
         wake.attempt += 1
         if wake.started_at is not None or not read_terms(wake.terms).conditional:
             self._begin(turn, claim, wake)
-        turn.tx.run(
-            "claim_wake", id=wake.id, node=wake.node, attempt=wake.attempt, started_at=wake.started_at
+        turn.tx.run_for(
+            "claim_wake", wake.id, node=wake.node, attempt=wake.attempt, started_at=wake.started_at
         )
         turn.then(partial(self._start, claim))
 

@@ -52,7 +52,7 @@ class Firing:
             slot = spec.latest_slot(turn.now, row.next_slot or turn.now)
             due.append(Occurrence(row, spec, slot, slot_key(slot)))
             plan(row, spec, spec.slot_after(max(turn.now, slot), slot), turn.now)
-        turn.tx.put(*rows)
+            turn.tx.run_for("plan_schedule", row.id, slot=row.next_slot, due_at=row.due_at, now=turn.now)
         await self.occur(turn, due)
         return turn.now if len(rows) == _AT_ONCE else await turn.tx.value("next_schedule_due", now=turn.now)
 

@@ -18,6 +18,9 @@ SELECT s.* FROM schedules s
 WHERE s.due_at <= :now AND EXISTS (SELECT 1 FROM hosted_agents h WHERE h.node = :node AND h.name = s.agent)
 ORDER BY s.due_at LIMIT :most FOR UPDATE OF s SKIP LOCKED
 
+-- name: plan_schedule
+UPDATE schedules SET next_slot = :slot, due_at = :due_at, planned_at = :now WHERE id IN :ids
+
 -- name: next_schedule_due
 SELECT min(due_at) FROM schedules WHERE due_at > :now
 

@@ -25,12 +25,12 @@ SELECT min(due_at) FROM (
 
 -- name: claim_wake
 -- This and complete_wake name only the columns that change, which spares the other indexes.
-UPDATE wakes SET state = 'running', node = :node, attempt = :attempt, started_at = :started_at WHERE id = :id
+UPDATE wakes SET state = 'running', node = :node, attempt = :attempt, started_at = :started_at WHERE id IN :ids
 
 -- name: complete_wake
 UPDATE wakes SET state = 'completed', outcome = :outcome, ended_at = :now, told = :told,
     lane = NULL, node = NULL, due_at = NULL, alarm_at = NULL
-WHERE id = :id
+WHERE id IN :ids
 
 -- name: lock_wakes
 SELECT * FROM wakes WHERE id IN :ids ORDER BY id FOR UPDATE
