@@ -24,6 +24,9 @@ from reactor.writer import Writer
 LARGEST_WAKE = 1000
 LARGEST_DATA = 32_000_000
 
+# Not msgspec's encoder, which refuses the lone surrogates of an odd file name.
+_JSON = json.JSONEncoder(default=msgspec.to_builtins)
+
 
 @dataclass(slots=True)
 class Arrival:
@@ -188,7 +191,7 @@ def _checked_data(event: Event) -> str | None:
     if event.data is None:
         return None
     try:
-        data = json.dumps(event.data, default=msgspec.to_builtins)
+        data = _JSON.encode(event.data)
     except (TypeError, ValueError, RecursionError) as error:
         raise ConfigError(f"an event's data must be something that JSON can hold: {error}") from None
     if len(data) > LARGEST_DATA:
