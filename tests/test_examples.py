@@ -207,3 +207,23 @@ async def test_home_watches_a_folder_and_hands_news_to_a_second_agent(home, cloc
         [item] = [item for item in (await app.review()).items if item.agent == "archive"]
     del sys.modules["checks"]
     assert (item.text, "Arrived empty: scan.pdf" in inbox.texts) == ("New in the inbox: bill.pdf", True)
+
+
+async def test_pydantic_ai_takes_a_wakes_prompt_and_tools(reactor, inbox):
+    from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
+    from pydantic_ai.models.function import FunctionModel
+
+    def scripted(messages, info):
+        if len(messages) == 1:
+            assert "less than 5 GB" in messages[0].parts[-1].content
+            again = {"name": "again", "text": "Look again", "when": "2027-01-04 15:00"}
+            return ModelResponse(
+                [ToolCallPart("free_gigabytes", {"path": "/"}), ToolCallPart("calendar_add_at", again)]
+            )
+        return ModelResponse([TextPart(f"Only {messages[-1].parts[0].content} GB are free.")])
+
+    app = reactor(imported(ROOT / "examples/with_pydantic_ai.py").home(FunctionModel(scripted)))
+    await app.tick()
+    assert re.fullmatch(r"Only \d+\.\d GB are free\.", inbox.texts[0])
+    assert (await app.get_schedule("again")).made_by == "agent"
+    assert (await app.status()).agents[0].today.tokens > 0
