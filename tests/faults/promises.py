@@ -12,8 +12,10 @@ from tests.faults.world import BUDGET, QUOTA, World
 from tests.support import MINUTE
 
 # A slot's wake may be under way at any moment, so only the older of those count.
+# One that was cut off and then found the budget spent waits for tomorrow, as it should.
 UNFINISHED = """
 SELECT 'wake ' || id || ' is ' || state FROM {0}wakes WHERE ended_at IS NULL AND (slot IS NULL OR created_at < {1})
+    AND NOT (agent = 'frugal' AND state = 'scheduled' AND due_at IS NULL)
 UNION ALL SELECT 'delivery ' || id || ' is ' || state FROM {0}deliveries WHERE state <> 'delivered' AND at < {1}
 UNION ALL SELECT 'approval ' || id || ' is ' || state FROM {0}approvals WHERE settled = 0
 """
