@@ -9,6 +9,8 @@ import anyio
 
 from reactor.activity import Activity
 
+_CANCELLATIONS = 5
+
 log = logging.getLogger("reactor")
 
 
@@ -36,10 +38,12 @@ class Jobs:
             log.error("a job failed", exc_info=task.exception())
 
     async def stop(self) -> None:
-        """Cancel them, again if need be, and wait until none is left."""
+        """Cancel them, again if need be. One that swallows every cancellation must not keep the host from exiting."""
         self._stopped = True
         with anyio.CancelScope(shield=True):
-            while self._tasks:
+            for _ in range(_CANCELLATIONS):
+                if not self._tasks:
+                    return
                 for task in self._tasks:
                     task.cancel()
                 await asyncio.wait(self._tasks, timeout=2)

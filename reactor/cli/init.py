@@ -16,6 +16,7 @@ _SETTINGS = """\
 # Secrets never go here: a key that ends in _env names an environment variable.
 
 timezone = "{zone}"
+# listen = "127.0.0.1:8787"   # for webhooks and the dashboard
 
 # When you may be interrupted. false turns a lever off. An alarm (urgency 5) passes them all.
 [policy]
@@ -39,6 +40,16 @@ heartbeat = "HEARTBEAT.md"
 # name = "bins"
 # text = "Put the bins out."
 # expr = "0 19 * * TUE"
+
+# [[agents.home.triggers]]
+# type = "files"
+# path = "inbox"
+
+# [[agents.home.triggers]]
+# type = "webhook"   # POST /hooks/home
+# name = "home"
+# auth = "bearer"
+# secret_env = "HOOK_SECRET"
 
 [[sinks]]
 type = "console"
