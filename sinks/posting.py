@@ -1,6 +1,5 @@
 """One HTTP request to an address that may itself be a secret."""
 
-import os
 import re
 import time
 from contextlib import suppress
@@ -8,11 +7,10 @@ from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from http.client import responses
 from typing import Any
-from urllib.parse import urlsplit
 
 import msgspec
 
-from reactor import values
+from reactor import http_client, values
 from reactor.errors import ConfigError, SinkError
 from reactor.quoting import quotable
 
@@ -51,35 +49,20 @@ async def post(
     """`who` stands for the address in errors."""
     import aiohttp
 
-    timeout = aiohttp.ClientTimeout(total=patience, connect=10)
     headers = {"Content-Type": "application/json", "User-Agent": "agent-reactor", **(headers or {})}
     try:
-        # A session a request leaves nothing to close.
-        async with (
-            aiohttp.ClientSession(timeout=timeout) as session,
-            session.post(url, data=body, headers=headers, allow_redirects=False) as response,
-        ):
+        async with http_client.request(
+            "POST", url, headers=headers, body=body, within=patience, connect_within=10
+        ) as response:
             received = bytearray()
             with suppress(aiohttp.ClientError, OSError):  # the status has come, and may be the receipt
                 while len(received) < _MOST_BYTES and (chunk := await response.content.readany()):
                     received += chunk
             return Answer(response.status, _wait(response.headers.get("Retry-After", "")), _fields(received))
     except Exception as error:
-        cause = _cause(error)
+        cause = http_client.cause(error)
     # Raised out here, so that aiohttp's error, which quotes the address, is not even its context.
     raise SinkError(f"{who} gave no answer: {cause}")
-
-
-def _cause(error: Exception) -> str:
-    import aiohttp
-
-    if isinstance(error, TimeoutError):
-        return "timed out"
-    if isinstance(error, aiohttp.ClientSSLError):
-        return "TLS failed; check its certificate, and that it speaks https"
-    if isinstance(error, OSError) and error.errno:
-        return os.strerror(error.errno) if error.errno > 0 else "its host name cannot be resolved"
-    return type(error).__name__
 
 
 def _fields(body: bytearray) -> dict[str, Any]:
@@ -100,10 +83,8 @@ def _wait(header: str) -> float | None:
 
 def http_address(text: str, what: str) -> str:
     """The error does not quote it."""
-    with suppress(AttributeError, TypeError, ValueError):
-        url = urlsplit(text := text.strip())
-        if url.scheme in ("http", "https") and url.hostname and url.port != 0 and not re.search(r"\s", text):
-            return text
+    if http_client.is_address(text) and not re.search(r"\s", text.strip()):
+        return text.strip()
     raise ConfigError(f'{what} must be an address that starts with "https://" or "http://", without spaces')
 
 

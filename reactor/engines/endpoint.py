@@ -1,21 +1,18 @@
 """Get one completion from an OpenAI-compatible server, whatever its dialect and passing faults."""
 
 import random
-import re
 from dataclasses import dataclass, replace
 from typing import Any
-from urllib.parse import urlsplit
 
 import anyio
 import msgspec
 
-from reactor import values
+from reactor import http_client, values
 from reactor.engines.answers import Answer
-from reactor.errors import ConfigError, EngineError
+from reactor.errors import EngineError, ReactorError
 from reactor.quoting import quotable
 
 LONGEST_WAIT = 60
-MOST_BYTES = 4_000_000
 
 _SCHEMA_WORDS = ("response_format", "response format", "json_schema", "json schema", "structured output")
 
@@ -53,7 +50,7 @@ class Endpoint:
     def __init__(self, base_url: str, api_key: str | None, retries: int, backoff: float) -> None:
         self._url = _completions_url(base_url)
         self.name, _, self._query = self._url.partition("?")
-        self._key = _check_key(api_key)
+        self._key = http_client.check_token(api_key, "api_key")
         self._retries = retries
         self._backoff = backoff
         self._dialect = _Dialect()
@@ -95,24 +92,17 @@ class Endpoint:
     async def _post(self, body: dict[str, Any]) -> Answer:
         import aiohttp
 
-        headers = {"Content-Type": "application/json"}
-        if self._key:
-            headers["Authorization"] = f"Bearer {self._key}"
-        # A slow model is bounded by the wake's timeout. A session a request leaves nothing to close.
-        timeout = aiohttp.ClientTimeout(total=None, connect=10)
+        headers = {"Content-Type": "application/json", **http_client.bearer(self._key)}
         data = msgspec.json.encode(body)
         try:
-            async with (
-                aiohttp.ClientSession(timeout=timeout, headers=headers) as session,
-                session.post(self._url, data=data, allow_redirects=False) as response,
-            ):
-                received = bytearray()
-                async for chunk in response.content.iter_chunked(65536):
-                    received += chunk
-                    if len(received) > MOST_BYTES:
-                        raise EngineError(f"{self.name}: the answer is larger than {MOST_BYTES // 10**6} MB")
-                text = received.decode("utf-8-sig", errors="replace")
+            # A slow model is bounded by the wake's timeout.
+            async with http_client.request(
+                "POST", self._url, headers=headers, body=data, connect_within=10
+            ) as response:
+                text = await http_client.read_text(response)
                 return Answer(response.status, response.headers, text, self._key)
+        except ReactorError as error:
+            raise EngineError(f"{self.name}: {error}") from None
         except (aiohttp.ClientSSLError, aiohttp.InvalidURL, UnicodeError) as error:
             raise EngineError(f"{self.name}: cannot connect; check base_url: {self._quote(error)}") from None
         except (aiohttp.ClientError, OSError) as error:
@@ -123,23 +113,8 @@ class Endpoint:
 
 
 def _completions_url(base_url: str) -> str:
-    """The errors do not quote the address, which may hold a password."""
-    try:
-        url = urlsplit(base_url.strip())
-        usable = url.scheme in ("http", "https") and url.hostname and url.port != 0
-    except (AttributeError, ValueError):
-        usable = False
-    if not usable:
-        raise ConfigError('base_url must be an http or https address, such as "http://127.0.0.1:11434/v1"')
-    if "@" in url.netloc:
-        raise ConfigError("base_url must hold no user or password; use api_key (api_key_env in reactor.toml)")
+    url = http_client.check_address(
+        base_url, "base_url", example="http://127.0.0.1:11434/v1", secret="api_key"
+    )
     path = url.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
     return url._replace(path=path, fragment="").geturl()
-
-
-def _check_key(key: str | None) -> str:
-    if key is None:
-        return ""
-    if not isinstance(key, str) or not re.fullmatch(r"[ -~]+", key.strip()):
-        raise ConfigError("api_key must be one line of ASCII text; leave it out if the server needs none")
-    return key.strip()

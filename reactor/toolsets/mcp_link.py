@@ -3,13 +3,12 @@
 import importlib
 import logging
 import os
-import re
 import tempfile
 from contextlib import AsyncExitStack
 from typing import IO, TYPE_CHECKING, Any, TextIO, cast
 from urllib.parse import urlsplit
 
-from reactor import calling, processes, sandbox, values
+from reactor import calling, http_client, processes, sandbox, values
 from reactor.errors import ConfigError, ReactorError, describe
 from reactor.programs import Program
 from reactor.quoting import quotable
@@ -27,10 +26,8 @@ class Link:
     def __init__(self, program: Program | None, url: str | None, token: str | None, timeout: float) -> None:
         if token is not None and program:
             raise ConfigError("token applies only to a server at a url; name a variable in env instead")
-        if token is not None and not (isinstance(token, str) and re.fullmatch(r"[ -~]+", token.strip())):
-            raise ConfigError("token must be one line of ASCII text")
         self._program, self._url, self._timeout = program, str(url).strip(), timeout
-        self._token = (token or "").strip()
+        self._token = http_client.check_token(token, "token")
         self.name = f"the MCP server {program.argv[0] if program else _host(self._url)!r}"
 
     def secrets(self) -> list[str]:
@@ -108,14 +105,4 @@ def _tail(file: IO[bytes]) -> str:
 
 
 def _host(url: str) -> str:
-    """The errors do not quote the address, which may hold a password."""
-    try:
-        parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable:
-        raise ConfigError('url must be an http or https address, such as "http://127.0.0.1:8000/mcp"')
-    if "@" in parts.netloc:
-        raise ConfigError("url must hold no user or password; use token (token_env in reactor.toml)")
-    return parts.netloc
+    return http_client.check_address(url, "url", example="http://127.0.0.1:8000/mcp", secret="token").netloc

@@ -1,11 +1,10 @@
 """Whether the loop is healthy, and the dead-man ping that tells someone outside."""
 
 import logging
-from urllib.parse import urlsplit
 
 import anyio
 
-from reactor import memory
+from reactor import http_client, memory
 from reactor.activity import Activity
 from reactor.errors import ConfigError, ReactorError
 from reactor.protocols import Clock
@@ -40,12 +39,7 @@ class DeadMan:
     """Whoever knows the address can ping it, so no error or log line holds any of it."""
 
     def __init__(self, url: str) -> None:
-        try:
-            parts = urlsplit(url.strip())
-            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except (AttributeError, ValueError):
-            usable = False
-        if not usable:
+        if not http_client.is_address(url):
             raise ConfigError("dead_man_url must be an http or https address")
         self._url = url.strip()
         self._problem: str | None = None
@@ -64,13 +58,8 @@ class DeadMan:
             log.warning("the dead-man ping failed: %s", self._problem)
 
     async def _get(self) -> str | None:
-        import aiohttp
-
         try:
-            async with (
-                aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(_ANSWER_WITHIN)) as session,
-                session.get(self._url, allow_redirects=False) as response,
-            ):
+            async with http_client.request("GET", self._url, within=_ANSWER_WITHIN) as response:
                 return None if 200 <= response.status < 300 else f"the answer was {response.status}"
         except Exception as error:
-            return type(error).__name__
+            return http_client.cause(error)

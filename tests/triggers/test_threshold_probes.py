@@ -9,7 +9,8 @@ from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
 from reactor.errors import ReactorError
-from reactor.triggers.threshold.fetching import MOST_BYTES, HttpProbe
+from reactor.http_client import MOST_BYTES
+from reactor.triggers.threshold.fetching import HttpProbe
 from reactor.triggers.threshold.probes import CommandProbe, FunctionProbe, measure
 from reactor.triggers.threshold.reading import number
 

@@ -55,7 +55,7 @@ async def test_a_failed_ping_harms_nothing_and_its_address_reaches_no_log(
     assert inbox.texts == ["Hello"]
     assert [record.getMessage() for record in caplog.records if record.name == "reactor"] == [
         "the dead-man ping failed: the answer was 500",
-        "the dead-man ping failed: ClientConnectorError",
+        "the dead-man ping failed: Connection refused",
     ]
 
 
