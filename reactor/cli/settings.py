@@ -9,10 +9,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from reactor import values
+from reactor import text_file, values
 from reactor.errors import ConfigError, NotFound
-
-LARGEST = 1024 * 1024
 
 # What people write for a key that goes by another name, too unlike it for a guess by spelling.
 _ALSO_CALLED = {"tz": "timezone", "timezone": "tz", "cron": "expr", "schedule": "expr", "every": "interval"}
@@ -78,24 +76,11 @@ def _hint(key: str, known: Collection[str]) -> str:
 
 
 def read(file: Path) -> Setting:
-    try:
-        with file.open("rb") as stream:
-            data = stream.read(LARGEST + 1)
-    except (FileNotFoundError, NotADirectoryError):
-        raise ConfigError(
-            f"there is no {file}. Make one with `reactor init`, or name its folder with --workspace."
-        ) from None
-    except OSError as error:
-        raise ConfigError(f"cannot read {file}: {error.strerror}") from None
-    if len(data) > LARGEST:
-        raise ConfigError(f"{file} is larger than 1 MB. Move long texts to a HEARTBEAT.md.")
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise ConfigError(f"{file} is not UTF-8 text (line {line}). Save it as UTF-8.") from None
-    if "\0" in text:
-        raise ConfigError(f"{file} is not UTF-8 text: it holds NUL bytes. Save it as UTF-8.")
+    text = text_file.read(
+        file,
+        if_large="Move long texts to a HEARTBEAT.md.",
+        if_missing="Make one with `reactor init`, or name its folder with --workspace.",
+    )
     try:
         return Setting(file, "", tomllib.loads(text))
     except RecursionError:

@@ -1,9 +1,10 @@
 """Read a HEARTBEAT.md: text in, plan out."""
 
-import stat
+import os
 from dataclasses import replace
 from pathlib import Path
 
+from reactor import text_file
 from reactor.errors import ConfigError
 from reactor.triggers.heartbeat.grammar import Period
 from reactor.triggers.heartbeat.hidden import Notice
@@ -17,28 +18,12 @@ from reactor.triggers.heartbeat.sorting import Body, Draft, Sorter
 from reactor.triggers.heartbeat.when import When
 from reactor.values import storable
 
-LARGEST = 1024 * 1024
-
 
 def read_text(path: Path) -> str:
     """The file's text, or a ConfigError that names the file and the cause."""
-    try:
-        if not stat.S_ISREG(path.stat().st_mode):  # opening a pipe would wait for ever
-            raise ConfigError(f"cannot read {path}: it is not a regular file")
-        with path.open("rb") as file:
-            data = file.read(LARGEST + 1)
-    except OSError as error:
-        raise ConfigError(f"cannot read {path}: {error.strerror}") from None
-    if len(data) > LARGEST:
-        raise ConfigError(f"{path} is larger than 1 MB. Move logs and notes to another file.")
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise ConfigError(f"{path} is not UTF-8 text (line {line}). Save it as UTF-8.") from None
-    if "\0" in text:
-        raise ConfigError(f"{path} is not UTF-8 text: it holds NUL bytes. Save it as UTF-8.")
-    return text
+    if os.path.exists(path) and not os.path.isfile(path):  # opening a pipe would wait for ever
+        raise ConfigError(f"cannot read {path}: it is not a regular file")
+    return text_file.read(path, if_large="Move logs and notes to another file.")
 
 
 def parse(text: str, *, beat: float = 1800) -> Plan:

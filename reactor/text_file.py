@@ -1,0 +1,28 @@
+"""Read a small file that a person wrote."""
+
+from pathlib import Path
+
+from reactor.errors import ConfigError
+
+_LARGEST = 1024 * 1024
+
+
+def read(path: Path, *, if_large: str, if_missing: str = "") -> str:
+    """The text, or a ConfigError that names the file and the cause. The options are the advice to give."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(_LARGEST + 1)
+    except OSError as error:
+        if if_missing and isinstance(error, FileNotFoundError | NotADirectoryError):
+            raise ConfigError(f"there is no {path}. {if_missing}") from None
+        raise ConfigError(f"cannot read {path}: {error.strerror}") from None
+    if len(data) > _LARGEST:
+        raise ConfigError(f"{path} is larger than 1 MB. {if_large}")
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise ConfigError(f"{path} is not UTF-8 text (line {line}). Save it as UTF-8.") from None
+    if "\0" in text:
+        raise ConfigError(f"{path} is not UTF-8 text: it holds NUL bytes. Save it as UTF-8.")
+    return text
