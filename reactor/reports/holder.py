@@ -1,30 +1,14 @@
 """Who is running on a store."""
 
-import fcntl
-from contextlib import suppress
 from pathlib import Path
 
 from reactor.protocols import Transaction
 from reactor.reports.narrate import counted
-from reactor.store import is_url
+from reactor.store import is_url, lock
 
 
 def holder_of(store: str) -> str | None:
-    """The lock decides, since a crash leaves the name behind. A starting daemon outwaits this brief look."""
-    if is_url(store):
-        return None
-    path = Path(store).expanduser().resolve()
-    try:
-        with open(f"{path}.lock", "rb") as lock:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
-        with suppress(OSError):
-            if name := Path(f"{path}.holder").read_text("utf-8", "replace"):
-                return name
-        return "another process"
-    except OSError:
-        pass
-    return None
+    return None if is_url(store) else lock.holder(Path(store).expanduser().resolve())
 
 
 async def replicas(tx: Transaction) -> str | None:

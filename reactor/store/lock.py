@@ -1,5 +1,6 @@
 """One writing process per SQLite file. The kernel drops the lock with the process, so it is never stale."""
 
+import fcntl
 import os
 import socket
 import sys
@@ -18,18 +19,17 @@ _PATIENCE = 1.0
 class StoreLock:
     def __init__(self, store: Path) -> None:
         self._store = store
-        self._holder = store.with_name(store.name + ".holder")
-        self._lock = filelock.FileLock(store.with_name(store.name + ".lock"), mode=0o600, thread_local=False)
+        self._holder = _holder_file(store)
+        self._lock = filelock.FileLock(_lock_file(store), mode=0o600, thread_local=False)
 
     async def acquire(self) -> None:
         with anyio.move_on_after(_PATIENCE):
             while not self._try():
                 await anyio.sleep(0.05)
             return
-        holder = "another process"
-        with suppress(OSError):
-            holder = self._holder.read_text("utf-8", "replace") or holder
-        raise StoreBusy(f"{self._store} is in use by {holder}. Stop it first, or use another store.")
+        raise StoreBusy(
+            f"{self._store} is in use by {_holder_name(self._store)}. Stop it first, or use another store."
+        )
 
     def _try(self) -> bool:
         try:
@@ -47,3 +47,30 @@ class StoreLock:
             with suppress(OSError):
                 self._holder.unlink()
             self._lock.release()
+
+
+def holder(store: Path) -> str | None:
+    """The lock decides, since a crash leaves the name behind. A starting daemon outwaits this brief look."""
+    try:
+        with _lock_file(store).open("rb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return _holder_name(store)
+    except OSError:
+        pass
+    return None
+
+
+def _holder_name(store: Path) -> str:
+    with suppress(OSError):
+        if name := _holder_file(store).read_text("utf-8", "replace"):
+            return name
+    return "another process"
+
+
+def _lock_file(store: Path) -> Path:
+    return Path(f"{store}.lock")
+
+
+def _holder_file(store: Path) -> Path:
+    return Path(f"{store}.holder")
