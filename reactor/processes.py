@@ -1,15 +1,13 @@
 """Run another program: no shell, few variables, bounded output, and nothing left behind."""
 
 import asyncio
-import json
 import os
 import re
 import signal
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import cast
-from urllib.parse import quote
 
 import anyio
 
@@ -59,17 +57,6 @@ def check_env(env: Sequence[str], what: str) -> tuple[str, ...]:
 def environment(env: Sequence[str]) -> dict[str, str]:
     variables = {name: value for name, value in os.environ.items() if name in env or _BASE.fullmatch(name)}
     return variables | {STARTED_BY_US: "1"}
-
-
-def redact(output: str, secrets: Iterable[str]) -> str:
-    """The output with its lines kept, but no secret, whether plain or as JSON or an address spells it."""
-    plain = {secret.strip() for secret in secrets} - {""}
-    forms = {form for s in plain for form in (s, json.dumps(s)[1:-1], quote(os.fsencode(s), safe=""))}
-    patterns = [
-        re.escape(form) if len(form) > 3 else rf"(?<!\w){re.escape(form)}(?!\w)"
-        for form in sorted(forms, key=len, reverse=True)
-    ]
-    return re.sub("|".join(patterns), "[redacted]", output) if patterns else output
 
 
 async def run(

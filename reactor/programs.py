@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from reactor import processes, sandbox
 from reactor.errors import ConfigError, ReactorError
-from reactor.quoting import quotable
+from reactor.quoting import quotable, redact
 from reactor.records import Guarded
 from reactor.sandbox import Sandbox
 from reactor.values import Location
@@ -45,7 +45,7 @@ class Program:
         notes = sandbox.hint(output) if self.sandbox else ""
         if unset := [name for name in self.env if name not in os.environ]:
             notes += f" (not set in the environment: {', '.join(unset)})"
-        said = quotable(processes.redact(output, self.secrets()), self.secrets())
+        said = quotable(redact(output, self.secrets()), self.secrets())
         if len(said) > _QUOTED:
             said = "…" + said[-_QUOTED:]
         return notes + (f": {said}" if said else "")

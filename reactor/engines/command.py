@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from reactor import processes
 from reactor.errors import EngineError, ReactorError
 from reactor.programs import Program
+from reactor.quoting import redact
 from reactor.records import Wake
 from reactor.sandbox import Sandbox
 from reactor.values import Location
@@ -38,4 +38,4 @@ class Command:
             raise EngineError(str(error)) from None
         # An agent CLI may print "Invalid API key …" and still exit with 0. Other variables may belong in a reply.
         named = zip(self._program.env, self._program.secrets(), strict=True)
-        return processes.redact(reply, [value for name, value in named if _SECRET.search(name)])
+        return redact(reply, [value for name, value in named if _SECRET.search(name)])

@@ -11,9 +11,10 @@ from typing import Any
 
 import anyio
 
-from reactor import processes, values
+from reactor import values
 from reactor.errors import ConfigError, ReactorError
 from reactor.programs import Program
+from reactor.quoting import redact
 from reactor.records import ActionClass, Guarded, action_class
 from reactor.sandbox import Sandbox
 from reactor.tools import Binding, Tool, Toolset
@@ -87,7 +88,7 @@ class CommandTool(Toolset):
     async def _run(self, guarded: Guarded, /, **arguments: str) -> str:
         with anyio.move_on_after(self._timeout):
             output = await self._program.output(self._fill(arguments), guarded)
-            return processes.redact(output, self._program.secrets())
+            return redact(output, self._program.secrets())
         raise ReactorError(f"{self._name} was stopped after {values.spell_duration(self._timeout)}")
 
 

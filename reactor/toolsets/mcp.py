@@ -7,9 +7,10 @@ from contextlib import AsyncExitStack
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from reactor import processes, values
+from reactor import values
 from reactor.errors import ConfigError, ReactorError
 from reactor.programs import Program
+from reactor.quoting import redact
 from reactor.records import ActionClass, action_class
 from reactor.sandbox import Sandbox
 from reactor.tools import Binding, Tool, Toolset
@@ -99,7 +100,7 @@ class McpTools(Toolset):
             result = await client.call_tool(name, arguments)
         except Exception as error:
             raise ReactorError(f"{self._link.name} failed: {self._link.quote(error)}") from None
-        text = processes.redact(_text(result), self._link.secrets())
+        text = redact(_text(result), self._link.secrets())
         if result.is_error:
             raise ReactorError(text or f"{name} failed")
         return text
@@ -110,7 +111,7 @@ class McpTools(Toolset):
             return {key: self._redact(each) for key, each in value.items()}
         if isinstance(value, list):
             return [self._redact(each) for each in value]
-        return processes.redact(value, self._link.secrets()) if isinstance(value, str) else value
+        return redact(value, self._link.secrets()) if isinstance(value, str) else value
 
 
 def _text(result: "types.CallToolResult") -> str:

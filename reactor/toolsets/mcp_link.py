@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from reactor import calling, http_client, processes, sandbox, values
 from reactor.errors import ConfigError, ReactorError, describe
 from reactor.programs import Program
-from reactor.quoting import quotable
+from reactor.quoting import quotable, redact
 from reactor.records import Guarded
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class Link:
     def quote(self, error: BaseException) -> str:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
-        said = processes.redact(str(error) or describe(error), self.secrets())
+        said = redact(str(error) or describe(error), self.secrets())
         return values.clip(quotable(said, ()), 300)
 
     async def open(self, stack: AsyncExitStack, guarded: Guarded) -> tuple["Client", list["types.Tool"]]:
