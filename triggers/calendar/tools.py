@@ -12,14 +12,14 @@ from reactor.errors import ConfigError
 from reactor.records import ActionClass, action_class
 from reactor.rows import ScheduleRow
 from reactor.tools import Binding, Tool, Toolset, from_function, tool
-from reactor.triggers.calendar import declaring, operating, pausing
+from reactor.triggers.calendar import declaring, editing, operating, pausing
+from reactor.triggers.calendar.editing import Rows
 from reactor.triggers.calendar.entries import After, At, Cron, Entry
 from reactor.triggers.calendar.limits import Planned, too_often
 from reactor.triggers.calendar.spec import AGENT_MADE, Spec, plan, read_spec
 from reactor.turn import Turn
 
 Action = Literal["read", "write_local", "external_send", "irreversible"]
-Rows = dict[str, ScheduleRow]
 
 _LONGEST_TEXT = 4000
 
@@ -101,8 +101,8 @@ class _Bound:
         """Change a schedule that you made. Give only what changes, and at most one of expr, when and after."""
 
         def update(turn: Turn, rows: Rows) -> str:
-            old = read_spec(_own(name, rows).spec)
-            spec = _changed(name, old, text, expr, when, after, tz)
+            old = read_spec(editing.own(name, rows).spec)
+            spec = editing.changed(name, old, text, expr, when, after, tz)
             return f"Updated. {self._store(turn, rows, name, spec)}"
 
         return await self._with_calendar(update)
@@ -112,7 +112,7 @@ class _Bound:
         """Pause a schedule. Its slots go by until it is resumed."""
 
         def pause(turn: Turn, rows: Rows) -> str:
-            pausing.pause(turn, _any(name, rows), "agent")
+            pausing.pause(turn, editing.named(name, rows), "agent")
             return f"Paused {name!r}."
 
         return await self._with_calendar(pause)
@@ -122,7 +122,7 @@ class _Bound:
         """Resume a schedule that you paused."""
 
         def resume(turn: Turn, rows: Rows) -> str:
-            pausing.resume(turn, row := _unless_stopped(_any(name, rows)))
+            pausing.resume(turn, row := editing.unless_stopped(editing.named(name, rows)))
             return f"Resumed. {_sentence(row)}"
 
         return await self._with_calendar(resume)
@@ -133,7 +133,7 @@ class _Bound:
 
         def remove(turn: Turn, rows: Rows) -> str:
             # Removing and adding again would be a way to resume.
-            row = _unless_stopped(_own(name, rows))
+            row = editing.unless_stopped(editing.own(name, rows))
             if followers := [other.name for other in rows.values() if other.follows == row.id]:
                 raise ConfigError(
                     f"{followers[0]!r} comes after {name!r}. Remove that first, or pause this one."
@@ -153,19 +153,15 @@ class _Bound:
 
     async def _add(self, entry: Entry) -> str:
         def add(turn: Turn, rows: Rows) -> str:
-            spent = _spent(rows, turn.now - self._least, entry.name)
+            spent = editing.spent(rows, turn.now - self._least, entry.name)
             rows = {name: row for name, row in rows.items() if name not in spent}
             if entry.name in rows:
                 raise ConfigError(
                     f"a schedule named {entry.name!r} exists. Choose another name, or update it."
                 )
-            if (
-                sum(row.owner == AGENT_MADE and not _fired_for_good(row) for row in rows.values())
-                >= self._most
-            ):
-                raise ConfigError(
-                    f"you may have at most {self._most} schedules of your own. Remove one first."
-                )
+            self._check_room(
+                sum(row.owner == AGENT_MADE and not editing.fired_for_good(row) for row in rows.values())
+            )
             for row in spent.values():
                 if row.name != entry.name:
                     declaring.remove(turn, row)
@@ -207,83 +203,15 @@ class _Bound:
 
     def _check_quota(self, rows: Rows, name: str) -> None:
         others = (row for row in rows.values() if row.owner == AGENT_MADE and row.name != name)
-        if sum(bool(row.paused_by) or not _fired_for_good(row) for row in others) >= self._most:
+        self._check_room(sum(bool(row.paused_by) or not editing.fired_for_good(row) for row in others))
+
+    def _check_room(self, taken: int) -> None:
+        if taken >= self._most:
             raise ConfigError(f"you may have at most {self._most} schedules of your own. Remove one first.")
 
     def _woke_itself(self, rows: Rows) -> bool:
         source = self._binding.schedule
         return source is not None and (source not in rows or rows[source].owner == AGENT_MADE)
-
-
-def _any(name: str, rows: Rows) -> ScheduleRow:
-    if name not in rows:
-        raise ConfigError(
-            f"there is no schedule {name!r}.{values.suggest(name, rows)} calendar_list shows them all."
-        )
-    return rows[name]
-
-
-def _own(name: str, rows: Rows) -> ScheduleRow:
-    if (row := _any(name, rows)).owner != AGENT_MADE:
-        raise ConfigError(f"you did not make {name!r}, so you can only pause and resume it.")
-    return row
-
-
-def _unless_stopped(row: ScheduleRow) -> ScheduleRow:
-    if row.paused_by not in (None, "agent"):
-        who = "a person" if row.paused_by == "person" else "the circuit breaker"
-        raise ConfigError(f"{who} stopped {row.name!r}, and only a person can undo that. Ask them.")
-    return row
-
-
-def _fired_for_good(row: ScheduleRow) -> bool:
-    return row.next_slot is None and row.follows is None
-
-
-def _spent(rows: Rows, before: float, needed: str) -> Rows:
-    """One-off entries that have fired and are no longer of use."""
-    followed = {row.follows for row in rows.values()}
-    return {
-        name: row
-        for name, row in rows.items()
-        if row.owner == AGENT_MADE
-        and _fired_for_good(row)
-        and row.id not in followed
-        and row.paused_by is None
-        if name == needed or row.planned_at <= before
-    }
-
-
-def _changed(
-    name: str,
-    old: Spec,
-    text: str | None,
-    expr: str | None,
-    when: str | None,
-    after: str | None,
-    tz: str | None,
-) -> Spec:
-    if sum(each is not None for each in (expr, when, after)) > 1 or not any((text, expr, when, after, tz)):
-        raise ConfigError("give what changes: text, tz, and at most one of expr, when and after.")
-    text, tz, action = old.text if text is None else text, tz or old.tz, ActionClass(old.terms.action)
-    kind = (
-        "cron"
-        if expr is not None
-        else "at"
-        if when is not None
-        else "after"
-        if after is not None
-        else old.kind
-    )
-    entry: Entry
-    if kind == "cron":
-        entry = Cron(name, text, old.crons if expr is None else expr, tz=tz, action=action)
-    elif kind == "at":
-        as_before = datetime.fromtimestamp(old.at, old.zone).replace(tzinfo=None)
-        entry = At(name, text, as_before if when is None else when, tz=tz, action=action)
-    else:
-        entry = After(name, text, after=after or old.after or "", within=old.grace, tz=tz, action=action)
-    return replace(entry._in_zone(old.zone), untrusted=old.untrusted)
 
 
 def _summary(row: ScheduleRow) -> dict[str, object]:
