@@ -29,7 +29,7 @@ class _Part(msgspec.Struct):
     text: str = ""
 
 
-class Turn(msgspec.Struct):
+class Completion(msgspec.Struct):
     """The model's side of one exchange."""
 
     content: str | list[_Part] | None = None
@@ -45,7 +45,7 @@ class Turn(msgspec.Struct):
 
 
 class _Choice(msgspec.Struct):
-    message: Turn = msgspec.field(default_factory=Turn)
+    message: Completion = msgspec.field(default_factory=Completion)
     finish_reason: str | None = None
 
 
@@ -73,7 +73,7 @@ class Answer:
         counts = usage if isinstance(usage, dict) else {}
         return _count(counts.get("prompt_tokens")), _count(counts.get("completion_tokens"))
 
-    def turn(self) -> Turn:
+    def completion(self) -> Completion:
         """The model's complete reply, or an error that says why there is none."""
         try:
             choice = msgspec.convert(self._field("choices"), list[_Choice])[0]

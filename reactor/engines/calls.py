@@ -1,4 +1,4 @@
-"""Carries out the tool calls of one turn of a chat model. Whatever goes wrong, the model is told."""
+"""Carries out the tool calls of one completion of a chat model. Whatever goes wrong, the model is told."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,12 +6,12 @@ from typing import Any
 import msgspec
 
 from reactor import calling, values
-from reactor.engines.answers import Turn
+from reactor.engines.answers import Completion
 from reactor.errors import describe
 from reactor.waking.permissions import as_text
 
 MOST_CALLS = 8
-"""In one turn."""
+"""In one completion."""
 
 
 def declare(tool: Any) -> dict[str, Any]:
@@ -19,10 +19,12 @@ def declare(tool: Any) -> dict[str, Any]:
     return {"type": "function", "function": function}
 
 
-async def answer(turn: Turn, step: int, tools: Mapping[str, Any], longest: int) -> list[dict[str, Any]]:
-    """The model's turn as it goes back to the server, and then a result for each call, run in order."""
+async def answer(
+    completion: Completion, step: int, tools: Mapping[str, Any], longest: int
+) -> list[dict[str, Any]]:
+    """The model's completion as it goes back to the server, and then a result for each call, run in order."""
     calls, results = [], []
-    for number, call in enumerate(turn.tool_calls or ()):
+    for number, call in enumerate(completion.tool_calls or ()):
         name, arguments = _read(call)
         # Some servers give no id, and Mistral takes only nine letters or digits.
         call_id = call.get("id") or f"c{step:04}{number:04}"
@@ -31,9 +33,9 @@ async def answer(turn: Turn, step: int, tools: Mapping[str, Any], longest: int) 
         calls.append(call | {"id": call_id, "type": "function", "function": function})
         result = values.storable(_cut(await _run(number, name, arguments, tools), longest))
         results.append({"role": "tool", "tool_call_id": call_id, "content": result or "(no output)"})
-    said = {"role": "assistant", "content": turn.text, "tool_calls": calls}
-    if turn.reasoning_content:  # a thinking model needs it back to go on
-        said["reasoning_content"] = turn.reasoning_content
+    said = {"role": "assistant", "content": completion.text, "tool_calls": calls}
+    if completion.reasoning_content:  # a thinking model needs it back to go on
+        said["reasoning_content"] = completion.reasoning_content
     return [said, *results]
 
 

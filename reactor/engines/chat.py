@@ -9,7 +9,7 @@ import msgspec
 
 from reactor import values
 from reactor.engines import calls
-from reactor.engines.answers import Turn
+from reactor.engines.answers import Completion
 from reactor.engines.endpoint import Endpoint
 from reactor.errors import ConfigError, EngineError
 from reactor.records import Wake
@@ -116,13 +116,13 @@ class Chat:
         messages: list[dict[str, Any]] = [{"role": "user", "content": prompt}]
         request = {"messages": messages, "tools": [calls.declare(tool) for tool in tools.values()]}
         for step in range(1, self._max_steps + 1):
-            turn = await self._exchange(request, wake)
-            if not turn.tool_calls:
-                if not turn.text.strip():
+            completion = await self._exchange(request, wake)
+            if not completion.tool_calls:
+                if not completion.text.strip():
                     raise EngineError("the model's reply has no content")
-                return turn.text
+                return completion.text
             if step < self._max_steps:  # no call runs whose result nobody would read
-                messages += await calls.answer(turn, step, tools, self._max_result_chars)
+                messages += await calls.answer(completion, step, tools, self._max_result_chars)
         raise EngineError(
             f"the model still called tools after {self._max_steps} steps; raise max_steps, or narrow the task"
         )
@@ -166,17 +166,17 @@ class Chat:
         request: dict[str, Any] = {"messages": [{"role": "user", "content": values.storable(prompt)}]}
         if self._structured:
             request["response_format"] = _response_format(name, form)
-        turn = await self._exchange(request, wake)
-        if turn.tool_calls:
+        completion = await self._exchange(request, wake)
+        if completion.tool_calls:
             raise EngineError("the model called a tool, but none was offered")
-        if not turn.text.strip():
+        if not completion.text.strip():
             raise EngineError(
                 "the model's reply has no content; if it only reasoned, set structured to false"
             )
-        return turn.text
+        return completion.text
 
-    async def _exchange(self, request: dict[str, Any], wake: Wake) -> Turn:
-        """One turn of a conversation, charged to the wake."""
+    async def _exchange(self, request: dict[str, Any], wake: Wake) -> Completion:
+        """One step of a conversation, charged to the wake."""
         body = {k: v for k, v in self._body.items() if "tools" in request or k not in _TOOL_FIELDS}
         answer = await self._endpoint.complete(body | request)
         tokens_in, tokens_out = answer.tokens()
@@ -185,7 +185,7 @@ class Chat:
         wake.usage.tokens_in += tokens_in
         wake.usage.tokens_out += tokens_out
         wake.usage.cost += (tokens_in * self._prices[0] + tokens_out * self._prices[1]) / 1e6
-        return answer.turn()
+        return answer.completion()
 
 
 def _response_format(name: str, form: dict[str, Any]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 
 from reactor.engines import Chat, calls
-from reactor.engines.answers import Turn
+from reactor.engines.answers import Completion
 from reactor.errors import EngineError
 from reactor.tools import from_function
 from reactor.waking.permissions import offer
@@ -38,7 +38,7 @@ async def test_a_real_server_takes_tools_and_the_turns_of_a_call(wake):
 
     wake.tools = [offer(from_function(door), None)]
     chat = Chat(URL, MODEL, temperature=0, max_tokens=300)
-    broken = Turn(tool_calls=[{"function": {"name": "door", "arguments": "{"}}])
+    broken = Completion(tool_calls=[{"function": {"name": "door", "arguments": "{"}}])
     turns = await calls.answer(broken, 1, {"door": wake.tools[0]}, 200)
     messages = [{"role": "user", "content": "Is the door open?"}, *turns]
     for ask in (
