@@ -14,7 +14,7 @@ from typing import Self, TypeVar
 import anyio
 import msgspec
 
-from reactor import values
+from reactor import health, values
 from reactor.agent import DEFAULT_RECIPIENT, Agent, Recipient
 from reactor.attention import routing
 from reactor.attention.listening import Listening
@@ -36,7 +36,6 @@ from reactor.triggers import Calendar, Stream
 from reactor.triggers.calendar.entries import Entry
 from reactor.turn import Turn
 from reactor.values import Address, Duration
-from reactor.waking import health
 
 T = TypeVar("T")
 
