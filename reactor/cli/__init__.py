@@ -19,6 +19,7 @@ from reactor.cli import (
     run,
     safety,
     schedule,
+    simulate,
 )
 from reactor.cli.common import WorkspaceOption, warn
 from reactor.errors import ReactorError
@@ -46,6 +47,7 @@ COMMANDS: list[Callable[..., None]] = [
     safety.disable,
     safety.enable,
     plan.plan,
+    simulate.simulate,
     mcp.mcp,
     operating.service,
     operating.doctor,

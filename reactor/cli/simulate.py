@@ -1,0 +1,60 @@
+"""reactor simulate: what would next week be like?"""
+
+import os
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import anyio
+import typer
+
+from reactor.cli.common import JsonOption, WorkspaceOption, emit_json, print_table, say, warn
+
+if TYPE_CHECKING:
+    from reactor.cli.simulation import Simulated
+
+
+def simulate(
+    start: Annotated[
+        str | None,
+        typer.Option("--from", metavar="TIME", help="A date or time. Default: the scenario's, or now."),
+    ] = None,
+    days: Annotated[int | None, typer.Option(help="How many days. Default: the scenario's, or 7.")] = None,
+    scenario: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Events, replies and outages by time, in TOML.")
+    ] = None,
+    live: Annotated[bool, typer.Option("--live", help="Call the real engines, without tools.")] = False,
+    as_json: JsonOption = False,
+    folder: WorkspaceOption = None,
+) -> None:
+    """Run the workspace through a week on a fake clock. It sends nothing and keeps nothing."""
+    sys.dont_write_bytecode = True  # or importing an engine would leave a __pycache__ in the workspace
+
+    from reactor.cli.scenario import read_scenario
+    from reactor.cli.simulation import Simulation
+    from reactor.cli.stand_ins import load_stage
+
+    stage = load_stage(folder, live=live)
+    script = read_scenario(scenario, stage.app._roster, stage.zone, start=start, days=days)
+    if live:
+        os.chdir(stage.root)  # as `reactor run` does
+    with redirect_stdout(sys.stderr):  # engines may print
+        found = anyio.run(Simulation(stage, script, progress=warn).run)
+    if as_json:
+        emit_json(found)
+    else:
+        _show(found)
+    for warning in found.warnings:
+        warn(f"Warning: {warning}")
+
+
+def _show(found: "Simulated") -> None:
+    from reactor.cli import timeline
+    from reactor.reports import figures_text
+
+    say(f"Simulated {found.start:%a %Y-%m-%d %H:%M} to {found.end:%a %Y-%m-%d %H:%M}, in {found.timezone}.")
+    say("\n".join([*timeline.as_text(found.timeline), ""]))
+    print_table(*figures_text.table(found.report))
+    say(f"\n{timeline.totals_in_words(found.totals)}")
+    say("\n".join(["\nAssumed:", *(f"- {each}" for each in found.assumed)]))
