@@ -1,27 +1,39 @@
 """Taking requests, on our own server or in a host's application."""
 
+import logging
 import re
+from pathlib import Path
 from types import TracebackType
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, cast
 
 import anyio
 
 from reactor.api.lifecycle import Lifecycle
+from reactor.api.safety import refuse_agents
 from reactor.errors import ConfigError, ReactorError
 from reactor.runtime import Runtime
 
 if TYPE_CHECKING:
     from aiohttp.web import Application
 
+    from reactor.web.controls import Controls
     from reactor.web.hooks import Hooks
+    from reactor.web.keys import Keys
+    from reactor.web.metrics import Metrics
     from reactor.web.server import Server
 
+log = logging.getLogger("reactor.web")
+
 _LEAST_PATIENCE = 5
+_TOKEN_FILE = "dashboard-token"
 
 
 class Web(Lifecycle):
     _hooks: "Hooks | None" = None
     _server: "Server | None" = None
+    _keys: "Keys"
+    _metrics: "Metrics | None" = None
+    _dashboard_token: str | None = None
     _serving: Runtime | None = None
     _url: str | None = None
 
@@ -29,6 +41,21 @@ class Web(Lifecycle):
     def url(self) -> str | None:
         """Where our own server listens, while it does."""
         return self._url
+
+    async def login_link(self, *, url: str | None = None) -> str:
+        """A link that logs one browser in to the dashboard, once, within five minutes.
+
+        `url` is how that browser reaches this server, if not at `listen` itself: by a proxy, or from a phone.
+        """
+        refuse_agents("log in to the dashboard")
+        if not self._listen:
+            raise ConfigError('the dashboard needs a server. Set listen = "127.0.0.1:8787" and start again.')
+        if not self._url:
+            raise ReactorError("the dashboard is served only while the reactor runs")
+        from reactor.web.gate import read_url
+
+        base = read_url(self._url if url is None else url)
+        return f"{base}/login?code={self._keys.new_code(base)}"
 
     def mount(self, application: "Application", *, prefix: str = "") -> None:
         """Add `POST PREFIX/hooks/NAME` to a host's application. It answers 503 while the reactor is not running."""
@@ -70,12 +97,40 @@ class Web(Lifecycle):
         self._hooks = self._hooks or Hooks(self._roster, self._setup.clock, lambda: self._serving)
         return self._hooks
 
+    def _own_metrics(self) -> "Metrics":
+        from reactor.web.metrics import Metrics
+
+        if not self._metrics:
+            self._metrics = Metrics()
+            self._setup.journal.counters.append(self._metrics.count)
+        return self._metrics
+
+    def _own_keys(self) -> "Keys":
+        """The token's file is there before any wake, so that every sandbox hides it."""
+        from reactor.web.keys import Keys
+
+        folder = self._setup.reports.parent  # the store's own, or the current one if it names none
+        file = (folder if folder.parts else Path(".reactor")).absolute() / _TOKEN_FILE
+        keys = Keys(self._dashboard_token, file, self._setup.clock)
+        try:
+            keys.token()
+        except ReactorError as error:  # hooks and alarms must not depend on it
+            log.warning("%s", error)
+        if not self._dashboard_token:
+            self._setup.guarded.hidden.add(file)
+        return keys
+
     async def _start_server(self) -> None:
         if not self._listen:
             return
+        from reactor.web.dashboard import Dashboard
+        from reactor.web.gate import Gate
         from reactor.web.server import Server
 
-        self._server = Server(self._own_hooks(), lambda: self._serving)
+        self._keys = self._own_keys()
+        gate = Gate(self._keys, self._listen[0])
+        dashboard = Dashboard(cast("Controls", self), gate, self._own_metrics(), lambda: self._serving)
+        self._server = Server(self._own_hooks(), dashboard, lambda: self._serving)
         try:
             self._url = await self._server.start(*self._listen)
         except ConfigError:

@@ -1,4 +1,4 @@
-"""Every answer is JSON, so that nothing in it is ever read as a page."""
+"""Every answer to a program is JSON, so that nothing in it is ever read as a page."""
 
 from typing import Any
 

@@ -13,6 +13,7 @@ from aiohttp.http import HttpProcessingError
 from reactor.errors import ConfigError
 from reactor.runtime import Runtime
 from reactor.web.answers import answer
+from reactor.web.dashboard import Dashboard
 from reactor.web.hooks import Hooks
 
 
@@ -31,10 +32,11 @@ class _Discreet(logging.LoggerAdapter[logging.Logger]):
 
 
 class Server:
-    def __init__(self, hooks: Hooks, serving: Callable[[], Runtime | None]) -> None:
+    def __init__(self, hooks: Hooks, dashboard: Dashboard, serving: Callable[[], Runtime | None]) -> None:
         self._serving = serving
         application = web.Application()
         hooks.add_to(application)
+        dashboard.add_to(application)
         application.router.add_get("/healthz", self._health)
         self._runner = web.AppRunner(
             application,

@@ -1,0 +1,99 @@
+"""One person's week, hour by hour. What it reads is bounded, however many wakes there were."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from itertools import pairwise
+from zoneinfo import ZoneInfo
+
+from reactor.levers import QuietHours
+from reactor.protocols import Transaction
+from reactor.reports.figures import Figures, Report, summed
+from reactor.turn import FIGURES
+
+KINDS = ("alarm", "message", "held", "review", "failure", "silence")
+MOST_AN_HOUR = 1000
+"""Of wakes, of nudges and of messages, each by itself: silences crowd out no message."""
+
+_MOST_READ, _MOST_LISTED = 5000, 200
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """All of one kind within an hour."""
+
+    kind: str
+    count: int
+    id: str
+    """The latest of them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Hour:
+    marks: list[Mark]
+    quiet: tuple[bool, bool]
+    """In its first half, and in its second."""
+    whole: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Ended:
+    id: str
+    at: datetime
+    agent: str
+    name: str
+    state: str
+    outcome: str | None
+    text: str | None
+    """The start of its nudge."""
+    nudge_state: str | None
+
+
+def edges(day: date, zone: ZoneInfo) -> list[float]:
+    """Of the day's 24 hours by the wall clock. A change of the clocks leaves one empty, or makes it two long."""
+    starts = [datetime.combine(day, time(hour), zone) for hour in range(24)]
+    return [each.timestamp() for each in (*starts, starts[0] + timedelta(days=1))]
+
+
+async def read_hours(
+    tx: Transaction, recipient: str, day: date, zone: ZoneInfo, quiet: QuietHours | None
+) -> list[Hour]:
+    def is_quiet(at: float) -> bool:
+        return bool(quiet and quiet.end_after(at, zone))
+
+    hours, times = [], edges(day, zone)
+    for start, stop in pairwise(times):
+        rows = await tx.rows("marks_between", recipient=recipient, start=start, stop=stop, most=MOST_AN_HOUR)
+        read: Counter[str] = Counter()
+        for table, _, count, _ in rows:
+            read[table] += count
+        marks = sorted((Mark(*row[1:]) for row in rows if row[1]), key=lambda mark: KINDS.index(mark.kind))
+        whole = max(read.values(), default=0) < MOST_AN_HOUR
+        hours.append(Hour(marks, (is_quiet(start + 900), is_quiet(start + 2700)), whole))
+    return hours
+
+
+async def read_days(tx: Transaction, recipient: str, days: list[date]) -> list[Report]:
+    """A report for each day, with its wakes, spend and the verdicts on its messages."""
+    since = min(days).isoformat()
+    counts: defaultdict[str, dict[str, float]] = defaultdict(dict)
+    for day, *amounts in await tx.rows("tallies_of_recipient", recipient=recipient, since=since):
+        counts[day] = {n: x if n == "cost" else int(x) for n, x in zip(FIGURES, amounts, strict=True)}
+    for day, verdict, count in await tx.rows("verdicts_on_sent", recipient=recipient, since=since):
+        counts[day][verdict] = count
+    return [summed(None, [Figures(day=day, **counts[str(day)])]) for day in days]  # type: ignore[arg-type]
+
+
+async def read_wakes(
+    tx: Transaction, recipient: str, day: date, zone: ZoneInfo, before: tuple[float, str] | None
+) -> tuple[list[Ended], tuple[float, str] | None]:
+    """A page of the day's wakes, the latest first, and the `before` of the next page if there may be one."""
+    times = edges(day, zone)
+    stop, id = before or (times[-1], "")
+    rows = await tx.rows("wakes_ended_between", start=times[0], stop=stop, before=id, most=_MOST_READ)
+    theirs = [row for row in rows if row[2] == recipient]
+    listed = [Ended(row[0], datetime.fromtimestamp(row[1], zone), *row[3:]) for row in theirs[:_MOST_LISTED]]
+    if len(theirs) <= _MOST_LISTED and len(rows) < _MOST_READ:
+        return listed, None
+    last = theirs[_MOST_LISTED - 1] if len(theirs) > _MOST_LISTED else rows[-1]
+    return listed, (last[1], last[0])

@@ -1,0 +1,159 @@
+"""Gathers what each page shows. Every list has a bound."""
+
+import math
+from collections.abc import Mapping
+from datetime import date, timedelta
+from functools import partial
+from typing import Any
+
+from reactor import values
+from reactor.agent import DEFAULT_RECIPIENT
+from reactor.attention import ratings
+from reactor.attention.state import Attention, read_attention
+from reactor.errors import ConfigError
+from reactor.levers import QuietHours, quiet_hours_for
+from reactor.reports import week
+from reactor.reports.status import Status, read_status
+from reactor.reports.story import read_story
+from reactor.rows import NudgeRow, RecipientRow, ScheduleRow, SwitchRow
+from reactor.triggers.calendar.operating import record
+from reactor.turn import Turn
+from reactor.web.controls import Controls
+
+_AGENTS, _FEW_SCHEDULES, _SCHEDULES, _REQUESTS, _SENT, _RECIPIENTS = 25, 20, 100, 20, 30, 50
+
+
+class Visit:
+    """One request for a page, about one recipient. Each public method is a page, and has a template."""
+
+    def __init__(self, app: Controls, query: Mapping[str, str]) -> None:
+        roster = app._setup.roster
+        first = next(iter(roster.agents.values()), None)
+        usual = first.recipient.name if first else DEFAULT_RECIPIENT
+        self._app, self._query = app, query
+        self._person = roster.recipient(query.get("recipient") or usual)
+        self._agents = [each for each in roster.agents.values() if each.recipient is self._person]
+        self._names = sorted(each.name for each in self._agents)
+        self._now = app._setup.clock.now().astimezone(self._person.zone)
+
+    async def frame(self) -> dict[str, Any]:
+        """What every page has."""
+        theirs, people = set(self._names), self._app._setup.roster.recipients
+        asked = [each for each in await self._app.approvals() if each.agent in theirs]
+        return {
+            "now": self._now,
+            "person": self._person,
+            "recipients": list(people)[:_RECIPIENTS],
+            "recipient_count": len(people),
+            "agent_count": len(theirs),
+            "approvals": asked[:_REQUESTS],
+            "approval_count": len(asked),
+        }
+
+    async def week(self) -> dict[str, Any]:
+        call, person, quiet = self._app._call, self._person, self._quiet_hours()
+        days = [self._now.date() - timedelta(days=ago) for ago in reversed(range(7))]
+
+        async def hours(day: date, turn: Turn) -> list[week.Hour]:
+            return await week.read_hours(turn.tx, person.name, day, person.zone, quiet)
+
+        rows = await call(lambda turn: turn.tx.fetch(RecipientRow, "recipients", ids=[person.name]))
+        state = read_attention(rows[0].attention) if rows else Attention()
+        snoozed = values.moment(state.snoozed_until, person.zone)
+        return {
+            "days": days,
+            "hours": [await call(partial(hours, day)) for day in days],  # a turn a day: wakes go on between
+            "reports": await call(lambda turn: week.read_days(turn.tx, person.name, days)),
+            "status": await self._status(self._names[:_AGENTS]),
+            "sent_today": state.sent_today(self._now.timestamp(), person.zone),
+            "snoozed": snoozed if snoozed and snoozed > self._now else None,
+            "quiet": quiet,
+            "kinds": week.KINDS,
+            "most_an_hour": week.MOST_AN_HOUR,
+        }
+
+    async def day(self) -> dict[str, Any]:
+        query, person = self._query, self._person
+        try:
+            day = date.fromisoformat(query.get("date") or self._now.date().isoformat())
+            before = (float(query["at"]), query["before"]) if "before" in query else None
+            if not 1970 < day.year < 9999 or (before and not math.isfinite(before[0])):
+                raise ValueError
+        except (ValueError, KeyError):
+            raise ConfigError("that is not a day; give one such as date=2027-01-04") from None
+        wakes, earlier = await self._app._call(
+            lambda turn: week.read_wakes(turn.tx, person.name, day, person.zone, before)
+        )
+        return {"day": day, "wakes": wakes, "earlier": earlier}
+
+    async def agents(self) -> dict[str, Any]:
+        """Pages of agents with their first schedules, or with `agent` pages of that one's schedules."""
+        one, find, number = (
+            self._query.get("agent"),
+            self._query.get("find", ""),
+            self._query.get("page", "1"),
+        )
+        page = values.whole(int(number[:9]) if number.isdecimal() else 0, "page", 1, 100_000)
+        found = [name for name in self._names if find.casefold() in name.casefold()]
+        if one:
+            names, most = [self._app._setup.roster.agent(one).name], _SCHEDULES
+        else:
+            names, most = found[(page - 1) * _AGENTS : page * _AGENTS], _FEW_SCHEDULES
+
+        async def schedules(turn: Turn) -> dict[str, list[ScheduleRow]]:
+            span = {"most": most + 1, "skipped": (page - 1) * most if one else 0}
+            return {n: await turn.tx.fetch(ScheduleRow, "some_schedules", agent=n, **span) for n in names}
+
+        rows = await self._app._call(schedules)
+        off = await self._app._call(lambda turn: turn.tx.fetch(SwitchRow, "all_switches_off"))
+        return {
+            "status": await self._status(names),
+            "schedules": {name: [record(row) for row in rows[name][:most]] for name in names},
+            "cut": {name for name in names if len(rows[name]) > most},
+            "all_off": any(not switch.agent for switch in off),
+            "more": len(rows[one]) > most if one else len(found) > page * _AGENTS,
+            "searchable": len(self._names) > _AGENTS,
+            "one": one,
+            "find": find,
+            "number": page,
+        }
+
+    async def review(self) -> dict[str, Any]:
+        person, start = self._person, (self._now - timedelta(days=7)).timestamp()
+        review = await self._app.review(recipient=person.name)
+
+        async def sent(turn: Turn) -> list[ratings.Rated]:
+            span = {"start": start, "looked_at": 10 * week.MOST_AN_HOUR, "most": _SENT}
+            nudges = await turn.tx.fetch(NudgeRow, "lately_sent", recipient=person.name, **span)
+            return await ratings.shown(turn, person, nudges)
+
+        return {
+            "review": review,
+            "verdicts": await self._verdicts([item.id for item in review.items]),
+            "sent": await self._app._call(sent),
+        }
+
+    async def why(self) -> dict[str, Any]:
+        call = self._app._call
+        story = await call(lambda turn: read_story(turn.tx, self._query.get("id"), self._person.zone))
+        ids = [nudge.id for nudge in story.nudges]
+        rows = await call(lambda turn: turn.tx.fetch(NudgeRow, "nudges", ids=ids))
+        rateable = (row for row in rows if row.state != "held" and row.kind not in ("notice", "approval"))
+        return {
+            "story": story,
+            "verdicts": await self._verdicts(ids),
+            "raters": {row.id: row.recipient for row in rateable},
+        }
+
+    async def _verdicts(self, ids: list[str]) -> dict[str, str]:
+        return dict(await self._app._call(lambda turn: turn.tx.rows("verdicts_of", ids=ids)))
+
+    async def _status(self, names: list[str]) -> Status:
+        return await self._app._call(
+            lambda turn: read_status(turn.tx, self._now, names, self._app._budgets())
+        )
+
+    def _quiet_hours(self) -> QuietHours | None:
+        """Those of the person's HEARTBEAT.md files if all agree, else the policy's."""
+        own = {each.quiet_hours for each in self._agents}
+        return quiet_hours_for(self._person.policy, own.pop() if len(own) == 1 else None)

@@ -1,0 +1,81 @@
+"""Fills the templates. Whatever anyone wrote stays text."""
+
+import json
+import re
+from dataclasses import replace
+from datetime import datetime
+from functools import cache
+from importlib.resources import files
+from typing import Any
+from urllib.parse import urlencode
+
+import jinja2
+from aiohttp import web
+
+from reactor import values
+from reactor.attention.ratings import VERDICTS
+from reactor.reports import status_text
+from reactor.reports.narrate import counted, safe
+from reactor.reports.status import Status
+from reactor.waking.requests import exactly
+
+
+def page(name: str, status: int = 200, /, **content: Any) -> web.Response:
+    text = _templates().get_template(f"{name}.html").render(content)
+    return web.Response(status=status, text=text, content_type="text/html")
+
+
+@cache
+def static(name: str) -> bytes:
+    return (files(__package__) / "static" / name).read_bytes()
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: safe(value) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.globals.update(address=address, VERDICTS=VERDICTS, troubles=_troubles)
+    templates.filters.update(
+        counted=counted,
+        clip=values.clip,
+        exactly=lambda arguments: exactly(json.dumps(arguments)),
+        when=_when,
+        without_id=_without_id,
+        percent=lambda share: "–" if share is None else f"{share:.0%}",
+        money=lambda cost: f"{cost:.4f}" if 0 < cost < 0.01 else f"{cost:.2f}",
+    )
+    return templates
+
+
+def address(path: str, /, **query: object) -> str:
+    """Relative, so that a proxy may put us under any prefix."""
+    given = {key: value for key, value in query.items() if value not in (None, "")}
+    return f"{path}?{urlencode(given, errors='backslashreplace')}" if given else path
+
+
+def _when(time: datetime, now: datetime) -> str:
+    time = time.astimezone(now.tzinfo)
+    year = "" if abs(time - now).days < 180 else f" {time.year}"
+    return (
+        f"{time:%H:%M}"
+        if time.date() == now.date()
+        else f"{time:%a} {time.day} {time:%b}{year}, {time:%H:%M}"
+    )
+
+
+def _without_id(note: str) -> tuple[str, str | None]:
+    """A note for a terminal may end in an id to ask about. A page makes a link of it."""
+    found = re.search(r"(?:; see reactor why |  \[)([wm][0-9a-f]+)\]?$", note)
+    return (note[: found.start()], found[1]) if found else (note, None)
+
+
+def _troubles(status: Status) -> list[str]:
+    """The notes of `reactor status`, less those that have a place of their own on the page."""
+    return status_text.notes(replace(status, approvals=[], held=[], held_count=0, review_count=0))

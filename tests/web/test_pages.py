@@ -1,0 +1,175 @@
+import html
+import re
+from collections import Counter
+from datetime import date
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from reactor import Agent, Cron, Every, Policy, Recipient, Reply, SinkError
+from reactor.reports import week
+from reactor.rows import WakeRow
+from reactor.testing import FakeClock
+from tests.support import HOUR, MINUTE, ROME, Brain, Inbox, at
+from tests.web import household
+
+pytestmark = pytest.mark.anyio
+
+
+async def read(client, path):
+    response = await client.get(path)
+    assert response.status == 200, await response.text()
+    return html.unescape(await response.text())
+
+
+def marks(page):
+    return re.findall(r'class="mark" href="(.*?)".*?class="shape (\w+)', page)
+
+
+def words(page):
+    return " ".join(re.sub("<.*?>", " ", page).split())
+
+
+@pytest.mark.contract
+async def test_the_week_shows_what_happened_and_each_mark_leads_to_its_story(served):
+    clock = FakeClock(at("00:00"), patience=30)
+    async with served(*household.agents(), clock=clock, policy=household.POLICY) as (app, client):
+        await household.live(app, clock)
+        page = await read(client, "/")
+        kinds = Counter(kind for _, kind in marks(page))
+        assert kinds == {"silence": 71, "message": 9, "held": 4, "review": 4, "alarm": 1, "failure": 1}
+        assert page.count("quiet-start") == 7 * 9
+        assert "Messages 2 of 4" in words(page) and "Thu 7 14 3 79% 67%" in words(page)
+        told = {"silence": "read as silence", "held": "decided to hold", "failure": "did not answer"}
+        told |= {"review": "keep it for the review", "alarm": "freezer", "message": "delivered by inbox"}
+        for kind, link in {kind: link for link, kind in marks(page)}.items():
+            assert told[kind] in await read(client, f"/{link}")
+        assert "prices: its last run failed · Why" in words(page)
+        assert "lemon tree" in await read(client, "/day")
+        review = await read(client, "/review")
+        assert review.index("low on cyan") < review.index("Sent lately") < review.index("lemon tree")
+        assert "Next 18:00" in await read(client, "/agents")
+
+
+@pytest.mark.contract
+async def test_ten_thousand_wakes_make_a_small_page_and_crowd_out_no_message(served, clock):
+    async with served(Agent("home")) as (app, client):
+        await app.emit("home", "The door is open")
+        await clock.advance(MINUTE)
+
+        async def fill(turn):
+            for _ in range(10_000):
+                wake = WakeRow(turn.new_id("w"), "home", "check", "", turn.now, None)
+                wake.end("completed", "silent", turn.now)
+                turn.tx.put(wake)
+
+        await app._call(fill)
+        page = await read(client, "/")
+        assert [kind for _, kind in marks(page)] == ["message", "silence"]
+        assert "only the last 1,000" in page and len(page) < 30_000
+        first = await read(client, "/day")
+        second = await read(client, "/" + re.search('href="([^"]*)">Earlier', first)[1])
+        assert len(set(re.findall(r"id=(w\w+)", first + second))) == 400
+
+
+async def test_many_agents_are_paged_and_can_be_searched(served):
+    async with served(*(Agent(f"room-{n:03}") for n in range(60))) as (_, client):
+        pages = [await read(client, f"/agents?page={n}") for n in (1, 2, 3)]
+        assert [page.count("<h2>room-") for page in pages] == [25, 25, 10]
+        assert ["Next page" in page for page in pages] == [True, True, False]
+        assert re.findall("<h2>(room-...)", await read(client, "/agents?find=M-042")) == ["room-042"]
+
+
+async def test_each_recipient_has_their_own_pages(served):
+    office = Recipient("office", sinks=[Inbox()], policy=Policy(max_per_day=9))
+    async with served(Agent("home"), Agent("work", recipient=office)) as (app, client):
+        await app.emit("work", "The build is red", urgency=4)
+        await app.idle()
+        assert "Nothing has happened" in await read(client, "/")
+        assert "Messages 1 of 9" in words(await read(client, "/?recipient=office"))
+        for path in ("/review", "/day"):
+            assert "build is red" not in await read(client, path)
+            assert "build is red" in await read(client, path + "?recipient=office")
+
+
+async def test_an_agent_and_its_schedule_are_operated(served):
+    brain = Brain()
+    async with served(Agent("home", brain, triggers=[Cron("check", "Look", "30 * * * *")])) as (app, client):
+
+        async def press(label):
+            page = await read(client, "/agents")
+            response = await client.post("/" + re.search(f'action="([^"]*)"><button[^>]*>{label}<', page)[1])
+            assert (response.status, response.url.path) == (200, "/agents")
+            await app.idle()
+            return (await app.status()).agents[0].enabled, (await app.get_schedule("check")).paused
+
+        assert await press("Pause") == (True, True)
+        assert await press("Resume") == (True, False)
+        await press("Run now")
+        assert len(brain.wakes) == 1
+        assert await press("Disable") == (False, False)
+        assert await press("Enable") == (True, False)
+        await app.disable()
+        assert await press("Enable everything") == (True, False)
+
+
+async def test_an_approval_shows_the_whole_call_with_nothing_invisible(served, clock):
+    paid, to = [], "the\u200b baker\u202e" + "x" * 900
+
+    def pay(to: str) -> None:
+        paid.append(to)
+
+    async def think(wake):
+        if wake.name == "bills":
+            await wake.tools[0](to=to)
+
+    bills = Every("bills", "Pay", "1h", action="irreversible")
+    async with served(Agent("home", think, tools=[pay], triggers=[bills])) as (app, client):
+        await clock.advance(HOUR)
+        page = await read(client, "/")
+        assert "<code>pay</code>" in page and '{"to": "the\\u200b baker\\u202e' + "x" * 900 + '"}' in page
+        assert (await client.post("/" + re.search(r'action="(reject\?.*?)"', page)[1])).status == 200
+        await app.idle()
+        assert paid == [] and await app.approvals() == []
+
+
+@pytest.mark.contract
+async def test_bad_input_gets_a_plain_refusal(served):
+    async with served(Agent("home")) as (_, client):
+        wanted = {"/why": 404, "/why?id=w0%00": 404, "/?recipient=x": 404, "/agents?agent=%ff": 404}
+        wanted |= {"/day?date=soon": 400, "/day?date=9999-12-31": 400, "/day?before=w&at=nan": 400}
+        wanted |= {"/agents?page=0": 400, "/agents?page=²": 400, "/?path=x&self=y&caller=z": 200}
+        assert {path: (await client.get(path)).status for path in wanted} == wanted
+        wanted = {"/disable": 400, "/run?name=x": 404, "/rate?id=last&verdict=x": 400, "/approve?id=a": 404}
+        assert {path: (await client.post(path)).status for path in wanted} == wanted
+
+
+@pytest.mark.parametrize(("day", "third_hour"), [(date(2027, 3, 28), 0), (date(2027, 10, 31), 7200)])
+def test_a_day_has_24_columns_when_the_clocks_change(day, third_hour):
+    edges = week.edges(day, ROME)
+    assert len(edges) == 25 and edges[3] - edges[2] == third_hour and edges == sorted(edges)
+
+
+async def test_metrics_count_what_happened_and_name_nobody(served, clock):
+    async def think(wake):
+        if wake.events[0].text == "break":
+            raise ValueError("broken")
+        wake.usage.tokens_in, wake.usage.tokens_out, wake.usage.cost = 100, 7, 0.25
+        return None if wake.events[0].text == "calm" else Reply(wake.events[0].text, urgency=2)
+
+    check = Cron("check", "Look", "30 * * * *", misfire_grace="1m")
+    options = {"policy": Policy(), "sinks": [Inbox(), Inbox(SinkError(permanent=True), name="other")]}
+    async with served(Agent("home", think, triggers=[check]), **options) as (app, client):
+        for text, urgency in [("calm", 1), ("dust", 2), ("fire", 5), ("break", 1)]:
+            await app.emit("home", text, urgency=urgency)
+            await app.idle()
+        text = await read(client, "/metrics")
+        clock.jump(HOUR + 10 * MINUTE)
+        await app.idle()
+        assert 'missed_slots_total{reason="misfire_grace_exceeded"} 1.0' in await read(client, "/metrics")
+    samples = [sample for family in text_string_to_metric_families(text) for sample in family.samples]
+    counts = {" ".join([each.name[8:-6], *each.labels.values()]): each.value for each in samples}
+    wanted = {"events": 4, "wakes silent": 1, "wakes message": 2, "wakes failed": 1, "deliveries failed": 1}
+    wanted |= {"decisions review min_urgency": 1, "tokens in": 300, "tokens out": 21, "cost": 0.75}
+    assert {name: counts.get(name) for name in wanted} == wanted
+    assert counts["deliveries delivered"] >= 1 and "home" not in text
