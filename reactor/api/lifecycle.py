@@ -1,6 +1,7 @@
 """Building a reactor, starting and stopping it, and changing whom it hosts."""
 
 import os
+import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
@@ -35,7 +36,7 @@ from reactor.trigger import Trigger
 from reactor.triggers import Calendar, Stream
 from reactor.triggers.calendar.entries import Entry
 from reactor.turn import Turn
-from reactor.values import Address, Duration
+from reactor.values import Address, Duration, Secret
 
 T = TypeVar("T")
 
@@ -69,11 +70,15 @@ class Lifecycle(ABC):
         grace: Duration = "5s",
         retention: Duration | None = "90d",
         dead_man_url: Address | None = None,
+        dashboard_token: Secret | None = None,
     ) -> None:
         self._zone = values.zone(tz)
         self._listen = None if listen is None else values.address(listen, "listen")
         self._grace = values.seconds(grace, "grace")
         self._dead_man = health.DeadMan(dead_man_url) if dead_man_url else None
+        if dashboard_token is not None and not re.fullmatch(r"\s*[!-~]{16,}\s*", str(dashboard_token)):
+            raise ConfigError("dashboard_token must be 16 or more visible ASCII characters, with no spaces")
+        self._dashboard_token = dashboard_token and str(dashboard_token).strip()
         clock = clock or SystemClock()
         self._setup = Setup(
             store=opener(store),

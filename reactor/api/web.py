@@ -33,7 +33,6 @@ class Web(Lifecycle):
     _server: "Server | None" = None
     _keys: "Keys"
     _metrics: "Metrics | None" = None
-    _dashboard_token: str | None = None
     _serving: Runtime | None = None
     _url: str | None = None
 

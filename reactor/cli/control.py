@@ -45,6 +45,7 @@ METHODS = {
     "mute",
     "notify",
     "list_schedules",
+    "login_link",
     "pause_schedule",
     "rate",
     "remove_schedule",

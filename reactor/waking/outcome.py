@@ -67,7 +67,7 @@ class Outcomes:
                     memory.remember(turn, wake.schedule, {"context": outcome.claim.digest})
             elif wake and outcome.error:
                 acted = bool(outcome.claim.binding and outcome.claim.binding.acted)
-                _fail(turn, agent, wake, events, outcome.error, results, acted=acted)
+                _fail(turn, agent, wake, events, outcome.error, results, acted=acted, usage=usage)
         await self._hand_on(turn, results)
 
     async def recover(self, turn: Turn) -> None:
@@ -156,11 +156,13 @@ def _fail(
     results: _Results,
     *,
     acted: bool,
+    usage: Usage,
 ) -> None:
     """One that has acted outside is not tried again, or it would send the same twice."""
     terms, failures = read_terms(wake.terms), wake.attempt - wake.crashes
+    spent = {"usage": usage} if usage != _NOTHING else {}
     if _has_asked(wake):
-        turn.note("wake_failed", wake.agent, wake.id, error=error)
+        turn.note("wake_failed", wake.agent, wake.id, error=error, **spent)
         results.endings.append(Ending(agent, wake, error=error))
         _await_approval(turn, wake)
     elif failures < terms.attempts and not acted:
@@ -169,9 +171,9 @@ def _fail(
         )
         wake.approval = None
         turn.tx.put(wake)
-        turn.note("wake_failed", wake.agent, wake.id, error=error, retry_at=wake.due_at)
+        turn.note("wake_failed", wake.agent, wake.id, error=error, retry_at=wake.due_at, **spent)
     else:
-        turn.note("wake_failed", wake.agent, wake.id, error=error)
+        turn.note("wake_failed", wake.agent, wake.id, error=error, **spent)
         _give_up(turn, agent, wake, events, "failed", error, results)
 
 

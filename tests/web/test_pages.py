@@ -152,9 +152,9 @@ def test_a_day_has_24_columns_when_the_clocks_change(day, third_hour):
 
 async def test_metrics_count_what_happened_and_name_nobody(served, clock):
     async def think(wake):
+        wake.usage.tokens_in, wake.usage.tokens_out, wake.usage.cost = 100, 7, 0.25
         if wake.events[0].text == "break":
             raise ValueError("broken")
-        wake.usage.tokens_in, wake.usage.tokens_out, wake.usage.cost = 100, 7, 0.25
         return None if wake.events[0].text == "calm" else Reply(wake.events[0].text, urgency=2)
 
     check = Cron("check", "Look", "30 * * * *", misfire_grace="1m")
@@ -170,6 +170,6 @@ async def test_metrics_count_what_happened_and_name_nobody(served, clock):
     samples = [sample for family in text_string_to_metric_families(text) for sample in family.samples]
     counts = {" ".join([each.name[8:-6], *each.labels.values()]): each.value for each in samples}
     wanted = {"events": 4, "wakes silent": 1, "wakes message": 2, "wakes failed": 1, "deliveries failed": 1}
-    wanted |= {"decisions review min_urgency": 1, "tokens in": 300, "tokens out": 21, "cost": 0.75}
+    wanted |= {"decisions review min_urgency": 1, "tokens in": 400, "tokens out": 28, "cost": 1}
     assert {name: counts.get(name) for name in wanted} == wanted
     assert counts["deliveries delivered"] >= 1 and "home" not in text
