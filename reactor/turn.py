@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from reactor.ids import Ids
 from reactor.protocols import Transaction
-from reactor.rows import JournalRow, to_json
+from reactor.rows import EventRow, JournalRow, WakeRow, to_json
 
 FIGURES = ("wakes", "silences", "unsure", "failures", "messages", "tokens", "cost")
 
@@ -29,6 +29,9 @@ class Turn:
         self.node = node
         self.new_id = ids.new
         self.due = due
+        self.unwritten: dict[str, WakeRow] = {}
+        """New wakes that nothing stands before. One that starts in this turn is written once, as running."""
+        self.new_events: defaultdict[str, list[EventRow]] = defaultdict(list)
         self.lines: list[JournalRow] = []
         self.effects: list[Callable[[], object]] = []
         self._days: dict[ZoneInfo, str] = {}
@@ -67,4 +70,4 @@ class Turn:
 
     def close(self) -> None:
         self.write_figures()
-        self.tx.put(*self.lines)
+        self.tx.put(*self.unwritten.values(), *self.lines)

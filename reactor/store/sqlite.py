@@ -3,6 +3,7 @@
 import os
 import re
 import sqlite3
+from collections import defaultdict
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from functools import cache
@@ -21,6 +22,8 @@ from reactor.store.batching import Batching
 from reactor.store.lock import StoreLock
 
 _APPLICATION_ID = int.from_bytes(b"AgRe")
+# Every turn reads these and few write them, so the only writer keeps their last answers.
+_STEADY = ("switches", "recipients")
 
 
 @queries.compiler
@@ -34,11 +37,19 @@ def _upsert(kind: type[Row], size: int) -> str:
     return queries.upsert(kind, ", ".join([f"({', '.join('?' * len(kind.__struct_fields__))})"] * size))
 
 
+@cache
+def _steady_table(sql: str) -> str | None:
+    [table, *others] = set(re.findall(r"(?:FROM|JOIN) (?!json_each)(\w+)", sql)) or {""}
+    return table if table in _STEADY and not others else None
+
+
 def _lists_as_json(args: Sequence[Any]) -> list[Any]:
     return [to_json(each) if type(each) is list else each for each in args]
 
 
 Writes = list[tuple[str, Sequence[Sequence[Any]]]]
+Known = defaultdict[str | None, dict[str, tuple[list[Any], tuple[Any, ...]]]]
+"""By table and query, the last arguments and rows."""
 
 
 class _Connection(sqlite3.Connection):
@@ -68,8 +79,9 @@ class _Connection(sqlite3.Connection):
 
 
 class _Transaction(Batching):
-    def __init__(self, db: aiosqlite.Connection, waiting: Writes) -> None:
+    def __init__(self, db: aiosqlite.Connection, waiting: Writes, known: Known) -> None:
         super().__init__()
+        self._known = known
         self._db = db
         self._waiting = waiting
 
@@ -77,20 +89,33 @@ class _Transaction(Batching):
         return compiled(query)
 
     async def _select(self, sql: str, args: Sequence[Any]) -> list[Any]:
-        return list(await self._db.execute_fetchall(sql, _lists_as_json(args)))
+        args, table = _lists_as_json(args), _steady_table(sql)
+        if (last := self._known[table].get(sql)) and last[0] == args:
+            return list(last[1])
+        rows = list(await self._db.execute_fetchall(sql, args))
+        if table and len(rows) < 10:
+            self._known[table][sql] = args, tuple(rows)
+        return rows
 
     async def _write(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
+        self._forget(sql)
         if "json_each" in sql:
             rows = list(map(_lists_as_json, rows))
         self._waiting.append((sql, rows))
 
     async def _put(self, kind: type[Row], rows: Sequence[Sequence[Any]]) -> None:
         """Many rows a statement: between statements the thread must win the GIL back from a busy event loop."""
+        self._known.pop(kind.table, None)
         for size in (64, 16, 4, 1):
             if whole := len(rows) // size * size:
                 groups = [tuple(chain.from_iterable(rows[at : at + size])) for at in range(0, whole, size)]
                 self._waiting.append((_upsert(kind, size), groups))
                 rows = rows[whole:]
+
+    def _forget(self, sql: str) -> None:
+        for table in _STEADY:
+            if table in sql:
+                self._known.pop(table, None)
 
     def hint(self, node: str, stages: Sequence[str]) -> None:
         """There is no other node."""
@@ -104,6 +129,7 @@ class SQLiteStore:
         self.path = Path(path).expanduser()
         self._read_only = read_only
         self._waiting: Writes = []
+        self._known: Known = defaultdict(dict)
         self._lock: StoreLock | None = None
         self._db: aiosqlite.Connection | None = None
 
@@ -180,11 +206,14 @@ class SQLiteStore:
         with self._explained():
             try:
                 self._waiting.append(("BEGIN" if self._read_only else "BEGIN IMMEDIATE", ()))
-                transaction = _Transaction(db, self._waiting)
+                transaction = _Transaction(
+                    db, self._waiting, defaultdict(dict) if self._read_only else self._known
+                )
                 yield transaction
                 await transaction.flush()
                 await db.commit()
             except BaseException:
+                self._known.clear()
                 with anyio.CancelScope(shield=True):
                     await db.rollback()
                 raise

@@ -1,6 +1,7 @@
 """Claims the wakes that are due and allowed, as far as there are free workers."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 from reactor.attention.state import read_attention
 from reactor.roster import Roster
@@ -23,6 +24,7 @@ class Dispatcher:
             turn.overflow.add("dispatch")
             return None
         due = await turn.tx.fetch(WakeRow, "due_wakes", now=turn.now, node=turn.node, most=room)
+        due += islice(turn.unwritten.values(), room - len(due))
         starting = await self._admit(turn, _first_of_each_lane(due))
         await self._claim(turn, starting)
         if len(starting) == room:
@@ -53,11 +55,19 @@ class Dispatcher:
 
     async def _claim(self, turn: Turn, wakes: list[WakeRow]) -> None:
         agents = [self._roster.agents[wake.agent] for wake in wakes]
-        events = await nudges.events_of(turn.tx, wakes)
+        events = await nudges.events_of(turn.tx, [wake for wake in wakes if wake.id not in turn.unwritten])
         people = await turn.tx.fetch(RecipientRow, "recipients", ids=list({a.recipient.name for a in agents}))
         attention = {row.id: read_attention(row.attention) for row in people}
         for agent, wake in zip(agents, wakes, strict=True):
-            self._workers.take(turn, Claim(agent, wake, events[wake.id], attention[agent.recipient.name]))
+            self._workers.take(
+                turn,
+                Claim(
+                    agent,
+                    wake,
+                    events.get(wake.id) or turn.new_events[wake.id],
+                    attention[agent.recipient.name],
+                ),
+            )
 
 
 def _first_of_each_lane(wakes: list[WakeRow]) -> list[WakeRow]:

@@ -19,6 +19,8 @@ class Claim:
     wake: WakeRow
     events: Sequence[EventRow]
     attention: Attention
+    undisturbed: bool = False
+    """Nothing else writes its row while it runs: no other node, alarm, condition or tool."""
     context: Sequence[tuple[str, str]] = ()
     binding: Binding | None = None
     digest: str | None = None

@@ -71,8 +71,10 @@ class Intake:
         pairs = [(arrival, event) for arrival in arrivals for event in arrival.events]
         known = await known_events(turn.tx, [name for a, e in pairs if (name := _identity(a, e))])
         lanes = list({lane for arrival, event in pairs if (lane := _lane(arrival, event))})
-        wakes = await turn.tx.fetch(WakeRow, "open_wakes", lanes=lanes, most=LARGEST_WAKE)
-        bursts = {wake.lane: wake for wake in wakes}
+        wakes = await turn.tx.fetch(
+            WakeRow, "open_wakes", lanes=lanes, most=LARGEST_WAKE, all=int(not turn.shared)
+        )
+        bursts = {wake.lane: wake for wake in sorted(wakes, key=_is_open)}
         results = []
         for arrival in arrivals:
             ids = []
@@ -93,7 +95,8 @@ class Intake:
     ) -> WakeRow:
         lane, trigger = _lane(arrival, event), arrival.trigger
         wake = bursts.get(lane) if lane else None
-        if wake is None or wake.size >= LARGEST_WAKE:
+        first = wake is None
+        if wake is None or not _is_open(wake):
             wake = WakeRow(turn.new_id("w"), arrival.agent.name, arrival.source, "", turn.now, turn.now)
             wake.lane, wake.topic, bursts[lane] = lane, _topic(arrival, event), wake
         wake.size += 1
@@ -103,9 +106,21 @@ class Intake:
             turn.poke("alarms")
         elif self._debouncing:
             wake.due_at = burst_due(wake, trigger, turn.now)
-        turn.tx.put(wake)
+        plain = (
+            wake.due_at == turn.now
+            and _is_open(wake)
+            and not (turn.shared or wake.alarm_at or event.resolves)
+        )
+        if plain and (first or wake.id in turn.unwritten):
+            turn.unwritten[wake.id] = wake
+        else:
+            turn.tx.put(turn.unwritten.pop(wake.id, wake))
         turn.poke("dispatch", wake.due_at)
         return wake
+
+
+def _is_open(wake: WakeRow) -> bool:
+    return wake.state == "scheduled" and not wake.attempt and wake.size < LARGEST_WAKE
 
 
 def _add(turn: Turn, arrival: Arrival, event: Event, data: str | None, wake: WakeRow) -> str:
@@ -127,6 +142,7 @@ def _add(turn: Turn, arrival: Arrival, event: Event, data: str | None, wake: Wak
         arrival.depth,
     )
     turn.tx.put(row)
+    turn.new_events[wake.id].append(row)
     turn.note("event_accepted", row.agent, wake.id, event=row.id, trigger=row.source, text=row.text[:200])
     if event.urgency and row.urgency != event.urgency:
         reason = "its sender is not authenticated"

@@ -1,6 +1,7 @@
 """Ends wakes: each with its nudge, decision and counters, in one transaction."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -35,7 +36,8 @@ class _Results:
 
 async def still_ours(turn: Turn, claims: Sequence[Claim]) -> list[WakeRow | None]:
     """Each claim's row as it is now, or None if the wake was taken from us meanwhile."""
-    rows = await turn.tx.fetch(WakeRow, "lock_wakes", ids=[claim.wake.id for claim in claims])
+    rows = [copy(claim.wake) for claim in claims if claim.undisturbed]
+    rows += await turn.tx.fetch(WakeRow, "lock_wakes", ids=[c.wake.id for c in claims if not c.undisturbed])
     ours = {(row.id, row.attempt): row for row in rows if row.state == "running" and row.node == turn.node}
     return [ours.get((claim.wake.id, claim.wake.attempt)) for claim in claims]
 

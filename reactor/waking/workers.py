@@ -41,8 +41,14 @@ class Workers:
         wake.attempt += 1
         if wake.started_at is not None or not read_terms(wake.terms).conditional:
             self._begin(turn, claim, wake)
-        turn.tx.run_for(
-            "claim_wake", wake.id, node=wake.node, attempt=wake.attempt, started_at=wake.started_at
+        if wake.id in turn.unwritten:
+            turn.tx.put(turn.unwritten.pop(wake.id))
+        else:
+            turn.tx.run_for(
+                "claim_wake", wake.id, node=wake.node, attempt=wake.attempt, started_at=wake.started_at
+            )
+        claim.undisturbed = not (
+            turn.shared or wake.alarm_at or wake.started_at is None or claim.agent.agent.tools
         )
         turn.then(partial(self._start, claim))
 

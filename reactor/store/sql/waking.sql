@@ -3,7 +3,7 @@ SELECT identity, id FROM events WHERE identity IN :identities AND identity IS NO
 
 -- name: open_wakes
 SELECT * FROM wakes
-WHERE lane IN :lanes AND lane IS NOT NULL AND state = 'scheduled' AND attempt = 0 AND size < :most
+WHERE lane IN :lanes AND lane IS NOT NULL AND (:all = 1 OR (state = 'scheduled' AND attempt = 0 AND size < :most))
 ORDER BY id FOR UPDATE
 
 -- name: backlog
