@@ -1,6 +1,8 @@
 # Each target sets itself up in .venv. To choose the Python: make test PYTHON=python3.12
 PYTHON ?= python3
 BIN := .venv/bin
+# The tests start hundreds of processes, and each would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test soak bench lint format clean
 

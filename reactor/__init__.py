@@ -1,5 +1,8 @@
 """Let an AI agent wake itself up, and make it earn every interruption."""
 
+from typing import TYPE_CHECKING
+
+from reactor import lazy
 from reactor.agent import Agent, Recipient
 from reactor.api.lifecycle import TickReport
 from reactor.app import Reactor
@@ -15,14 +18,20 @@ from reactor.errors import (
 )
 from reactor.levers import Policy
 from reactor.records import ActionClass, Event, JournalLine, Message, Reply, Wake
-from reactor.sandbox import Sandbox
+from reactor.replies.reading import read_reply
 from reactor.tools import tool
-from reactor.toolsets import CommandTool, McpTools
 from reactor.triggers import After, At, BusinessDays, Calendar, Cron, Every, Retry
 from reactor.triggers.agents import AgentTools
 from reactor.triggers.calendar.operating import Schedule
 from reactor.triggers.calendar.tools import CalendarTools
-from reactor.waking.replies import read_reply
+
+if TYPE_CHECKING:
+    from reactor.sandbox import Sandbox
+    from reactor.toolsets import CommandTool, McpTools
+else:
+    __getattr__ = lazy.exports(
+        __name__, {"CommandTool": "toolsets", "McpTools": "toolsets", "Sandbox": "sandbox"}
+    )
 
 __all__ = [
     "ActionClass",

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from reactor.records import Reading
-from reactor.waking.replies import SILENCE, read_reply
+from reactor.replies.reading import SILENCE, read_reply
 
 LINES = (Path(__file__).parent / "cases/replies.jsonl").read_text("utf-8").splitlines()
 CASES = [json.loads(line) for line in LINES]

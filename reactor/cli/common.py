@@ -15,6 +15,7 @@ import msgspec
 import typer
 
 from reactor import Schedule, values
+from reactor.errors import ReactorError
 
 
 def _or_the_one_before(context: typer.Context, folder: Path | None) -> Path | None:
@@ -43,6 +44,13 @@ def reach(folder: Path | None, method: str, /, **args: Any) -> tuple[Any, bool]:
     from reactor.cli import control
 
     return control.reach(folder, method, **args)
+
+
+def refuse_agents() -> None:
+    from reactor.processes import STARTED_BY_US
+
+    if os.environ.get(STARTED_BY_US):
+        raise ReactorError("only a person can do this, and this command was started by the reactor")
 
 
 def jsonable(value: object) -> Any:

@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-from reactor.cli.common import JsonOption, WorkspaceOption, emit_json, say, warn
-from reactor.cli.safety import _refuse_agents
+from reactor.cli.common import JsonOption, WorkspaceOption, emit_json, refuse_agents, say, warn
 from reactor.errors import ReactorError
 
 UrlOption = Annotated[
@@ -26,7 +25,7 @@ def open(
     from reactor.cli import control
     from reactor.cli.workspace import Workspace, root_of
 
-    _refuse_agents()
+    refuse_agents()
     try:
         link = control.ask_daemon(root_of(folder), "login_link", url=url)
     except control.NoDaemon:

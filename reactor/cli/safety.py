@@ -1,14 +1,22 @@
 """reactor approvals, approve, reject, disable and enable: what only a person may do."""
 
 import json
-import os
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from reactor.cli.common import AgentOption, JsonOption, WorkspaceOption, emit_json, reach, say, warn
-from reactor.errors import ConfigError, ReactorError
+from reactor.cli.common import (
+    AgentOption,
+    JsonOption,
+    WorkspaceOption,
+    emit_json,
+    reach,
+    refuse_agents,
+    say,
+    warn,
+)
+from reactor.errors import ConfigError
 
 Request = Annotated[str, typer.Argument(metavar="ID", help="The request's id.")]
 Name = Annotated[str | None, typer.Argument(help="An agent, a schedule or a trigger.")]
@@ -58,7 +66,7 @@ def enable(
     folder: WorkspaceOption = None,
 ) -> None:
     """Switch it on again, with whatever the circuit breaker has stopped within it."""
-    _refuse_agents()
+    refuse_agents()
     say(f"Switched on: {_switch('enable', name, everything, agent, folder)}.")
 
 
@@ -71,7 +79,7 @@ def _switch(method: str, name: str | None, everything: bool, agent: str | None, 
 
 
 def _answer(method: str, id: str, as_json: bool, folder: Path | None) -> None:
-    _refuse_agents()
+    refuse_agents()
     request, running = reach(folder, method, id=id)
     if as_json:
         emit_json(request)
@@ -79,13 +87,6 @@ def _answer(method: str, id: str, as_json: bool, folder: Path | None) -> None:
     say(f"{request['state'].capitalize()}: {_the_call(request)}")
     if method == "approve" and not running:
         warn("No daemon is running. The call is made at the next `reactor run`.")
-
-
-def _refuse_agents() -> None:
-    from reactor.processes import STARTED_BY_US
-
-    if os.environ.get(STARTED_BY_US):
-        raise ReactorError("only a person can do this, and this command was started by the reactor")
 
 
 def _the_call(request: dict[str, Any]) -> str:

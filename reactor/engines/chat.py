@@ -13,8 +13,8 @@ from reactor.engines.answers import Completion
 from reactor.engines.endpoint import Endpoint
 from reactor.errors import ConfigError, EngineError
 from reactor.records import Wake
+from reactor.replies.reading import read_reply
 from reactor.values import Duration, Secret
-from reactor.waking.replies import read_reply
 
 log = logging.getLogger(__name__)
 

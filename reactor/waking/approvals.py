@@ -128,15 +128,11 @@ class Approvals:
             turn.note("tool_called", wake.agent, wake.id, tool=row.tool, result=call.result[:2000])
             turn.note("wake_completed", wake.agent, wake.id, outcome="approved")
         turn.tx.put(row, wake)
-        event = _follow_up(turn, row, wake, events, call)
-        await self._outcomes.ended(
-            turn, [Ending(call.agent, wake, call.result, error, bool(event.untrusted), event.depth)]
-        )
+        _follow_up(turn, row, wake, events, call)
+        await self._outcomes.ended(turn, [Ending(call.agent, wake, events, call.result, error)])
 
 
-def _follow_up(
-    turn: Turn, row: ApprovalRow, before: WakeRow, events: list[EventRow], call: _Called
-) -> EventRow:
+def _follow_up(turn: Turn, row: ApprovalRow, before: WakeRow, events: list[EventRow], call: _Called) -> None:
     old = read_terms(before.terms)
     terms = Terms(old.action, old.urgency, old.max_urgency, old.speak, old.timeout)
     wake = WakeRow(
@@ -155,4 +151,3 @@ def _follow_up(
     event.data = json.dumps(data)
     event.untrusted, event.depth = max(each.untrusted for each in events), max(each.depth for each in events)
     turn.tx.put(wake, event)
-    return event

@@ -33,10 +33,9 @@ class Ending:
 
     agent: HostedAgent
     wake: WakeRow
+    events: Sequence[EventRow]
     output: str = ""
     error: str | None = None
-    untrusted: bool = False
-    depth: int = 0
 
 
 Gate = Callable[[Turn, Sequence[WakeRow]], Awaitable[dict[str, str]]]

@@ -108,14 +108,15 @@ def _complete(
     results: _Results,
 ) -> None:
     kind = answer.reading.kind
-    detail = {"reply": answer.raw, "report": answer.report, "usage": usage if usage != _NOTHING else None}
-    turn.note(
-        "wake_replied" if wake.approval else "wake_completed",
-        wake.agent,
-        wake.id,
-        outcome=kind,
-        **{k: v for k, v in detail.items() if v},
-    )
+    detail: dict[str, object] = {"outcome": kind}
+    for name, value in (
+        ("reply", answer.raw),
+        ("report", answer.report),
+        ("usage", usage != _NOTHING and usage),
+    ):
+        if value:
+            detail[name] = value
+    turn.note("wake_replied" if wake.approval else "wake_completed", wake.agent, wake.id, **detail)
     if kind != "message":
         turn.count(agent.name, agent.zone, "silences" if kind == "silent" else "unsure")
     if wake.topic and any(event.resolves == RESOLUTION for event in events):
@@ -133,8 +134,7 @@ def _complete(
         return
     wake.end("completed", kind, turn.now)
     turn.tx.run_for("complete_wake", wake.id, outcome=kind, now=turn.now, told=wake.told)
-    untrusted, depth = any(event.untrusted for event in events), max(event.depth for event in events)
-    results.endings.append(Ending(agent, wake, answer.reading.text, None, untrusted, depth))
+    results.endings.append(Ending(agent, wake, events, answer.reading.text))
 
 
 def _has_asked(wake: WakeRow) -> bool:
@@ -165,7 +165,7 @@ def _fail(
     spent = {"usage": usage} if usage != _NOTHING else {}
     if _has_asked(wake):
         turn.note("wake_failed", wake.agent, wake.id, error=error, **spent)
-        results.endings.append(Ending(agent, wake, error=error))
+        results.endings.append(Ending(agent, wake, events, error=error))
         _await_approval(turn, wake)
     elif failures < terms.attempts and not acted:
         wake.reschedule(
@@ -215,7 +215,7 @@ def _give_up(
     wake.end(state, values.clip(error, 200), turn.now)
     turn.tx.put(wake)
     turn.count(agent.name, agent.zone, "failures")
-    results.endings.append(Ending(agent, wake, error=error))
+    results.endings.append(Ending(agent, wake, events, error=error))
     _keep_events(turn, agent, wake, events, results)
 
 

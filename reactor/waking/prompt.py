@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from reactor import values
 from reactor.records import Event, Wake
+from reactor.replies.reading import SILENCE
 from reactor.rows import read_terms
 from reactor.waking.hooks import Claim
-from reactor.waking.replies import SILENCE
 
 # Local models often have room for 4,000 tokens in all, and drop the rest without a word.
 _ROOM_FOR_EVENTS = 6000

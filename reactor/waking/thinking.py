@@ -14,6 +14,7 @@ from reactor.agent import Agent
 from reactor.errors import EngineError
 from reactor.protocols import Clock, Engine
 from reactor.records import LONGEST_TEXT, ActionClass, Event, Guarded, Reading, Reply, Sender, Usage, Wake
+from reactor.replies.reading import read_reply, read_report
 from reactor.rows import OVERTAKEN, RESOLUTION, EventRow, read_terms
 from reactor.tools import Binding
 from reactor.waking import nudges, permissions
@@ -21,7 +22,6 @@ from reactor.waking.hooks import Claim
 from reactor.waking.nudges import Answer
 from reactor.waking.post import Outgoing, Post
 from reactor.waking.prompt import write_prompt
-from reactor.waking.replies import read_reply, read_report
 from reactor.waking.requests import Requests
 
 _SILENCE = Answer(Reading("silent"))

@@ -165,8 +165,11 @@ def schedule_wake(turn: Turn, occurrence: Occurrence, start_by: float | None) ->
     event.untrusted = int(spec.untrusted)
     if before := occurrence.follows:
         event.data = json.dumps({"after": before.wake.source, "output": before.output})
-        event.cause, event.untrusted = before.wake.id, int(spec.untrusted or before.untrusted)
-        event.depth = before.depth
+        event.cause, event.untrusted = (
+            before.wake.id,
+            max(event.untrusted, *(each.untrusted for each in before.events)),
+        )
+        event.depth = max(each.depth for each in before.events)
     turn.tx.put(wake, event)
     turn.poke("dispatch", due_at)
     return wake.id

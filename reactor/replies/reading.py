@@ -12,9 +12,9 @@ from typing import Any
 from reactor import values
 from reactor.errors import ConfigError
 from reactor.records import Reading
-from reactor.waking.all_clear import is_all_clear, may_be_outage
-from reactor.waking.markers import MARKER, strip_edges
-from reactor.waking.wrappers import unwrap
+from reactor.replies.all_clear import is_all_clear, may_be_outage
+from reactor.replies.markers import MARKER, strip_edges
+from reactor.replies.wrappers import unwrap
 
 SILENCE = "HEARTBEAT_OK"
 

@@ -2,7 +2,7 @@
 
 import re
 
-from reactor.waking.all_clear import has_content, has_words, is_all_clear
+from reactor.replies.all_clear import has_content, has_words, is_all_clear
 
 MARKER = re.compile(
     r"""

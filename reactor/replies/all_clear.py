@@ -98,7 +98,7 @@ def _fold(text: str) -> str:
 
 @cache
 def _tables() -> list[dict[str, list[str]]]:
-    folder = files("reactor.waking") / "phrases"
+    folder = files("reactor.replies") / "phrases"
     return [
         tomllib.loads(file.read_text("utf-8")) for file in folder.iterdir() if file.name.endswith(".toml")
     ]

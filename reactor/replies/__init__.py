@@ -1,0 +1,1 @@
+"""Telling silence from a message."""
