@@ -47,7 +47,8 @@ class Server:
         """The URL of a store with no rows. Keeping its tables is ten times quicker than making them."""
         tables = "SELECT tablename FROM pg_tables WHERE schemaname = 'reactor' AND tablename <> 'format'"
         self.execute(
-            f"DO $$ DECLARE t text; BEGIN FOR t IN {tables} LOOP EXECUTE 'DELETE FROM reactor.' || t; END LOOP; END $$"
+            f"DO $$ DECLARE t text; BEGIN FOR t IN {tables} LOOP EXECUTE 'DELETE FROM reactor.' || t; END LOOP; "
+            "ALTER SEQUENCE IF EXISTS reactor.journal_line_seq RESTART; END $$"
         )
         return self.url
 
