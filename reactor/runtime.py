@@ -147,9 +147,8 @@ class Runtime:
     async def _drain(self) -> None:
         with anyio.move_on_after(self._grace / 2) as waiting:
             await self.activity.idle()
-        if (
-            waiting.cancelled_caught
-        ):  # their wakes may be cut off, so alarms go now, while there is time to send
+        if waiting.cancelled_caught:
+            # Their wakes may be cut off, so alarms go now, while there is time to send.
             with suppress(StoreError):
                 await self.writer.call(hurry_alarms)
             with anyio.move_on_after(self._grace / 2):
@@ -162,7 +161,7 @@ class Runtime:
             turn.tx.run("drop_node", node=turn.node)
             if self.waking:
                 await self._stages["recover"](turn)
-                turn.tx.hint(turn.node, _POLLED)
+                turn.tx.hint(turn.node, [*_POLLED, "unpark"])
             hosting.clear_orphans(turn)
 
         with suppress(StoreError):

@@ -206,14 +206,16 @@ class PostgresStore:
                 try:
                     await db.add_listener(self._address.schema, heard)
                     while True:
-                        await self._keep_house(db, dropped)
+                        if await self._keep_house(db, dropped):
+                            hinted(["unpark"])  # only the dead knew when to look again at what they parked
                         hinted(None)  # a hint can be lost, so every stage also looks now and then
                         await asyncio.sleep(self._address.lease / 4)
                 finally:
                     db.terminate()
             await asyncio.sleep(min(1, self._address.lease / 4))
 
-    async def _keep_house(self, db: Connection, dropped: Callable[[], object]) -> None:
+    async def _keep_house(self, db: Connection, dropped: Callable[[], object]) -> bool:
+        """Returns whether it has found a node dead."""
         if self._forfeited:
             await self._bury(db, [self._node])
             self._forfeited = False
@@ -224,6 +226,7 @@ class PostgresStore:
             with suppress(asyncpg.InsufficientPrivilegeError):
                 await db.execute(compiled("cut_connections").sql, [f"reactor {node}" for node in dead])
             await self._bury(db, dead)
+        return bool(dead)
 
     async def _renew(self, db: Connection) -> bool:
         """Returns whether we were still known. Leases go by the database's clock."""

@@ -9,7 +9,7 @@ import anyio
 import asyncpg
 import pytest
 
-from reactor import Agent, Calendar, ConfigError, Cron, Every, Policy, Reactor, StoreError
+from reactor import Agent, Budget, Calendar, ConfigError, Cron, Every, Policy, Reactor, StoreError
 from reactor.store import queries
 from reactor.store.copying import copy_store
 from reactor.store.postgres import compiled
@@ -224,3 +224,18 @@ async def test_a_sqlite_store_is_copied_whole_and_goes_on(reactor, store, clock,
         assert await app.emit("home", "Held", key="k") == event
         await clock.advance(DAY)
     assert (counts["ratings"], inbox.texts) == (1, ["Water the plants", "Held", "Water the plants"])
+
+
+async def test_what_a_replica_parked_for_its_budget_is_taken_up_when_it_has_gone(reactor, store, clock):
+    brain = Brain()
+    agent, slow = Agent("home", brain, budget=Budget(wakes_per_day=1)), f"{store}&lease=1h"
+    async with reactor(agent, store=slow) as stays:
+        journal = stays.journal()
+        await stays.idle()
+        async with reactor(agent, store=slow) as goes:
+            for text in ("One", "Two"):
+                await goes.emit("home", text)
+                await goes.idle()
+        await anext(line async for line in journal if line.kind == "wake_waiting")
+        await clock.advance(DAY)
+    assert brain.times == ["Mon 12:00", "Tue 00:00"]
