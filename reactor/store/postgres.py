@@ -96,6 +96,8 @@ class PostgresStore:
             "application_name": f"reactor {self._node}".strip(),
             "search_path": self._address.schema,
             "jit": "off",
+            # Queues are empty whenever they are analysed, and a plan made then would scan them when they are full.
+            **{f"enable_{way}": "off" for way in ("seqscan", "bitmapscan", "hashjoin", "mergejoin")},
             # A replica that freezes within a transaction must not keep its row locks.
             "idle_in_transaction_session_timeout": f"{lease * 500:.0f}",
         }
