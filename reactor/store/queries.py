@@ -53,10 +53,11 @@ def numbered(sql: str, mark: str) -> Query:
     return Query(argument.sub(lambda found: f"{mark}{names.index(found[1]) + 1}", sql), names)
 
 
-def upsert(kind: type[Row], values: str = "") -> str:
+def upsert(kind: type[Row], given: Sequence[str] = (), values: str = "") -> str:
+    """Columns that are not given become NULL."""
     columns = kind.__struct_fields__
     values = values or f"(:{', :'.join(columns)})"
-    sql = f"INSERT INTO {kind.table} ({', '.join(columns)}) VALUES {values}"
+    sql = f"INSERT INTO {kind.table} ({', '.join(given or columns)}) VALUES {values}"
     if columns[0] != "id":
         return sql
     return f"{sql} ON CONFLICT (id) DO UPDATE SET {', '.join(f'{c} = excluded.{c}' for c in columns[1:])}"

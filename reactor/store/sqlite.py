@@ -6,7 +6,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -32,9 +32,9 @@ def compiled(sql: str) -> queries.Query:
     return queries.numbered(re.sub(r"IN (:\w+)", r"IN (SELECT value FROM json_each(\1))", sql), "?")
 
 
-@cache
-def _upsert(kind: type[Row], size: int) -> str:
-    return queries.upsert(kind, ", ".join([f"({', '.join('?' * len(kind.__struct_fields__))})"] * size))
+@lru_cache(256)
+def _upsert(kind: type[Row], columns: tuple[str, ...], size: int) -> str:
+    return queries.upsert(kind, columns, ", ".join([f"({', '.join('?' * len(columns))})"] * size))
 
 
 @cache
@@ -106,10 +106,15 @@ class _Transaction(Batching):
     async def _put(self, kind: type[Row], rows: Sequence[Sequence[Any]]) -> None:
         """Many rows a statement: between statements the thread must win the GIL back from a busy event loop."""
         self._known.pop(kind.table, None)
+        columns = kind.__struct_fields__
+        if len(rows) >= 16:  # binding None is slow, and many columns are None in every new row
+            by_column = zip(columns, zip(*rows, strict=True), strict=True)
+            used = {name: cells for name, cells in by_column if cells.count(None) < len(cells)}
+            columns, rows = tuple(used), list(zip(*used.values(), strict=True))
         for size in (64, 16, 4, 1):
             if whole := len(rows) // size * size:
                 groups = [tuple(chain.from_iterable(rows[at : at + size])) for at in range(0, whole, size)]
-                self._waiting.append((_upsert(kind, size), groups))
+                self._waiting.append((_upsert(kind, columns, size), groups))
                 rows = rows[whole:]
 
     def _forget(self, sql: str) -> None:
@@ -164,7 +169,7 @@ class SQLiteStore:
                 uri=True,
                 isolation_level=None,
                 factory=type("Connection", (_Connection,), {"waiting": self._waiting}),
-                cached_statements=512,
+                cached_statements=256,
             )
         version = await self._version(db)
         if self._read_only:
@@ -173,7 +178,7 @@ class SQLiteStore:
             return
         await db.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16000000; "
-            "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8000"
+            "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8000; PRAGMA wal_autocheckpoint = 3000"
         )
         for number, script in enumerate(queries.migrations()[version:], version + 1):
             stamp = f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {number}"

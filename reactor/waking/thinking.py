@@ -42,7 +42,10 @@ class Thinker:
             words = [nudges.own_words(claim.events), *(output.strip() for _, output in claim.context)]
             return Answer(Reading("message", values.storable("\n".join(words))))
         wake = self._wake(claim, usage)
-        reply = await calling.within(timeout, self._clock, self._ask(agent.engine, claim, wake))
+        asking = (
+            self._with_tools(agent.engine, claim, wake) if agent.tools else calling.call(agent.engine, wake)
+        )
+        reply = await calling.within(timeout, self._clock, asking)
         if reply is None:
             return _SILENCE
         speak = read_terms(claim.wake.terms).speak
@@ -53,9 +56,7 @@ class Thinker:
             answer = await self._settle_doubt(agent, wake, answer)
         return answer
 
-    async def _ask(self, engine: Engine, claim: Claim, wake: Wake) -> object:
-        if not claim.agent.agent.tools:
-            return await calling.call(engine, wake)
+    async def _with_tools(self, engine: Engine, claim: Claim, wake: Wake) -> object:
         claim.binding = binding = self.binding(claim, wake._sender)
         async with permissions.allowed(claim.agent.agent.tools, binding) as tools:
             wake.tools = [permissions.offer(tool, binding) for tool in tools.values()]

@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Container, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
+from functools import lru_cache
 
 from reactor import calling, processes
 from reactor.errors import ReactorError, describe
@@ -29,12 +30,13 @@ class Occurrence:
     key: str
     """The store takes one event for each key of a schedule."""
     follows: Ending | None = None
+    identity: str = field(init=False)
 
-    @property
-    def identity(self) -> str:
-        return joined(self.row.id, self.key)
+    def __post_init__(self) -> None:
+        self.identity = joined(self.row.id, self.key)
 
 
+@lru_cache(256)
 def slot_key(slot: float) -> str:
     return f"slot {datetime.fromtimestamp(round(slot, 3), UTC).isoformat()}"
 
@@ -118,14 +120,17 @@ class Firing:
     async def after_wakes(self, turn: Turn, endings: Sequence[Ending]) -> None:
         """Count failures, and fire what follows a completed wake."""
         completed: dict[str, list[Ending]] = {}
+        any_failed = any(ending.error for ending in endings)
         for ending in endings:
             wake = ending.wake
             if wake.schedule and ending.error:
                 turn.note("schedule_error", wake.agent, wake.id, schedule=wake.source, error=ending.error)
             elif wake.schedule:
                 completed.setdefault(wake.schedule, []).append(ending)
-            if wake.schedule:
+            if wake.schedule and any_failed:  # one by one, since their order matters
                 turn.tx.run("count_ending", id=wake.schedule, failed=int(bool(ending.error)))
+            elif wake.schedule:
+                turn.tx.run_for("count_success", wake.schedule)
         occurrences = []
         for row in await turn.tx.fetch(ScheduleRow, "followers", ids=list(completed)):
             for ending in completed[row.follows or ""]:

@@ -45,6 +45,9 @@ UPDATE schedules SET fire_count = fire_count + 1, last_fire_at = :now, last_wake
 -- name: count_missed
 UPDATE schedules SET missed_count = missed_count + 1 WHERE id = :id
 
+-- name: count_success
+UPDATE schedules SET consecutive_failures = 0 WHERE id IN :ids AND consecutive_failures > 0
+
 -- name: count_ending
 UPDATE schedules SET consecutive_failures = (consecutive_failures + 1) * :failed
 WHERE id = :id AND consecutive_failures + :failed > 0
