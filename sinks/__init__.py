@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from reactor import lazy
+from reactor.attention.buttons import buttons_for
 from reactor.sinks.console import Console
 from reactor.sinks.file import File
 
@@ -16,4 +17,4 @@ else:
         __name__, {"Apprise": "apprise", "Ntfy": "ntfy", "Telegram": "telegram", "Webhook": "webhook"}
     )
 
-__all__ = ["Apprise", "Console", "File", "Ntfy", "Telegram", "Webhook"]
+__all__ = ["Apprise", "Console", "File", "Ntfy", "Telegram", "Webhook", "buttons_for"]

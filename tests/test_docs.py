@@ -7,6 +7,7 @@ import ast
 import asyncio
 import inspect
 import re
+import subprocess
 import sys
 import tomllib
 from pathlib import Path
@@ -48,6 +49,12 @@ def test_a_python_block_runs_or_at_least_compiles_and_imports(block, monkeypatch
     monkeypatch.setitem(sys.modules, "__main__", module)
     if inspect.iscoroutine(result := eval(code, vars(module))):
         asyncio.run(result)
+
+
+def test_the_readmes_example_is_a_whole_program_that_speaks_once():
+    [code] = [block.code for [block], *_ in blocks("python") if block.page.endswith("README.md")]
+    first, second = (subprocess.check_output([sys.executable, "-c", code], text=True) for _ in range(2))
+    assert "Is the freezer shut?" in first and not second
 
 
 @pytest.mark.parametrize("block", list(blocks("toml")))

@@ -98,15 +98,15 @@ def rules(journal):
     [
         ("2027-01-04 12:00", "allowed", "repeat_after"),
         ("2027-01-05 03:00", "quiet_hours", "quiet_hours"),
-        ("2027-01-10 21:59:30", "allowed", "repeat_after"),
+        ("2027-01-10 21:30", "allowed", "repeat_after"),
         ("2027-03-28 01:58", "quiet_hours", "quiet_hours"),
         ("2031-12-31 23:59:30", "quiet_hours", "quiet_hours"),
     ],
 )
-async def test_home_shows_a_silence_and_a_decision_at_once_and_again_a_minute_later(
+async def test_home_shows_a_silence_and_a_decision_at_once_and_again_an_hour_later(
     run_home, start, first, second
 ):
-    for moment, rule in ((at(start), first), (at(start) + MINUTE, second)):
+    for moment, rule in ((at(start), first), (at(start) + 60 * MINUTE, second)):
         journal = await run_home(moment)
         assert details(journal, "wake_completed", "outcome") == ["message", "silent"]
         assert rule in rules(journal)
@@ -115,7 +115,7 @@ async def test_home_shows_a_silence_and_a_decision_at_once_and_again_a_minute_la
 async def test_home_tells_todays_agenda_once_however_often_it_looks(home, run_home, inbox):
     agenda = "\ufeff# plans\r\n\r\nMonday: Bins\r\ntuesday Gym\r\n2027-01-04  Dentist\r\n2027-01-05 Tax\r\n"
     (home / "agenda.txt").write_text(agenda, encoding="utf-8")
-    await run_home(at("06:58"), 5 * MINUTE)
+    await run_home(at("06:58"), 180 * MINUTE)
     assert inbox.texts == ["For Monday 04 January: Bins; Dentist"]
 
 
@@ -135,6 +135,14 @@ def test_home_runs_through_the_real_command(home):
     with started(sys.executable, "-m", "reactor", "run", cwd=home) as process:
         seen = read_until(process, "stayed silent", r"decided to (send|hold|.*review).*: \w")
     assert "woke for disk" in seen and "woke for agenda" in seen
+    with started(sys.executable, "-m", "reactor", "run", cwd=home) as process:
+        assert re.search(r"Next wake: disk, \w+ \d\d:\d\d", read_until(process, "Running"))
+
+
+def test_a_week_of_home_can_be_simulated_and_stays_within_its_budget(home):
+    command = [sys.executable, "-m", "reactor", "simulate", "--json", "--from", "2027-01-04T00:00"]
+    totals = json.loads(subprocess.check_output(command, cwd=home))["totals"]
+    assert totals["wakes"] == 7 * 24 * (6 + 1)
 
 
 def test_the_commented_line_of_home_swaps_in_a_model(home):

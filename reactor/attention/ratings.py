@@ -21,6 +21,7 @@ _SPELLINGS = {spelling: verdict for verdict, words in VERDICTS.items() for spell
 _NOT_RATED = {
     "review": "a review is rated item by item; `reactor review` shows their ids, and `reactor rate` asks",
     "notice": "that is the reactor's own notice, which is not rated",
+    "approval": "that is a request, which is approved or rejected, not rated",
 }
 
 

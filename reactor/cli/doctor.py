@@ -57,7 +57,7 @@ class _Inspector(Builder):
         try:
             self.secret(setting)
         except ConfigError as error:
-            fix = f"Export it here. For the service, put it in {loader.STATE}/{SECRETS}."
+            fix = f"For the service, put it in {loader.STATE}/{SECRETS}."
             return Finding("error", "secret", str(error).removeprefix(f"{setting.file}: "), fix)
         return Finding("ok", "secret", f"{setting.path} is set")
 
@@ -156,10 +156,10 @@ def _heartbeats(app: Reactor) -> Iterator[Finding]:
     for agent in app._roster.agents.values():
         for trigger in agent.triggers.values():
             if isinstance(trigger, Heartbeat):
-                yield from _heartbeat(trigger)
+                yield from _heartbeat(trigger, thinks=agent.agent.engine is not None)
 
 
-def _heartbeat(trigger: Heartbeat) -> Sequence[Finding]:
+def _heartbeat(trigger: Heartbeat, *, thinks: bool) -> Sequence[Finding]:
     try:
         plan = parse(read_text(trigger.path), beat=trigger._beat)
     except ConfigError as error:
@@ -172,9 +172,11 @@ def _heartbeat(trigger: Heartbeat) -> Sequence[Finding]:
         *plan.warnings,
     ]
     fix = "Reword it. `reactor plan` shows how the file is understood."
-    return [Finding("warning", "heartbeat", f"{trigger.path} {warning}", fix) for warning in warnings] or [
-        Finding("ok", "heartbeat", f"{trigger.path}, with {counted(len(plan.tasks), 'task')}")
-    ]
+    found = [Finding("warning", "heartbeat", f"{trigger.path} {warning}", fix) for warning in warnings]
+    if plan.tasks and not thinks:
+        text = f"{trigger.path} has tasks and its agent no engine, so their own words are sent as reminders"
+        found.append(Finding("warning", "heartbeat", text, "To have them carried out, set an engine."))
+    return found or [Finding("ok", "heartbeat", f"{trigger.path}, with {counted(len(plan.tasks), 'task')}")]
 
 
 async def _model(where: str, arguments: dict[str, Any], now: datetime) -> Finding:

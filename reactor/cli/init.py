@@ -46,8 +46,8 @@ heartbeat = "HEARTBEAT.md"
 # path = "inbox"
 
 # [[agents.home.triggers]]
-# type = "webhook"   # POST /hooks/home
-# name = "home"
+# type = "webhook"   # POST /hooks/alerts
+# name = "alerts"
 # auth = "bearer"
 # secret_env = "HOOK_SECRET"
 

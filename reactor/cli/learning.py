@@ -59,7 +59,8 @@ def rate(
     if as_json:
         emit_json(rated)
     elif id is None:
-        say(f"Rated {counted(len(rated), 'nudge')}." if queue else "There is nothing to rate.")
+        nothing = "There is nothing to rate. What is held can be rated once it is sent."
+        say(f"Rated {counted(len(rated), 'nudge')}." if queue else nothing)
 
 
 def _shown(nudge: Record) -> str:

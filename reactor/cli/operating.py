@@ -45,9 +45,9 @@ def service(
     if not install:
         print(text, end="")
         return
-    say(
-        f"Wrote {_install(name, text, force)}\nIt reads secrets from {secrets}\nTo start it, now and at boot:"
-    )
+    say(f"Wrote {_install(name, text, force)}")
+    say(f"It will not have this shell's variables. Put each secret, as NAME=value, in {secrets}")
+    say("To start it, now and at boot:")
     say(f"  systemctl --user daemon-reload\n  systemctl --user enable --now {name}\n  loginctl enable-linger")
 
 

@@ -14,7 +14,7 @@ import typer
 
 from reactor import Reactor, TickReport
 from reactor.cli.common import JsonOption, WorkspaceOption, emit_json, say
-from reactor.errors import ConfigError, ReactorError
+from reactor.errors import ConfigError, ReactorError, StoreError
 from reactor.journal import Subscription
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ async def _serve(workspace: "Workspace", app: Reactor) -> TickReport | None:
     @asynccontextmanager
     async def alongside() -> AsyncIterator[None]:
         async with control.listening(workspace, app):
-            _tell(_started(workspace, app.url))
+            _tell(_started(workspace, app.url, await _next_wake(app, workspace.zone)))
             printing.start_soon(_narrate, lines, workspace.zone)
             yield
 
@@ -79,12 +79,21 @@ async def _serve(workspace: "Workspace", app: Reactor) -> TickReport | None:
     return None
 
 
-def _started(workspace: "Workspace", url: str | None) -> str:
+async def _next_wake(app: Reactor, zone: ZoneInfo) -> str:
+    """So that a quiet start does not look like a dead one."""
+    with suppress(StoreError):
+        if coming := [(a.next_wake.at, a.next_wake.name) for a in (await app.status()).agents if a.next_wake]:
+            at, name = min(coming)
+            return f"Next wake: {name}, {at.astimezone(zone):%a %H:%M}. "
+    return ""
+
+
+def _started(workspace: "Workspace", url: str | None, next_wake: str) -> str:
     names = ", ".join(workspace.agents[:10]) + (", …" if len(workspace.agents) > 10 else "")
     listening = f"Listening on {url}. " if url else ""
     return (
         f"Running {names} from {workspace.root} as process {os.getpid()}. "
-        f"{listening}Times are in {workspace.zone.key}. Ctrl-C stops it."
+        f"{listening}Times are in {workspace.zone.key}. {next_wake}Ctrl-C stops it."
     )
 
 

@@ -42,6 +42,11 @@ class StoryWake:
     """As the engine gave it."""
     steps: list[Step]
 
+    @property
+    def asked(self) -> bool:
+        """Whether it put a call to the person."""
+        return any(step.kind == "approval_requested" for step in self.steps)
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class StoryNudge:

@@ -54,7 +54,7 @@ def _ending(wake: StoryWake, told: bool) -> str | None:
     if wake.state == "called_off":
         return "It was called off before it started. `reactor log --kind schedule_missed` gives the reason."
     if wake.state in ("completed", "failed", "interrupted"):
-        return None if told else "It made no nudge, so nothing was sent."
+        return None if told or wake.asked else "It made no nudge, so nothing was sent."
     return f"It is {wake.state.replace('_', ' ')}."
 
 

@@ -117,7 +117,7 @@ def _complete(
         if value:
             detail[name] = value
     turn.note("wake_replied" if wake.approval else "wake_completed", wake.agent, wake.id, **detail)
-    if kind != "message":
+    if kind == "unsure" or (kind == "silent" and not wake.approval):
         turn.count(agent.name, agent.zone, "silences" if kind == "silent" else "unsure")
     if wake.topic and any(event.resolves == RESOLUTION for event in events):
         desk.resolve(turn, agent.recipient.name, wake.topic)

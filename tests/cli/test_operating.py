@@ -156,6 +156,13 @@ def test_the_doctor_finds_every_fault_in_one_go_and_says_how_to_mend_each(cli, s
     assert all(each["fix"] for each in found if each["level"] != "ok")
 
 
+def test_the_doctor_warns_of_tasks_that_no_engine_carries_out(cli):
+    cli.write("HEARTBEAT.md", "## Every morning (7:00)\nCheck the agenda.\n")
+    cli.write("reactor.toml", '[agents.home]\nheartbeat = "HEARTBEAT.md"')
+    [found] = (each for each in cli.json("doctor")["findings"] if each["check"] == "heartbeat")
+    assert found["level"] == "warning" and "no engine" in found["text"]
+
+
 def test_the_doctor_reports_a_mistake_in_the_file_as_a_finding(cli):
     cli.write("reactor.toml", 'timezone = "Europe/Roma"')
     [finding] = cli.json("doctor", status=1)["findings"]

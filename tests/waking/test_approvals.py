@@ -3,7 +3,8 @@ import asyncio
 import pytest
 
 from reactor import ActionClass, After, Agent, ConfigError, Cron, Every, NotFound, Policy, ReactorError, tool
-from reactor.attention.buttons import buttons_for
+from reactor.reports.story_text import story_lines
+from reactor.sinks import buttons_for
 from tests.support import DAY, HOUR, MINUTE, SECOND, lines
 
 pytestmark = [pytest.mark.anyio, pytest.mark.contract]
@@ -280,3 +281,15 @@ async def test_a_wake_that_has_sent_something_is_not_retried(reactor, bank, cloc
     async with reactor(Agent("home", think, tools=[bank.mail], triggers=[task])):
         await clock.advance(HOUR)
     assert bank.done == ["Hello"]
+
+
+async def test_a_request_is_neither_a_silence_nor_a_message_to_rate(reactor, bank, inbox):
+    async with reactor(bank.agent(BILLS)) as app:
+        await app.idle()
+        assert (await app.unrated(), (await app.report()).total.silences) == ([], 0)
+        with pytest.raises(ConfigError, match="approved or rejected"):
+            await app.rate(inbox.messages[0].id, "noise")
+        await app.approve((await app.approvals())[0].id)
+        await app.idle()
+        story = "\n".join(story_lines(await app.why(bank.wakes[0].id)))
+    assert story.count("nothing was sent") == 1  # of the follow-up alone

@@ -10,7 +10,7 @@ SELECT id, verdict FROM ratings WHERE id IN :ids
 
 -- name: unrated_nudges
 SELECT n.* FROM nudges n
-WHERE n.recipient = :recipient AND n.kind <> 'notice' AND n.state <> 'held' AND n.rule <> 'same_text'
+WHERE n.recipient = :recipient AND n.kind NOT IN ('notice', 'approval') AND n.state <> 'held' AND n.rule <> 'same_text'
     AND NOT EXISTS (SELECT 1 FROM ratings r WHERE r.id = n.id)
 ORDER BY n.id DESC LIMIT :most
 
