@@ -71,7 +71,7 @@ def stages(
     return {
         "rewind": partial(_rewind, roster, calendar),
         "recover": outcomes.recover,
-        "rollout": finish_rollouts,
+        "rollout": partial(finish_rollouts, roster),
         "approvals": approvals.settle,
         "breaker": breaker.try_again,
         "unpark": switches.unpark,

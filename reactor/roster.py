@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
 
 from reactor import values
@@ -32,6 +32,7 @@ class HostedAgent:
     rules: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """Standing rules, by the trigger that gave them."""
     quiet: dict[str, str | None] = field(default_factory=dict)
+    published: dict[str, Any] = field(default_factory=dict)
 
     @property
     def quiet_hours(self) -> str | None:

@@ -18,7 +18,7 @@ from reactor.ids import joined
 from reactor.jobs import Jobs
 from reactor.pipeline import Setup
 from reactor.roster import HostedAgent, HostedRecipient
-from reactor.triggers.calendar.declaring import Declarer
+from reactor.triggers.calendar.declaring import Declarer, declare_again
 from reactor.turn import Turn
 from reactor.waking.alarms import hurry_alarms
 from reactor.waking.intake import Intake
@@ -120,6 +120,8 @@ class Runtime:
         self._duties.drop_all()
         if self.mode != "resting":
             self.writer.post(self._host_again, None)
+        if self.waking:
+            self.writer.post(partial(declare_again, self._setup.roster), None)
 
     async def _host_again(self, turn: Turn, askers: list[None]) -> None:
         roster = self._setup.roster

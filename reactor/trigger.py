@@ -35,6 +35,8 @@ class Context(Protocol):
     """The trigger's name, made unique within its agent."""
     siblings: Mapping[str, "Trigger"]
     """All of the agent's triggers, this one too."""
+    published: dict[str, Any]
+    """By trigger, the schedules that this process has last declared to other replicas."""
     zone: ZoneInfo
     clock: Clock
     activity: Activity

@@ -55,6 +55,7 @@ class Writer:
         self._closed = False
         self._last_looked = self._hinted_at = -math.inf
         self.node = self._ids.new("r")
+        self.shared = store.shared
         self.stages: dict[str, Stage] = {}
         """They run in this order."""
         self.fault: StoreError | None = None
@@ -135,7 +136,7 @@ class Writer:
             return False
         requests, self._waiting = self._waiting[:_LARGEST_TURN], self._waiting[_LARGEST_TURN:]
         try:
-            if self._store.shared:
+            if self.shared:
                 await self._commit_by_kind(requests)
             elif await self._attempt(requests, list(self.stages), tries=1):
                 await self._commit_singly(requests)
@@ -203,12 +204,7 @@ class Writer:
         try:
             async with self._store.transaction() as tx:
                 turn = Turn(
-                    tx,
-                    self._clock.now().timestamp(),
-                    self.node,
-                    self._ids,
-                    dict(due),
-                    shared=self._store.shared,
+                    tx, self._clock.now().timestamp(), self.node, self._ids, dict(due), shared=self.shared
                 )
                 answers = await _serve(turn, requests)
                 await self._run_stages(turn, stages)

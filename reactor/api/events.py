@@ -9,6 +9,7 @@ from reactor import values
 from reactor.api.lifecycle import Lifecycle
 from reactor.attention import desk
 from reactor.records import ActionClass, Event, action_class
+from reactor.runtime import Mode
 from reactor.trigger import Trigger
 from reactor.turn import Turn
 from reactor.waking.intake import Arrival, check_event
@@ -61,6 +62,13 @@ class Events(Lifecycle):
 
     async def notify(self, agent: str, text: str, *, urgency: int = 3, topic: str | None = None) -> Notified:
         """Give the policy a nudge in an agent's name, with no wake. The topic is a label: the text decides repeats."""
+        return await self._notify(agent, text, urgency, topic, "sending")
+
+    async def _notify_unsent(self, agent: str, text: str, urgency: int, topic: str | None) -> Notified:
+        """For a process without the sinks' secrets, which must leave the sending to others."""
+        return await self._notify(agent, text, urgency, topic, "resting")
+
+    async def _notify(self, agent: str, text: str, urgency: int, topic: str | None, mode: Mode) -> Notified:
         hosted = self._roster.agent(agent)
         check_event(Event(text, urgency=urgency, topic=topic))
 
@@ -71,5 +79,5 @@ class Events(Lifecycle):
                 nudge.id, decision.action, decision.reason, values.moment(decision.until, hosted.zone)
             )
 
-        async with self._session("sending") as runtime:
+        async with self._session(mode) as runtime:
             return await runtime.writer.call(consider)

@@ -21,17 +21,21 @@ from anyio.abc import SocketListener, SocketStream
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 from reactor import Reactor, errors
-from reactor.cli.building import Builder
+from reactor.cli.building import Builder, NoSecret
 from reactor.cli.common import jsonable
 from reactor.cli.loader import STATE, assemble
+from reactor.cli.reporting import read_store
 from reactor.cli.workspace import Workspace, root_of
-from reactor.errors import ConfigError, ReactorError, StoreBusy
+from reactor.errors import ConfigError, ReactorError, StoreBusy, StoreError
+from reactor.reports.holder import replicas
+from reactor.store import is_url
 
 log = logging.getLogger(__name__)
 
 METHODS = {
     "_add_described",
     "_find_schedule",
+    "_notify_unsent",
     "_to_rate",
     "_use_calendar_tool",
     "approvals",
@@ -61,7 +65,7 @@ METHODS = {
     "unrated",
 }
 
-_SENDING = {"retry", "send_review"}
+_SENDING = {"notify", "retry", "send_review"}
 
 _SOCKET = "control.sock"
 _GREETING = b"reactor\n"
@@ -80,11 +84,19 @@ class NoDaemon(Exception):
 
 def call(workspace: Workspace, method: str, /, **args: Any) -> Any:
     """The method's result, shaped as JSON. Errors are the same whether or not a daemon runs."""
-    return route(workspace, method, **args)[0]
+    return _call(workspace, method, args)[0]
 
 
 def route(workspace: Workspace, method: str, /, **args: Any) -> tuple[Any, bool]:
-    """Like `call`, and also whether a daemon took it."""
+    """Like `call`, and also whether a daemon runs: here, or as a replica elsewhere."""
+    result, running = _call(workspace, method, args)
+    if not running and is_url(workspace.store):
+        with suppress(StoreError):  # what was asked is done
+            running = bool(anyio.run(read_store, workspace, replicas))
+    return result, running
+
+
+def _call(workspace: Workspace, method: str, args: dict[str, Any]) -> tuple[Any, bool]:
     deadline = time.monotonic() + _PATIENCE
     while True:
         with suppress(NoDaemon):
@@ -106,6 +118,15 @@ def reach(folder: Path | None, method: str, /, **args: Any) -> tuple[Any, bool]:
         return ask_daemon(root_of(folder), method, **args), True
     except NoDaemon:
         return route(Workspace.load(folder), method, **args)
+
+
+def can_send(workspace: Workspace) -> bool:
+    """Whether this process has the sinks' secrets."""
+    try:
+        _real_sinks(workspace)
+    except NoSecret:
+        return False
+    return True
 
 
 def _real_sinks(workspace: Workspace) -> dict[str, Any]:

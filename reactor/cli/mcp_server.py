@@ -31,6 +31,7 @@ _NO_DAEMON = (
 class Tools:
     def __init__(self, workspace: Workspace, agent: str, max_urgency: int) -> None:
         self._workspace, self._agent, self._max_urgency = workspace, agent, max_urgency
+        self._sends = control.can_send(workspace)
         self._notify = from_function(self.notify)
         self.offered = [*workspace.reactor(live=False)._calendar_tools(agent).described(), self._notify]
 
@@ -41,9 +42,11 @@ class Tools:
         2: a curiosity for the weekly review. 1: not worth telling.
         """
         allowed = min(values.urgency(urgency), self._max_urgency)
-        told, running = await self._route("notify", text=text, urgency=allowed, topic=topic)
+        told, running = await self._route(
+            "notify" if self._sends else "_notify_unsent", text=text, urgency=allowed, topic=topic
+        )
         capped = f" Its urgency was capped at {allowed}." * (allowed < urgency)
-        late = _NO_DAEMON * (told["decision"] != "send" and not running)
+        late = _NO_DAEMON * (not running and not (self._sends and told["decision"] == "send"))
         return f"{_OUTCOMES[told['decision']]}: {told['reason']}.{capped}{late} Its id is {told['id']}."
 
     async def call(self, name: str, arguments: dict[str, Any]) -> str:

@@ -131,7 +131,7 @@ def copy(
     if as_json:
         emit_json(counts)
     else:
-        say(f"Copied {sum(counts.values()):,} rows. Now set `store` in reactor.toml. {path} is unchanged.")
+        say(f"Copied {sum(counts.values()):,} rows. Now set `store` in reactor.toml. {path} is kept.")
 
 
 def _absolute(path: Path) -> Path:

@@ -1,6 +1,7 @@
 """The stores."""
 
 import os
+import re
 from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
@@ -20,6 +21,8 @@ def store_at(location: str | os.PathLike[str], *, read_only: bool = False) -> St
 def opener(location: str | os.PathLike[str], *, read_only: bool = False) -> Callable[[], Store]:
     """Checks the location now, and loads its driver when a store is first made."""
     if not is_url(location):
+        if re.search(r"(^|\s)(host|dbname|password) ?=", os.fspath(location)):
+            raise ConfigError("give a PostgreSQL store as a URL, such as postgresql://user@host/database")
         return partial(_sqlite, location, read_only)
     from reactor.store.address import read_address
 

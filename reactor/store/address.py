@@ -37,17 +37,20 @@ def read_address(url: str) -> Address:
     login, _, hosts = parts.netloc.rpartition("@")
     if parts.scheme not in ("postgresql", "postgres"):
         raise ConfigError(_FORM)
-    if "@" in login or "@" in parts.path + parts.fragment or not all(map(_HOST.fullmatch, hosts.split(","))):
+    rest = parts.path + parts.query + parts.fragment
+    if "@" in login + rest or not all(map(_HOST.fullmatch, hosts.split(","))):
         raise ConfigError(f"{_FORM}. In a password, write @ / ? and # as %40 %2F %3F and %23")
     options = dict(parse_qsl(parts.query))
     schema, lease = options.pop("schema", "reactor"), options.pop("lease", "30s")
     if not re.fullmatch(r"[a-z_][a-z0-9_]{0,62}", schema):
         raise ConfigError("the store's schema must be a lower-case name, such as reactor")
+    if (length := values.seconds(lease, "the store's lease", positive=True)) > 86400:
+        raise ConfigError("the store's lease may be a day at most")
     password = login.partition(":")[2]
     return Address(
         dsn=f"{parts.scheme}://{parts.netloc}{parts.path}?{urlencode(options)}",
         shown=f"{parts.scheme}://{hosts}{parts.path}",
         schema=schema,
-        lease=values.seconds(lease, "the store's lease", positive=True),
+        lease=length,
         passwords=tuple(filter(None, (password, unquote(password), options.get("password")))),
     )

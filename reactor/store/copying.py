@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from reactor import hosting
 from reactor.errors import StoreError
 from reactor.store.address import read_address
 from reactor.store.postgres import PostgresStore
@@ -22,7 +23,7 @@ async def copy_store(path: str | os.PathLike[str], url: str) -> dict[str, int]:
     try:
         await source.open()
         await target.open()
-        async with source.transaction(), target.transaction():
+        async with source.transaction(), target.transaction() as tx:
             old, new = source.connection(), await target.connection()
             names = await old.execute_fetchall(
                 "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
@@ -42,6 +43,8 @@ async def copy_store(path: str | os.PathLike[str], url: str) -> dict[str, int]:
             await new.execute(
                 "SELECT setval(pg_get_serial_sequence('journal', 'line'), max(line)) FROM journal"
             )
+            for query in hosting.ORPHANS:  # or what a crashed process had claimed would stay claimed
+                tx.run(query)
         return counts
     finally:
         await source.close()

@@ -94,20 +94,23 @@ class PostgresStore:
         lease = self._address.lease
         settings = {
             "application_name": f"reactor {self._node}".strip(),
-            "search_path": self._address.schema,
+            "search_path": f'"{self._address.schema}"',
             "jit": "off",
             # Queues are empty whenever they are analysed, and a plan made then would scan them when they are full.
             **{f"enable_{way}": "off" for way in ("seqscan", "bitmapscan", "hashjoin", "mergejoin")},
             # A replica that freezes within a transaction must not keep its row locks.
             "idle_in_transaction_session_timeout": f"{lease * 500:.0f}",
         }
-        db: Connection = await asyncpg.connect(
-            self._address.dsn,
-            server_settings=settings,
-            timeout=10,
-            command_timeout=max(60, 4 * lease),
-            statement_cache_size=512,
-        )
+        try:
+            db: Connection = await asyncpg.connect(
+                self._address.dsn,
+                server_settings=settings,
+                timeout=10,
+                command_timeout=max(60, 4 * lease),
+                statement_cache_size=512,
+            )
+        except (ValueError, IndexError, OverflowError, asyncpg.DataError) as error:
+            raise asyncpg.InterfaceError(f"check its host, port and parameters ({error})") from None
         await db.set_type_codec("numeric", encoder=str, decoder=json.loads, schema="pg_catalog")
         return db
 
@@ -124,7 +127,7 @@ class PostgresStore:
                 if not await db.fetchval(
                     "SELECT 1 FROM pg_namespace WHERE nspname = $1", self._address.schema
                 ):
-                    await db.execute(f"CREATE SCHEMA {self._address.schema}")
+                    await db.execute(f'CREATE SCHEMA "{self._address.schema}"')
                 await db.execute("CREATE TABLE format AS SELECT 0 AS version")
             for script in scripts[version:]:
                 await db.execute(_schema(script))
@@ -207,17 +210,16 @@ class PostgresStore:
                 db = await self._connect()
                 try:
                     await db.add_listener(self._address.schema, heard)
+                    hinted(["unpark"])  # the one stage that is not polled, so its hint must not be missed
                     while True:
-                        if await self._keep_house(db, dropped):
-                            hinted(["unpark"])  # only the dead knew when to look again at what they parked
+                        await self._keep_house(db, dropped)
                         hinted(None)  # a hint can be lost, so every stage also looks now and then
                         await asyncio.sleep(self._address.lease / 4)
                 finally:
                     db.terminate()
             await asyncio.sleep(min(1, self._address.lease / 4))
 
-    async def _keep_house(self, db: Connection, dropped: Callable[[], object]) -> bool:
-        """Returns whether it has found a node dead."""
+    async def _keep_house(self, db: Connection, dropped: Callable[[], object]) -> None:
         if self._forfeited:
             await self._bury(db, [self._node])
             self._forfeited = False
@@ -228,7 +230,6 @@ class PostgresStore:
             with suppress(asyncpg.InsufficientPrivilegeError):
                 await db.execute(compiled("cut_connections").sql, [f"reactor {node}" for node in dead])
             await self._bury(db, dead)
-        return bool(dead)
 
     async def _renew(self, db: Connection) -> bool:
         """Returns whether we were still known. Leases go by the database's clock."""
@@ -242,6 +243,8 @@ class PostgresStore:
                 await db.execute(compiled("drop_node").sql, node)
             for query in hosting.ORPHANS:
                 await db.execute(compiled(query).sql)
+            # To all, ourselves too: only the dead knew when to look again at what they had parked.
+            await db.execute(compiled("send_hint").sql, self._address.schema, json.dumps([None, "unpark"]))
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

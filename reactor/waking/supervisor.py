@@ -45,6 +45,7 @@ class Supervised:
     ) -> None:
         self.agent, self.name, self.zone = hosted.name, name, hosted.zone
         self.siblings: Mapping[str, Trigger] = hosted.triggers
+        self.published = hosted.published
         self.writer, self.clock, self.activity, self.once = writer, clock, activity, once
         self._hosted = hosted
         self._intake = intake

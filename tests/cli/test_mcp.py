@@ -34,3 +34,14 @@ async def test_the_official_client_gets_a_calendar_and_a_way_to_the_person(cli, 
         assert "capped at 4" in await call("notify", text="The build is red", urgency=5, topic="ci")
     assert [(message["text"], message["urgency"]) for message in cli.messages(1)] == [("The build is red", 4)]
     assert cli.json("schedule", "show", "plants")["made_by"] == "agent"
+
+
+async def test_without_the_sinks_secrets_it_leaves_the_sending_to_the_daemon(cli):
+    sink = 'sinks = [{ type = "webhook", url = "http://127.0.0.1:9", secret_env = "NOT_SET" }]'
+    cli.write("reactor.toml", f"{sink}\n[agents.home]")
+    args = ["-m", "reactor", "mcp", "--agent", "home", "--workspace", str(cli.root)]
+    async with Client(StdioServerParameters(command=sys.executable, args=args)) as client:
+        result = await client.call_tool("notify", {"text": "The build is red"})
+    assert "No daemon is running" in result.content[0].text
+    log = cli("log").stdout
+    assert "decided to" in log and "did not take" not in log

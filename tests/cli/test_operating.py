@@ -217,6 +217,8 @@ def test_a_workspace_moves_to_postgresql_and_goes_on(cli, postgres_url):
     cli.write("reactor.toml", 'store_env = "STORE_URL"\n' + (cli.root / "reactor.toml").read_text())
     daemon = cli.daemon()
     assert [message["text"] for message in cli.messages(2)] == ["Water them", "Parcel"]
+    (cli.root / ".reactor/control.sock").unlink()  # as on another machine
+    assert cli.json("emit", "home", "Letter")["daemon"]
     said = "".join(cli(command).stdout for command in ("status", "why", "log", "doctor", "report"))
     assert ("Running: 1 replica" in said, "hunter2" in said + daemon.output, daemon.stop()) == (
         True,

@@ -4,13 +4,14 @@ import asyncio
 import re
 import sqlite3
 from contextlib import AsyncExitStack, closing
+from urllib.parse import urlsplit
 
 import anyio
 import asyncpg
 import pytest
 
 from reactor import Agent, Budget, Calendar, ConfigError, Cron, Every, Policy, Reactor, StoreError
-from reactor.store import queries
+from reactor.store import queries, store_at
 from reactor.store.copying import copy_store
 from reactor.store.postgres import compiled
 from reactor.trigger import Trigger
@@ -80,25 +81,6 @@ async def test_a_replica_leaves_alone_the_agents_that_it_does_not_host(reactor, 
     async with reactor(Agent("home", triggers=[Calendar()])):
         await clock.advance(2 * HOUR)
     assert (await reactor(Agent("shop", brain)).tick()).fired == 1
-
-
-async def test_a_rolling_deploy_loses_no_state_and_prunes_when_the_old_version_has_gone(reactor, sql):
-    def version(*names):
-        return reactor(Agent("home", Brain(), triggers=[Cron(name, "Look", "0 9 * * *") for name in names]))
-
-    def stored():
-        return sql("SELECT name, paused_by FROM @schedules ORDER BY name")
-
-    async with AsyncExitStack() as new_replicas:
-        async with version("kept", "old"):
-            new = await new_replicas.enter_async_context(version("kept", "new"))
-            for name in ("kept", "new", "old"):
-                await new.pause_schedule(name)
-            await version("kept", "old").tick()  # an old replica restarts meanwhile
-            await new_replicas.enter_async_context(version("kept", "new"))
-            assert [paused for _, paused in stored()] == ["person"] * 3
-        await eventually(lambda: len(stored()) == 2)
-    assert stored() == [("kept", "person"), ("new", "person")]
 
 
 async def test_a_hint_wakes_the_replica_that_can_do_the_work(reactor, store, inbox):
@@ -239,3 +221,56 @@ async def test_what_a_replica_parked_for_its_budget_is_taken_up_when_it_has_gone
         await anext(line async for line in journal if line.kind == "wake_waiting")
         await clock.advance(DAY)
     assert brain.times == ["Mon 12:00", "Tue 00:00"]
+
+
+async def test_a_replica_takes_up_parked_events_whoever_finds_their_owner_dead(reactor, store, clock):
+    brain = Brain()
+    agent, slow = Agent("home", brain, budget=Budget(wakes_per_day=1)), f"{store}&lease=1h"
+    async with reactor(agent, store=slow) as stays, reactor(agent, store=slow) as dies:
+        journal = stays.journal()
+        await stays.idle()
+        for text in ("One", "Two"):
+            await dies.emit("home", text)
+            await dies.idle()
+        dies._runtime.writer.stages = {}
+        finder = store_at(store)
+        await finder._bury(await finder.connection(), [dies._runtime.writer.node])
+        await finder.close()
+        await anext(line async for line in journal if line.kind == "wake_waiting")
+        await clock.advance(DAY)
+    assert brain.times == ["Mon 12:00", "Tue 00:00"]
+
+
+async def test_a_copy_frees_what_a_crashed_process_was_sending(reactor, store, inbox, tmp_path):
+    path = tmp_path / "old.db"
+    await reactor(Agent("home"), store=path).notify("home", "Sent")
+    await reactor(Agent("home"), store=path)._notify_unsent("home", "Cut off", 5, None)
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute("UPDATE outlets SET node = 'crashed'")
+    await copy_store(path, store)
+    await reactor(Agent("home")).tick()
+    assert inbox.texts == ["Sent", "Cut off"]
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "postgresql://bob:hunter2@127.0.0.1:99999/db",
+        "postgresql://bob:hunter2@{server},/db",
+        "postgresql://bob:hunter2@/db?host=127.0.0.1&port=abc",
+        "postgresql://bob:hunter2@{server}/db?lease=60d",
+        "postgresql://hunter2:1234?abcd@{server}/db",
+        "host=127.0.0.1 password=hunter2",
+    ],
+)
+async def test_a_bad_address_gets_a_plain_error(postgres_server, url, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    server = urlsplit(postgres_server.url).netloc.rpartition("@")[2]
+    with pytest.raises((ConfigError, StoreError)) as refused:
+        await Reactor(store=url.format(server=server)).tick()
+    assert "hunter2" not in str(refused.value)
+
+
+async def test_a_schema_may_have_the_name_of_a_keyword(reactor, postgres_server, inbox):
+    await reactor(Agent("home"), store=f"{postgres_server.url}?schema=user").notify("home", "Hello")
+    assert inbox.texts == ["Hello"]

@@ -1,18 +1,19 @@
 """Reconciles what a program declares with what the store knows."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
 
 import msgspec
 
 from reactor import memory, values
 from reactor.errors import ConfigError
 from reactor.ids import joined
+from reactor.roster import Roster
 from reactor.rows import ScheduleRow, to_json
 from reactor.trigger import Context, Trigger
 from reactor.triggers.calendar import rollout
 from reactor.triggers.calendar.entries import Entry
+from reactor.triggers.calendar.rollout import Declaration
 from reactor.triggers.calendar.spec import Spec, plan, read_spec
 from reactor.turn import Turn
 
@@ -60,55 +61,69 @@ def check_chains(predecessors: Mapping[str, str | None], starts: Iterable[str]) 
         sound.update(path)
 
 
-@dataclass(frozen=True)
-class _Declaration:
-    agent: str
-    owner: str
-    specs: Mapping[str, Spec]
-    kept: set[str]
-    fingerprint: str
-
-
 async def declare(context: Context, specs: Mapping[str, Spec], *, starting: bool = True) -> None:
     """Only a start restores what was removed by hand. At other times only a changed declaration is applied."""
     fingerprint = hashlib.blake2s(msgspec.json.encode(specs)).hexdigest()
-    if (starting and not context.resting) or (await context.recall()).get("declared") != fingerprint:
+    published = context.published.get(context.name)  # another replica may have applied the change first
+    if (
+        (starting and not context.resting)
+        or (published and published.fingerprint != fingerprint)
+        or (await context.recall()).get("declared") != fingerprint
+    ):
         calendars = [each for each in context.siblings.values() if isinstance(each, Calendar)]
         kept = {*specs, *(name for calendar in calendars for name in calendar.entries)}  # it may have moved
-        await context.writer.submit(
-            _reconcile, _Declaration(context.agent, context.name, specs, kept, fingerprint)
-        )
+        declaration = Declaration(context.agent, context.name, specs, kept, fingerprint)
+        await context.writer.submit(_reconcile, declaration)
+        if context.writer.shared:
+            context.published[context.name] = declaration
 
 
-async def _reconcile(turn: Turn, declarations: list[_Declaration]) -> None:
-    agents = list({declaration.agent for declaration in declarations})
-    await turn.tx.rows("lock_agents", ids=agents)
-    stored = {row.id: row for row in await turn.tx.fetch(ScheduleRow, "lock_schedules_of", agents=agents)}
-    for declaration in declarations:
-        memory.remember(
-            turn, joined(declaration.agent, declaration.owner), {"declared": declaration.fingerprint}
-        )
-        for name, spec in declaration.specs.items():
-            key = joined(declaration.agent, name)
-            stored[key] = adopt(turn, stored.get(key), declaration.agent, name, declaration.owner, spec)
+async def _reconcile(turn: Turn, declarations: list[Declaration]) -> None:
+    stored = await _locked(turn, {each.agent for each in declarations})
+    for each in declarations:
+        _apply(turn, stored, each, each.specs)
     declared = {(each.agent, each.owner): each.kept for each in declarations}
     if turn.shared:
-        for (agent, owner), names in declared.items():
-            rollout.publish(turn, agent, owner, names)
-        declared = await rollout.still_declared(turn, declared)
+        await rollout.publish(turn, declarations)
+        declared = {
+            key: now.names for key, now in (await rollout.settle(turn, declared, starting=True)).items()
+        }
     _prune(turn, stored.values(), declared)
 
 
-async def finish_rollouts(turn: Turn) -> None:
-    """The stage that prunes what only a replica that has gone was declaring."""
-    if turn.shared and (calendars := await rollout.superseded(turn)):
-        agents = list({agent for agent, _ in calendars})
-        await turn.tx.rows("lock_agents", ids=agents)
-        rows = await turn.tx.fetch(ScheduleRow, "lock_schedules_of", agents=agents)
-        _prune(turn, rows, await rollout.still_declared(turn, calendars))
+async def declare_again(roster: Roster, turn: Turn, askers: list[None]) -> None:
+    """For a replica that was taken for dead, whose schedules the others may have pruned."""
+    await _reconcile(turn, [each for agent in roster.agents.values() for each in agent.published.values()])
 
 
-def _prune(turn: Turn, rows: Iterable[ScheduleRow], declared: rollout.Calendars) -> None:
+async def finish_rollouts(roster: Roster, turn: Turn) -> None:
+    """The stage that undoes what only a replica that has gone was declaring."""
+    if not (turn.shared and (calendars := await rollout.unsettled(turn))):
+        return
+    stored = await _locked(turn, {agent for agent, _ in calendars})
+    standing = await rollout.settle(turn, calendars, starting=False)
+    for (agent, owner), now in standing.items():
+        if now.agreed and agent in roster.agents and (ours := roster.agents[agent].published.get(owner)):
+            _apply(turn, stored, ours, [name for name in ours.specs if joined(agent, name) in stored])
+    _prune(turn, stored.values(), {key: now.names for key, now in standing.items()})
+
+
+async def _locked(turn: Turn, agents: Collection[str]) -> dict[str, ScheduleRow]:
+    await turn.tx.rows("lock_agents", ids=list(agents))
+    return {row.id: row for row in await turn.tx.fetch(ScheduleRow, "lock_schedules_of", agents=list(agents))}
+
+
+def _apply(
+    turn: Turn, stored: dict[str, ScheduleRow], declaration: Declaration, names: Iterable[str]
+) -> None:
+    agent, owner = declaration.agent, declaration.owner
+    memory.remember(turn, joined(agent, owner), {"declared": declaration.fingerprint})
+    for name in names:
+        key = joined(agent, name)
+        stored[key] = adopt(turn, stored.get(key), agent, name, owner, declaration.specs[name])
+
+
+def _prune(turn: Turn, rows: Iterable[ScheduleRow], declared: Mapping[rollout.Key, set[str]]) -> None:
     for row in rows:
         if (row.agent, row.owner) in declared and row.name not in declared[row.agent, row.owner]:
             remove(turn, row)

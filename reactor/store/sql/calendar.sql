@@ -53,19 +53,22 @@ UPDATE schedules SET consecutive_failures = (consecutive_failures + 1) * :failed
 WHERE id = :id AND consecutive_failures + :failed > 0
 
 -- name: declare
-INSERT INTO declarations VALUES (:agent, :owner, :node, :names, :made)
-ON CONFLICT (agent, owner, node) DO UPDATE SET names = excluded.names, made = excluded.made
+INSERT INTO declarations VALUES (:agent, :owner, :node, :names, :version, NULL)
+ON CONFLICT (agent, owner, node) DO UPDATE SET names = excluded.names, version = excluded.version, gone_at = NULL
 
 -- name: declarations_of
-SELECT agent, owner, names FROM declarations WHERE agent IN :agents
+SELECT d.*, EXISTS (SELECT 1 FROM nodes n WHERE n.id = d.node) FROM declarations d WHERE d.agent IN :agents
 
--- name: drop_dead_declarations
-DELETE FROM declarations WHERE agent = :agent AND owner = :owner AND node NOT IN (SELECT id FROM nodes)
+-- name: drop_declaration
+DELETE FROM declarations WHERE agent = :agent AND owner = :owner AND node = :node
+
+-- name: mark_declarer_gone
+UPDATE declarations SET gone_at = :at WHERE agent = :agent AND owner = :owner AND node = :node
 
 -- name: undeclare
 DELETE FROM declarations WHERE agent = :name AND node = :node
 
--- name: superseded_declarations
+-- name: unsettled_calendars
 SELECT gone.agent, gone.owner FROM declarations gone JOIN declarations ours
-    ON ours.agent = gone.agent AND ours.owner = gone.owner AND ours.node = :node AND ours.made > gone.made
-WHERE gone.node NOT IN (SELECT id FROM nodes)
+    ON ours.agent = gone.agent AND ours.owner = gone.owner AND ours.node = :node
+WHERE gone.node NOT IN (SELECT id FROM nodes) AND (gone.gone_at IS NULL OR gone.gone_at <= :before)

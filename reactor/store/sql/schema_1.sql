@@ -8,7 +8,13 @@ CREATE TABLE duties (name TEXT PRIMARY KEY, node TEXT NOT NULL) WITHOUT ROWID;
 -- The number of a node's last transaction, for when the answer to a COMMIT is lost.
 CREATE TABLE commits (node TEXT PRIMARY KEY, number BIGINT NOT NULL) WITHOUT ROWID;
 CREATE TABLE declarations (
-    agent TEXT, owner TEXT, node TEXT, names TEXT NOT NULL, made TEXT NOT NULL, PRIMARY KEY (agent, owner, node)
+    agent TEXT,
+    owner TEXT,
+    node TEXT,
+    names TEXT NOT NULL,
+    version INTEGER NOT NULL,
+    gone_at DOUBLE PRECISION,
+    PRIMARY KEY (agent, owner, node)
 );
 
 CREATE TABLE agents (id TEXT PRIMARY KEY, recipient TEXT NOT NULL, zone TEXT NOT NULL) WITHOUT ROWID;
