@@ -6,9 +6,12 @@ import os
 import platform
 import signal
 import sqlite3
+import statistics
 import subprocess
 import sys
+import tempfile
 import time
+import timeit
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
@@ -74,6 +77,13 @@ def _postgres() -> str | None:
     return folder and subprocess.check_output([folder / "postgres", "--version"], text=True).strip()
 
 
+def _disk() -> str:
+    """The peers commit for each job and we for hundreds, so every ratio against them depends on this."""
+    with tempfile.TemporaryFile(buffering=0) as file:
+        times = timeit.repeat(lambda: (file.write(bytes(4096)), os.fsync(file)), number=1, repeat=200)
+    return f"Appending 4 KiB with `fsync` takes {1000 * statistics.median(times):.2f} ms on this disk."
+
+
 def _machine() -> str:
     info = Path("/proc/cpuinfo")
     models = [
@@ -90,7 +100,7 @@ def _machine() -> str:
 
 def main() -> None:
     given, printed, counts = _arguments(), [table.HEAD], {}
-    notes = [_machine()]
+    notes = [_machine(), _disk()]
     for name in given.rows or rows.ROWS:
         if name == "postgres":
             notes.append(

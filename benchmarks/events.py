@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from benchmarks import work
-from benchmarks.parts import Engine, Inbox, people, produce
+from benchmarks.parts import Engine, Inbox, Stopwatch, people, produce
 from benchmarks.work import Figures
 from reactor import Agent, Message, Reactor, Recipient, Wake
 
@@ -17,14 +17,14 @@ _THINKING = 1.0
 async def handled(store: Path, size: int) -> Figures:
     engine = Engine()
     async with Reactor(Agent("bench", engine.think), store=store, tz="UTC") as app:
-        start = time.perf_counter()
+        watch = Stopwatch()
         # Events of one topic would merge.
         await produce(range(size), lambda n: app.emit("bench", f"Reading {n}", topic=f"sensor-{n}"))
         await app.idle()
-        seconds = time.perf_counter() - start
+        figures = watch.read(size)
     work.each_once("events", engine.events, size)
     work.expect("completed wakes", work.completed(store), size)
-    return {"seconds": seconds, "rate": size / seconds}
+    return figures | {"rate": size / figures["seconds"]}
 
 
 async def recipients(store: Path, size: int) -> Figures:

@@ -1,9 +1,10 @@
-"""The engine, sink and producers that our workloads share."""
+"""The engine, sink, producers and stopwatch that our workloads share."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Iterable
 
-from benchmarks.work import PRODUCERS
+from benchmarks.work import PRODUCERS, Figures
 from reactor import Agent, Message, Policy, Recipient, Reply, Wake
 
 
@@ -26,6 +27,18 @@ class Inbox:
 
     async def send(self, message: Message) -> None:
         self.told.append(message.recipient)
+
+
+class Stopwatch:
+    def __init__(self) -> None:
+        self._start = time.perf_counter(), time.thread_time(), time.process_time()
+
+    def read(self, wakes: int) -> Figures:
+        """The seconds since it was made, and for each wake the microseconds of CPU on this thread and others."""
+        now = time.perf_counter(), time.thread_time(), time.process_time()
+        seconds, loop, cpu = (end - start for start, end in zip(self._start, now, strict=True))
+        shares = {"whole": seconds, "loop": loop, "store": cpu - loop}
+        return {"seconds": seconds} | {name: 1e6 * spent / wakes for name, spent in shares.items()}
 
 
 def people(count: int, engine: Engine, inbox: Inbox) -> list[Agent]:

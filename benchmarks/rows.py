@@ -20,6 +20,11 @@ def _huey(workload: str, size: int) -> list[Run]:
     return [Run(name, size, peer="huey, WAL"), Run(name, size, "workers=4", "huey, WAL, 4 workers")]
 
 
+def _profile(what: str, ours: Run) -> Iterator[Line]:
+    for part, figure in (("in all", "whole"), ("event loop's CPU", "loop"), ("SQLite thread's CPU", "store")):
+        yield Line(f"Each {what}: {part}", ours, figure, "µs")
+
+
 def register(scaled: Scaled) -> Iterator[Line]:
     size = scaled(10_000)
     for how, workload, least in (("in a calendar", "register", 15), ("one by one", "register_singly", None)):
@@ -34,6 +39,7 @@ def due(scaled: Scaled) -> Iterator[Line]:
     for peers, least in ((_apscheduler("due", size), 10), (_huey("due", size), 3)):
         for peer in peers:
             yield Line(work, ours, "seconds", "s", peer, least=least, speed_up=True)
+    yield from _profile("due wake", ours)
 
 
 def lateness(scaled: Scaled) -> Iterator[Line]:
@@ -44,9 +50,10 @@ def lateness(scaled: Scaled) -> Iterator[Line]:
 
 
 def events(scaled: Scaled) -> Iterator[Line]:
-    size = scaled(5000)
-    for peer in _huey("handled", size):
-        yield Line("Events stored and handled", Run("events:handled", size), "rate", "/s", peer, least=5)
+    ours = Run("events:handled", scaled(5000))
+    for peer in _huey("handled", ours.size):
+        yield Line("Events stored and handled", ours, "rate", "/s", peer, least=5)
+    yield from _profile("event and its wake", ours)
 
 
 def webhooks(scaled: Scaled) -> Iterator[Line]:

@@ -6,7 +6,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from benchmarks import work
-from benchmarks.parts import Engine, produce
+from benchmarks.parts import Engine, Stopwatch, produce
 from benchmarks.work import Figures
 from reactor import Agent, At, Calendar, Cron, Reactor, Wake
 from reactor.testing import FakeClock
@@ -50,14 +50,14 @@ async def due(store: Path, size: int) -> Figures:
         await produce(range(size), lambda number: app.add_schedule(crons[number]))
     work.expect("wakes before the start", len(engine.wakes), 0)
 
-    start = time.perf_counter()
+    watch = Stopwatch()
     async with Reactor(agent, store=store, tz=zone) as app:
         await app.idle()
-        seconds = time.perf_counter() - start
+        figures = watch.read(size)
     work.each_once("wakes", engine.wakes, size)
     work.expect("completed wakes", work.completed(store), size)
     expect_planned(store, size)
-    return {"seconds": seconds}
+    return figures
 
 
 async def lateness(store: Path, size: int) -> Figures:
