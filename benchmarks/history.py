@@ -30,7 +30,6 @@ def _older(column: str) -> str:
 def _multiply(store: Path, lines: int) -> None:
     """Copies real wakes with their events and lines, since running them all would take minutes."""
     with closing(sqlite3.connect(store)) as db, db:
-        db.execute("PRAGMA synchronous = OFF")
         copies = math.ceil(lines / db.execute("SELECT count(*) FROM journal").fetchone()[0]) - 1
         for table in ("events", "wakes", "journal"):
             db.execute(f"CREATE TEMP TABLE seed_{table} AS SELECT * FROM {table}")

@@ -126,5 +126,5 @@ ROWS = {
     row.__name__: row
     for row in (register, due, lateness, events, webhooks, idle, imports, scaling, history, flood, postgres)
 }
-SLOW = {"idle", "history", "postgres"}
+SLOW = {"idle"}
 """These run once, unless a number of runs is given."""

@@ -13,8 +13,9 @@ class Ids:
 
     def new(self, kind: str) -> str:
         # The real clock on purpose: it orders ids across restarts even when a fake one stands still.
-        self._last = max(self._last + 1, time.time_ns() // 1000)
-        return f"{kind}{self._last:013x}{self._maker}"
+        now = time.time_ns() // 1000
+        self._last = last = now if now > self._last else self._last + 1
+        return f"{kind}{last:013x}{self._maker}"
 
 
 def joined(*names: str) -> str:

@@ -8,7 +8,7 @@ from reactor.attention import desk
 from reactor.rows import NudgeRow, SwitchRow
 from reactor.turn import Turn
 from reactor.waking.hooks import Ending, Slots
-from reactor.waking.switches import TRIAL, switch_id, switch_off, switch_on
+from reactor.waking.switches import TRIAL, all_is_well, switch_id, switch_off, switch_on
 
 FAILURES = 3
 _SEVERAL = "\x1f"
@@ -21,7 +21,10 @@ class Breaker:
         self._slots = slots
 
     async def after_wakes(self, turn: Turn, endings: Sequence[Ending]) -> None:
-        await turn.tx.rows("lock_agents", ids=list({each.wake.agent for each in endings if each.error}))
+        failing = {each.wake.agent for each in endings if each.error}
+        if not failing and await all_is_well(turn, {each.wake.agent for each in endings}):
+            return
+        await turn.tx.rows("lock_agents", ids=list(failing))
         ids = list(
             {switch_id(each.wake.agent, source) for each in endings for source in ("", each.wake.source)}
         )

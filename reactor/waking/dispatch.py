@@ -1,7 +1,7 @@
 """Claims the wakes that are due and allowed, as far as there are free workers."""
 
 from collections.abc import Sequence
-from itertools import islice
+from operator import attrgetter
 
 from reactor.attention.state import read_attention
 from reactor.roster import Roster
@@ -24,7 +24,7 @@ class Dispatcher:
             turn.overflow.add("dispatch")
             return None
         due = await turn.tx.fetch(WakeRow, "due_wakes", now=turn.now, node=turn.node, most=room)
-        due += islice(turn.unwritten.values(), room - len(due))
+        due = sorted([*due, *turn.unwritten.values()], key=attrgetter("rank"))[:room]
         starting = await self._admit(turn, _first_of_each_lane(due))
         await self._claim(turn, starting)
         if len(starting) == room:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import msgspec
@@ -39,7 +39,8 @@ class Arrival:
     remember: Mapping[str, Any] | None = None
     cause: str | None = None
     depth: int = 0
-    data: list[str | None] = field(default_factory=list)
+    data: Sequence[str | None] = ()
+    lanes: Sequence[str | None] = ()
 
 
 def burst_due(wake: WakeRow, trigger: Trigger, now: float) -> float:
@@ -63,6 +64,7 @@ class Intake:
     async def accept(self, arrival: Arrival) -> list[str]:
         """Returns the events' ids after the commit; for a repeated key, the id that it had the first time."""
         arrival.data = [_checked_data(event) for event in arrival.events]
+        arrival.lanes = [_lane(arrival, event) for event in arrival.events]
         if not self._backlog.surely_fits(len(arrival.events)):
             alarming = any(_urgency(arrival, event) == ALARM for event in arrival.events)
             await self._backlog.admit(len(arrival.events), alarming=alarming)
@@ -71,7 +73,7 @@ class Intake:
     async def _store(self, turn: Turn, arrivals: list[Arrival]) -> list[list[str]]:
         pairs = [(arrival, event) for arrival in arrivals for event in arrival.events]
         known = await known_events(turn.tx, [name for a, e in pairs if e.key and (name := _identity(a, e))])
-        lanes = list({lane for arrival, event in pairs if (lane := _lane(arrival, event))})
+        lanes = list({lane for arrival in arrivals for lane in arrival.lanes if lane})
         wakes = await turn.tx.fetch(
             WakeRow, "open_wakes", lanes=lanes, most=LARGEST_WAKE, all=int(not turn.shared)
         )
@@ -79,12 +81,11 @@ class Intake:
         results = []
         for arrival in arrivals:
             ids = []
-            for event, data in zip(arrival.events, arrival.data, strict=True):
+            for event, data, lane in zip(arrival.events, arrival.data, arrival.lanes, strict=True):
                 key = _identity(arrival, event) or ""
                 if not key or key not in known:
-                    known[key] = _add(
-                        turn, arrival, event, data, self._wake_for(turn, arrival, event, bursts)
-                    )
+                    wake = self._wake_for(turn, arrival, event, lane, bursts)
+                    known[key] = _add(turn, arrival, event, data, wake)
                 ids.append(known[key])
             if arrival.remember:
                 memory.remember(turn, joined(arrival.agent.name, arrival.source), arrival.remember)
@@ -92,9 +93,9 @@ class Intake:
         return results
 
     def _wake_for(
-        self, turn: Turn, arrival: Arrival, event: Event, bursts: dict[str | None, WakeRow]
+        self, turn: Turn, arrival: Arrival, event: Event, lane: str | None, bursts: dict[str | None, WakeRow]
     ) -> WakeRow:
-        lane, trigger = _lane(arrival, event), arrival.trigger
+        trigger = arrival.trigger
         wake = bursts.get(lane) if lane else None
         first = wake is None
         if wake is None or not _is_open(wake):

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from operator import attrgetter
 
 from reactor import values
 from reactor.attention.matters import text_matter, topic_matter
@@ -13,6 +14,7 @@ from reactor.roster import HostedAgent
 from reactor.rows import OVERTAKEN, EventRow, NudgeRow, Terms, WakeRow, read_terms
 from reactor.turn import Turn
 
+_urgency_of = attrgetter("urgency")
 _MOST_LISTED = 50
 
 
@@ -37,7 +39,7 @@ async def events_of(tx: Transaction, wakes: Sequence[WakeRow]) -> defaultdict[st
 
 
 def is_alarm(events: Sequence[EventRow]) -> bool:
-    return any(event.urgency == ALARM for event in events)
+    return ALARM in map(_urgency_of, events)
 
 
 def given_urgency(wake: WakeRow, events: Sequence[EventRow]) -> int:

@@ -17,7 +17,6 @@ from reactor.waking.nudges import Answer
 
 _RUNS_AFTER_A_CRASH = 2
 _SLOWEST_RETRY = 3600
-_NOTHING = Usage()
 
 
 @dataclass(slots=True)
@@ -51,16 +50,11 @@ class Outcomes:
     async def record(self, turn: Turn, outcomes: list[Outcome]) -> None:
         results = _Results()
         # A resolution may have been overtaken while its wake ran.
-        resolving = [
-            each.claim.wake for each in outcomes if any(event.resolves for event in each.claim.events)
-        ]
+        resolving = [each.claim.wake for each in outcomes for event in each.claim.events if event.resolves]
         current = await nudges.events_of(turn.tx, resolving)
         for outcome, wake in zip(outcomes, await still_ours(turn, [o.claim for o in outcomes]), strict=True):
             agent, events = outcome.claim.agent, current.get(outcome.claim.wake.id) or outcome.claim.events
-            if (usage := outcome.usage) != _NOTHING:
-                usage = Usage(
-                    int(_amount(usage.tokens_in)), int(_amount(usage.tokens_out)), _amount(usage.cost)
-                )
+            if usage := _spent(outcome.usage):
                 turn.count(agent.name, agent.zone, "tokens", usage.tokens_in + usage.tokens_out)
                 turn.count(agent.name, agent.zone, "cost", usage.cost)
             if wake and outcome.answer:
@@ -90,6 +84,14 @@ class Outcomes:
         turn.poke("dispatch")
 
 
+def _spent(usage: Usage) -> Usage | None:
+    amounts = usage.tokens_in, usage.tokens_out, usage.cost
+    if amounts == (0, 0, 0):
+        return None
+    tokens_in, tokens_out, cost = map(_amount, amounts)
+    return Usage(int(tokens_in), int(tokens_out), cost) if tokens_in or tokens_out or cost else None
+
+
 def _amount(value: Any) -> float:
     """Engines fill these in from what their servers report, which may be nothing or nonsense."""
     try:
@@ -104,18 +106,17 @@ def _complete(
     wake: WakeRow,
     events: Sequence[EventRow],
     answer: Answer,
-    usage: Usage,
+    usage: Usage | None,
     results: _Results,
 ) -> None:
     kind = answer.reading.kind
     detail: dict[str, object] = {"outcome": kind}
-    for name, value in (
-        ("reply", answer.raw),
-        ("report", answer.report),
-        ("usage", usage != _NOTHING and usage),
-    ):
-        if value:
-            detail[name] = value
+    if answer.raw:
+        detail["reply"] = answer.raw
+    if answer.report:
+        detail["report"] = answer.report
+    if usage:
+        detail["usage"] = usage
     turn.note("wake_replied" if wake.approval else "wake_completed", wake.agent, wake.id, **detail)
     if kind == "unsure" or (kind == "silent" and not wake.approval):
         turn.count(agent.name, agent.zone, "silences" if kind == "silent" else "unsure")
@@ -158,11 +159,11 @@ def _fail(
     results: _Results,
     *,
     acted: bool,
-    usage: Usage,
+    usage: Usage | None,
 ) -> None:
     """One that has acted outside is not tried again, or it would send the same twice."""
     terms, failures = read_terms(wake.terms), wake.attempt - wake.crashes
-    spent = {"usage": usage} if usage != _NOTHING else {}
+    spent = {"usage": usage} if usage else {}
     if _has_asked(wake):
         turn.note("wake_failed", wake.agent, wake.id, error=error, **spent)
         results.endings.append(Ending(agent, wake, events, error=error))

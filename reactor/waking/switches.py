@@ -18,7 +18,14 @@ def _over(wake: WakeRow) -> tuple[str, str, str]:
     return switch_id(), switch_id(wake.agent), switch_id(wake.agent, wake.source)
 
 
+async def all_is_well(turn: Turn, agents: set[str]) -> bool:
+    """The usual case, found without a look at each trigger's switch."""
+    return not await turn.tx.rows("any_trouble", agents=["", *agents])
+
+
 async def gate(turn: Turn, wakes: Sequence[WakeRow]) -> dict[str, str]:
+    if await all_is_well(turn, {wake.agent for wake in wakes}):
+        return {}
     ids = list({switch for wake in wakes for switch in _over(wake)})
     off = {row.id: row.off_by for row in await turn.tx.fetch(SwitchRow, "switches_off", ids=ids)}
     if not off:

@@ -53,7 +53,8 @@ class Workers:
         turn.then(partial(self._start, claim))
 
     def call_off(self, turn: Turn, wake: WakeRow, reason: str | None) -> None:
-        turn.tx.run("drop_wake", id=wake.id)
+        if not turn.unwritten.pop(wake.id, None):
+            turn.tx.run("drop_wake", id=wake.id)
         self._slots.missed(turn, wake, reason)
 
     def _begin(self, turn: Turn, claim: Claim, wake: WakeRow) -> None:

@@ -244,3 +244,13 @@ async def test_holidays_that_raise_are_reported_and_stop_nothing(run):
 
     schedules, _ = await run(Brain(), Every("a", "Look", "1d", on_days=BusinessDays(holidays=Broken())))
     assert schedules["a"].fire_count == 1
+
+
+async def test_slots_that_are_due_at_a_start_go_before_events_that_waited(reactor, clock):
+    brain = Brain()
+    entries = [Cron(f"task {number}", "Look", "0 13 * * *") for number in range(300)]
+    app = reactor(Agent("home", brain, triggers=entries), concurrency=8)
+    await app.emit("home", "Waiting")
+    clock.jump(HOUR)
+    assert (await app.tick()).fired == 300
+    assert [wake.name for wake in brain.wakes].index("emit") == 300

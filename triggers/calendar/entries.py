@@ -4,6 +4,7 @@ import os
 from collections.abc import Awaitable, Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import cache
 from typing import Any, Literal, TypedDict, Unpack, get_args
 from zoneinfo import ZoneInfo
 
@@ -109,9 +110,14 @@ def _spec(text: str, options: EntryOptions, timing: dict[str, Any]) -> Spec:
         overlap=values.choice(options.get("overlap", "skip"), "overlap", ("skip", "allow")) == "allow",
         business_days=on_days is not None,
         jitter=values.seconds(options.get("jitter") or 0, "jitter"),
-        terms=terms_of(options, timing["kind"]),
+        terms=terms_of(options, timing["kind"]) if options else _usual_terms(timing["kind"]),
         **timing,
     )
+
+
+@cache
+def _usual_terms(kind: str) -> Terms:
+    return terms_of({}, kind)
 
 
 def terms_of(options: TaskOptions, kind: str) -> Terms:

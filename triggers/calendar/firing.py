@@ -19,7 +19,7 @@ from reactor.turn import Turn
 from reactor.waking.hooks import Ending
 from reactor.waking.intake import known_events
 
-_AT_ONCE = 2000
+_AT_ONCE = 256
 
 
 @dataclass(slots=True)
@@ -53,7 +53,8 @@ class Firing:
             spec = read_spec(row.spec)
             slot = spec.latest_slot(turn.now, row.next_slot or turn.now)
             due.append(Occurrence(row, spec, slot, slot_key(slot)))
-            plan(row, spec, spec.slot_after(max(turn.now, slot), slot), turn.now)
+            # No slot lies between the latest and now, and a cron's answer for that one is cached.
+            plan(row, spec, spec.slot_after(slot if spec.crons else max(turn.now, slot), slot), turn.now)
             turn.tx.run_for("plan_schedule", row.id, slot=row.next_slot, due_at=row.due_at, now=turn.now)
         await self.occur(turn, due)
         return turn.now if len(rows) == _AT_ONCE else await turn.tx.value("next_schedule_due", now=turn.now)
@@ -81,7 +82,12 @@ class Firing:
             ):
                 _miss(turn, row.id, row.agent, row.name, each.slot, reason)
             else:
-                schedule_wake(turn, each, start_by)
+                wake, event = slot_rows(turn, each, start_by)
+                if turn.shared or each.follows:
+                    turn.tx.put(wake)
+                else:
+                    turn.unwritten[wake.id], turn.new_events[wake.id] = wake, [event]
+                turn.tx.put(event)
                 busy.add(row.id)
 
     def fired(self, turn: Turn, wake: WakeRow) -> None:
@@ -160,7 +166,7 @@ class Firing:
         return None
 
 
-def schedule_wake(turn: Turn, occurrence: Occurrence, start_by: float | None) -> str:
+def slot_rows(turn: Turn, occurrence: Occurrence, start_by: float | None) -> tuple[WakeRow, EventRow]:
     row, spec, slot = occurrence.row, occurrence.spec, occurrence.slot
     due_at = turn.now + (spec.delay(row.id, slot) if occurrence.follows else 0)
     wake = WakeRow(turn.new_id("w"), row.agent, row.name, to_json(spec.terms), turn.now, due_at, SLOT_RANK)
@@ -175,9 +181,8 @@ def schedule_wake(turn: Turn, occurrence: Occurrence, start_by: float | None) ->
             max(event.untrusted, *(each.untrusted for each in before.events)),
         )
         event.depth = max(each.depth for each in before.events)
-    turn.tx.put(wake, event)
     turn.poke("dispatch", due_at)
-    return wake.id
+    return wake, event
 
 
 def _miss(

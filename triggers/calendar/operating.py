@@ -14,7 +14,7 @@ from reactor.records import ActionClass
 from reactor.rows import ScheduleRow
 from reactor.triggers.calendar.declaring import adopt, check_chains
 from reactor.triggers.calendar.entries import Entry
-from reactor.triggers.calendar.firing import Occurrence, schedule_wake
+from reactor.triggers.calendar.firing import Occurrence, slot_rows
 from reactor.triggers.calendar.spec import AD_HOC, AGENT_MADE, Spec, read_spec
 from reactor.turn import Turn
 
@@ -94,7 +94,9 @@ async def run_now(turn: Turn, row: ScheduleRow) -> str:
     if not spec.overlap and await turn.tx.rows("busy_lanes", lanes=[row.id], now=turn.now):
         raise ConfigError(f"{row.name!r} has a wake that is still waiting or running")
     spec = replace(spec, terms=replace(spec.terms, checked=False, skip_unchanged=False))
-    return schedule_wake(turn, Occurrence(row, spec, turn.now, turn.new_id("run ")), None)
+    wake, event = slot_rows(turn, Occurrence(row, spec, turn.now, turn.new_id("run ")), None)
+    turn.tx.put(wake, event)
+    return wake.id
 
 
 def storable_spec(entry: Entry, zone: ZoneInfo, today: date) -> Spec:

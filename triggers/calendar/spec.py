@@ -69,12 +69,12 @@ class Spec(msgspec.Struct, frozen=True, omit_defaults=True):
         return self.jitter and self.jitter * zlib.crc32(f"{schedule}{slot}".encode()) / 2**32
 
     def start_by(self, schedule: str, slot: float) -> float | None:
-        limits = [] if self.grace is None else [slot + self.delay(schedule, slot) + self.grace]
-        if self.same_day:
-            last_moment = datetime.max.time().replace(fold=1)
-            day = datetime.fromtimestamp(slot, self.zone)
-            limits.append(datetime.combine(day, last_moment, self.zone).timestamp())
-        return min(limits, default=None)
+        limit = None if self.grace is None else slot + self.delay(schedule, slot) + self.grace
+        if not self.same_day:
+            return limit
+        day, last_moment = datetime.fromtimestamp(slot, self.zone), datetime.max.time().replace(fold=1)
+        midnight = datetime.combine(day, last_moment, self.zone).timestamp()
+        return midnight if limit is None else min(limit, midnight)
 
     def in_words(self) -> str:
         if self.kind == "cron":

@@ -1,6 +1,9 @@
 -- name: switches_off
 SELECT * FROM switches WHERE id IN :ids AND off_by IS NOT NULL
 
+-- name: any_trouble
+SELECT 1 FROM switches WHERE agent IN :agents AND (failures > 0 OR off_by IS NOT NULL) LIMIT 1
+
 -- name: lock_switches
 SELECT * FROM switches WHERE id IN :ids ORDER BY id FOR UPDATE
 
