@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from reactor import Agent, BacklogFull, Cron, Event, Reply
+from reactor import Agent, BacklogFull, Cron, Event, Every, Reply
 from reactor.trigger import Trigger
 from tests.support import HOUR, MINUTE, SECOND, Brain, at, lines
 
@@ -111,6 +111,16 @@ async def test_a_full_backlog_refuses_events_but_not_an_alarm(reactor, clock, in
         await clock.advance(MINUTE)
         assert await feed.emit(Event("d"))
     assert [(message.text, message.at) for message in inbox.messages] == [("Fire", at("12:00"))]
+
+
+async def test_slots_that_wait_for_a_worker_are_no_backlog(reactor, clock, monkeypatch):
+    monkeypatch.setattr("reactor.waking.backlog.LARGEST", 3)
+    entries = [Every(f"task {number}", "Look", "1d") for number in range(8)]
+    async with reactor(
+        Agent("home", Brain(takes=MINUTE, clock=clock), triggers=entries), concurrency=1
+    ) as app:
+        await clock.advance(0 * MINUTE)
+        assert await app.emit("home", "Parcel")
 
 
 async def test_outside_text_cannot_close_its_fence(reactor, clock):

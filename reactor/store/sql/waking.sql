@@ -7,7 +7,8 @@ WHERE lane IN :lanes AND lane IS NOT NULL AND (:all = 1 OR (state = 'scheduled' 
 ORDER BY id FOR UPDATE
 
 -- name: backlog
-SELECT coalesce(sum(size), 0) FROM wakes WHERE state = 'scheduled'
+-- Without slots, or a morning's many would shut out events and alarms.
+SELECT coalesce(sum(size), 0) FROM wakes WHERE state = 'scheduled' AND rank IN (0, 2)
 
 -- name: due_wakes
 SELECT w.* FROM wakes w
