@@ -68,8 +68,9 @@ async def _serve(workspace: "Workspace", app: Reactor) -> TickReport | None:
     @asynccontextmanager
     async def alongside() -> AsyncIterator[None]:
         async with control.listening(workspace, app):
-            _tell(_started(workspace, app.url, await _next_wake(app, workspace.zone)))
+            _tell(_started(workspace, app.url))
             printing.start_soon(_narrate, lines, workspace.zone)
+            await _tell_next_wake(app, workspace.zone)
             yield
 
     # The printing outlasts the signal, so that what the last wakes do is seen too.
@@ -79,21 +80,20 @@ async def _serve(workspace: "Workspace", app: Reactor) -> TickReport | None:
     return None
 
 
-async def _next_wake(app: Reactor, zone: ZoneInfo) -> str:
+async def _tell_next_wake(app: Reactor, zone: ZoneInfo) -> None:
     """So that a quiet start does not look like a dead one."""
     with suppress(StoreError):
         if coming := [(a.next_wake.at, a.next_wake.name) for a in (await app.status()).agents if a.next_wake]:
             at, name = min(coming)
-            return f"Next wake: {name}, {at.astimezone(zone):%a %H:%M}. "
-    return ""
+            _tell(f"Next wake: {name}, {at.astimezone(zone):%a %d %b %H:%M}.")
 
 
-def _started(workspace: "Workspace", url: str | None, next_wake: str) -> str:
+def _started(workspace: "Workspace", url: str | None) -> str:
     names = ", ".join(workspace.agents[:10]) + (", …" if len(workspace.agents) > 10 else "")
     listening = f"Listening on {url}. " if url else ""
     return (
         f"Running {names} from {workspace.root} as process {os.getpid()}. "
-        f"{listening}Times are in {workspace.zone.key}. {next_wake}Ctrl-C stops it."
+        f"{listening}Times are in {workspace.zone.key}. Ctrl-C stops it."
     )
 
 
