@@ -136,7 +136,7 @@ def test_home_runs_through_the_real_command(home):
         seen = read_until(process, "stayed silent", r"decided to (send|hold|.*review).*: \w")
     assert "woke for disk" in seen and "woke for agenda" in seen
     with started(sys.executable, "-m", "reactor", "run", cwd=home) as process:
-        assert "Next wake: disk, " in read_until(process, "Next wake")
+        assert "Next slot: disk, " in read_until(process, "Next slot")
 
 
 def test_a_week_of_home_can_be_simulated_and_stays_within_its_budget(home):

@@ -201,7 +201,7 @@ def _is_quoted(value: object, problem: str) -> bool:
 
 def _default(name: str, parameter: hints.Parameter, setting: Setting) -> str | None:
     """Paths are relative to the workspace even where the file does not give them."""
-    forms = hints.forms(parameter.hint)
+    forms = parameter.forms
     if name == "cwd":
         forms = [form for form in forms if form.kind == "location"]
         return "." if forms else str(setting.file.parent)

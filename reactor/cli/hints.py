@@ -8,7 +8,7 @@ from collections import abc
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from enum import Enum
-from functools import cache
+from functools import cache, cached_property
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, Unpack, get_args, get_origin, get_type_hints
 
@@ -38,11 +38,15 @@ class Parameter:
     hint: Any
     default: Any
 
-    @property
+    @cached_property
+    def forms(self) -> list["Form"]:
+        return forms(self.hint)
+
+    @cached_property
     def address(self) -> bool:
         return Address in _members(self.hint)
 
-    @property
+    @cached_property
     def secret(self) -> bool:
         return Secret in _members(self.hint)
 

@@ -1,5 +1,6 @@
 """reactor run: the daemon, or one round of it."""
 
+import math
 import os
 import signal
 import sys
@@ -12,10 +13,11 @@ from zoneinfo import ZoneInfo
 import anyio
 import typer
 
-from reactor import Reactor, TickReport
+from reactor import Reactor, TickReport, values
 from reactor.cli.common import JsonOption, WorkspaceOption, emit_json, say
 from reactor.errors import ConfigError, ReactorError, StoreError
 from reactor.journal import Subscription
+from reactor.rows import ScheduleRow
 
 if TYPE_CHECKING:
     from reactor.cli.workspace import Workspace
@@ -70,7 +72,7 @@ async def _serve(workspace: "Workspace", app: Reactor) -> TickReport | None:
         async with control.listening(workspace, app):
             _tell(_started(workspace, app.url))
             printing.start_soon(_narrate, lines, workspace.zone)
-            await _tell_next_wake(app, workspace.zone)
+            await _tell_next_slot(app, workspace.zone)
             yield
 
     # The printing outlasts the signal, so that what the last wakes do is seen too.
@@ -80,12 +82,13 @@ async def _serve(workspace: "Workspace", app: Reactor) -> TickReport | None:
     return None
 
 
-async def _tell_next_wake(app: Reactor, zone: ZoneInfo) -> None:
+async def _tell_next_slot(app: Reactor, zone: ZoneInfo) -> None:
     """So that a quiet start does not look like a dead one."""
     with suppress(StoreError):
-        if coming := [(a.next_wake.at, a.next_wake.name) for a in (await app.status()).agents if a.next_wake]:
-            at, name = min(coming)
-            _tell(f"Next wake: {name}, {at.astimezone(zone):%a %d %b %H:%M}.")
+        for row in await app._call(
+            lambda turn: turn.tx.fetch(ScheduleRow, "due_schedules", now=math.inf, node=turn.node, most=1)
+        ):
+            _tell(f"Next slot: {row.name}, {values.moment(row.due_at, zone):%a %d %b %H:%M}.")
 
 
 def _started(workspace: "Workspace", url: str | None) -> str:

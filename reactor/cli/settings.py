@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +55,7 @@ class Setting:
         return [Setting(self.file, f"{self.path}[{n}]", item) for n, item in enumerate(self.value or (), 1)]
 
     def holding(self, value: Any) -> "Setting":
-        return replace(self, value=value)
+        return Setting(self.file, self.path, value)
 
     def refuse_unknown(self, known: Collection[str]) -> None:
         for key in self.table():
