@@ -11,11 +11,6 @@ async def recall(turn: Turn, owner: str) -> dict[str, Any]:
     return {json.loads(key): json.loads(value) for key, value in await turn.tx.rows("recall", owner=owner)}
 
 
-async def recall_each(turn: Turn, owners: list[str], key: str) -> dict[str, Any]:
-    rows = await turn.tx.rows("recall_each", owners=owners, key=json.dumps(key))
-    return {owner: json.loads(value) for owner, value in rows}
-
-
 def remember(turn: Turn, owner: str, values: Mapping[str, Any]) -> None:
     """None forgets a key. Keys are JSON too, since a file's name need not be valid text."""
     for key, value in values.items():
@@ -27,7 +22,7 @@ def remember(turn: Turn, owner: str, values: Mapping[str, Any]) -> None:
 
 async def is_news(turn: Turn, owner: str, key: str, value: Any) -> bool:
     """True once for each value, for what should be said only once."""
-    if await recall_each(turn, [owner], key) == {owner: value}:
+    if await turn.tx.value("recall_one", owner=owner, key=json.dumps(key)) == json.dumps(value):
         return False
     remember(turn, owner, {key: value})
     return True

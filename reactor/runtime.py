@@ -223,8 +223,8 @@ class Runtime:
         """Its triggers stop and its running wakes finish. What is stored stays."""
 
         async def unhost(turn: Turn) -> None:
-            for query in ("unhost_agent", "undeclare"):
-                turn.tx.run(query, node=turn.node, name=agent.name)
+            turn.tx.run("unhost_agent", node=turn.node, name=agent.name)
+            turn.tx.run("undeclare", node=turn.node, name=agent.name, nobody=turn.new_id("r"))
             turn.then(lambda: self._setup.roster.drop_agent(agent.name))
 
         if scope := self._watching_for.pop(agent.name, None):

@@ -47,6 +47,9 @@ class Turn:
         self.poked.add(stage)
         self.due[stage] = min(self.due.get(stage, math.inf), self.now if at is None else at)
 
+    def is_due(self, stage: str) -> bool:
+        return self.due.get(stage, math.inf) <= self.now
+
     def then(self, effect: Callable[[], object]) -> None:
         self.effects.append(effect)
 

@@ -231,7 +231,7 @@ class Writer:
 
     async def _run_stages(self, turn: Turn, names: list[str]) -> None:
         for name in names:
-            if name in self.stages and turn.due.get(name, math.inf) <= turn.now:
+            if name in self.stages and turn.is_due(name):
                 del turn.due[name]
                 if (deadline := await self.stages[name](turn)) is not None:
                     turn.poke(name, deadline)

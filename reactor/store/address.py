@@ -37,7 +37,8 @@ def read_address(url: str) -> Address:
     login, _, hosts = parts.netloc.rpartition("@")
     if parts.scheme not in ("postgresql", "postgres"):
         raise ConfigError(_FORM)
-    rest = parts.path + parts.query + parts.fragment
+    # A ? in a password ends the address early, with neither a login nor a database before it.
+    rest = parts.path + parts.fragment + ("" if login or parts.path else parts.query)
     if "@" in login + rest or not all(map(_HOST.fullmatch, hosts.split(","))):
         raise ConfigError(f"{_FORM}. In a password, write @ / ? and # as %40 %2F %3F and %23")
     options = dict(parse_qsl(parts.query))

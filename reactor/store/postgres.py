@@ -30,6 +30,8 @@ log = logging.getLogger("reactor")
 
 @queries.compiler
 def compiled(sql: str) -> queries.Query:
+    # OFFSET 0 keeps an EXISTS a lookup. As a join, planned while its table was small, it reads it all for each row.
+    sql = re.sub(r"(EXISTS \([^()]*)\)", r"\1 OFFSET 0)", sql)
     return queries.numbered(re.sub(r"IN (:\w+)", r"= ANY(\1)", sql), "$")
 
 

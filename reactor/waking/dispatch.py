@@ -5,7 +5,7 @@ from operator import attrgetter
 
 from reactor.attention.state import read_attention
 from reactor.roster import Roster
-from reactor.rows import RecipientRow, WakeRow, read_terms
+from reactor.rows import EVENT_RANK, RecipientRow, WakeRow, read_terms
 from reactor.turn import Turn
 from reactor.waking import nudges
 from reactor.waking.hooks import Claim, Gate
@@ -25,12 +25,16 @@ class Dispatcher:
             return None
         due = await turn.tx.fetch(WakeRow, "due_wakes", now=turn.now, node=turn.node, most=room)
         due = sorted([*due, *turn.unwritten.values()], key=attrgetter("rank"))[:room]
+        if slots_first := turn.is_due("calendar"):  # it has more to fire, and events must leave those room
+            due = [wake for wake in due if wake.rank != EVENT_RANK]
         starting = await self._admit(turn, _first_of_each_lane(due))
         await self._claim(turn, starting)
         if len(starting) == room:
             turn.overflow.add("dispatch")
             return None
-        return turn.now if len(starting) < len(due) else await turn.tx.value("next_wake_due", now=turn.now)
+        if slots_first or len(starting) < len(due):
+            return turn.now
+        return await turn.tx.value("next_wake_due", now=turn.now)  # type: ignore[no-any-return]
 
     async def _admit(self, turn: Turn, wakes: list[WakeRow]) -> list[WakeRow]:
         for late in [w for w in wakes if w.started_at is None and (w.start_by or turn.now) < turn.now]:

@@ -1,5 +1,6 @@
 import sys
 from datetime import date, timedelta
+from functools import partial
 
 import holidays
 import pytest
@@ -246,11 +247,18 @@ async def test_holidays_that_raise_are_reported_and_stop_nothing(run):
     assert schedules["a"].fire_count == 1
 
 
-async def test_slots_that_are_due_at_a_start_go_before_events_that_waited(reactor, clock):
+@pytest.mark.parametrize("workers", [8, 300])
+async def test_slots_that_are_due_at_a_start_go_before_events_that_waited(reactor, clock, workers):
     brain = Brain()
     entries = [Cron(f"task {number}", "Look", "0 13 * * *") for number in range(300)]
-    app = reactor(Agent("home", brain, triggers=entries), concurrency=8)
+    app = reactor(Agent("home", brain, triggers=entries), concurrency=workers)
     await app.emit("home", "Waiting")
     clock.jump(HOUR)
     assert (await app.tick()).fired == 300
     assert [wake.name for wake in brain.wakes].index("emit") == 300
+
+
+async def test_a_slot_is_missed_while_a_slow_condition_of_the_last_is_running(run, clock):
+    entry = Every("a", "Look", "1m", misfire_grace="10s", only_if=partial(clock.sleep, 90))
+    _, missed = await run(Brain(), entry, up=MINUTE + SECOND)
+    assert "overlap" in str(missed)

@@ -12,6 +12,7 @@ import pytest
 
 from reactor import Agent, Budget, Calendar, ConfigError, Cron, Every, Policy, Reactor, StoreError
 from reactor.store import queries, store_at
+from reactor.store.address import read_address
 from reactor.store.copying import copy_store
 from reactor.store.postgres import compiled
 from reactor.trigger import Trigger
@@ -269,6 +270,12 @@ async def test_a_bad_address_gets_a_plain_error(postgres_server, url, tmp_path, 
     with pytest.raises((ConfigError, StoreError)) as refused:
         await Reactor(store=url.format(server=server)).tick()
     assert "hunter2" not in str(refused.value)
+
+
+def test_a_parameter_may_hold_an_at_sign():
+    assert (
+        str(read_address("postgresql://db.example/agents?user=me@server")) == "postgresql://db.example/agents"
+    )
 
 
 async def test_a_schema_may_have_the_name_of_a_keyword(reactor, postgres_server, inbox):

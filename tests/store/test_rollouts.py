@@ -2,11 +2,12 @@
 
 from contextlib import AsyncExitStack
 
+import anyio
 import pytest
 
 from reactor import Agent, Cron
 from reactor.triggers import Heartbeat
-from tests.support import MINUTE, SECOND, Brain
+from tests.support import MINUTE, SECOND, Brain, at
 
 pytestmark = pytest.mark.anyio
 
@@ -34,63 +35,75 @@ async def start(reactor):
 
 
 async def stored(app):
-    """Each schedule's text and whether it is paused, after a look such as each replica takes now and then."""
+    """Each schedule's text and who paused it, after a look such as each replica takes now and then."""
     app._runtime._hinted(None)
     await app.idle()
-    return {each.name: (each.text, each.paused) for each in await app.list_schedules()}
+    return {each.name: (each.text, each.paused_by) for each in await app.list_schedules()}
 
 
-async def pause_all(app):
-    for name in await stored(app):
-        await app.pause_schedule(name)
-
-
-async def test_the_old_version_is_pruned_when_it_has_gone_even_if_it_started_last(start):
-    old, other_old, new = await start(OLD), await start(OLD), await start(NEW)
-    await pause_all(new)
-    await other_old.stop()
-    other_old = await start(OLD)
-    await old.stop()
-    assert await stored(new) == {"kept": ("old", True), "old": ("old", True), "new": ("new", True)}
-    await other_old.stop()
-    assert await stored(new) == {"kept": ("new", True), "new": ("new", True)}
-
-
-async def test_the_new_version_keeps_its_state_while_it_restarts(start, clock):
+@pytest.mark.parametrize("old_starts_last", [False, True])
+async def test_what_only_the_old_version_declared_stops_with_it_and_is_pruned_later(
+    start, clock, old_starts_last
+):
     old, new = await start(OLD), await start(NEW)
-    await pause_all(new)
+    if old_starts_last:
+        first, old = old, await start(OLD)
+        await first.stop()
+    await new.pause_schedule("kept")
+    assert (await stored(new))["old"] == ("old", None)
     await old.stop()
-    await stored(new)
-    old = await start(OLD)
+    left = {"kept": ("new", "person"), "new": ("new", None)}
+    assert await stored(new) == left | {"old": ("old", "deploy")}
+    await clock.advance(10 * MINUTE)
+    assert await stored(new) == left
+
+
+@pytest.mark.parametrize("paused_by", [None, "person"])
+async def test_a_version_keeps_its_state_and_its_slot_while_it_restarts(start, clock, paused_by):
+    clock.jump(at("2027-01-05 08:55") - clock.now())
+    new, old = await start(NEW), await start(OLD)
+    if paused_by:
+        await new.pause_schedule("new")
     await new.stop()
     await start(OLD)
     await clock.advance(9 * MINUTE)
-    assert "new" in await stored(old)
-    assert (await stored(await start(NEW)))["new"] == ("new", True)
+    assert (await old.get_schedule("new")).fire_count == 0
+    new = await start(NEW)
+    assert (await stored(new))["new"] == ("new", paused_by)
+    with anyio.fail_after(60):  # any replica may be the one that fires it
+        while not paused_by and not (await new.get_schedule("new")).fire_count:
+            await anyio.sleep(0.01)
 
 
-async def test_a_rollback_is_complete_ten_minutes_after_the_new_version_has_gone(start, clock):
-    old, new = await start(OLD), await start(NEW)
-    await new.stop()
-    assert len(await stored(old)) == 3
-    await clock.advance(10 * MINUTE)
-    assert await stored(old) == {"kept": ("old", False), "old": ("old", False)}
-
-
-async def test_a_rollback_with_no_overlap_is_complete_at_once(start):
+async def test_a_version_that_starts_alone_prunes_at_once(start):
     for names in (OLD, NEW):
         await (await start(names)).stop()
     assert list(await stored(await start(OLD))) == ["kept", "old"]
+
+
+async def test_an_agent_that_is_removed_declares_nothing(start):
+    old, new = await start(OLD), await start(NEW)
+    await old.remove_agent("home")
+    assert (await stored(new))["old"] == ("old", "deploy")
+
+
+async def test_a_replica_that_leaves_costs_no_ad_hoc_schedule_its_spec(start):
+    one, two = await start(OLD), await start(OLD)
+    await one.remove_schedule("old")
+    await one.schedule_cron("old", "Mine now", "0 10 * * *")
+    await two.stop()
+    assert (await stored(one))["old"] == ("Mine now", None)
 
 
 async def test_a_replica_that_was_taken_for_dead_declares_its_schedules_again(start):
     stalled, new = await start(OLD), await start(NEW)
     store = stalled._runtime._store
     await store._bury(db := await store._connect(), [stalled._runtime.writer.node])
-    assert "old" not in await stored(new)
+    assert (await stored(new))["old"] == ("old", "deploy")
+    await new.stop()
     await store._keep_house(db, stalled._runtime._dropped)
     await db.close()
-    assert list(await stored(stalled)) == ["kept", "new", "old"]
+    assert await stored(stalled) == {"kept": ("old", None), "old": ("old", None), "new": ("new", "deploy")}
 
 
 async def test_a_task_deleted_from_heartbeat_md_goes_when_the_last_replica_has_read_that(

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 
 import msgspec
 
@@ -13,8 +14,8 @@ from reactor.rows import ScheduleRow, to_json
 from reactor.trigger import Context, Trigger
 from reactor.triggers.calendar import rollout
 from reactor.triggers.calendar.entries import Entry
-from reactor.triggers.calendar.rollout import Declaration
-from reactor.triggers.calendar.spec import Spec, plan, read_spec
+from reactor.triggers.calendar.rollout import Declaration, Standing
+from reactor.triggers.calendar.spec import AD_HOC, AGENT_MADE, DEPLOY, Spec, plan, read_spec
 from reactor.turn import Turn
 
 
@@ -72,40 +73,43 @@ async def declare(context: Context, specs: Mapping[str, Spec], *, starting: bool
     ):
         calendars = [each for each in context.siblings.values() if isinstance(each, Calendar)]
         kept = {*specs, *(name for calendar in calendars for name in calendar.entries)}  # it may have moved
-        declaration = Declaration(context.agent, context.name, specs, kept, fingerprint)
+        declaration = Declaration(context.agent, context.name, specs, kept, fingerprint, starting)
         await context.writer.submit(_reconcile, declaration)
         if context.writer.shared:
             context.published[context.name] = declaration
 
 
 async def _reconcile(turn: Turn, declarations: list[Declaration]) -> None:
-    stored = await _locked(turn, {each.agent for each in declarations})
+    agents = {each.agent for each in declarations}
+    stored = await _locked(turn, agents)
     for each in declarations:
         _apply(turn, stored, each, each.specs)
-    declared = {(each.agent, each.owner): each.kept for each in declarations}
+    standing = {(each.agent, each.owner): Standing(each.kept) for each in declarations}
     if turn.shared:
-        await rollout.publish(turn, declarations)
-        declared = {
-            key: now.names for key, now in (await rollout.settle(turn, declared, starting=True)).items()
-        }
-    _prune(turn, stored.values(), declared)
+        for each in declarations:
+            rollout.publish(turn, each)
+        standing = await rollout.settle(
+            turn, agents, {(d.agent, d.owner) for d in declarations if d.starting}
+        )
+    _prune(turn, stored.values(), standing)
 
 
 async def declare_again(roster: Roster, turn: Turn, askers: list[None]) -> None:
-    """For a replica that was taken for dead, whose schedules the others may have pruned."""
-    await _reconcile(turn, [each for agent in roster.agents.values() for each in agent.published.values()])
+    """For a replica that was taken for dead, whose schedules the others may have paused or pruned."""
+    ours = [each for agent in roster.agents.values() for each in agent.published.values()]
+    await _reconcile(turn, [replace(each, starting=False) for each in ours])
 
 
 async def finish_rollouts(roster: Roster, turn: Turn) -> None:
     """The stage that undoes what only a replica that has gone was declaring."""
-    if not (turn.shared and (calendars := await rollout.unsettled(turn))):
+    if not (turn.shared and (agents := await rollout.unsettled(turn))):
         return
-    stored = await _locked(turn, {agent for agent, _ in calendars})
-    standing = await rollout.settle(turn, calendars, starting=False)
+    stored, standing = await _locked(turn, agents), await rollout.settle(turn, agents)
+    declared = {key for key, row in stored.items() if row.owner not in (AD_HOC, AGENT_MADE)}
     for (agent, owner), now in standing.items():
         if now.agreed and agent in roster.agents and (ours := roster.agents[agent].published.get(owner)):
-            _apply(turn, stored, ours, [name for name in ours.specs if joined(agent, name) in stored])
-    _prune(turn, stored.values(), {key: now.names for key, now in standing.items()})
+            _apply(turn, stored, ours, [name for name in ours.specs if joined(agent, name) in declared])
+    _prune(turn, stored.values(), standing)
 
 
 async def _locked(turn: Turn, agents: Collection[str]) -> dict[str, ScheduleRow]:
@@ -123,10 +127,16 @@ def _apply(
         stored[key] = adopt(turn, stored.get(key), agent, name, owner, declaration.specs[name])
 
 
-def _prune(turn: Turn, rows: Iterable[ScheduleRow], declared: Mapping[rollout.Key, set[str]]) -> None:
+def _prune(turn: Turn, rows: Iterable[ScheduleRow], standing: Mapping[rollout.Key, Standing]) -> None:
     for row in rows:
-        if (row.agent, row.owner) in declared and row.name not in declared[row.agent, row.owner]:
+        if not (now := standing.get((row.agent, row.owner))) or row.name in now.declared:
+            continue
+        if row.name not in now.awaited:
             remove(turn, row)
+        elif not row.paused_by:
+            row.paused_by, row.due_at = DEPLOY, None
+            turn.tx.put(row)
+            turn.note("schedule_paused", row.agent, None, schedule=row.name, by=DEPLOY)
 
 
 def adopt(turn: Turn, row: ScheduleRow | None, agent: str, name: str, owner: str, spec: Spec) -> ScheduleRow:
@@ -135,10 +145,13 @@ def adopt(turn: Turn, row: ScheduleRow | None, agent: str, name: str, owner: str
     if row is None:
         row = ScheduleRow(joined(agent, name), agent, name, owner, stored)
         slot = spec.first_slot(turn.now)
-    elif (row.owner, row.spec) == (owner, stored):
+    elif (row.owner, row.spec) == (owner, stored) and row.paused_by != DEPLOY:
         return row
     else:
         slot = _next_slot(row, read_spec(row.spec), spec, turn.now)
+    if row.paused_by == DEPLOY:  # it keeps its slot, as after any outage
+        row.paused_by = None
+        turn.note("schedule_resumed", agent, None, schedule=name)
     row.owner, row.spec, row.follows = owner, stored, spec.after and joined(agent, spec.after)
     plan(row, spec, slot, turn.now)
     turn.tx.put(row)

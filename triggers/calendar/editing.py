@@ -30,7 +30,7 @@ def own(name: str, rows: Rows) -> ScheduleRow:
 
 def unless_stopped(row: ScheduleRow) -> ScheduleRow:
     if row.paused_by not in (None, "agent"):
-        who = "a person" if row.paused_by == "person" else "the circuit breaker"
+        who = {"person": "a person", "breaker": "the circuit breaker"}.get(row.paused_by or "", "a deploy")
         raise ConfigError(f"{who} stopped {row.name!r}, and only a person can undo that. Ask them.")
     return row
 

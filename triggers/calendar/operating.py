@@ -39,7 +39,7 @@ class Schedule:
     next_fire_at: datetime | None
     paused: bool
     paused_by: str | None
-    """"person", "agent" or "breaker"."""
+    """"person", "agent", "breaker" or "deploy"."""
     fire_count: int
     missed_count: int
     consecutive_failures: int

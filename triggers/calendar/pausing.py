@@ -2,10 +2,10 @@
 
 from reactor.rows import ScheduleRow
 from reactor.triggers.calendar.declaring import withdraw
-from reactor.triggers.calendar.spec import plan, read_spec
+from reactor.triggers.calendar.spec import DEPLOY, plan, read_spec
 from reactor.turn import Turn
 
-_STRENGTH = {"agent": 0, "breaker": 1, "person": 2}
+_STRENGTH = {DEPLOY: 0, "agent": 1, "breaker": 2, "person": 3}
 
 
 def pause(turn: Turn, row: ScheduleRow, by: str) -> None:

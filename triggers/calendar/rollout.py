@@ -1,7 +1,7 @@
-"""Replicas of different versions may declare one calendar differently. What a living one declares is kept.
+"""Replicas may declare one calendar differently, and nothing says which of them is the newer.
 
-Versions are numbered as they are first seen. When the newest has gone, it may only be restarting, so what it
-declared stands for a while.
+So a schedule fires while a living replica declares it. When the last has gone, it may only be restarting,
+and the schedule is kept for a while, paused.
 """
 
 import json
@@ -10,13 +10,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from reactor import memory
-from reactor.ids import joined
 from reactor.triggers.calendar.spec import Spec
 from reactor.turn import Turn
 
 TIME_TO_RESTART = 600
-_VERSIONS_REMEMBERED = 20
 
 Key = tuple[str, str]
 """A calendar: its agent and its declaring trigger."""
@@ -29,58 +26,59 @@ class Declaration:
     specs: Mapping[str, Spec]
     kept: set[str]
     fingerprint: str
+    starting: bool
 
 
 class Standing(NamedTuple):
-    names: set[str]
-    agreed: bool
-    """Only one version is left."""
+    declared: set[str]
+    awaited: Collection[str] = ()
+    """Declared by a replica that has only just gone."""
+    agreed: bool = True
+    """The living all declare the same."""
 
 
 class _Stored(NamedTuple):
     node: str
     names: str
-    version: int
+    fingerprint: str
     gone_at: float | None
     alive: bool
 
 
-async def publish(turn: Turn, declarations: Collection[Declaration]) -> None:
-    known = await memory.recall_each(turn, [joined(d.agent, d.owner) for d in declarations], "versions")
-    for each in declarations:
-        owner = joined(each.agent, each.owner)
-        versions: dict[str, int] = known.setdefault(owner, {})
-        if each.fingerprint not in versions:
-            versions[each.fingerprint] = max(versions.values(), default=0) + 1
-            memory.remember(turn, owner, {"versions": dict(list(versions.items())[-_VERSIONS_REMEMBERED:])})
-        names, version = json.dumps(list(each.kept)), versions[each.fingerprint]
-        turn.tx.run(
-            "declare", node=turn.node, agent=each.agent, owner=each.owner, names=names, version=version
-        )
+def publish(turn: Turn, declaration: Declaration) -> None:
+    turn.tx.run(
+        "declare",
+        node=turn.node,
+        agent=declaration.agent,
+        owner=declaration.owner,
+        names=json.dumps(list(declaration.kept)),
+        fingerprint=declaration.fingerprint,
+    )
 
 
-async def unsettled(turn: Turn) -> set[Key]:
-    """Our calendars that a node which has gone was declaring too."""
-    return set(await turn.tx.rows("unsettled_calendars", node=turn.node, before=turn.now - TIME_TO_RESTART))
+async def unsettled(turn: Turn) -> set[str]:
+    """Our agents for which a node that has gone was declaring too."""
+    rows = await turn.tx.rows("unsettled_agents", node=turn.node, before=turn.now - TIME_TO_RESTART)
+    return {agent for (agent,) in rows}
 
 
-async def settle(turn: Turn, calendars: Collection[Key], *, starting: bool) -> dict[Key, Standing]:
+async def settle(turn: Turn, agents: Collection[str], starting: Collection[Key] = ()) -> dict[Key, Standing]:
     """Forget the declarations that no longer count. One that starts alone waits for nobody, as on SQLite."""
     stored: defaultdict[Key, list[_Stored]] = defaultdict(list)
-    for agent, owner, *row in await turn.tx.rows("declarations_of", agents=list({a for a, _ in calendars})):
+    for agent, owner, *row in await turn.tx.rows("declarations_of", agents=list(agents)):
         stored[agent, owner].append(_Stored(*row))
     standing = {}
-    for agent, owner in calendars:
-        if not (counted := [row for row in stored[agent, owner] if row.alive]):
-            continue
-        newest, alone = max(row.version for row in counted), starting and len(counted) == 1
-        for row in (row for row in stored[agent, owner] if not row.alive):
-            gone_at = turn.now if row.gone_at is None else row.gone_at
-            if alone or row.version <= newest or gone_at <= turn.now - TIME_TO_RESTART:
-                turn.tx.run("drop_declaration", agent=agent, owner=owner, node=row.node)
-            else:
+    for (agent, owner), rows in stored.items():
+        living, awaited = [row for row in rows if row.alive], set[str]()
+        declared = {name for row in living for name in json.loads(row.names)}
+        waits = len(living) > ((agent, owner) in starting)
+        for row in (row for row in rows if not row.alive):
+            gone_at, names = row.gone_at or turn.now, set(json.loads(row.names)) - declared
+            if waits and names and gone_at > turn.now - TIME_TO_RESTART:
                 turn.tx.run("mark_declarer_gone", agent=agent, owner=owner, node=row.node, at=gone_at)
-                counted.append(row)
-        names = {name for row in counted for name in json.loads(row.names)}
-        standing[agent, owner] = Standing(names, agreed=len({row.version for row in counted}) == 1)
+                awaited |= names
+            else:
+                turn.tx.run("drop_declaration", agent=agent, owner=owner, node=row.node)
+        if living:
+            standing[agent, owner] = Standing(declared, awaited, len({r.fingerprint for r in living}) == 1)
     return standing

@@ -15,6 +15,9 @@ from reactor.rows import ScheduleRow, Terms
 # Owners other than a declaring trigger. No trigger's name can hold the control character.
 AD_HOC, AGENT_MADE = "\x1fad-hoc", "\x1fagent"
 
+DEPLOY = "deploy"
+"""What pauses a schedule that no living replica declares, until one does again or it is pruned."""
+
 
 class Spec(msgspec.Struct, frozen=True, omit_defaults=True):
     kind: Literal["cron", "every", "at", "after"]

@@ -30,7 +30,8 @@ SELECT * FROM schedules WHERE follows IN :ids AND follows IS NOT NULL AND paused
 -- name: busy_lanes
 -- A wake that can no longer start in time is in nobody's way.
 SELECT lane FROM wakes
-WHERE lane IN :lanes AND lane IS NOT NULL AND (started_at IS NOT NULL OR start_by IS NULL OR start_by >= :now)
+WHERE lane IN :lanes AND lane IS NOT NULL
+    AND (state = 'running' OR started_at IS NOT NULL OR start_by IS NULL OR start_by >= :now)
 
 -- name: drop_unstarted
 DELETE FROM wakes WHERE state = 'scheduled' AND rank = 1 AND schedule = :id AND started_at IS NULL
@@ -53,8 +54,9 @@ UPDATE schedules SET consecutive_failures = (consecutive_failures + 1) * :failed
 WHERE id = :id AND consecutive_failures + :failed > 0
 
 -- name: declare
-INSERT INTO declarations VALUES (:agent, :owner, :node, :names, :version, NULL)
-ON CONFLICT (agent, owner, node) DO UPDATE SET names = excluded.names, version = excluded.version, gone_at = NULL
+INSERT INTO declarations VALUES (:agent, :owner, :node, :names, :fingerprint, NULL)
+ON CONFLICT (agent, owner, node) DO UPDATE
+SET names = excluded.names, fingerprint = excluded.fingerprint, gone_at = NULL
 
 -- name: declarations_of
 SELECT d.*, EXISTS (SELECT 1 FROM nodes n WHERE n.id = d.node) FROM declarations d WHERE d.agent IN :agents
@@ -66,9 +68,11 @@ DELETE FROM declarations WHERE agent = :agent AND owner = :owner AND node = :nod
 UPDATE declarations SET gone_at = :at WHERE agent = :agent AND owner = :owner AND node = :node
 
 -- name: undeclare
-DELETE FROM declarations WHERE agent = :name AND node = :node
+-- As if by a node that has gone.
+UPDATE declarations SET node = :nobody WHERE agent = :name AND node = :node
 
--- name: unsettled_calendars
-SELECT gone.agent, gone.owner FROM declarations gone JOIN declarations ours
-    ON ours.agent = gone.agent AND ours.owner = gone.owner AND ours.node = :node
+-- name: unsettled_agents
+SELECT gone.agent FROM declarations gone
 WHERE gone.node NOT IN (SELECT id FROM nodes) AND (gone.gone_at IS NULL OR gone.gone_at <= :before)
+    AND EXISTS (SELECT 1 FROM declarations ours WHERE ours.agent = gone.agent AND ours.node = :node)
+    AND EXISTS (SELECT 1 FROM nodes WHERE id = :node)

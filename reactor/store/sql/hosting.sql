@@ -68,8 +68,8 @@ UPDATE triggers SET problem = :problem WHERE id = :id
 -- name: recall
 SELECT key, value FROM memories WHERE owner = :owner
 
--- name: recall_each
-SELECT owner, value FROM memories WHERE owner IN :owners AND key = :key
+-- name: recall_one
+SELECT value FROM memories WHERE owner = :owner AND key = :key
 
 -- name: remember
 INSERT INTO memories VALUES (:owner, :key, :value) ON CONFLICT (owner, key) DO UPDATE SET value = excluded.value

@@ -12,7 +12,7 @@ CREATE TABLE declarations (
     owner TEXT,
     node TEXT,
     names TEXT NOT NULL,
-    version INTEGER NOT NULL,
+    fingerprint TEXT NOT NULL,
     gone_at DOUBLE PRECISION,
     PRIMARY KEY (agent, owner, node)
 );
