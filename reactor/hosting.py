@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from reactor.ids import joined
+from reactor.protocols import Transaction
 from reactor.roster import HostedAgent, HostedRecipient
 from reactor.rows import AgentRow, TriggerRow
 from reactor.turn import Turn
@@ -23,12 +24,12 @@ async def join(turn: Turn, *, alone: bool) -> None:
     turn.tx.run("add_node", node=turn.node)
     if alone:  # we hold the store's lock, so every other node is dead
         turn.tx.run("drop_other_nodes", node=turn.node)
-        clear_orphans(turn)
+        clear_orphans(turn.tx)
 
 
-def clear_orphans(turn: Turn) -> None:
+def clear_orphans(tx: Transaction) -> None:
     for query in ORPHANS:
-        turn.tx.run(query)
+        tx.run(query)
 
 
 async def introduce_recipients(turn: Turn, people: Sequence[HostedRecipient]) -> None:

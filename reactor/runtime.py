@@ -164,7 +164,7 @@ class Runtime:
             if self.waking:
                 await self._stages["recover"](turn)
                 turn.tx.hint(turn.node, [*_POLLED, "unpark"])
-            hosting.clear_orphans(turn)
+            hosting.clear_orphans(turn.tx)
 
         with suppress(StoreError):
             await self.writer.call(leave)

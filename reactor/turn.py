@@ -59,7 +59,7 @@ class Turn:
         return self._days[zone]
 
     def count(self, agent: str, zone: ZoneInfo, figure: str, amount: Any = 1) -> None:
-        self._figures[agent, self._days.get(zone) or self.day(zone)][figure] += amount
+        self._figures[agent, self.day(zone)][figure] += amount
 
     def count_wake(self, agent: str, zone: ZoneInfo, wake_id: str) -> None:
         self.count(agent, zone, "wakes")

@@ -43,8 +43,7 @@ async def copy_store(path: str | os.PathLike[str], url: str) -> dict[str, int]:
             await new.execute(
                 "SELECT setval(pg_get_serial_sequence('journal', 'line'), max(line)) FROM journal"
             )
-            for query in hosting.ORPHANS:  # or what a crashed process had claimed would stay claimed
-                tx.run(query)
+            hosting.clear_orphans(tx)  # or what a crashed process had claimed would stay claimed
         return counts
     finally:
         await source.close()

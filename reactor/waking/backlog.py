@@ -19,12 +19,6 @@ class Backlog:
         """The last count and all that was admitted since."""
         self._counted_at = self._counted_after = -math.inf
 
-    def surely_fits(self, events: int) -> bool:
-        """If so, they are admitted."""
-        if fits := self._at_most < LARGEST:
-            self._at_most += events
-        return fits
-
     async def admit(self, events: int, *, alarming: bool) -> None:
         """Alarms have room of their own, since a flood must not shut them out."""
         limit = LARGEST * (2 if alarming else 1)

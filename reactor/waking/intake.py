@@ -65,14 +65,13 @@ class Intake:
         """Returns the events' ids after the commit; for a repeated key, the id that it had the first time."""
         arrival.data = [_checked_data(event) for event in arrival.events]
         arrival.lanes = [_lane(arrival, event) for event in arrival.events]
-        if not self._backlog.surely_fits(len(arrival.events)):
-            alarming = any(_urgency(arrival, event) == ALARM for event in arrival.events)
-            await self._backlog.admit(len(arrival.events), alarming=alarming)
+        alarming = any(_urgency(arrival, event) == ALARM for event in arrival.events)
+        await self._backlog.admit(len(arrival.events), alarming=alarming)
         return await self._writer.submit(self._store, arrival)
 
     async def _store(self, turn: Turn, arrivals: list[Arrival]) -> list[list[str]]:
         pairs = [(arrival, event) for arrival in arrivals for event in arrival.events]
-        known = await known_events(turn.tx, [name for a, e in pairs if e.key and (name := _identity(a, e))])
+        known = await known_events(turn.tx, [name for a, e in pairs if (name := _identity(a, e))])
         lanes = list({lane for arrival in arrivals for lane in arrival.lanes if lane})
         wakes = await turn.tx.fetch(
             WakeRow, "open_wakes", lanes=lanes, most=LARGEST_WAKE, all=int(not turn.shared)

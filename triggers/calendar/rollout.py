@@ -71,7 +71,8 @@ async def settle(turn: Turn, agents: Collection[str], starting: Collection[Key] 
     for (agent, owner), rows in stored.items():
         living, awaited = [row for row in rows if row.alive], set[str]()
         declared = {name for row in living for name in json.loads(row.names)}
-        waits = len(living) > ((agent, owner) in starting)
+        starts_alone = (agent, owner) in starting and len(living) == 1
+        waits = bool(living) and not starts_alone
         for row in (row for row in rows if not row.alive):
             gone_at, names = row.gone_at or turn.now, set(json.loads(row.names)) - declared
             if waits and names and gone_at > turn.now - TIME_TO_RESTART:
