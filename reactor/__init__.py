@@ -2,11 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from reactor import lazy
-from reactor.agent import Agent, Recipient
-from reactor.api.lifecycle import TickReport
+from reactor import _lazy
+from reactor.agents.agent import Agent, Recipient
 from reactor.app import Reactor
-from reactor.budget import Budget
+from reactor.commands.lifecycle import TickReport
 from reactor.errors import (
     BacklogFull,
     ConfigError,
@@ -16,21 +15,23 @@ from reactor.errors import (
     SinkError,
     StoreError,
 )
-from reactor.levers import Policy
-from reactor.records import ActionClass, Event, JournalLine, Message, Reply, Wake
-from reactor.replies.reading import read_reply
-from reactor.tools import tool
+from reactor.model.budget import Budget
+from reactor.model.policy import Policy
+from reactor.model.records import ActionClass, Event, JournalLine, Message, Reply, Wake
+from reactor.schedules.manage import Schedule
+from reactor.silence.classify import read_reply
+from reactor.tools.base import tool
 from reactor.triggers import After, At, BusinessDays, Calendar, Cron, Every, Retry
 from reactor.triggers.agents import AgentTools
-from reactor.triggers.calendar.operating import Schedule
 from reactor.triggers.calendar.tools import CalendarTools
 
 if TYPE_CHECKING:
-    from reactor.sandbox import Sandbox
-    from reactor.toolsets import CommandTool, McpTools
+    from reactor.system.sandbox import Sandbox
+    from reactor.tools.command import CommandTool
+    from reactor.tools.mcp import McpTools
 else:
-    __getattr__ = lazy.exports(
-        __name__, {"CommandTool": "toolsets", "McpTools": "toolsets", "Sandbox": "sandbox"}
+    __getattr__ = _lazy.exports(
+        __name__, {"CommandTool": "tools.command", "McpTools": "tools.mcp", "Sandbox": "system.sandbox"}
     )
 
 __all__ = [

@@ -1,10 +1,10 @@
 """The reactor, as a program sees it."""
 
-from reactor.api.events import Events
-from reactor.api.learning import Learning
-from reactor.api.reports import Reports
-from reactor.api.schedules import Schedules
-from reactor.api.web import Web
+from reactor.commands.events import Events
+from reactor.commands.learning import Learning
+from reactor.commands.reports import Reports
+from reactor.commands.schedules import Schedules
+from reactor.commands.web import Web
 
 
 class Reactor(Events, Learning, Reports, Schedules, Web):

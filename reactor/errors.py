@@ -2,6 +2,8 @@
 
 from datetime import timedelta
 
+from reactor.text import storable
+
 
 class ReactorError(Exception):
     """The root of our errors. Its text is meant for a person and holds no secret."""
@@ -55,8 +57,3 @@ def describe(error: BaseException) -> str:
     except Exception:  # its own __str__ is broken
         text = type(error).__name__
     return storable(" ".join(text.split()).removesuffix(":")[:2000])
-
-
-def storable(text: str) -> str:
-    """Text that any database takes: lone surrogates and NULs are spelled out."""
-    return text.encode(errors="backslashreplace").decode().replace("\0", "\\x00")

@@ -9,9 +9,9 @@ from datetime import UTC, datetime, timedelta
 
 import anyio
 
-from reactor.activity import Activity
 from reactor.errors import ConfigError
-from reactor.protocols import Timer
+from reactor.model.activity import Activity
+from reactor.model.protocols import Timer
 
 __all__ = ["FakeClock"]
 

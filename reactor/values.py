@@ -1,6 +1,5 @@
 """The small values that settings are made of, and how each is checked."""
 
-import difflib
 import math
 import os
 import re
@@ -10,7 +9,7 @@ from typing import Annotated
 from zoneinfo import ZoneInfo, available_timezones
 
 from reactor.errors import ConfigError
-from reactor.errors import storable as storable
+from reactor.text import suggest
 
 Duration = timedelta | float | str
 """A timedelta, a number of seconds, or text such as "45m" or "1h30m"."""
@@ -119,30 +118,8 @@ def choice(value: str, what: str, allowed: Iterable[str]) -> str:
     return value
 
 
-def suggest(word: str, known: Iterable[str]) -> str:
-    """ " Did you mean …?" if a known word is close, else nothing."""
-    spelling = {name.lower(): name for name in known}
-    close = difflib.get_close_matches(word.lower(), spelling, 1)
-    return f" Did you mean {spelling[close[0]]!r}?" if close else ""
-
-
-def clip(text: str, longest: int) -> str:
-    return text if len(text) <= longest else text[: longest - 1] + "…"
-
-
-def one_line(text: str, longest: int) -> str:
-    return clip(" ".join(text[: longest * 4].split()), longest)
-
-
 def moment(seconds: float | None, zone: tzinfo) -> datetime | None:
     return None if seconds is None else datetime.fromtimestamp(seconds, zone)
-
-
-def printable(text: str) -> str:
-    """Text that cannot steer a terminal."""
-    return re.sub(
-        r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: f"\\x{ord(found[0]):02x}", text.replace("\r\n", "\n")
-    )
 
 
 def address(text: str, what: str) -> tuple[str, int]:

@@ -5,11 +5,11 @@ import os
 from pathlib import Path
 from typing import Unpack
 
-from reactor import calling
 from reactor.errors import SinkError
-from reactor.records import Message
+from reactor.model.records import Message
 from reactor.sinks.options import Routed, SinkOptions
-from reactor.sinks.shapes import record
+from reactor.sinks.payload import record
+from reactor.system import user_code
 from reactor.values import Location
 
 
@@ -23,7 +23,7 @@ class File(Routed):
         for separator in "\x85\u2028\u2029":  # some readers split lines at these too
             line = line.replace(separator, f"\\u{ord(separator):04x}")
         try:
-            await calling.call(self._append, f"{line}\n".encode())
+            await user_code.call(self._append, f"{line}\n".encode())
         except OSError as error:
             raise SinkError(f"cannot write {self.path}: {error.strerror}") from error
 

@@ -6,10 +6,10 @@ from typing import Unpack
 import msgspec
 
 from reactor.errors import SinkError
-from reactor.records import Message
-from reactor.sinks import posting, shapes
+from reactor.model.records import Message
+from reactor.sinks import http, payload
 from reactor.sinks.options import Routed, SinkOptions
-from reactor.sinks.parts import Parts
+from reactor.sinks.split import Parts
 from reactor.values import Address, Secret
 
 # Past 4,096 bytes a message becomes an attachment. Counting it as JSON keeps the request small too.
@@ -26,30 +26,30 @@ class Ntfy(Routed):
         **options: Unpack[SinkOptions],
     ) -> None:
         super().__init__(**options)
-        self._topic = posting.secret_like(
+        self._topic = http.secret_like(
             topic,
             r"[-_A-Za-z0-9]{1,64}",
             "topic must be 1 to 64 letters, digits, - or _; the server's address goes into base_url",
         )
         self._token = ""
         if token is not None:
-            self._token = posting.secret_like(token, r"[!-~]+", 'token must be one word, such as "tk_…"')
-        self._url = posting.base_address(base_url) + "/"
+            self._token = http.secret_like(token, r"[!-~]+", 'token must be one word, such as "tk_…"')
+        self._url = http.base_address(base_url) + "/"
         self._parts = Parts(_MOST_BYTES, lambda text: len(msgspec.json.encode(text)))
 
     async def send(self, message: Message) -> None:
         await self._parts.send(message, partial(self._publish, message))
 
     async def _publish(self, message: Message, text: str, number: int, total: int) -> None:
-        title = shapes.title(message) + (f" ({number}/{total})" if total > 1 else "")
+        title = payload.title(message) + (f" ({number}/{total})" if total > 1 else "")
         body = {"topic": self._topic, "title": title, "message": text, "priority": message.urgency}
         headers = {"Authorization": f"Bearer {self._token}"} if self._token else None
-        answer = await posting.post("ntfy", self._url, msgspec.json.encode(body), headers)
+        answer = await http.post("ntfy", self._url, msgspec.json.encode(body), headers)
         if not answer.ok:
             said = answer.quote("error", self._topic, self._token)
             fix = ". Check the token, and that it may write to the topic." * (answer.status in (401, 403))
             raise SinkError(
-                f"ntfy answered {posting.spell_status(answer.status)}{said and ': '}{said}{fix}",
-                permanent=posting.is_final(answer.status),
+                f"ntfy answered {http.spell_status(answer.status)}{said and ': '}{said}{fix}",
+                permanent=http.is_final(answer.status),
                 retry_after=answer.retry_after,
             )

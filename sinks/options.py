@@ -3,7 +3,7 @@
 from typing import TypedDict, Unpack
 
 from reactor import values
-from reactor.trigger import refuse_unknown
+from reactor.agents.trigger import refuse_unknown
 
 
 class SinkOptions(TypedDict, total=False):

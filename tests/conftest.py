@@ -6,6 +6,7 @@ import pytest
 from reactor import Reactor
 from reactor.testing import FakeClock
 from tests import postgres
+from tests.cli.harness import Cli
 from tests.support import NO_LEVERS, Inbox, at
 
 
@@ -69,3 +70,11 @@ def reactor(store, clock, inbox):
         return Reactor(*agents, **usual | options)
 
     return make
+
+
+@pytest.fixture
+def cli(tmp_path):
+    cli = Cli(tmp_path)
+    yield cli
+    for each in cli.started:
+        each.kill()

@@ -16,7 +16,7 @@ from types import ModuleType, SimpleNamespace
 import pytest
 from markdown_it import MarkdownIt
 
-from reactor.cli.workspace import Workspace
+from reactor.workspace.workspace import Workspace
 
 ROOT = Path(__file__).parent.parent
 

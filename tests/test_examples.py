@@ -17,9 +17,9 @@ from types import SimpleNamespace
 import pytest
 
 from reactor import Agent, Policy
-from reactor.cli.workspace import Workspace
 from reactor.testing import FakeClock
 from reactor.triggers import Heartbeat
+from reactor.workspace.workspace import Workspace
 from tests.support import DAY, HOUR, MINUTE, at, lines
 
 pytestmark = pytest.mark.anyio

@@ -4,7 +4,7 @@ import inspect
 import pkgutil
 from pathlib import Path
 
-from reactor.cli import hints
+from reactor.workspace import signatures
 
 MODULES = ("reactor", "reactor.engines", "reactor.sinks", "reactor.testing", "reactor.triggers")
 # Of the other classes, the methods are for the reactor to call.
@@ -22,7 +22,7 @@ def arguments(function):
         return ""
     kinds = {name: each.kind for name, each in inspect.signature(function).parameters.items()}
     try:
-        names = [*hints.parameters(function)]
+        names = [*signatures.parameters(function)]
     except NameError:  # its result's type is imported only for type checkers
         names = [*kinds]
     positional = inspect.Parameter.POSITIONAL_OR_KEYWORD

@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from reactor import lazy
+from reactor import _lazy
 from reactor.triggers.agents import Subscribe
-from reactor.triggers.calendar.declaring import Calendar
 from reactor.triggers.calendar.entries import After, At, BusinessDays, Cron, Every, Retry
+from reactor.triggers.calendar.trigger import Calendar
 from reactor.triggers.heartbeat.trigger import Heartbeat
 from reactor.triggers.stream import Stream
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from reactor.triggers.threshold.trigger import Threshold
     from reactor.triggers.webhook.trigger import Webhook
 else:
-    __getattr__ = lazy.exports(
+    __getattr__ = _lazy.exports(
         __name__, {"Files": "files.trigger", "Threshold": "threshold.trigger", "Webhook": "webhook.trigger"}
     )
 

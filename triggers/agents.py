@@ -5,10 +5,10 @@ from fnmatch import fnmatchcase
 from typing import Unpack
 
 from reactor import values
+from reactor.agents.trigger import Trigger, TriggerOptions
 from reactor.errors import ConfigError
-from reactor.records import ActionClass, Event, Sender
-from reactor.tools import Binding, Tool, Toolset, from_function, tool
-from reactor.trigger import Trigger, TriggerOptions
+from reactor.model.records import ActionClass, Event, Sender
+from reactor.tools.base import Binding, Tool, Toolset, from_function, tool
 
 
 class Subscribe(Trigger):

@@ -3,9 +3,9 @@
 from collections.abc import AsyncIterable, Callable
 from typing import Unpack
 
+from reactor.agents.trigger import Context, Trigger, TriggerOptions
 from reactor.errors import BacklogFull, ConfigError, StoreError
-from reactor.records import Event
-from reactor.trigger import Context, Trigger, TriggerOptions
+from reactor.model.records import Event
 
 Source = AsyncIterable[Event] | Callable[[], AsyncIterable[Event]]
 

@@ -1,1 +1,1 @@
-"""From a nudge to a receipt."""
+"""From a nudge to a queued message: the policy and the weekly review."""

@@ -4,7 +4,7 @@ import hashlib
 import re
 import unicodedata
 
-from reactor.ids import joined
+from reactor.model.ids import joined
 
 # Punctuation counts where it is part of a number: "-2" is not "2", and "1.5" is not "15".
 _NUMBER = re.compile(r"((?<!\w)[-−](?=\d)|(?<=\d)(?:[.,:/-]| +)(?=\d))")

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from reactor import cron, values
+from reactor import cron
+from reactor.agents.registry import HostedRecipient, Roster
 from reactor.attention import routing
 from reactor.attention.matters import gist
 from reactor.attention.state import read_attention
-from reactor.levers import quiet_hours_for
-from reactor.roster import HostedRecipient, Roster
-from reactor.rows import MessageRow, NudgeRow, RecipientRow
-from reactor.turn import Turn
+from reactor.kernel.turn import Turn
+from reactor.model.policy import quiet_hours_for
+from reactor.store.rows import MessageRow, NudgeRow, RecipientRow
+from reactor.text import one_line
 
 URGENCY = 2
 _AT_ONCE = 200
@@ -109,7 +110,7 @@ def _item(nudge: NudgeRow, now: datetime) -> ReviewItem:
 def _groups(items: Sequence[ReviewItem]) -> list[str]:
     groups = defaultdict(list)
     for item in items:
-        text = values.one_line(item.text, _LONGEST_ITEM)
+        text = one_line(item.text, _LONGEST_ITEM)
         whole = f" (reactor why {item.id})" * (len(item.text) > _LONGEST_ITEM)
         flag = f"[{item.flag}] " if item.flag else ""
         groups[" / ".join(filter(None, [item.agent, item.topic]))].append(

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 
 from reactor import values
+from reactor.agents.registry import HostedRecipient
 from reactor.errors import ConfigError
-from reactor.ids import joined
-from reactor.protocols import Sink
-from reactor.records import ALARM
-from reactor.roster import HostedRecipient
-from reactor.rows import DeliveryRow, MessageRow
-from reactor.turn import Turn
+from reactor.kernel.turn import Turn
+from reactor.model.ids import joined
+from reactor.model.protocols import Sink
+from reactor.model.records import ALARM
+from reactor.store.rows import DeliveryRow, MessageRow
 
 
 def _least(sink: Sink) -> int:

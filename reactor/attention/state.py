@@ -5,8 +5,8 @@ from zoneinfo import ZoneInfo
 
 import msgspec
 
-from reactor import values
-from reactor.rows import NudgeRow
+from reactor.store.rows import NudgeRow
+from reactor.text import one_line
 
 ALARMS_BEFORE_MERGING = 3
 _REMEMBERED = 12
@@ -58,7 +58,7 @@ class Attention(msgspec.Struct, omit_defaults=True):
         self.alarms = [*self.alarms, now][-ALARMS_BEFORE_MERGING:]
 
     def remember(self, nudge: NudgeRow) -> None:
-        said = Said(nudge.at, nudge.topic, values.one_line(nudge.text, 140))
+        said = Said(nudge.at, nudge.topic, one_line(nudge.text, 140))
         self.said = [*(old for old in self.said if old.text != said.text), said][-_REMEMBERED:]
 
 

@@ -9,18 +9,20 @@ import typer
 
 from reactor.cli import (
     attention,
+    doctor,
     emit,
     init,
     learning,
     mcp,
     open,
-    operating,
     plan,
-    reporting,
+    reports,
     run,
     safety,
     schedule,
+    service,
     simulate,
+    store,
 )
 from reactor.cli.common import WorkspaceOption, warn
 from reactor.errors import ReactorError
@@ -29,9 +31,9 @@ COMMANDS: list[Callable[..., None]] = [
     init.init,
     run.run,
     emit.emit,
-    reporting.status,
-    reporting.log,
-    reporting.why,
+    reports.status,
+    reports.log,
+    reports.why,
     open.open,
     attention.review,
     attention.snooze,
@@ -51,15 +53,15 @@ COMMANDS: list[Callable[..., None]] = [
     plan.plan,
     simulate.simulate,
     mcp.mcp,
-    operating.service,
-    operating.doctor,
-    operating.backup,
+    service.service,
+    doctor.doctor,
+    store.backup,
 ]
 
 
 GROUPS = {
     "schedule": ("Look at the calendar and change it.", schedule.COMMANDS),
-    "store": ("Move the store.", {"copy": operating.copy}),
+    "store": ("Move the store.", {"copy": store.copy}),
 }
 
 

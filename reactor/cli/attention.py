@@ -11,17 +11,16 @@ import anyio
 import typer
 
 from reactor import values
-from reactor.agent import DEFAULT_RECIPIENT
-from reactor.cli import control
+from reactor.agents.agent import DEFAULT_RECIPIENT
 from reactor.cli.common import JsonOption, WorkspaceOption, emit_json, print_table, say
-from reactor.cli.reporting import has_store, read_store
-from reactor.cli.workspace import Workspace
+from reactor.daemon import control
 from reactor.errors import NotFound
-from reactor.ids import last_name
-from reactor.protocols import Transaction
-from reactor.reports.narrate import counted, plain
-from reactor.reports.tracing import identify
-from reactor.rows import DeliveryRow
+from reactor.model.ids import last_name
+from reactor.reports.lookup import identify
+from reactor.store.protocol import Transaction
+from reactor.store.rows import DeliveryRow
+from reactor.text import counted, plain
+from reactor.workspace.workspace import Workspace, has_store, read_store
 
 RecipientOption = Annotated[str, typer.Option("--recipient", metavar="NAME", help="Which person.")]
 Topic = Annotated[str, typer.Argument(help="The topic, in any case.")]

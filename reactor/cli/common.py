@@ -1,21 +1,17 @@
 """What commands share: their common options, and printing that keeps people's text as text."""
 
-import dataclasses
 import json
 import os
 import sys
-from collections.abc import Iterable, Mapping, Sequence
-from datetime import date, time, timedelta
-from enum import Enum
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
-from zoneinfo import ZoneInfo
 
-import msgspec
 import typer
 
-from reactor import Schedule, values
+from reactor.commands.wire import jsonable
 from reactor.errors import ReactorError
+from reactor.text import printable
 
 
 def _or_the_one_before(context: typer.Context, folder: Path | None) -> Path | None:
@@ -41,39 +37,16 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 def reach(folder: Path | None, method: str, /, **args: Any) -> tuple[Any, bool]:
     """A Reactor method's result, shaped as JSON, and whether a daemon gave it."""
-    from reactor.cli import control
+    from reactor.daemon import control
 
     return control.reach(folder, method, **args)
 
 
 def refuse_agents() -> None:
-    from reactor.processes import STARTED_BY_US
+    from reactor.system.subprocesses import STARTED_BY_US
 
     if os.environ.get(STARTED_BY_US):
         raise ReactorError("only a person can do this, and this command was started by the reactor")
-
-
-def jsonable(value: object) -> Any:
-    """Records become objects, times ISO 8601, durations seconds, and enums their lower-case names."""
-    if isinstance(value, Enum):
-        return value.name.lower()
-    if isinstance(value, date | time):
-        return value.isoformat()
-    if isinstance(value, timedelta):
-        return value.total_seconds()
-    if isinstance(value, os.PathLike | ZoneInfo):
-        return str(value)
-    if dataclasses.is_dataclass(value):
-        names = [field.name for field in dataclasses.fields(value) if not field.name.startswith("_")]
-        names += ["when"] * isinstance(value, Schedule)
-        return {name: jsonable(getattr(value, name)) for name in names}
-    if isinstance(value, msgspec.Struct):
-        return jsonable(msgspec.structs.asdict(value))
-    if isinstance(value, Mapping):
-        return {jsonable(key): jsonable(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | set | frozenset):
-        return [jsonable(item) for item in value]
-    return value
 
 
 def emit_json(value: object, *, indent: int | None = 2) -> None:
@@ -82,11 +55,11 @@ def emit_json(value: object, *, indent: int | None = 2) -> None:
 
 
 def say(text: str = "") -> None:
-    print(values.printable(text), flush=True)
+    print(printable(text), flush=True)
 
 
 def warn(text: str) -> None:
-    print(values.printable(text), file=sys.stderr, flush=True)
+    print(printable(text), file=sys.stderr, flush=True)
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -101,4 +74,8 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
 
 
 def _cell(value: object) -> str:
-    return "-" if value is None else values.printable(" ".join(str(value).split()))
+    return "-" if value is None else printable(" ".join(str(value).split()))
+
+
+def absolute(path: Path) -> Path:
+    return Path(os.path.expanduser(path)).absolute()

@@ -8,7 +8,7 @@ import typer
 
 from reactor.cli.common import JsonOption, WorkspaceOption, emit_json, reach, say, warn
 from reactor.errors import ConfigError
-from reactor.records import LONGEST_TEXT
+from reactor.model.records import LONGEST_TEXT
 
 
 def emit(

@@ -100,7 +100,7 @@ def init(
     folder: WorkspaceOption = None,
 ) -> None:
     """Write a commented workspace. No file is ever overwritten."""
-    from reactor.cli.workspace import FILE, root_of
+    from reactor.workspace.workspace import FILE, root_of
 
     root = root_of(directory or folder)
     if os.path.lexists(root / FILE):

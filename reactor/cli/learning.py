@@ -8,15 +8,14 @@ from typing import Annotated, Any
 import anyio
 import typer
 
-from reactor.agent import DEFAULT_RECIPIENT
-from reactor.attention.ratings import VERDICTS, read_verdict
-from reactor.cli import control
+from reactor.agents.agent import DEFAULT_RECIPIENT
 from reactor.cli.attention import RecipientOption
 from reactor.cli.common import AgentOption, JsonOption, WorkspaceOption, emit_json, print_table, say, warn
-from reactor.cli.reporting import has_store, read_store
-from reactor.cli.workspace import Workspace
+from reactor.daemon import control
 from reactor.errors import ConfigError
-from reactor.reports.narrate import counted, plain, safe
+from reactor.learning.ratings import VERDICTS, read_verdict
+from reactor.text import counted, plain, safe
+from reactor.workspace.workspace import Workspace, has_store, read_store
 
 DaysOption = Annotated[int, typer.Option(min=1, max=3660, help="How many days back.")]
 Record = dict[str, Any]
@@ -142,8 +141,8 @@ def calibrate(
     folder: WorkspaceOption = None,
 ) -> None:
     """Replay what you rated under other settings, and propose a change. It changes nothing."""
-    from reactor.attention.replay import History, read_history
-    from reactor.reports.advice import advice_lines, advise
+    from reactor.learning.advice import advice_lines, advise
+    from reactor.learning.replay import History, read_history
 
     workspace = Workspace.load(folder)
     person, history = workspace.reactor(live=False)._roster.recipient(recipient), History()

@@ -20,8 +20,8 @@ def mcp(
         raise ConfigError("this needs the mcp extra: pip install 'agent-reactor[mcp]'")
     import anyio
 
-    from reactor.cli.mcp_server import Tools, serve
-    from reactor.cli.workspace import Workspace
+    from reactor.mcp_server import Tools, serve
+    from reactor.workspace.workspace import Workspace
 
     workspace = Workspace.load(folder)
     if agent is None and len(workspace.agents) != 1:

@@ -22,8 +22,8 @@ def open(
     folder: WorkspaceOption = None,
 ) -> None:
     """Print a link that logs you in to the dashboard, and open it in your browser."""
-    from reactor.cli import control
-    from reactor.cli.workspace import Workspace, root_of
+    from reactor.daemon import control
+    from reactor.workspace.workspace import Workspace, root_of
 
     refuse_agents()
     try:

@@ -84,12 +84,12 @@ def _source(file: Path | None, agent: str | None, folder: Path | None) -> _Sourc
 
 def _heartbeats(folder: Path | None) -> tuple[dict[str | None, str], list[_Source]]:
     """Each agent's zone, with the workspace's own under None, and the heartbeat files."""
-    from reactor.cli import loader, settings, workspace
-    from reactor.cli.building import Builder
     from reactor.triggers import Heartbeat
+    from reactor.workspace import loader, toml_file, workspace
+    from reactor.workspace.builder import Builder
 
     root = workspace.root_of(folder)
-    agents, options = loader.assemble(settings.read(root / workspace.FILE), Builder(root, live=False))
+    agents, options = loader.assemble(toml_file.read(root / workspace.FILE), Builder(root, live=False))
     people = {person.name: person.tz for person in options["recipients"]}
     zones = {None: options["tz"]} | {
         each.name: people.get(each.recipient) or options["tz"] for each in agents

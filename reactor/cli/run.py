@@ -16,11 +16,11 @@ import typer
 from reactor import Reactor, TickReport, values
 from reactor.cli.common import JsonOption, WorkspaceOption, emit_json, say
 from reactor.errors import ConfigError, ReactorError, StoreError
-from reactor.journal import Subscription
-from reactor.rows import ScheduleRow
+from reactor.kernel.journal import Subscription
+from reactor.store.rows import ScheduleRow
 
 if TYPE_CHECKING:
-    from reactor.cli.workspace import Workspace
+    from reactor.workspace.workspace import Workspace
 
 
 def run(
@@ -29,7 +29,7 @@ def run(
     folder: WorkspaceOption = None,
 ) -> None:
     """Wake the agents and deliver what they say, until SIGTERM or Ctrl-C."""
-    from reactor.cli.workspace import FILE, Workspace
+    from reactor.workspace.workspace import FILE, Workspace
 
     if as_json and not once:
         raise ConfigError(
@@ -62,8 +62,8 @@ def _done(report: TickReport) -> str:
 
 
 async def _serve(workspace: "Workspace", app: Reactor) -> TickReport | None:
-    from reactor.cli import control
-    from reactor.serving import until_signal
+    from reactor.daemon import control
+    from reactor.runtime.signals import until_signal
 
     lines = app.journal()
 
@@ -101,7 +101,7 @@ def _started(workspace: "Workspace", url: str | None) -> str:
 
 
 async def _once(workspace: "Workspace", app: Reactor) -> TickReport | None:
-    from reactor.cli import control
+    from reactor.daemon import control
 
     lines = app.journal()
     # A round can be long, and its own engines may run `reactor emit`. A daemon's socket is left alone.

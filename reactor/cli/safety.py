@@ -90,6 +90,6 @@ def _answer(method: str, id: str, as_json: bool, folder: Path | None) -> None:
 
 
 def _the_call(request: dict[str, Any]) -> str:
-    from reactor.waking.requests import exactly
+    from reactor.safety.approval_requests import exactly
 
     return f"{request['tool']} {exactly(json.dumps(request['arguments']))}"

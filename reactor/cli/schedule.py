@@ -6,7 +6,6 @@ from typing import Annotated, Any
 
 import typer
 
-from reactor import values
 from reactor.cli.common import (
     AgentOption,
     JsonOption,
@@ -18,6 +17,7 @@ from reactor.cli.common import (
     warn,
 )
 from reactor.errors import ConfigError
+from reactor.text import clip
 
 Name = Annotated[str, typer.Argument(help="The schedule's name.")]
 Record = dict[str, Any]
@@ -36,7 +36,7 @@ def list_(agent: AgentOption = None, as_json: JsonOption = False, folder: Worksp
         print_table(
             headings,
             (
-                [r["agent"], r["name"], values.clip(r["when"], 60), _next(r), *(r[c] for c in counters)]
+                [r["agent"], r["name"], clip(r["when"], 60), _next(r), *(r[c] for c in counters)]
                 for r in records
             ),
         )

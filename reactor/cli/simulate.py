@@ -12,7 +12,7 @@ import typer
 from reactor.cli.common import JsonOption, WorkspaceOption, emit_json, print_table, say, warn
 
 if TYPE_CHECKING:
-    from reactor.cli.simulation import Simulated
+    from reactor.simulation.run import Simulated
 
 
 def simulate(
@@ -31,9 +31,9 @@ def simulate(
     """Run the workspace through a week on a fake clock. It sends nothing and keeps nothing."""
     sys.dont_write_bytecode = True  # or importing an engine would leave a __pycache__ in the workspace
 
-    from reactor.cli.scenario import read_scenario
-    from reactor.cli.simulation import Simulation
-    from reactor.cli.stand_ins import load_stage
+    from reactor.simulation.fakes import load_stage
+    from reactor.simulation.run import Simulation
+    from reactor.simulation.scenario import read_scenario
 
     stage = load_stage(folder, live=live)
     script = read_scenario(scenario, stage.app._roster, stage.zone, start=start, days=days)
@@ -50,8 +50,8 @@ def simulate(
 
 
 def _show(found: "Simulated") -> None:
-    from reactor.cli import timeline
     from reactor.reports import figures_text
+    from reactor.simulation import timeline
 
     say(f"Simulated {found.start:%a %Y-%m-%d %H:%M} to {found.end:%a %Y-%m-%d %H:%M}, in {found.timezone}.")
     say("\n".join([*timeline.as_text(found.timeline), ""]))

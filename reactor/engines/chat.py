@@ -8,12 +8,13 @@ from typing import Any
 import msgspec
 
 from reactor import values
-from reactor.engines import calls
-from reactor.engines.answers import Completion
+from reactor.engines import tool_calls
 from reactor.engines.endpoint import Endpoint
+from reactor.engines.response import Completion
 from reactor.errors import ConfigError, EngineError
-from reactor.records import Wake
-from reactor.replies.reading import read_reply
+from reactor.model.records import Wake
+from reactor.silence.classify import read_reply
+from reactor.text import storable
 from reactor.values import Duration, Secret
 
 log = logging.getLogger(__name__)
@@ -112,9 +113,9 @@ class Chat:
     async def _work(self, wake: Wake) -> str:
         """The tool loop. It sends no schema: beside tools, servers refuse one or let it block every call."""
         tools = {tool.__name__: tool for tool in wake.tools}
-        prompt = values.storable(f"{wake.prompt}\n\n{_TOOLS_IN_WORDS}\n{_REPLY_IN_WORDS}")
+        prompt = storable(f"{wake.prompt}\n\n{_TOOLS_IN_WORDS}\n{_REPLY_IN_WORDS}")
         messages: list[dict[str, Any]] = [{"role": "user", "content": prompt}]
-        request = {"messages": messages, "tools": [calls.declare(tool) for tool in tools.values()]}
+        request = {"messages": messages, "tools": [tool_calls.declare(tool) for tool in tools.values()]}
         for step in range(1, self._max_steps + 1):
             completion = await self._exchange(request, wake)
             if not completion.tool_calls:
@@ -122,14 +123,14 @@ class Chat:
                     raise EngineError("the model's reply has no content")
                 return completion.text
             if step < self._max_steps:  # no call runs whose result nobody would read
-                messages += await calls.answer(completion, step, tools, self._max_result_chars)
+                messages += await tool_calls.answer(completion, step, tools, self._max_result_chars)
         raise EngineError(
             f"the model still called tools after {self._max_steps} steps; raise max_steps, or narrow the task"
         )
 
     async def _rated(self, text: str, wake: Wake) -> str:
         """Ask for the urgency that a message lacks. Its words stay, so that asking again cannot lose it."""
-        reading = read_reply(values.storable(text))
+        reading = read_reply(storable(text))
         if not self._structured or reading.kind != "message" or reading.urgency:
             return text
         question = _RATING_IN_WORDS.format(message=msgspec.json.encode(reading.text).decode())
@@ -154,7 +155,7 @@ class Chat:
         """
         if len(text) > _LONGEST_JUDGED:
             return None  # A small context would drop a part unseen, and with it perhaps the alert.
-        question = _QUESTION.format(reply=msgspec.json.encode(values.storable(text)).decode())
+        question = _QUESTION.format(reply=msgspec.json.encode(storable(text)).decode())
         try:
             return _read_verdict(await self._ask(question, "verdict", _VERDICT, wake))
         except EngineError as error:
@@ -163,7 +164,7 @@ class Chat:
 
     async def _ask(self, prompt: str, name: str, form: dict[str, Any], wake: Wake) -> str:
         # One user message: some chat templates refuse a system role.
-        request: dict[str, Any] = {"messages": [{"role": "user", "content": values.storable(prompt)}]}
+        request: dict[str, Any] = {"messages": [{"role": "user", "content": storable(prompt)}]}
         if self._structured:
             request["response_format"] = _response_format(name, form)
         completion = await self._exchange(request, wake)

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 
 from reactor.errors import EngineError, ReactorError
-from reactor.programs import Program
-from reactor.quoting import redact
-from reactor.records import Wake
-from reactor.sandbox import Sandbox
+from reactor.model.records import Wake
+from reactor.system.program import Program
+from reactor.system.sandbox import Sandbox
+from reactor.text import redact
 from reactor.values import Location
 
 _SECRET = re.compile("KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH", re.IGNORECASE)

@@ -7,10 +7,10 @@ from typing import Any
 import anyio
 import msgspec
 
-from reactor import http_client, values
-from reactor.engines.answers import Answer
+from reactor.engines.response import Answer
 from reactor.errors import EngineError, ReactorError
-from reactor.quoting import quotable
+from reactor.system import http
+from reactor.text import clip, quotable
 
 LONGEST_WAIT = 60
 
@@ -50,7 +50,7 @@ class Endpoint:
     def __init__(self, base_url: str, api_key: str | None, retries: int, backoff: float) -> None:
         self._url = _completions_url(base_url)
         self.name, _, self._query = self._url.partition("?")
-        self._key = http_client.check_token(api_key, "api_key")
+        self._key = http.check_token(api_key, "api_key")
         self._retries = retries
         self._backoff = backoff
         self._dialect = _Dialect()
@@ -92,14 +92,14 @@ class Endpoint:
     async def _post(self, body: dict[str, Any]) -> Answer:
         import aiohttp
 
-        headers = {"Content-Type": "application/json", **http_client.bearer(self._key)}
+        headers = {"Content-Type": "application/json", **http.bearer(self._key)}
         data = msgspec.json.encode(body)
         try:
             # A slow model is bounded by the wake's timeout.
-            async with http_client.request(
+            async with http.request(
                 "POST", self._url, headers=headers, body=data, connect_within=10
             ) as response:
-                text = await http_client.read_text(response)
+                text = await http.read_text(response)
                 return Answer(response.status, response.headers, text, self._key)
         except ReactorError as error:
             raise EngineError(f"{self.name}: {error}") from None
@@ -109,12 +109,10 @@ class Endpoint:
             raise _Unreached(f"no answer; check that the server is running: {self._quote(error)}") from None
 
     def _quote(self, error: Exception) -> str:
-        return values.clip(quotable(str(error) or type(error).__name__, [self._key, self._query]), 300)
+        return clip(quotable(str(error) or type(error).__name__, [self._key, self._query]), 300)
 
 
 def _completions_url(base_url: str) -> str:
-    url = http_client.check_address(
-        base_url, "base_url", example="http://127.0.0.1:11434/v1", secret="api_key"
-    )
+    url = http.check_address(base_url, "base_url", example="http://127.0.0.1:11434/v1", secret="api_key")
     path = url.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
     return url._replace(path=path, fragment="").geturl()

@@ -7,13 +7,13 @@ from operator import attrgetter, itemgetter
 from typing import Any, Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
-from reactor import values
-from reactor.budget import Budget
-from reactor.protocols import Transaction
+from reactor.model.budget import Budget
 from reactor.reports.spend import Spend, spend
-from reactor.reports.views import grouped
-from reactor.rows import AgentRow, SwitchRow, TriggerRow, WakeRow
-from reactor.waking.switches import TRIAL
+from reactor.reports.steps import grouped
+from reactor.safety.switches import TRIAL
+from reactor.store.protocol import Transaction
+from reactor.store.rows import AgentRow, SwitchRow, TriggerRow, WakeRow
+from reactor.text import one_line
 
 # These kinds of trigger only declare schedules, so without any they wake nobody.
 _DECLARERS = ("calendar", "heartbeat")
@@ -154,7 +154,7 @@ def _problems(
 ) -> list[Problem]:
     found = []
     for switch in off:
-        reason = f": {values.one_line(switch.reason, 200)}" if switch.reason else ""
+        reason = f": {one_line(switch.reason, 200)}" if switch.reason else ""
         if switch.off_by == TRIAL:
             text = (
                 f"on trial after its cool-down: its next wake decides whether it stays on. Last error{reason}"

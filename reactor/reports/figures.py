@@ -9,9 +9,10 @@ from zoneinfo import ZoneInfo
 
 from reactor import values
 from reactor.errors import NotFound
-from reactor.protocols import Transaction
-from reactor.rows import AgentRow
-from reactor.turn import FIGURES
+from reactor.kernel.turn import FIGURES
+from reactor.store.protocol import Transaction
+from reactor.store.rows import AgentRow
+from reactor.text import suggest
 
 MOST_DAYS = 3660
 
@@ -54,7 +55,7 @@ async def read_report(
     values.whole(days, "days", 1, MOST_DAYS)
     zones = {row.id: row.zone for row in await tx.fetch(AgentRow, "all_agents")}
     if agent is not None and agent not in (*zones, *also):
-        raise NotFound(f"there is no agent {agent!r}.{values.suggest(str(agent), list(zones)[:200])}")
+        raise NotFound(f"there is no agent {agent!r}.{suggest(str(agent), list(zones)[:200])}")
     agents = list(zones) if agent is None else [agent]
     # Days are each recipient's own, so the last is that of whoever is furthest ahead.
     theirs = {zones[name] for name in agents if name in zones}

@@ -5,7 +5,7 @@ import io
 import unicodedata
 
 from reactor.reports.figures import Figures, Report
-from reactor.reports.narrate import plain
+from reactor.text import plain
 
 _COLUMNS = {
     "wakes": "WAKES",

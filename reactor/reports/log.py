@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from reactor.journal import read_line
-from reactor.protocols import Transaction
-from reactor.records import JournalLine
-from reactor.rows import JournalRow
+from reactor.kernel.journal import read_line
+from reactor.model.records import JournalLine
+from reactor.store.protocol import Transaction
+from reactor.store.rows import JournalRow
 
 _PAGE = 1000
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 from datetime import datetime, tzinfo
 from typing import Any
 
-from reactor import values
-from reactor.records import JournalLine
+from reactor.model.records import JournalLine
+from reactor.text import plain
 
 # By kind, or by kind and variant. A part in square brackets is left out when its detail is missing.
 _SENTENCES = {
@@ -74,7 +74,6 @@ _REASONS = {
 _NOT_WORTH_SAYING = {"events": 1, "attempt": 1}
 _LONGEST_DETAIL = 200
 _MOST_DETAILS = 12
-_UNSAFE = re.compile("[\ud800-\udfff\u202a-\u202e\u2066-\u2069]")  # also what turns a line's direction
 
 
 def narrate(line: JournalLine, zone: tzinfo) -> str:
@@ -98,26 +97,11 @@ def sentence(line: JournalLine, zone: tzinfo) -> str:
     return plain(line.kind.replace("_", " ") + (f" ({details})" if details else ""), 3000)
 
 
-def plain(text: str, longest: int) -> str:
-    """One line that cannot steer a terminal."""
-    text = re.sub(r"\s*[\n\r\t\v\f\x85\u2028\u2029]\s*", " ", text[: longest * 4].strip())
-    return safe(values.clip(text, longest))
-
-
-def safe(text: str) -> str:
-    """Any number of lines that cannot steer a terminal."""
-    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], values.printable(text))
-
-
 def when(time: datetime, today: datetime) -> str:
     """A time, with its date unless that is `today`'s."""
     time = time.astimezone(today.tzinfo)
     clock = f"{time:%H:%M:%S}".removesuffix(":00")
     return clock if time.date() == today.date() else f"{time:%a %Y-%m-%d} {clock}"
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count} {thing}{'s' * (count != 1)}"
 
 
 def _variant(detail: dict[str, Any]) -> object:

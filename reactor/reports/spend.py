@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from datetime import date, timedelta
 from typing import Any
 
-from reactor.budget import Budget
+from reactor.model.budget import Budget
 
 
 @dataclass(frozen=True, slots=True)

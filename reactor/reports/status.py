@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
 from reactor import values
-from reactor.budget import Budget
-from reactor.protocols import Transaction
+from reactor.model.budget import Budget
 from reactor.reports.agents import AgentStatus, agent_statuses
 from reactor.reports.spend import Spend, spend
-from reactor.reports.views import steps_about
-from reactor.rows import AgentRow, ApprovalRow, NudgeRow, RecipientRow
+from reactor.reports.steps import steps_about
+from reactor.store.protocol import Transaction
+from reactor.store.rows import AgentRow, ApprovalRow, NudgeRow, RecipientRow
+from reactor.text import one_line
 
 MOST_COUNTED = 1000
 """Queues that only a person empties are counted this far."""
@@ -117,7 +118,7 @@ async def _held(tx: Transaction, people: list[str], zone: tzinfo) -> list[Held]:
             id=nudge.id,
             agent=nudge.agent,
             recipient=nudge.recipient,
-            text=values.one_line(nudge.text, 200),
+            text=one_line(nudge.text, 200),
             urgency=nudge.urgency,
             rule=nudge.rule,
             until=values.moment(max(release[nudge.recipient], own.get(nudge.id) or 0) or None, zone),

@@ -5,9 +5,10 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from reactor.reports.agents import AgentStatus
-from reactor.reports.narrate import counted, plain, when
+from reactor.reports.narrate import when
 from reactor.reports.spend import Amounts, Spend
 from reactor.reports.status import MOST_COUNTED, SinkTrouble, Status
+from reactor.text import counted, plain
 
 HEADINGS = ["Agent", "State", "Tasks", "Last wake", "Next wake", "Today"]
 SPEND_HEADINGS = ["Spend", "Today", "This month"]

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
 from reactor import values
-from reactor.ids import last_name
-from reactor.protocols import Transaction
-from reactor.reports.tracing import identify, trace
-from reactor.reports.views import Step, grouped, steps_about
-from reactor.rows import DeliveryRow, EventRow, MessageRow, NudgeRow, WakeRow
+from reactor.model.ids import last_name
+from reactor.reports.lookup import identify, trace
+from reactor.reports.steps import Step, grouped, steps_about
+from reactor.store.protocol import Transaction
+from reactor.store.rows import DeliveryRow, EventRow, MessageRow, NudgeRow, WakeRow
+from reactor.text import clip
 
 _MOST_EVENTS = 10
 _LONGEST_EVENT = 2000
@@ -146,7 +147,7 @@ def _event(row: EventRow, zone: tzinfo) -> StoryEvent:
     return StoryEvent(
         id=row.id,
         at=datetime.fromtimestamp(row.at, zone),
-        text=values.clip(row.text, _LONGEST_EVENT),
+        text=clip(row.text, _LONGEST_EVENT),
         topic=row.topic,
         urgency=row.urgency,
         untrusted=bool(row.untrusted),

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from reactor import values
-from reactor.reports.narrate import counted, plain, safe
+from reactor.reports.lookup import MOST_WAKES
+from reactor.reports.steps import Step
 from reactor.reports.story import Story, StoryEvent, StoryMessage, StoryNudge, StoryWake
-from reactor.reports.tracing import MOST_WAKES
-from reactor.reports.views import Step
+from reactor.text import clip, counted, plain, safe
 
 _LONGEST_QUOTE, _MOST_QUOTED_LINES = 2000, 20
 _READINGS = {
@@ -107,7 +106,7 @@ def _timed(at: datetime, text: str) -> str:
 
 def _quote(text: str) -> Iterator[str]:
     """Every line is marked, so that no text can pass for a step of the story."""
-    lines = values.clip(text, _LONGEST_QUOTE).splitlines()
+    lines = clip(text, _LONGEST_QUOTE).splitlines()
     yield from (f"    > {line}" for line in lines[:_MOST_QUOTED_LINES])
     if len(lines) > _MOST_QUOTED_LINES:
         yield "    > …"

@@ -6,10 +6,10 @@ from datetime import date, datetime, time, timedelta
 from itertools import pairwise
 from zoneinfo import ZoneInfo
 
-from reactor.levers import QuietHours
-from reactor.protocols import Transaction
+from reactor.kernel.turn import FIGURES
+from reactor.model.policy import QuietHours
 from reactor.reports.figures import Figures, Report, summed
-from reactor.turn import FIGURES
+from reactor.store.protocol import Transaction
 
 KINDS = ("alarm", "message", "held", "review", "failure", "silence")
 MOST_AN_HOUR = 1000

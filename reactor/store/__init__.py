@@ -7,7 +7,7 @@ from functools import partial
 from importlib.util import find_spec
 
 from reactor.errors import ConfigError
-from reactor.protocols import Store
+from reactor.store.protocol import Store
 
 
 def is_url(location: str | os.PathLike[str]) -> bool:

@@ -11,13 +11,13 @@ from typing import Any, NoReturn
 import anyio
 import asyncpg
 
-from reactor import hosting
 from reactor.errors import StoreError
-from reactor.protocols import Conflict, Transaction
-from reactor.rows import Row
 from reactor.store import queries
 from reactor.store.address import Address
-from reactor.store.batching import Batching
+from reactor.store.orphans import ORPHANS
+from reactor.store.protocol import Conflict, Transaction
+from reactor.store.rows import Row
+from reactor.store.transaction import Batching
 
 Connection = asyncpg.Connection
 _LOST = (OSError, TimeoutError, asyncpg.InterfaceError, asyncpg.InternalClientError, asyncpg.PostgresError)
@@ -243,7 +243,7 @@ class PostgresStore:
         async with db.transaction():
             for node in nodes:
                 await db.execute(compiled("drop_node").sql, node)
-            for query in hosting.ORPHANS:
+            for query in ORPHANS:
                 await db.execute(compiled(query).sql)
             # To all, ourselves too: only the dead knew when to look again at what they had parked.
             await db.execute(compiled("send_hint").sql, self._address.schema, json.dumps([None, "unpark"]))

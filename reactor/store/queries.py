@@ -13,7 +13,7 @@ from operator import itemgetter
 from typing import Any
 
 from reactor.errors import StoreError
-from reactor.rows import Row
+from reactor.store.rows import Row
 
 _FOLDER = files(__package__) / "sql"
 

@@ -15,11 +15,11 @@ import aiosqlite
 import anyio
 
 from reactor.errors import StoreError
-from reactor.protocols import Conflict, Transaction
-from reactor.rows import Row, to_json
 from reactor.store import queries
-from reactor.store.batching import Batching
 from reactor.store.lock import StoreLock
+from reactor.store.protocol import Conflict, Transaction
+from reactor.store.rows import Row, to_json
+from reactor.store.transaction import Batching
 
 _APPLICATION_ID = int.from_bytes(b"AgRe")
 # Every turn reads these and few write them, so the only writer keeps their last answers.

@@ -1,9 +1,9 @@
 """An alarm does not depend on a model: if its wake is slow or cannot run, it goes on as it is."""
 
-from reactor.attention.desk import Desk
-from reactor.roster import Roster
-from reactor.rows import EVENT_RANK, WakeRow
-from reactor.turn import Turn
+from reactor.agents.registry import Roster
+from reactor.attention.decisions import Desk
+from reactor.kernel.turn import Turn
+from reactor.store.rows import EVENT_RANK, WakeRow
 from reactor.waking import nudges
 
 PATIENCE = 60

@@ -4,8 +4,8 @@ import math
 import time
 
 from reactor.errors import BacklogFull
-from reactor.turn import Turn
-from reactor.writer import Writer
+from reactor.kernel.turn import Turn
+from reactor.kernel.writer import Writer
 
 LARGEST = 100_000
 # Counting a full backlog takes a while, and a flood must not keep the writer at it.

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from operator import attrgetter
 
+from reactor.agents.registry import Roster
 from reactor.attention.state import read_attention
-from reactor.roster import Roster
-from reactor.rows import EVENT_RANK, RecipientRow, WakeRow, read_terms
-from reactor.turn import Turn
+from reactor.kernel.turn import Turn
+from reactor.store.rows import EVENT_RANK, RecipientRow, WakeRow, read_terms
 from reactor.waking import nudges
-from reactor.waking.hooks import Claim, Gate
+from reactor.waking.contracts import Claim, Gate
 from reactor.waking.workers import Workers
 
 

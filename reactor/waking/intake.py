@@ -7,19 +7,21 @@ from typing import Any
 
 import msgspec
 
-from reactor import memory, values
-from reactor.attention import desk
+from reactor import values
+from reactor.agents.registry import HostedAgent
+from reactor.agents.trigger import Trigger
+from reactor.attention import decisions
 from reactor.errors import ConfigError
-from reactor.ids import joined
-from reactor.protocols import Transaction
-from reactor.records import ALARM, LONGEST_TEXT, Event, check_details
-from reactor.roster import HostedAgent
-from reactor.rows import ALARM_RANK, EventRow, WakeRow
-from reactor.trigger import Trigger
-from reactor.turn import Turn
+from reactor.kernel import kv
+from reactor.kernel.turn import Turn
+from reactor.kernel.writer import Writer
+from reactor.model.ids import joined
+from reactor.model.records import ALARM, LONGEST_TEXT, Event, check_details
+from reactor.store.protocol import Transaction
+from reactor.store.rows import ALARM_RANK, EventRow, WakeRow
+from reactor.text import storable
 from reactor.waking.alarms import PATIENCE
 from reactor.waking.backlog import Backlog
-from reactor.writer import Writer
 
 LARGEST_WAKE = 1000
 LARGEST_DATA = 32_000_000
@@ -87,7 +89,7 @@ class Intake:
                     known[key] = _add(turn, arrival, event, data, wake)
                 ids.append(known[key])
             if arrival.remember:
-                memory.remember(turn, joined(arrival.agent.name, arrival.source), arrival.remember)
+                kv.remember(turn, joined(arrival.agent.name, arrival.source), arrival.remember)
             results.append(ids)
         return results
 
@@ -131,7 +133,7 @@ def _add(turn: Turn, arrival: Arrival, event: Event, data: str | None, wake: Wak
         wake.agent,
         wake.source,
         turn.now,
-        values.storable(event.text),
+        storable(event.text),
         _identity(arrival, event),
         wake.topic,
         _urgency(arrival, event),
@@ -158,7 +160,7 @@ def _keep_in_order(turn: Turn, arrival: Arrival, event: EventRow, topic: str) ->
     if event.urgency == ALARM and not event.resolves:
         turn.tx.run("overtake_resolutions", lane=_group(arrival, topic))
     elif event.resolves:
-        desk.resolve(turn, arrival.agent.recipient.name, topic)
+        decisions.resolve(turn, arrival.agent.recipient.name, topic)
         if event.urgency != ALARM:
             for query in ("resolve_alarms", "hurry_resolved_alarms"):
                 turn.tx.run(query, agent=event.agent, topic=topic, now=turn.now)

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from operator import attrgetter
 
-from reactor import values
+from reactor.agents.registry import HostedAgent
 from reactor.attention.matters import text_matter, topic_matter
-from reactor.protocols import Transaction
-from reactor.records import ALARM, LONGEST_TEXT, Reading
-from reactor.roster import HostedAgent
-from reactor.rows import OVERTAKEN, EventRow, NudgeRow, Terms, WakeRow, read_terms
-from reactor.turn import Turn
+from reactor.kernel.turn import Turn
+from reactor.model.records import ALARM, LONGEST_TEXT, Reading
+from reactor.store.protocol import Transaction
+from reactor.store.rows import OVERTAKEN, EventRow, NudgeRow, Terms, WakeRow, read_terms
+from reactor.text import clip, storable
 
 _urgency_of = attrgetter("urgency")
 _MOST_LISTED = 50
@@ -113,7 +113,7 @@ def _nudge(
     urgency: int,
     topic: str | None,
 ) -> NudgeRow:
-    person, text = agent.recipient.name, values.storable(values.clip(text, LONGEST_TEXT))
+    person, text = agent.recipient.name, storable(clip(text, LONGEST_TEXT))
     expiries = [event.expires_at for event in events if event.expires_at is not None]
     return NudgeRow(
         turn.new_id("n"),

@@ -5,14 +5,16 @@ from copy import copy
 from dataclasses import dataclass, field
 from typing import Any
 
-from reactor import calling, memory, values
-from reactor.attention import desk
-from reactor.records import ActionClass, Usage
-from reactor.roster import HostedAgent, Roster
-from reactor.rows import NOT_ASKED, RESOLUTION, EventRow, NudgeRow, WakeRow, read_terms
-from reactor.turn import Turn
+from reactor.agents.registry import HostedAgent, Roster
+from reactor.attention import decisions
+from reactor.kernel import kv
+from reactor.kernel.turn import Turn
+from reactor.model.records import ActionClass, Usage
+from reactor.store.rows import NOT_ASKED, RESOLUTION, EventRow, NudgeRow, WakeRow, read_terms
+from reactor.system import user_code
+from reactor.text import clip, one_line
 from reactor.waking import nudges
-from reactor.waking.hooks import Claim, Ending, Listener
+from reactor.waking.contracts import Claim, Ending, Listener
 from reactor.waking.nudges import Answer
 
 _RUNS_AFTER_A_CRASH = 2
@@ -42,7 +44,7 @@ async def still_ours(turn: Turn, claims: Sequence[Claim]) -> list[WakeRow | None
 
 
 class Outcomes:
-    def __init__(self, roster: Roster, desk: desk.Desk, listeners: Sequence[Listener]) -> None:
+    def __init__(self, roster: Roster, desk: decisions.Desk, listeners: Sequence[Listener]) -> None:
         self._roster = roster
         self._desk = desk
         self._listeners = listeners
@@ -60,7 +62,7 @@ class Outcomes:
             if wake and outcome.answer:
                 _complete(turn, agent, wake, events, outcome.answer, usage, results)
                 if wake.schedule and outcome.claim.digest:
-                    memory.remember(turn, wake.schedule, {"context": outcome.claim.digest})
+                    kv.remember(turn, wake.schedule, {"context": outcome.claim.digest})
             elif wake and outcome.error:
                 acted = bool(outcome.claim.binding and outcome.claim.binding.acted)
                 _fail(turn, agent, wake, events, outcome.error, results, acted=acted, usage=usage)
@@ -121,7 +123,7 @@ def _complete(
     if kind == "unsure" or (kind == "silent" and not wake.approval):
         turn.count(agent.name, agent.zone, "silences" if kind == "silent" else "unsure")
     if wake.topic and any(event.resolves == RESOLUTION for event in events):
-        desk.resolve(turn, agent.recipient.name, wake.topic)
+        decisions.resolve(turn, agent.recipient.name, wake.topic)
     if not wake.told and (nudge := nudges.from_answer(turn, agent, wake, events, answer)):
         results.nudges.append(nudge)
         wake.told, wake.alarm_at = 1, None
@@ -170,7 +172,7 @@ def _fail(
         _await_approval(turn, wake)
     elif failures < terms.attempts and not acted:
         wake.reschedule(
-            turn.now + calling.back_off(failures, terms.backoff, max(terms.backoff, _SLOWEST_RETRY))
+            turn.now + user_code.back_off(failures, terms.backoff, max(terms.backoff, _SLOWEST_RETRY))
         )
         wake.approval = None
         turn.tx.put(wake)
@@ -199,9 +201,9 @@ def _cut_off(
     why = "it may already have acted outside" if may_have_acted else f"this happened {wake.crashes} times"
     error = f"cut off by a stop or crash, and not run again because {why}"
     _give_up(turn, agent, wake, events, "interrupted", error, results)
-    about = values.one_line(nudges.own_words(events), 200)
+    about = one_line(nudges.own_words(events), 200)
     text = f"{wake.agent}: {wake.source!r} was {error}. It was about: {about}\nSee: reactor why {wake.id}"
-    results.nudges.append(desk.notice(turn, agent, text, source=wake.source))
+    results.nudges.append(decisions.notice(turn, agent, text, source=wake.source))
 
 
 def _give_up(
@@ -213,7 +215,7 @@ def _give_up(
     error: str,
     results: _Results,
 ) -> None:
-    wake.end(state, values.clip(error, 200), turn.now)
+    wake.end(state, clip(error, 200), turn.now)
     turn.tx.put(wake)
     turn.count(agent.name, agent.zone, "failures")
     results.endings.append(Ending(agent, wake, events, error=error))

@@ -5,10 +5,11 @@ import re
 from collections.abc import Sequence
 
 from reactor import values
-from reactor.records import Event, Wake
-from reactor.replies.reading import SILENCE
-from reactor.rows import read_terms
-from reactor.waking.hooks import Claim
+from reactor.model.records import Event, Wake
+from reactor.silence.classify import SILENCE
+from reactor.store.rows import read_terms
+from reactor.text import storable
+from reactor.waking.contracts import Claim
 
 # Local models often have room for 4,000 tokens in all, and drop the rest without a word.
 _ROOM_FOR_EVENTS = 6000
@@ -109,7 +110,7 @@ def _line(event: Event, room: int) -> str:
     line = f"[{', '.join(marks)}] {_cut(event.text, room)}"
     if event.data is not None and room - len(event.text) > 40:
         line += f" Data: {_cut(json.dumps(event.data, ensure_ascii=False), room - len(event.text))}"
-    return values.storable(line)
+    return storable(line)
 
 
 def _cut(text: str, room: int) -> str:

@@ -2,17 +2,19 @@
 
 from functools import partial
 
-from reactor import calling, memory
 from reactor.errors import describe
-from reactor.jobs import Jobs
-from reactor.protocols import Clock
-from reactor.rows import WakeRow, read_terms
-from reactor.turn import Turn
-from reactor.waking import context, permissions
-from reactor.waking.hooks import Claim, Slots
+from reactor.kernel import kv
+from reactor.kernel.jobs import Jobs
+from reactor.kernel.turn import Turn
+from reactor.kernel.writer import Writer
+from reactor.model.protocols import Clock
+from reactor.store.rows import WakeRow, read_terms
+from reactor.system import user_code
+from reactor.tools import permissions
+from reactor.waking import prompt_context
+from reactor.waking.contracts import Claim, Slots
+from reactor.waking.engine_call import Thinker
 from reactor.waking.outcome import Outcome, Outcomes, still_ours
-from reactor.waking.thinking import Thinker
-from reactor.writer import Writer
 
 
 class Workers:
@@ -92,7 +94,7 @@ class Workers:
     async def _goes_ahead(self, claim: Claim, timeout: float) -> bool:
         """A condition that breaks fails the wake, so that it is noticed."""
         try:
-            reason = await calling.within(timeout, self._clock, self._reason_to_skip(claim))
+            reason = await user_code.within(timeout, self._clock, self._reason_to_skip(claim))
         except Exception:
             await self._writer.submit(self._confirm, claim)
             raise
@@ -106,10 +108,12 @@ class Workers:
         may_skip = wake.started_at is None
         if may_skip and terms.checked and not await self._slots.condition_holds(wake):
             return "condition_false"
-        claim.context = await context.gather(terms, claim.agent.agent.tools, self._thinker.binding(claim))
+        claim.context = await prompt_context.gather(
+            terms, claim.agent.agent.tools, self._thinker.binding(claim)
+        )
         if terms.skip_unchanged and wake.schedule:
-            claim.digest = context.digest(claim.context)
-            known = await self._writer.call(partial(memory.recall, owner=wake.schedule))
+            claim.digest = prompt_context.digest(claim.context)
+            known = await self._writer.call(partial(kv.recall, owner=wake.schedule))
             if may_skip and known.get("context") == claim.digest:
                 return "context_unchanged"
         return None

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from reactor.agent import DEFAULT_RECIPIENT
+from reactor.agents.agent import DEFAULT_RECIPIENT
 from reactor.errors import ConfigError
 from reactor.web.controls import Controls
 

@@ -4,9 +4,9 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, Protocol, TypeVar
 
 from reactor.attention.review import Review
-from reactor.budget import Budget
-from reactor.pipeline import Setup
-from reactor.turn import Turn
+from reactor.kernel.turn import Turn
+from reactor.model.budget import Budget
+from reactor.runtime.pipeline import Setup
 
 T = TypeVar("T")
 

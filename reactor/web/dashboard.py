@@ -7,12 +7,13 @@ from functools import partial
 
 from aiohttp import web
 
-from reactor.errors import ConfigError, NotFound, ReactorError, storable
+from reactor.errors import ConfigError, NotFound, ReactorError
+from reactor.text import storable
 from reactor.triggers.webhook.request import Refused
 from reactor.web import actions, metrics
-from reactor.web.answers import answer
+from reactor.web.auth import Gate
 from reactor.web.controls import Controls
-from reactor.web.gate import Gate
+from reactor.web.responses import answer
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import msgspec
 from prometheus_client import CollectorRegistry, Counter, generate_latest
 
-from reactor.rows import JournalRow
+from reactor.store.rows import JournalRow
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 

@@ -7,17 +7,17 @@ from functools import partial
 from typing import Any
 
 from reactor import values
-from reactor.agent import DEFAULT_RECIPIENT
-from reactor.attention import ratings
+from reactor.agents.agent import DEFAULT_RECIPIENT
 from reactor.attention.state import Attention, read_attention
 from reactor.errors import ConfigError
-from reactor.levers import QuietHours, quiet_hours_for
+from reactor.kernel.turn import Turn
+from reactor.learning import ratings
+from reactor.model.policy import QuietHours, quiet_hours_for
 from reactor.reports import week
 from reactor.reports.status import Status, read_status
 from reactor.reports.story import read_story
-from reactor.rows import NudgeRow, RecipientRow, ScheduleRow, SwitchRow
-from reactor.triggers.calendar.operating import record
-from reactor.turn import Turn
+from reactor.schedules.manage import record
+from reactor.store.rows import NudgeRow, RecipientRow, ScheduleRow, SwitchRow
 from reactor.web.controls import Controls
 
 _AGENTS, _FEW_SCHEDULES, _SCHEDULES, _REQUESTS, _SENT, _RECIPIENTS = 25, 20, 100, 20, 30, 50

@@ -12,12 +12,11 @@ from urllib.parse import urlencode
 import jinja2
 from aiohttp import web
 
-from reactor import values
-from reactor.attention.ratings import VERDICTS
+from reactor.learning.ratings import VERDICTS
 from reactor.reports import status_text
-from reactor.reports.narrate import counted, safe
 from reactor.reports.status import Status
-from reactor.waking.requests import exactly
+from reactor.safety.approval_requests import exactly
+from reactor.text import clip, counted, safe
 
 
 def page(name: str, status: int = 200, /, **content: Any) -> web.Response:
@@ -44,7 +43,7 @@ def _templates() -> jinja2.Environment:
     templates.globals.update(address=address, VERDICTS=VERDICTS, troubles=_troubles)
     templates.filters.update(
         counted=counted,
-        clip=values.clip,
+        clip=clip,
         exactly=lambda arguments: exactly(json.dumps(arguments)),
         when=_when,
         without_id=_without_id,

@@ -11,10 +11,10 @@ from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
 from reactor.errors import ConfigError
-from reactor.runtime import Runtime
-from reactor.web.answers import answer
+from reactor.runtime.run import Runtime
 from reactor.web.dashboard import Dashboard
-from reactor.web.hooks import Hooks
+from reactor.web.responses import answer
+from reactor.web.webhooks import Hooks
 
 
 class _Discreet(logging.LoggerAdapter[logging.Logger]):

@@ -2,7 +2,7 @@ import pytest
 
 from reactor import Agent, ConfigError, Cron, Policy, Reply
 from reactor.attention.matters import gist
-from reactor.levers import read_quiet_hours
+from reactor.model.policy import read_quiet_hours
 from tests.support import DAY, HOUR, MINUTE, ROME, Brain, at, lines
 
 pytestmark = [pytest.mark.anyio, pytest.mark.contract]

@@ -9,7 +9,7 @@ from itertools import pairwise
 import pytest
 
 from reactor import Agent, Policy
-from reactor.levers import read_quiet_hours
+from reactor.model.policy import read_quiet_hours
 from tests.support import DAY, MINUTE, ROME, lines
 
 pytestmark = [pytest.mark.anyio, pytest.mark.contract]

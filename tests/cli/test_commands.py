@@ -9,8 +9,9 @@ import anyio
 import pytest
 
 from reactor import ActionClass, NotFound, ReactorError, StoreError
-from reactor.cli import common, control
-from reactor.cli.workspace import Workspace
+from reactor.cli import common
+from reactor.daemon import control
+from reactor.workspace.workspace import Workspace
 from tests.support import at
 
 BRAIN = 'engine = { type = "python", target = "brain:think" }\n'

@@ -6,7 +6,7 @@ import termios
 
 import anyio
 
-from reactor.cli.workspace import Workspace
+from reactor.workspace.workspace import Workspace
 
 
 def tell(cli, *nudges):

@@ -12,8 +12,8 @@ import anyio
 import pytest
 
 from reactor import Agent, ConfigError
-from reactor.cli.unit import unit_text
-from reactor.store.upkeep import back_up
+from reactor.daemon.systemd import unit_text
+from reactor.store.backup import back_up
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from reactor.engines import Chat
-from reactor.records import Wake
+from reactor.model.records import Wake
 
 
 @pytest.fixture

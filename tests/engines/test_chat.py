@@ -10,7 +10,7 @@ from aiohttp import web
 
 from reactor.engines import Chat, endpoint
 from reactor.errors import ConfigError, EngineError
-from reactor.records import Usage
+from reactor.model.records import Usage
 
 pytestmark = pytest.mark.anyio
 

@@ -6,11 +6,11 @@ from contextlib import suppress
 
 import pytest
 
-from reactor.engines import Chat, calls
-from reactor.engines.answers import Completion
+from reactor.engines import Chat, tool_calls
+from reactor.engines.response import Completion
 from reactor.errors import EngineError
-from reactor.tools import from_function
-from reactor.waking.permissions import offer
+from reactor.tools.base import from_function
+from reactor.tools.permissions import offer
 
 URL = os.environ.get("REACTOR_TEST_MODEL_URL", "")
 MODEL = os.environ.get("REACTOR_TEST_MODEL", "smol")
@@ -39,11 +39,11 @@ async def test_a_real_server_takes_tools_and_the_turns_of_a_call(wake):
     wake.tools = [offer(from_function(door), None)]
     chat = Chat(URL, MODEL, temperature=0, max_tokens=300)
     broken = Completion(tool_calls=[{"function": {"name": "door", "arguments": "{"}}])
-    turns = await calls.answer(broken, 1, {"door": wake.tools[0]}, 200)
+    turns = await tool_calls.answer(broken, 1, {"door": wake.tools[0]}, 200)
     messages = [{"role": "user", "content": "Is the door open?"}, *turns]
     for ask in (
         chat(wake),
-        chat._exchange({"messages": messages, "tools": [calls.declare(wake.tools[0])]}, wake),
+        chat._exchange({"messages": messages, "tools": [tool_calls.declare(wake.tools[0])]}, wake),
     ):
         before = wake.usage.tokens_out
         with suppress(EngineError):  # a small model may ramble until it is cut off

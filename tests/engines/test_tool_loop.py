@@ -3,8 +3,8 @@ import json
 import pytest
 
 from reactor import Agent, EngineError, read_reply, tool
-from reactor.tools import from_function
-from reactor.waking.permissions import offer
+from reactor.tools.base import from_function
+from reactor.tools.permissions import offer
 
 pytestmark = pytest.mark.anyio
 

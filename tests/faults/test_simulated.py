@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from reactor import SinkError, StoreError
-from reactor.store.upkeep import damage
+from reactor.store.backup import damage
 from tests.faults.promises import Store, calm, check
 from tests.faults.test_odd_errors import ODD
 from tests.faults.world import QUOTA, SOAK, World

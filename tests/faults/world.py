@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from reactor import Agent, Budget, ConfigError, Every, Reactor, Recipient, Reply, StoreError
-from reactor.clock import SystemClock
+from reactor.kernel.clock import SystemClock
 from tests.support import NO_LEVERS
 
 SOAK = os.environ.get("REACTOR_SOAK") == "1"

@@ -4,14 +4,14 @@ from contextlib import closing
 import pytest
 
 from reactor import Agent, At, Calendar, Cron, Policy, Recipient, SinkError
+from reactor.agents.trigger import Trigger
 from reactor.reports.agents import Figures
 from reactor.reports.status_text import notes, table
-from reactor.rows import SwitchRow
-from reactor.store.batching import Batching
+from reactor.safety.switches import switch_id
+from reactor.store.rows import SwitchRow
 from reactor.store.sqlite import compiled
-from reactor.trigger import Trigger
+from reactor.store.transaction import Batching
 from reactor.triggers import Heartbeat
-from reactor.waking.switches import switch_id
 from tests.support import DAY, HOUR, Brain, Inbox, at
 
 pytestmark = [pytest.mark.anyio, pytest.mark.contract]

@@ -4,8 +4,8 @@ import anyio
 import pytest
 
 from reactor import After, Agent, ConfigError, Cron, Event, NotFound, Policy, SinkError
+from reactor.agents.trigger import Trigger
 from reactor.reports.story_text import story_lines
-from reactor.trigger import Trigger
 from tests.support import HOUR, MINUTE, Brain, Inbox
 
 pytestmark = [pytest.mark.anyio, pytest.mark.contract]

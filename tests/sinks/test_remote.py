@@ -7,7 +7,7 @@ from aiohttp import web
 
 from reactor import ConfigError, SinkError
 from reactor.sinks import Apprise, Ntfy, Telegram, Webhook
-from reactor.sinks.parts import split
+from reactor.sinks.split import split
 from tests.sinks.receivers import SECRET, TOKEN, HookServer, NtfyServer, message
 
 pytestmark = pytest.mark.anyio

@@ -11,11 +11,11 @@ import asyncpg
 import pytest
 
 from reactor import Agent, Budget, Calendar, ConfigError, Cron, Every, Policy, Reactor, StoreError
+from reactor.agents.trigger import Trigger
 from reactor.store import queries, store_at
 from reactor.store.address import read_address
-from reactor.store.copying import copy_store
+from reactor.store.copy import copy_store
 from reactor.store.postgres import compiled
-from reactor.trigger import Trigger
 from tests.support import DAY, HOUR, MINUTE, Brain
 
 pytestmark = pytest.mark.anyio

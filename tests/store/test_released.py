@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from reactor.store import queries
-from reactor.store.copying import copy_store
+from reactor.store.copy import copy_store
 from reactor.testing import FakeClock
 from tests.store.released.household import END, Household
 from tests.support import HOUR, Inbox

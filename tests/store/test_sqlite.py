@@ -6,8 +6,8 @@ from contextlib import closing
 import pytest
 
 from reactor import Agent, StoreError
-from reactor.rows import Row
 from reactor.store import queries
+from reactor.store.rows import Row
 from reactor.store.sqlite import SQLiteStore, compiled
 
 pytestmark = pytest.mark.anyio

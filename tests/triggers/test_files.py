@@ -11,14 +11,14 @@ import anyio
 import pytest
 
 from reactor import Agent
-from reactor.clock import SystemClock
 from reactor.errors import BacklogFull, ConfigError, StoreError
-from reactor.triggers.files import hints, pacing
+from reactor.kernel.clock import SystemClock
+from reactor.runtime.supervisor import Supervised
+from reactor.triggers.files import notifications, pacing
+from reactor.triggers.files.scan import survey
 from reactor.triggers.files.selection import select
 from reactor.triggers.files.settling import differences
-from reactor.triggers.files.survey import survey
 from reactor.triggers.files.trigger import Files
-from reactor.waking.supervisor import Supervised
 from tests.support import MINUTE, SECOND, Brain
 
 pytestmark = pytest.mark.anyio
@@ -292,7 +292,7 @@ async def until(condition):
 
 @asynccontextmanager
 async def in_real_time(folder, monkeypatch, **options):
-    monkeypatch.setattr(hints, "_STEP_MS", 10)
+    monkeypatch.setattr(notifications, "_STEP_MS", 10)
     monkeypatch.setattr("reactor.triggers.files.trigger.shortest_rest", lambda entries: 0.01)
 
     async def arrives(name):

@@ -4,11 +4,11 @@ import sys
 import pytest
 
 from reactor import Agent, Policy
-from reactor.cli import registry
-from reactor.cli.workspace import Workspace
 from reactor.errors import ConfigError
+from reactor.runtime.supervisor import Supervised
 from reactor.triggers.threshold.trigger import Threshold
-from reactor.waking.supervisor import Supervised
+from reactor.workspace import registry
+from reactor.workspace.workspace import Workspace
 from tests.support import HOUR, MINUTE, Brain, lines
 
 pytestmark = pytest.mark.anyio

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from reactor.triggers.threshold.deciding import Rule, State, decide
+from reactor.triggers.threshold.rule import Rule, State, decide
 
 RULE = Rule("above", 90, 80, lasts=0, longest_gap=190)
 SLOW = replace(RULE, lasts=120)

@@ -9,10 +9,10 @@ from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
 from reactor.errors import ReactorError
-from reactor.http_client import MOST_BYTES
-from reactor.triggers.threshold.fetching import HttpProbe
+from reactor.system.http import MOST_BYTES
+from reactor.triggers.threshold.http_probe import HttpProbe
+from reactor.triggers.threshold.number import number
 from reactor.triggers.threshold.probes import CommandProbe, FunctionProbe, measure
-from reactor.triggers.threshold.reading import number
 
 pytestmark = pytest.mark.anyio
 

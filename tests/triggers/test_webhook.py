@@ -22,7 +22,6 @@ from reactor import Agent
 from reactor.errors import ConfigError, StoreBusy
 from reactor.triggers import Webhook
 from reactor.waking import backlog
-from tests.cli.conftest import cli  # noqa: F401
 from tests.support import MINUTE, SECOND, Brain, lines
 
 pytestmark = pytest.mark.anyio
@@ -372,7 +371,7 @@ def test_importing_the_trigger_loads_neither_aiohttp_nor_jinja():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
-async def test_a_workspace_needs_listen_and_then_says_where_it_listens(cli):  # noqa: F811
+async def test_a_workspace_needs_listen_and_then_says_where_it_listens(cli):
     cli.env["HOOK"] = TOKEN
     cli.configure(
         'triggers = [{ type = "webhook", name = "ci", auth = "bearer", secret_env = "HOOK", '

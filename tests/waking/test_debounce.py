@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from reactor import Agent, BacklogFull, Cron, Event, Every, Reply
-from reactor.trigger import Trigger
+from reactor.agents.trigger import Trigger
 from tests.support import HOUR, MINUTE, SECOND, Brain, at, lines
 
 pytestmark = [pytest.mark.anyio, pytest.mark.contract]

@@ -3,8 +3,6 @@ from contextlib import asynccontextmanager
 import aiohttp
 import pytest
 
-from tests.cli.conftest import cli  # noqa: F401
-
 
 @pytest.fixture(autouse=True)
 def own_folder(tmp_path, monkeypatch):

@@ -4,7 +4,7 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_ope
 import pytest
 
 from reactor import ConfigError, Reactor
-from reactor.processes import STARTED_BY_US
+from reactor.system.subprocesses import STARTED_BY_US
 
 SERVED = 'listen = "127.0.0.1:0"\n{}\n[agents.home]\n'
 

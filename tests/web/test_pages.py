@@ -8,7 +8,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from reactor import Agent, Cron, Every, Policy, Recipient, Reply, SinkError
 from reactor.reports import week
-from reactor.rows import WakeRow
+from reactor.store.rows import WakeRow
 from reactor.testing import FakeClock
 from tests.support import HOUR, MINUTE, ROME, Brain, Inbox, at
 from tests.web import household

@@ -3,25 +3,28 @@
 import os
 from collections.abc import Awaitable, Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from functools import cache
 from typing import Any, Literal, TypedDict, Unpack, get_args
 from zoneinfo import ZoneInfo
 
 from msgspec.structs import replace
 
-from reactor import cron, processes, values
+from reactor import cron, values
+from reactor.agents.trigger import refuse_unknown
 from reactor.errors import ConfigError
-from reactor.records import LONGEST_TEXT, ActionClass, Speak, action_class
-from reactor.rows import Terms
-from reactor.trigger import refuse_unknown
-from reactor.triggers.calendar.spec import Spec
+from reactor.model.records import LONGEST_TEXT, ActionClass, Speak, action_class
+from reactor.schedules.spec import Spec
+from reactor.store.rows import Terms
+from reactor.system import subprocesses
+from reactor.text import storable
 from reactor.values import Duration, Location
 
 Condition = Callable[[], Awaitable[object] | object]
 
 # No timer is exact, so even a grace of zero forgives this much.
 _LEAST_GRACE = 1.0
+_HOLIDAY_YEARS = 20
 
 
 class BusinessDays:
@@ -93,6 +96,16 @@ class Entry:
         """As it is stored for an agent whose recipient lives in that zone."""
         return self._spec if self._spec.tz else replace(self._spec, tz=zone.key)
 
+    def storable_spec(self, zone: ZoneInfo, today: date) -> Spec:
+        """Make the spec of an entry that no calendar declares, and that must do without its Python objects."""
+        if self._condition:
+            raise ConfigError(
+                f"schedule {self.name!r}: a function cannot be stored. Declare the entry in a Calendar, "
+                "or give only_if a command"
+            )
+        spec = self._in_zone(zone)
+        return replace(spec, holidays=_listed(self._on_days.holidays, today)) if self._on_days else spec
+
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.name!r})"
 
@@ -104,7 +117,7 @@ def _spec(text: str, options: EntryOptions, timing: dict[str, Any]) -> Spec:
     if on_days is not None and not isinstance(on_days, BusinessDays):
         raise ConfigError(f"on_days must be BusinessDays(…), not {on_days!r}")
     return Spec(
-        text=values.storable(text),
+        text=storable(text),
         tz="" if tz is None else values.zone(tz).key,
         grace=None if grace is None else max(_LEAST_GRACE, values.seconds(grace, "misfire_grace")),
         overlap=values.choice(options.get("overlap", "skip"), "overlap", ("skip", "allow")) == "allow",
@@ -124,7 +137,7 @@ def terms_of(options: TaskOptions, kind: str) -> Terms:
     retry, only_if, timeout = options.get("retry") or 1, options.get("only_if"), options.get("timeout")
     retry = retry if isinstance(retry, Retry) else Retry(attempts=retry)
     attempts = values.whole(retry.attempts, "retry's attempts")
-    command = () if only_if is None or callable(only_if) else processes.check_argv(only_if, "only_if")
+    command = () if only_if is None or callable(only_if) else subprocesses.check_argv(only_if, "only_if")
     speak, cwd = options.get("speak", "if_needed"), options.get("cwd")
     context = _context(options)
     values.choice(speak, "speak", get_args(Speak))
@@ -154,7 +167,7 @@ def _context(options: TaskOptions) -> tuple[str | tuple[str, ...], ...]:
     if options.get("skip_unchanged") and not items:
         raise ConfigError("skip_unchanged compares the output of `context`, so give that too")
     return tuple(
-        values.label(i, "context") if isinstance(i, str) else processes.check_argv(i, "context")
+        values.label(i, "context") if isinstance(i, str) else subprocesses.check_argv(i, "context")
         for i in items
     )
 
@@ -225,3 +238,10 @@ class After(Entry):
             options["misfire_grace"] = values.seconds(within, f"schedule {name!r}: within")
         self.after = values.label(after, f"schedule {name!r}: after")
         super().__init__(name, text, options, kind="after", after=after)
+
+
+def _listed(holidays: Container[date], today: date) -> frozenset[date]:
+    if isinstance(holidays, frozenset):
+        return holidays
+    days = (today + timedelta(days=n) for n in range(-1, _HOLIDAY_YEARS * 366))
+    return frozenset(day for day in days if day in holidays)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from reactor import cron
-from reactor.triggers.calendar.spec import Spec
+from reactor.schedules.spec import Spec
 from reactor.values import spell_duration
 
 

@@ -9,15 +9,17 @@ from msgspec.structs import replace
 
 from reactor import values
 from reactor.errors import ConfigError
-from reactor.records import ActionClass, action_class
-from reactor.rows import ScheduleRow
-from reactor.tools import Binding, Tool, Toolset, from_function, tool
-from reactor.triggers.calendar import declaring, editing, operating, pausing
-from reactor.triggers.calendar.editing import Rows
+from reactor.kernel.turn import Turn
+from reactor.model.records import ActionClass, action_class
+from reactor.schedules import manage, pause, reconcile
+from reactor.schedules.spec import AGENT_MADE, Spec, plan, read_spec
+from reactor.store.rows import ScheduleRow
+from reactor.text import one_line
+from reactor.tools.base import Binding, Tool, Toolset, from_function, tool
+from reactor.triggers.calendar import agent_edits
+from reactor.triggers.calendar.agent_edits import Rows
 from reactor.triggers.calendar.entries import After, At, Cron, Entry
 from reactor.triggers.calendar.limits import Planned, too_often
-from reactor.triggers.calendar.spec import AGENT_MADE, Spec, plan, read_spec
-from reactor.turn import Turn
 
 Action = Literal["read", "write_local", "external_send", "irreversible"]
 
@@ -101,8 +103,8 @@ class _Bound:
         """Change a schedule that you made. Give only what changes, and at most one of expr, when and after."""
 
         def update(turn: Turn, rows: Rows) -> str:
-            old = read_spec(editing.own(name, rows).spec)
-            spec = editing.changed(name, old, text, expr, when, after, tz)
+            old = read_spec(agent_edits.own(name, rows).spec)
+            spec = agent_edits.changed(name, old, text, expr, when, after, tz)
             return f"Updated. {self._store(turn, rows, name, spec)}"
 
         return await self._with_calendar(update)
@@ -111,18 +113,18 @@ class _Bound:
     async def calendar_pause(self, name: str) -> str:
         """Pause a schedule. Its slots go by until it is resumed."""
 
-        def pause(turn: Turn, rows: Rows) -> str:
-            pausing.pause(turn, editing.named(name, rows), "agent")
+        def work(turn: Turn, rows: Rows) -> str:
+            pause.pause(turn, agent_edits.named(name, rows), "agent")
             return f"Paused {name!r}."
 
-        return await self._with_calendar(pause)
+        return await self._with_calendar(work)
 
     @tool(action=ActionClass.WRITE_LOCAL)
     async def calendar_resume(self, name: str) -> str:
         """Resume a schedule that you paused."""
 
         def resume(turn: Turn, rows: Rows) -> str:
-            pausing.resume(turn, row := editing.unless_stopped(editing.named(name, rows)))
+            pause.resume(turn, row := agent_edits.unless_stopped(agent_edits.named(name, rows)))
             return f"Resumed. {_sentence(row)}"
 
         return await self._with_calendar(resume)
@@ -133,12 +135,12 @@ class _Bound:
 
         def remove(turn: Turn, rows: Rows) -> str:
             # Removing and adding again would be a way to resume.
-            row = editing.unless_stopped(editing.own(name, rows))
+            row = agent_edits.unless_stopped(agent_edits.own(name, rows))
             if followers := [other.name for other in rows.values() if other.follows == row.id]:
                 raise ConfigError(
                     f"{followers[0]!r} comes after {name!r}. Remove that first, or pause this one."
                 )
-            declaring.remove(turn, row)
+            reconcile.remove(turn, row)
             return f"Removed {name!r}."
 
         return await self._with_calendar(remove)
@@ -153,18 +155,18 @@ class _Bound:
 
     async def _add(self, entry: Entry) -> str:
         def add(turn: Turn, rows: Rows) -> str:
-            spent = editing.spent(rows, turn.now - self._least, entry.name)
+            spent = agent_edits.spent(rows, turn.now - self._least, entry.name)
             rows = {name: row for name, row in rows.items() if name not in spent}
             if entry.name in rows:
                 raise ConfigError(
                     f"a schedule named {entry.name!r} exists. Choose another name, or update it."
                 )
             self._check_room(
-                sum(row.owner == AGENT_MADE and not editing.fired_for_good(row) for row in rows.values())
+                sum(row.owner == AGENT_MADE and not agent_edits.fired_for_good(row) for row in rows.values())
             )
             for row in spent.values():
                 if row.name != entry.name:
-                    declaring.remove(turn, row)
+                    reconcile.remove(turn, row)
             return f"Added. {self._store(turn, rows, entry.name, entry._in_zone(self._zone))}"
 
         return await self._with_calendar(add)
@@ -189,10 +191,10 @@ class _Bound:
                 raise ConfigError(
                     "a follower that you made cannot add or move followers. Do that in another wake."
                 )
-            declaring.check_chains({each: planned.spec.after for each, planned in calendar.items()}, [name])
+            reconcile.check_chains({each: planned.spec.after for each, planned in calendar.items()}, [name])
             if problem := too_often(name, calendar, self._least, turn.now):
                 raise ConfigError(problem)
-        row = declaring.adopt(turn, rows.get(name), self._agent, name, AGENT_MADE, spec)
+        row = reconcile.adopt(turn, rows.get(name), self._agent, name, AGENT_MADE, spec)
         if retimed and spec.kind == "cron" and self._woke_itself(rows):
             # Or each wake could move a daily entry to the next minute.
             plan(row, spec, spec.slot_after(turn.now + self._least - 1, turn.now), turn.now)
@@ -203,7 +205,7 @@ class _Bound:
 
     def _check_quota(self, rows: Rows, name: str) -> None:
         others = (row for row in rows.values() if row.owner == AGENT_MADE and row.name != name)
-        self._check_room(sum(bool(row.paused_by) or not editing.fired_for_good(row) for row in others))
+        self._check_room(sum(bool(row.paused_by) or not agent_edits.fired_for_good(row) for row in others))
 
     def _check_room(self, taken: int) -> None:
         if taken >= self._most:
@@ -215,10 +217,10 @@ class _Bound:
 
 
 def _summary(row: ScheduleRow) -> dict[str, object]:
-    record = operating.record(row)
+    record = manage.record(row)
     return {
         "name": record.name,
-        "text": values.one_line(record.text, 200),
+        "text": one_line(record.text, 200),
         "when": record.when,
         "expr": record.expr,
         "tz": record.tz,
@@ -229,6 +231,6 @@ def _summary(row: ScheduleRow) -> dict[str, object]:
 
 
 def _sentence(row: ScheduleRow) -> str:
-    record = operating.record(row)
+    record = manage.record(row)
     upcoming = f" Next: {record.next_fire_at:%a %Y-%m-%d %H:%M}." if record.next_fire_at else ""
     return f"{record.name!r}: {record.when} ({record.tz}).{upcoming}"

@@ -4,7 +4,7 @@ import math
 
 import anyio
 
-from reactor.protocols import Clock, Timer
+from reactor.model.protocols import Clock, Timer
 
 
 def shortest_rest(entries: int) -> float:

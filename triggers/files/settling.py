@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
+from reactor.triggers.files.scan import ROOT, Stamp, Survey
 from reactor.triggers.files.selection import Selection
-from reactor.triggers.files.survey import ROOT, Stamp, Survey
 
 Changes = dict[str, Stamp | None]
 """What files have become. None is deleted."""

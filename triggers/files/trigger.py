@@ -6,15 +6,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
 
-from reactor import calling, values
+from reactor import values
+from reactor.agents.trigger import Context, Trigger, TriggerOptions
 from reactor.errors import BacklogFull, ConfigError, StoreError, describe
-from reactor.trigger import Context, Trigger, TriggerOptions
+from reactor.system import user_code
 from reactor.triggers.files import settling
-from reactor.triggers.files.hints import Listener
-from reactor.triggers.files.ledger import Ledger
+from reactor.triggers.files.known_files import Ledger
+from reactor.triggers.files.notifications import Listener
 from reactor.triggers.files.pacing import Pause, longest_rest, shortest_rest
+from reactor.triggers.files.scan import Survey, survey
 from reactor.triggers.files.selection import listed, select
-from reactor.triggers.files.survey import Survey, survey
 from reactor.values import Duration, Location
 
 _CHANGES = ("added", "modified", "deleted")
@@ -58,9 +59,11 @@ class Files(Trigger):
         watch = await self._open(context)
         try:
             await (
-                watch.look() if context.once else calling.within(_START_PATIENCE, context.clock, watch.look())
+                watch.look()
+                if context.once
+                else user_code.within(_START_PATIENCE, context.clock, watch.look())
             )
-        except calling.TimedOut:  # a hung share must not keep the other triggers from starting
+        except user_code.TimedOut:  # a hung share must not keep the other triggers from starting
             await context.report(f"{self.path} is slow to answer, and is still being read.")
 
     async def run(self, context: Context) -> None:
@@ -97,7 +100,7 @@ class _Watch:
 
     async def look(self) -> Survey:
         began = self._now()
-        found: Survey = await calling.call(survey, self._root, self._files._selection, self._ledger.mounts)
+        found: Survey = await user_code.call(survey, self._root, self._files._selection, self._ledger.mounts)
         problem = _problem(self._root, found)
         try:
             if await self._ledger.adopt(found, self._files._selection):

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-from reactor.triggers.heartbeat.tokens import tokenize
+from reactor.triggers.heartbeat.phrases.tokens import tokenize
 
 LONGEST = 80
 _WORDS = 6

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from reactor.records import Speak
+from reactor.model.records import Speak
 
 Kind = Literal["cron", "interval", "every_beat"]
 

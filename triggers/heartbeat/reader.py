@@ -4,19 +4,19 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from reactor import text_file
 from reactor.errors import ConfigError
-from reactor.triggers.heartbeat.grammar import Period
-from reactor.triggers.heartbeat.hidden import Notice
-from reactor.triggers.heartbeat.labels import Label
+from reactor.system import text_file
+from reactor.text import storable
+from reactor.triggers.heartbeat.document.classify import Body, Draft, Sorter
+from reactor.triggers.heartbeat.document.labels import Label
+from reactor.triggers.heartbeat.document.outline import outline
+from reactor.triggers.heartbeat.document.preprocess import Notice
+from reactor.triggers.heartbeat.document.settings import Settings, quote
 from reactor.triggers.heartbeat.names import schedule_slug, slug, unique
-from reactor.triggers.heartbeat.outline import outline
+from reactor.triggers.heartbeat.phrases.grammar import Period
+from reactor.triggers.heartbeat.phrases.to_cron import Schedule, resolve
+from reactor.triggers.heartbeat.phrases.when import When
 from reactor.triggers.heartbeat.plan import Plan, Task
-from reactor.triggers.heartbeat.schedule import Schedule, resolve
-from reactor.triggers.heartbeat.settings import Settings, quote
-from reactor.triggers.heartbeat.sorting import Body, Draft, Sorter
-from reactor.triggers.heartbeat.when import When
-from reactor.values import storable
 
 
 def read_text(path: Path) -> str:

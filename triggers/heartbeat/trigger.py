@@ -7,14 +7,17 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from reactor import calling, values
+from reactor import values
+from reactor.agents.trigger import Context, refuse_unknown
 from reactor.errors import ConfigError
-from reactor.records import LONGEST_TEXT, ActionClass
-from reactor.rows import Terms
-from reactor.trigger import Context, refuse_unknown
-from reactor.triggers.calendar.declaring import Calendar, Declarer, declare
+from reactor.model.records import LONGEST_TEXT, ActionClass
+from reactor.schedules.reconcile import Declarer, declare
+from reactor.schedules.spec import Spec
+from reactor.store.rows import Terms
+from reactor.system import user_code
+from reactor.text import clip, storable, suggest
 from reactor.triggers.calendar.entries import TaskOptions, terms_of
-from reactor.triggers.calendar.spec import Spec
+from reactor.triggers.calendar.trigger import Calendar
 from reactor.values import Duration, Location
 
 if TYPE_CHECKING:
@@ -97,7 +100,7 @@ class Heartbeat(Declarer):
         return doubted_since and doubted_since + _DOUBT
 
     async def _apply(self, context: Context, text: str, starting: bool) -> tuple[str, ...]:
-        plan = await calling.call(_parse, text, self._beat)
+        plan = await user_code.call(_parse, text, self._beat)
         quiet = plan.quiet_hours
         context.instruct(plan.rules, f"{quiet.start}-{quiet.end} {quiet.tz or ''}".strip() if quiet else None)
         specs = {}
@@ -107,7 +110,7 @@ class Heartbeat(Declarer):
         await declare(context, specs, starting=starting)
         names = [task.name for task in plan.tasks]
         unknown = [
-            f"has no task {name!r}, for which options are set.{values.suggest(name, names)}"
+            f"has no task {name!r}, for which options are set.{suggest(name, names)}"
             for name in self._tasks
             if name not in names
         ]
@@ -120,7 +123,7 @@ class Heartbeat(Declarer):
         return first != context.name or any(name in calendar.entries for calendar in calendars)
 
     def _spec(self, task: "Task", tz: str) -> Spec:
-        text = values.storable(values.clip(task.text, LONGEST_TEXT))
+        text = storable(clip(task.text, LONGEST_TEXT))
         terms = self._tasks.get(task.name, self.terms)
         terms = replace(terms, speak=task.speak) if terms.speak == "if_needed" else terms
         if task.kind == "cron":

@@ -7,10 +7,10 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
-from reactor import calling, processes, values
 from reactor.errors import ReactorError
-from reactor.quoting import quotable
-from reactor.triggers.threshold.reading import number
+from reactor.system import subprocesses, user_code
+from reactor.text import clip, quotable
+from reactor.triggers.threshold.number import number
 from reactor.values import Location
 
 BuiltIn = Literal["disk", "memory", "load", "temperature"]
@@ -42,7 +42,7 @@ class FunctionProbe:
 
         async def sample() -> float:
             function = self.function if inspect.iscoroutinefunction(self.function) else alone
-            return number(await calling.call(function), unit)
+            return number(await user_code.call(function), unit)
 
         return sample
 
@@ -57,7 +57,7 @@ class CommandProbe:
         return lambda: self._sample(unit)
 
     async def _sample(self, unit: str) -> float:
-        done = await processes.run(self.argv, cwd=self.cwd, env=self.env)
+        done = await subprocesses.run(self.argv, cwd=self.cwd, env=self.env)
         secrets = [os.environ.get(name, "") for name in self.env]
         if not done.code:
             return number(done.stdout, unit, secrets)
@@ -90,5 +90,5 @@ def _hottest(chips: dict[str, list[Any]], sensor: str | None) -> float:
     chosen = [value for name, value in readings if sensor is None or name.lower() == sensor.lower()]
     if not chosen:
         names = ", ".join(dict.fromkeys(name for name, _ in readings if name))
-        raise ReactorError(f"there is no sensor {sensor!r}. There are: {values.clip(names, 200)}")
+        raise ReactorError(f"there is no sensor {sensor!r}. There are: {clip(names, 200)}")
     return float(max(chosen))

@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Unpack
 
-from reactor import calling, processes, values
+from reactor import values
+from reactor.agents.trigger import Context, Trigger, TriggerOptions
 from reactor.errors import ConfigError, describe
-from reactor.quoting import quotable
-from reactor.trigger import Context, Trigger, TriggerOptions
-from reactor.triggers.threshold.deciding import Rule, Side
-from reactor.triggers.threshold.fetching import HttpProbe
+from reactor.system import subprocesses, user_code
+from reactor.text import clip, quotable, suggest
+from reactor.triggers.threshold.events import Teller
+from reactor.triggers.threshold.http_probe import HttpProbe
 from reactor.triggers.threshold.probes import (
     UNITS,
     BuiltIn,
@@ -20,8 +21,8 @@ from reactor.triggers.threshold.probes import (
     Sample,
     measure,
 )
-from reactor.triggers.threshold.telling import Teller
-from reactor.triggers.threshold.watching import Watch
+from reactor.triggers.threshold.rule import Rule, Side
+from reactor.triggers.threshold.watch import Watch
 from reactor.values import Duration, Location, Secret
 
 
@@ -65,8 +66,8 @@ class Threshold(Trigger):
         if url is not None:
             self._probe = HttpProbe(url, field, token)
         elif command is not None:
-            argv = processes.check_argv(command, "command")
-            self._probe = CommandProbe(argv, processes.check_env(env, "env"), _place(cwd, "cwd"))
+            argv = subprocesses.check_argv(command, "command")
+            self._probe = CommandProbe(argv, subprocesses.check_env(env, "env"), _place(cwd, "cwd"))
         else:
             self._probe = FunctionProbe(_function(probe, path, sensor))
         usual_unit = UNITS[probe] if isinstance(probe, str) else ""
@@ -97,9 +98,9 @@ class Threshold(Trigger):
 
     async def _look(self, context: Context, sample: Sample, watch: Watch) -> None:
         try:
-            value, cause = await calling.within(self._patience, context.clock, sample()), ""
+            value, cause = await user_code.within(self._patience, context.clock, sample()), ""
         except Exception as error:
-            value, cause = None, values.clip(quotable(describe(error), ()), 400)
+            value, cause = None, clip(quotable(describe(error), ()), 400)
         await watch.take(value, cause)
 
 
@@ -119,7 +120,7 @@ def _function(probe: object, path: Location | None, sensor: str | None) -> Calla
     if callable(probe):
         return probe
     if not isinstance(probe, str) or probe not in UNITS:
-        hint = values.suggest(probe, UNITS) if isinstance(probe, str) else ""
+        hint = suggest(probe, UNITS) if isinstance(probe, str) else ""
         raise ConfigError(f"probe must be a function, or one of {', '.join(map(repr, UNITS))}.{hint}")
     sensor = None if sensor is None else values.label(sensor, "sensor")
     return partial(measure, probe, _place(path, "path"), sensor)

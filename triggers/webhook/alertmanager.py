@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from reactor import values
-from reactor.records import Event
+from reactor.model.records import Event
+from reactor.text import one_line
 from reactor.triggers.webhook import fields
 
 MOST_ALERTS = 10_000
@@ -29,7 +29,7 @@ def alerts_in(body: Any) -> list[Alert]:
 
 def event(alert: Alert, usual_urgency: int) -> Event:
     over, urgency = _is_over(alert), _severity(alert)
-    name = values.one_line(fields.scalar(alert["labels"].get("alertname")), 100) or "alert"
+    name = one_line(fields.scalar(alert["labels"].get("alertname")), 100) or "alert"
     identity = fields.scalar(alert.get("fingerprint")) or fields.digest(alert["labels"])
     began = fields.digest([identity, alert.get("startsAt")])
     return Event(

@@ -5,9 +5,10 @@ import hmac
 import re
 from collections.abc import Awaitable, Callable
 
-from reactor import calling, values
 from reactor.errors import ConfigError, ReactorError
-from reactor.protocols import Clock
+from reactor.model.protocols import Clock
+from reactor.system import user_code
+from reactor.text import suggest
 from reactor.triggers.webhook.request import Headers, Refused
 
 Check = Callable[[Headers, bytes], bool | Awaitable[bool]]
@@ -95,7 +96,7 @@ class Custom(Scheme):
 
     async def verify(self, headers: Headers, body: bytes, clock: Clock) -> None:
         try:
-            verdict = await calling.within(_CHECK_TIME, clock, calling.call(self._check, headers, body))
+            verdict = await user_code.within(_CHECK_TIME, clock, user_code.call(self._check, headers, body))
         except KeyError:  # it looked up a header that was not sent
             verdict = False
         except Exception as error:  # whose text may quote a header
@@ -113,7 +114,7 @@ def scheme(auth: str | Check, secret: str | None) -> Scheme:
             raise ConfigError(f"secret would go unused. Leave it out, or set auth to {' or '.join(_KEYED)}")
         return Custom(auth) if callable(auth) else Open()
     if not isinstance(auth, str) or auth not in _KEYED:  # not shown, since it may be the secret
-        hint = values.suggest(str(auth), _KEYED)
+        hint = suggest(str(auth), _KEYED)
         raise ConfigError(f'auth must be "bearer", "github", "standard", "none" or a function.{hint}')
     if not isinstance(secret, str) or not secret.strip():
         raise ConfigError(f'auth "{auth}" needs a secret, as text. In reactor.toml, name it with secret_env')

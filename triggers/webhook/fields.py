@@ -4,7 +4,7 @@ import hashlib
 import json
 from typing import Any
 
-from reactor import values
+from reactor.text import clip
 from reactor.triggers.webhook.request import Headers, Refused
 
 _URGENCIES = {
@@ -60,7 +60,7 @@ def summary(body: Any, headers: Headers) -> str:
     if body in (None, {}, []):
         return ""
     kind = f"GitHub {event}: " if (event := headers.get("X-GitHub-Event")) else ""
-    return values.clip(kind + json.dumps(body, ensure_ascii=False), _LONGEST_SUMMARY)
+    return clip(kind + json.dumps(body, ensure_ascii=False), _LONGEST_SUMMARY)
 
 
 def delivery_id(headers: Headers, body: dict[str, Any], first: str) -> str | None:

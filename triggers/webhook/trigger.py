@@ -9,9 +9,10 @@ from typing import Any, Literal, Unpack
 import anyio.to_thread
 
 from reactor import values
+from reactor.agents.trigger import Context, Trigger, TriggerOptions
 from reactor.errors import ConfigError
-from reactor.records import LONGEST_TEXT, Event
-from reactor.trigger import Context, Trigger, TriggerOptions
+from reactor.model.records import LONGEST_TEXT, Event
+from reactor.text import clip
 from reactor.triggers.webhook import alertmanager, bodies, fields
 from reactor.triggers.webhook.auth import Check, CheckFailed, scheme
 from reactor.triggers.webhook.request import Headers, Refused, Request
@@ -55,7 +56,7 @@ class Webhook(Trigger):
         self._strict = template is None and auth not in ("github", "standard")
         self._shape = None
         if filter is not None or template is not None:
-            from reactor.triggers.webhook.shaping import Shape
+            from reactor.triggers.webhook.templates import Shape
 
             self._shape = Shape(filter, template)
 
@@ -135,5 +136,5 @@ def _fitted(event: Event, size: int) -> Event:
     if size * _JSON_GROWTH >= LARGEST_DATA and len(json.dumps(event.data)) > LARGEST_DATA:
         event = replace(event, data={"omitted": f"the body of {size} bytes was too large to keep"})
     if len(event.text) > LONGEST_TEXT:
-        event = replace(event, text=values.clip(event.text, LONGEST_TEXT))
+        event = replace(event, text=clip(event.text, LONGEST_TEXT))
     return event

@@ -1,0 +1,1 @@
+"""Who is hosted: agents, recipients, the base of triggers, and their registry."""

@@ -1,0 +1,86 @@
+"""Who thinks, and who is told."""
+
+from collections.abc import AsyncIterable, Callable, Iterable
+from pathlib import Path
+from typing import Any, Literal, Protocol
+
+from reactor import values
+from reactor.agents.trigger import Trigger
+from reactor.errors import ConfigError
+from reactor.model.budget import Budget
+from reactor.model.policy import Policy
+from reactor.model.protocols import Engine, Judge, Sink
+from reactor.model.records import Event
+from reactor.tools.base import Function, Toolset
+from reactor.values import Duration, Location
+
+DEFAULT_RECIPIENT = "default"
+
+
+class _Named(Protocol):
+    """A calendar entry may stand among the triggers by itself."""
+
+    name: str
+    text: str
+
+
+TriggerLike = Trigger | AsyncIterable[Event] | Callable[[], AsyncIterable[Event]] | _Named
+
+
+class Agent:
+    """A name, its triggers and an engine. Without an engine, events go straight to the policy."""
+
+    def __init__(
+        self,
+        name: str,
+        engine: Engine | None = None,
+        *,
+        triggers: Iterable[TriggerLike] = (),
+        tools: Iterable[Toolset | Callable[..., Any]] = (),
+        recipient: "str | Recipient" = DEFAULT_RECIPIENT,
+        timeout: Duration = "5m",
+        budget: Budget | None = None,
+        cool_down: Duration | None = None,
+        approve_within: Duration = "24h",
+        judge: Judge | None = None,
+        on_unsure: Literal["review", "send"] = "review",
+        min_reply_chars: int = 0,
+        reports: Location | None = None,
+    ) -> None:
+        self.name = values.label(name, "an agent's name", 100)
+        if engine is not None and not callable(engine):
+            raise ConfigError(f"the engine of {name!r} must be a function that takes a wake, not {engine!r}")
+        if judge is not None and not isinstance(judge, Judge):
+            raise ConfigError(f"the judge of {name!r} must be a chat engine")
+        self.engine = engine
+        self.triggers = tuple(triggers)
+        self.tools = tuple(each if isinstance(each, Toolset) else Function(each) for each in tools)
+        self.recipient = recipient
+        self.timeout = values.seconds(timeout, "timeout", positive=True)
+        if budget is not None and not isinstance(budget, Budget):
+            raise ConfigError(f"budget must be a Budget, such as Budget(wakes_per_day=500), not {budget!r}")
+        for figure, period, _ in budget._limits() if budget else ():
+            if fix := getattr(engine, "_unmeasured", {}).get(figure):
+                raise ConfigError(f"budget: {figure}_per_{period} could never be reached. {fix}")
+        self.budget = budget
+        self.cool_down = None if cool_down is None else values.seconds(cool_down, "cool_down", positive=True)
+        self.approve_within = values.seconds(approve_within, "approve_within", positive=True)
+        self.judge = judge or (engine if isinstance(engine, Judge) else None)
+        self.on_unsure = values.choice(on_unsure, "on_unsure", ("review", "send"))
+        self.min_reply_chars = values.whole(min_reply_chars, "min_reply_chars", 0)
+        self.reports = None if reports is None else Path(reports).expanduser()
+
+
+class Recipient:
+    """A person: sinks, a zone, and one policy for every agent that addresses them."""
+
+    def __init__(
+        self, name: str, *, sinks: Iterable[Sink] = (), tz: str | None = None, policy: Policy | None = None
+    ) -> None:
+        self.name = values.label(name, "a recipient's name", 100)
+        self.sinks = tuple(sinks)
+        for sink in self.sinks:
+            if isinstance(sink, type) or not callable(getattr(sink, "send", None)):
+                raise ConfigError(f"a sink is an object with `async def send(self, message)`, not {sink!r}")
+        self.tz = None if tz is None else values.zone(tz).key
+        self.policy = policy or Policy()

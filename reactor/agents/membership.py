@@ -1,0 +1,50 @@
+"""Tells the store who this process is, and whom it works for."""
+
+from collections.abc import Sequence
+
+from reactor.agents.registry import HostedAgent, HostedRecipient
+from reactor.kernel.turn import Turn
+from reactor.model.ids import joined
+from reactor.store.orphans import clear_orphans
+from reactor.store.rows import AgentRow, TriggerRow
+
+
+async def join(turn: Turn, *, alone: bool) -> None:
+    turn.tx.run("add_node", node=turn.node)
+    if alone:  # we hold the store's lock, so every other node is dead
+        turn.tx.run("drop_other_nodes", node=turn.node)
+        clear_orphans(turn.tx)
+
+
+async def introduce_recipients(turn: Turn, people: Sequence[HostedRecipient]) -> None:
+    for person in sorted(people, key=lambda person: person.name):
+        turn.tx.run("add_recipient", id=person.name)
+        for sink in person.sinks:
+            turn.tx.run("add_outlet", id=joined(person.name, sink), recipient=person.name, sink=sink)
+
+
+async def introduce_agents(turn: Turn, agents: Sequence[HostedAgent], *, starting: bool) -> dict[str, str]:
+    """Returns the triggers' problems that still stand, by id. A start begins with none."""
+    agents = sorted(agents, key=lambda agent: agent.name)
+    current = {}
+    for agent in agents:
+        for name, trigger in agent.triggers.items():
+            row = TriggerRow(joined(agent.name, name), agent.name, name, trigger.kind)
+            current[row.id] = row
+    for row in await turn.tx.fetch(TriggerRow, "triggers_of", agents=[agent.name for agent in agents]):
+        if row.id not in current:
+            turn.tx.run("drop_trigger", id=row.id)
+        elif not starting:
+            current[row.id].problem = row.problem
+    turn.tx.put(*(AgentRow(agent.name, agent.recipient.name, agent.zone.key) for agent in agents))
+    turn.tx.put(*current.values())
+    return {row.id: row.problem for row in current.values() if row.problem}
+
+
+def host(turn: Turn, people: Sequence[HostedRecipient], agents: Sequence[HostedAgent]) -> None:
+    """From here on the stages work for them."""
+    for person in people:
+        turn.tx.run("host_recipient", node=turn.node, name=person.name)
+        turn.tx.run("decide_again", id=person.name, now=turn.now)  # the policy may have changed
+    for agent in agents:
+        turn.tx.run("host_agent", node=turn.node, name=agent.name)

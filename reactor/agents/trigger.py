@@ -1,0 +1,107 @@
+"""What a trigger is, and what it is given."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Protocol, TypedDict, Unpack
+from zoneinfo import ZoneInfo
+
+from reactor import values
+from reactor.errors import ConfigError
+from reactor.kernel.writer import Writer
+from reactor.model.activity import Activity
+from reactor.model.protocols import Clock
+from reactor.model.records import ActionClass, Event, action_class
+from reactor.store.rows import Terms, to_json
+from reactor.text import suggest
+from reactor.values import Duration
+
+
+class TriggerOptions(TypedDict, total=False):
+    """What every source of events takes."""
+
+    topic: str | None
+    urgency: int
+    max_urgency: int
+    action: ActionClass | str
+    debounce: Duration
+    max_wait: Duration
+    timeout: Duration | None
+
+
+class Context(Protocol):
+    """One trigger's way into a running reactor."""
+
+    agent: str
+    name: str
+    """The trigger's name, made unique within its agent."""
+    siblings: Mapping[str, "Trigger"]
+    """All of the agent's triggers, this one too."""
+    published: dict[str, Any]
+    """By trigger, the schedules that this process has last declared to other replicas."""
+    zone: ZoneInfo
+    clock: Clock
+    activity: Activity
+    writer: Writer
+    once: bool
+    """The reactor does what is due and stops, so `run` will not be called."""
+    resting: bool
+    """The store is open for one call, and nothing wakes."""
+
+    async def emit(self, *events: Event, remember: Mapping[str, Any] | None = None) -> list[str]:
+        """Store events, and with them what to remember (None forgets a key). Returns their ids."""
+
+    async def recall(self) -> dict[str, Any]: ...
+
+    async def report(self, problem: str | None) -> None:
+        """Say in the status and the journal what is wrong, or that all is well again."""
+
+    def instruct(self, rules: tuple[str, ...], quiet_hours: str | None) -> None:
+        """Set this trigger's share of the agent's standing rules."""
+
+
+class Trigger:
+    """A source of events. One instance may serve several agents, so its state belongs in the context."""
+
+    authenticated = True
+    """Whether an event's own urgency stands. If not, it is capped by `max_urgency`."""
+    sole = False
+    """Of several replicas, only one runs it at a time."""
+    instructions: Path | None = None
+    """A file that tells the agent what to do, and that no sandboxed command may write."""
+    hook: str | None = None
+    """The name under which the web server hands it requests."""
+
+    def __init__(self, name: str, **options: Unpack[TriggerOptions]) -> None:
+        refuse_unknown(options, TriggerOptions)
+        self.name = values.label(name, "a trigger's name", 100)
+        topic, timeout = options.get("topic"), options.get("timeout")
+        self.topic = None if topic is None else values.label(topic, "topic")
+        self.debounce = values.seconds(options.get("debounce") or 0, "debounce")
+        self.max_wait = values.seconds(options.get("max_wait", max(60, 10 * self.debounce)), "max_wait")
+        most = values.urgency(options.get("max_urgency", 4), "max_urgency")
+        self.terms = Terms(
+            action=int(action_class(options.get("action", ActionClass.READ))),
+            urgency=values.urgency(options.get("urgency", min(3, most))),
+            max_urgency=most,
+            timeout=None if timeout is None else values.seconds(timeout, "timeout", positive=True),
+        )
+        self.stored_terms = to_json(self.terms)
+
+    @property
+    def kind(self) -> str:
+        return type(self).__name__.lower()
+
+    def subscribes(self, topic: str) -> bool:
+        """Whether it takes what other agents publish under that topic."""
+        return False
+
+    async def prepare(self, context: Context) -> None:
+        """Catch up once. The reactor's start waits for this, and `tick` does no more than this."""
+
+    async def run(self, context: Context) -> None:
+        """Watch until cancelled. After an error, `prepare` and `run` are called again with back-off."""
+
+
+def refuse_unknown(options: Mapping[str, object], known: Any) -> None:
+    for name in options.keys() - known.__optional_keys__:
+        raise ConfigError(f"there is no option {name!r}.{suggest(name, known.__optional_keys__)}")

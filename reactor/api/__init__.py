@@ -1,1 +1,0 @@
-"""The methods of `Reactor`, a file to a subject."""

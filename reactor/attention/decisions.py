@@ -1,0 +1,134 @@
+"""Takes nudges through the policy, within the transaction that made them."""
+
+from collections.abc import Sequence
+
+from reactor.agents.registry import HostedAgent, HostedRecipient, Roster
+from reactor.attention import routing
+from reactor.attention.matters import text_matter, topic_matter
+from reactor.attention.recipient_queue import Ledger
+from reactor.attention.rules import NOTICES, Decision
+from reactor.attention.state import read_attention
+from reactor.kernel.turn import Turn
+from reactor.model.ids import joined, last_name
+from reactor.store.rows import MessageRow, NudgeRow, RecipientRow, to_json
+
+SINK_FAILED = "sink failed"
+"""With a sink's name, the source of a notice that must go by another."""
+
+_AT_ONCE = 500
+
+
+class Desk:
+    def __init__(self, roster: Roster) -> None:
+        self._roster = roster
+
+    async def consider(self, turn: Turn, nudges: Sequence[NudgeRow]) -> dict[str, Decision]:
+        """Returns the decisions by the nudges' ids."""
+        if not nudges:
+            return {}
+        names = list({nudge.recipient for nudge in nudges})
+        return await self._settle(
+            turn, await turn.tx.fetch(RecipientRow, "lock_recipients", ids=names), nudges
+        )
+
+    async def release(self, turn: Turn) -> float | None:
+        """The stage that decides again what is held."""
+        due = await turn.tx.fetch(
+            RecipientRow, "releasing_recipients", now=turn.now, node=turn.node, most=_AT_ONCE
+        )
+        await self._settle(turn, due, [])
+        return turn.now if len(due) == _AT_ONCE else await turn.tx.value("next_release", now=turn.now)
+
+    async def _settle(
+        self, turn: Turn, rows: list[RecipientRow], nudges: Sequence[NudgeRow]
+    ) -> dict[str, Decision]:
+        ledgers = await self._open(turn, rows, nudges)
+        for nudge in nudges:
+            ledgers[nudge.recipient].take(nudge, turn.now)
+        for row in rows:
+            ledger = ledgers[row.id]
+            ledger.release(turn.now)
+            row.attention, row.release_at = to_json(ledger.state), ledger.release_at
+            turn.tx.put(row, *ledger.changed)
+            _write_journal(turn, ledger)
+            for group in _with_notices_merged(ledger.messages):
+                _send(turn, self._roster.recipients[row.id], group)
+            if row.release_at is not None:
+                turn.poke("release", row.release_at)
+        return {nudge.id: decision for ledger in ledgers.values() for nudge, decision in ledger.decisions}
+
+    async def _open(self, turn: Turn, rows: list[RecipientRow], new: Sequence[NudgeRow]) -> dict[str, Ledger]:
+        ledgers = {}
+        for row in rows:
+            person = self._roster.recipients[row.id]
+            ledgers[row.id] = Ledger(
+                read_attention(row.attention), person.policy, person.zone, row.release_at
+            )
+        releasing = [row.id for row in rows if row.release_at is not None and row.release_at <= turn.now]
+        held = await turn.tx.fetch(NudgeRow, "held_nudges", recipients=releasing)
+        matters = list({nudge.matter for nudge in (*new, *held) if nudge.matter})
+        related = await turn.tx.fetch(NudgeRow, "nudges_about", matters=matters)
+        for nudge in {nudge.id: nudge for nudge in (*related, *held)}.values():
+            ledgers[nudge.recipient].recall([nudge])
+        return ledgers
+
+
+def notice(turn: Turn, agent: HostedAgent, text: str, *, source: str = "") -> NudgeRow:
+    """Word from the reactor itself. It waits for quiet hours to end, but for no other lever."""
+    nudge = NudgeRow(turn.new_id("n"), None, agent.name, source, agent.recipient.name, turn.now, text, 4)
+    nudge.kind, nudge.quiet = "notice", agent.quiet_hours
+    return nudge
+
+
+def from_outside(turn: Turn, agent: HostedAgent, text: str, urgency: int, topic: str | None) -> NudgeRow:
+    """A nudge that no wake of this agent's has made. Its topic is only a label."""
+    nudge = NudgeRow(
+        turn.new_id("n"), None, agent.name, "notify", agent.recipient.name, turn.now, text, urgency
+    )
+    nudge.topic, nudge.matter, nudge.quiet = topic, text_matter(nudge.recipient, text), agent.quiet_hours
+    return nudge
+
+
+def resolve(turn: Turn, recipient: str, topic: str) -> None:
+    turn.tx.run("resolve_matter", matter=topic_matter(recipient, topic))
+
+
+def _write_journal(turn: Turn, ledger: Ledger) -> None:
+    for nudge, decision in ledger.decisions:
+        turn.note(
+            "nudge_decided",
+            nudge.agent,
+            nudge.wake_id or nudge.id,
+            nudge=nudge.id,
+            urgency=nudge.urgency,
+            decision=decision.action,
+            rule=decision.rule,
+            reason=decision.reason,
+            until=decision.until,
+        )
+    for older, newer in ledger.updates:
+        turn.note("nudge_updated", older.agent, older.wake_id or older.id, nudge=older.id, by=newer.id)
+
+
+def _with_notices_merged(messages: list[list[NudgeRow]]) -> list[list[NudgeRow]]:
+    """Word of a failed sink stays apart, since it must go by another."""
+    notices = [
+        n for [n, *_] in messages if n.kind == "notice" and not n.source.startswith(joined(SINK_FAILED, ""))
+    ]
+    return [group for group in messages if group[0] not in notices] + [notices] * bool(notices)
+
+
+def _send(turn: Turn, person: HostedRecipient, nudges: list[NudgeRow]) -> None:
+    first, agents = nudges[0], list(dict.fromkeys(nudge.agent for nudge in nudges))
+    text = first.text if len(nudges) == 1 else "\n".join("• " + n.text.replace("\n", "\n  ") for n in nudges)
+    topic = first.topic if all(nudge.topic == first.topic for nudge in nudges) else None
+    message = MessageRow(
+        turn.new_id("m"), person.name, ", ".join(agents), first.kind, turn.now, text, first.urgency, topic
+    )
+    for nudge in nudges:
+        nudge.message_id = message.id
+    if message.kind not in NOTICES:
+        for agent in filter(None, agents):
+            turn.count(agent, person.zone, "messages")
+    failed = last_name(first.source) if first.source.startswith(joined(SINK_FAILED, "")) else None
+    routing.enqueue(turn, person, message, without=failed)

@@ -1,0 +1,56 @@
+"""reactor backup and reactor store copy."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import anyio
+import typer
+
+from reactor.cli.common import JsonOption, WorkspaceOption, absolute, emit_json, say
+from reactor.errors import ConfigError
+
+
+def backup(
+    path: Annotated[Path, typer.Argument(help="A file that does not exist yet.")],
+    as_json: JsonOption = False,
+    folder: WorkspaceOption = None,
+) -> None:
+    """Copy the store safely, also while the reactor runs."""
+    from reactor.store.backup import back_up
+    from reactor.workspace.workspace import Workspace
+
+    back_up(Workspace.load(folder).store, path := absolute(path))
+    if as_json:
+        emit_json({"path": path, "bytes": path.stat().st_size})
+    else:
+        say(f"Copied the store to {path} ({path.stat().st_size:,} bytes).")
+
+
+def copy(
+    url: Annotated[str | None, typer.Argument(help="Such as postgresql://user@host/database.")] = None,
+    url_env: Annotated[
+        str | None, typer.Option(metavar="VARIABLE", help="Take the URL from the environment.")
+    ] = None,
+    source: Annotated[Path | None, typer.Option("--from", help="Default: the workspace's store.")] = None,
+    as_json: JsonOption = False,
+    folder: WorkspaceOption = None,
+) -> None:
+    """Copy a SQLite store, whole, into an empty PostgreSQL one. Stop the reactor first."""
+
+    from reactor.store import is_url, opener
+    from reactor.workspace.workspace import Workspace
+
+    path, url = str(source or Workspace.load(folder).store), os.environ.get(url_env, "") if url_env else url
+    if is_url(path) or not url or not is_url(url):
+        raise ConfigError(
+            "this copies from a SQLite file to a postgresql:// URL. Give the URL, or --url-env."
+        )
+    opener(url)  # it says what is wrong with the URL, or that the driver is missing
+    from reactor.store.copy import copy_store
+
+    counts = anyio.run(copy_store, absolute(Path(path)), url)
+    if as_json:
+        emit_json(counts)
+    else:
+        say(f"Copied {sum(counts.values()):,} rows. Now set `store` in reactor.toml. {path} is kept.")

@@ -1,0 +1,102 @@
+"""Hears the buttons that people press under their messages."""
+
+import logging
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NoReturn, Protocol, runtime_checkable
+
+import anyio.lowlevel
+
+from reactor.agents.registry import HostedRecipient
+from reactor.errors import ConfigError, SinkError, describe
+from reactor.model.protocols import Clock
+from reactor.system import user_code
+
+# Telegram keeps a press for only 150 seconds.
+_FIRST_RESTART, _SLOWEST_RESTART = 1, 60
+
+log = logging.getLogger("reactor")
+
+
+@runtime_checkable
+class Listener(Protocol):
+    """A sink that hears presses. Of those on one channel, the first listens for all."""
+
+    channel: str
+    poll: bool
+
+    def attach(self, seats: Sequence["Seat"]) -> None:
+        """Who is on its channel. The sequence grows as recipients are added."""
+
+    async def listen(self) -> None:
+        """Wait for some presses, and hand each to its seat. It is called again and again."""
+
+
+@dataclass(frozen=True)
+class Seat:
+    """One recipient's place on a channel."""
+
+    sink: Listener
+    press: Callable[[str], Awaitable[str]]
+    """Takes a button's data, and gives the answer to show."""
+
+
+async def press_among(seats: Sequence[Seat], data: str) -> str:
+    """Recipients may share a chat. Only the message's own acts; the others answer as they do to no button."""
+    for seat in seats[:-1]:
+        if (answer := await seat.press(data)) != await seat.press(""):
+            return answer
+    return await seats[-1].press(data)
+
+
+@dataclass(eq=False)
+class Channel:
+    name: str
+    """The same in every process, and without a secret."""
+    clock: Clock
+    seats: list[Seat] = field(default_factory=list)
+
+    async def run(self) -> NoReturn:
+        """Listen until cancelled. Waiting for a press is no activity, so the reactor can still be idle."""
+        failures, problem = 0, None
+        while True:
+            try:
+                await user_code.contained(self.seats[0].sink.listen())
+            except Exception as error:
+                if describe(error) != problem:
+                    log.warning("presses on %s are not heard: %s", self.name, problem := describe(error))
+                failures += 1
+                asked = error.retry_after if isinstance(error, SinkError) else None
+                pause = max(asked or 0, user_code.back_off(failures, _FIRST_RESTART, _SLOWEST_RESTART))
+                await self.clock.sleep(min(pause, 3600))
+            else:
+                failures, problem = 0, None
+                await anyio.lowlevel.checkpoint()
+
+
+class Listening:
+    """It outlasts the runs of a reactor."""
+
+    def __init__(self, clock: Clock, press: Callable[..., Awaitable[str]]) -> None:
+        self._clock = clock
+        self._press = press
+        self._channels: dict[str, Channel] = {}
+
+    def add(self, person: HostedRecipient) -> None:
+        sinks = [sink for sink in person.sinks.values() if isinstance(sink, Listener)]
+        polled = {name: channel.seats[0].sink.poll for name, channel in self._channels.items()}
+        if any(polled.setdefault(sink.channel, sink.poll) != sink.poll for sink in sinks):
+            raise ConfigError(
+                "sinks that share a bot must agree on poll: if a host polls it, turn it off in all"
+            )
+        for sink in sinks:
+            channel = self._channels.setdefault(sink.channel, Channel(sink.channel, self._clock))
+            channel.seats.append(Seat(sink, partial(self._press, recipient=person.name)))
+            sink.attach(channel.seats)
+
+    def unheard(self, heard: set[str]) -> list[Channel]:
+        """The channels to poll that are not yet in `heard`. Their names are added to it."""
+        new = [each for each in self._channels.values() if each.seats[0].sink.poll and each.name not in heard]
+        heard.update(channel.name for channel in new)
+        return new

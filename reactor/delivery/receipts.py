@@ -1,0 +1,197 @@
+"""What follows when a sink takes a message, or does not."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from reactor.agents.registry import HostedRecipient, Roster
+from reactor.attention import routing
+from reactor.attention.decisions import SINK_FAILED, Desk
+from reactor.errors import SinkError, describe
+from reactor.kernel import kv
+from reactor.kernel.turn import Turn
+from reactor.model.ids import joined, last_name
+from reactor.store.rows import DeliveryRow, MessageRow, NudgeRow, OutletRow
+from reactor.system import user_code
+from reactor.text import clip
+
+_FIRST_RETRY, _SLOWEST_RETRY, _SLOWEST_ALARM_RETRY = 5, 300, 60
+# Both must be spent, so that neither a long weekend offline nor one switched off loses a message.
+_TRY_FOR, _TRY_TIMES = 4 * 86400, 20
+_TRIES_BEFORE_FALLBACK = 3
+
+
+@dataclass(frozen=True)
+class Attempt:
+    delivery_id: str
+    outlet: str
+    message: MessageRow
+    error: SinkError | None
+
+
+@dataclass
+class _Case:
+    """One attempt, with its rows as they are now."""
+
+    person: HostedRecipient
+    outlet: OutletRow
+    message: MessageRow
+    delivery: DeliveryRow
+    siblings: list[DeliveryRow]
+    """All deliveries of the message, this one too."""
+
+
+def retry_at(delivery: DeliveryRow, error: SinkError, now: float) -> float | None:
+    if error.permanent or (delivery.attempts >= _TRY_TIMES and now - delivery.at >= _TRY_FOR):
+        return None
+    slowest = _SLOWEST_RETRY if delivery.rank else _SLOWEST_ALARM_RETRY
+    asked = error.retry_after if isinstance(error.retry_after, int | float) and error.retry_after > 0 else 0
+    return now + (
+        min(max(asked, 1), 86400) if asked else user_code.back_off(delivery.attempts, _FIRST_RETRY, slowest)
+    )
+
+
+class Receipts:
+    def __init__(self, roster: Roster, desk: Desk) -> None:
+        self._roster = roster
+        self._desk = desk
+
+    async def record(self, turn: Turn, attempts: list[Attempt]) -> None:
+        rows = await turn.tx.fetch(OutletRow, "lock_outlets", ids=[attempt.outlet for attempt in attempts])
+        outlets = {outlet.id: outlet for outlet in rows if outlet.node == turn.node}
+        deliveries = await _deliveries_of(turn, [attempt.message.id for attempt in attempts])
+        for attempt in attempts:
+            if (outlet := outlets.get(attempt.outlet)) is None:
+                continue
+            siblings = deliveries[attempt.message.id]
+            [delivery] = (each for each in siblings if each.id == attempt.delivery_id)
+            case = _Case(
+                self._roster.recipients[outlet.recipient], outlet, attempt.message, delivery, siblings
+            )
+            delivery.attempts += 1
+            outlet.node, outlet.due_at = None, turn.now
+            if attempt.error:
+                await self._failed(turn, case, attempt.error)
+            else:
+                _delivered(turn, case)
+        turn.poke("outbox")
+
+    async def _failed(self, turn: Turn, case: _Case, error: SinkError) -> None:
+        outlet, delivery, message = case.outlet, case.delivery, case.message
+        delivery.error = outlet.problem = describe(error)
+        again = retry_at(delivery, error, turn.now)
+        alarm_behind = again and delivery.rank and await turn.tx.value("alarm_waits_at", outlet=outlet.id)
+        outlet.due_at = turn.now if alarm_behind else again or turn.now
+        if again is None and delivery.state == "pending":
+            delivery.state = "failed" if outlet.sink in case.person.sinks else "moved"
+        turn.tx.put(delivery, outlet)
+        turn.note(
+            "delivery_failed",
+            message.agent or None,
+            message.id,
+            sink=outlet.sink,
+            error=delivery.error,
+            retry_at=again,
+        )
+        if outlet.sink not in case.person.sinks:
+            _also_by(turn, message, case.siblings, routing.first_choice(case.person, message.urgency))
+        elif again is None or not delivery.rank:
+            _also_by(
+                turn, message, case.siblings, routing.fallbacks(case.person, outlet.sink, message.urgency)
+            )
+        if again is not None and (
+            delivery.attempts >= _TRIES_BEFORE_FALLBACK or again - turn.now > _SLOWEST_RETRY
+        ):
+            await _divert_queue(turn, case)
+        if delivery.state == "failed":
+            await self._tell_once(turn, case)
+        if not any(each.state in ("pending", "delivered") for each in case.siblings):
+            turn.tx.run("mark_undelivered", message=message.id)
+
+    async def _tell_once(self, turn: Turn, case: _Case) -> None:
+        """Through another sink, and not again until this one has worked."""
+        person, sink = case.person, case.outlet.sink
+        if routing.first_choice(person, 4, without=sink) and await kv.is_news(
+            turn, SINK_FAILED, case.outlet.id, True
+        ):
+            error = clip(case.delivery.error or "", 200)
+            text = f"The sink {sink!r} failed for good: {error}\nOnce it is mended: reactor retry"
+            notice = NudgeRow(
+                turn.new_id("n"),
+                None,
+                "",
+                joined(SINK_FAILED, sink),
+                person.name,
+                turn.now,
+                text,
+                4,
+                "notice",
+            )
+            await self._desk.consider(turn, [notice])
+
+
+def _delivered(turn: Turn, case: _Case) -> None:
+    outlet, message = case.outlet, case.message
+    if outlet.problem:
+        kv.remember(turn, SINK_FAILED, {outlet.id: None})
+    case.delivery.state, case.delivery.error, outlet.problem = "delivered", None, None
+    turn.tx.put(case.delivery, outlet)
+    turn.note("message_delivered", message.agent or None, message.id, sink=outlet.sink)
+    for other in case.siblings:
+        if other.state == "pending" and last_name(other.outlet) in routing.replaced_by(
+            case.person, outlet.sink
+        ):
+            other.state = "moved"
+            turn.tx.put(other)
+            turn.tx.run("rouse_outlet", id=other.outlet, rank=1, now=turn.now)
+    if message.kind == "review":
+        turn.tx.run("mark_reviewed", message=message.id)
+    elif case.delivery.attempts > 1 or len(case.siblings) > 1:
+        turn.tx.run("mark_delivered_after_all", message=message.id)
+
+
+async def _divert_queue(turn: Turn, case: _Case) -> None:
+    """What waits behind a failing message is never tried, so it needs the fallback too."""
+    if routing.fallbacks(case.person, case.outlet.sink, 5):
+        waiting = await turn.tx.fetch(MessageRow, "messages_waiting_at", outlet=case.outlet.id, most=1000)
+        deliveries = await _deliveries_of(turn, [message.id for message in waiting])
+        for message in waiting:
+            _also_by(
+                turn,
+                message,
+                deliveries[message.id],
+                routing.fallbacks(case.person, case.outlet.sink, message.urgency),
+            )
+
+
+def _also_by(turn: Turn, message: MessageRow, siblings: list[DeliveryRow], sinks: list[str]) -> None:
+    tried = {last_name(delivery.outlet) for delivery in siblings}
+    siblings += [routing.deliver_by(turn, message, sink) for sink in sinks if sink not in tried]
+
+
+async def _deliveries_of(turn: Turn, messages: list[str]) -> defaultdict[str, list[DeliveryRow]]:
+    deliveries = defaultdict(list)
+    for delivery in await turn.tx.fetch(DeliveryRow, "deliveries_of", messages=messages):
+        deliveries[delivery.message_id].append(delivery)
+    return deliveries
+
+
+async def retry_failed(turn: Turn, person: HostedRecipient, message_id: str | None) -> int:
+    """Queue again what failed for good. What another sink delivered meanwhile is only cleared, unless it is named."""
+    outlets = [joined(person.name, sink) for sink in person.sinks]
+    await turn.tx.rows("lock_outlets", ids=outlets)
+    failed = await turn.tx.fetch(DeliveryRow, "failed_deliveries", recipient=person.name)
+    failed = [delivery for delivery in failed if message_id in (None, delivery.message_id)]
+    deliveries = await _deliveries_of(turn, list({delivery.message_id for delivery in failed}))
+    stale = {message for (message,) in await turn.tx.rows("stale_reviews", ids=list(deliveries))}
+    for delivery in failed:
+        arrived = delivery.message_id in stale or any(
+            each.state == "delivered" for each in deliveries[delivery.message_id]
+        )
+        delivery.state, delivery.at = "moved" if arrived and not message_id else "pending", turn.now
+        turn.tx.put(delivery)
+        if delivery.state == "pending":
+            turn.note("delivery_retried", None, delivery.message_id, sink=last_name(delivery.outlet))
+    for outlet in {*outlets, *(delivery.outlet for delivery in failed)}:
+        turn.tx.run("rouse_outlet", id=outlet, rank=0, now=turn.now)
+    turn.poke("outbox")
+    return sum(delivery.state == "pending" for delivery in failed)

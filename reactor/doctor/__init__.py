@@ -1,0 +1,1 @@
+"""Checks of a workspace and its machine."""

@@ -1,0 +1,211 @@
+"""Examines a workspace. It writes nothing to the store, so it works beside a daemon."""
+
+import os
+from collections.abc import Callable, Collection, Iterator, Sequence
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from reactor import Reactor
+from reactor.daemon.systemd import SECRETS
+from reactor.doctor import machine
+from reactor.doctor.machine import Finding
+from reactor.engines import Chat
+from reactor.errors import ConfigError, ReactorError, describe
+from reactor.kernel.clock import SystemClock
+from reactor.model.ids import Ids
+from reactor.model.protocols import Sink
+from reactor.model.records import Message, Wake
+from reactor.sinks import File
+from reactor.store import backup, is_url
+from reactor.store.holder import holder_of
+from reactor.system import user_code
+from reactor.text import counted, one_line
+from reactor.triggers import Files, Heartbeat, Threshold
+from reactor.triggers.heartbeat.reader import parse, read_text
+from reactor.workspace import loader
+from reactor.workspace.builder import Absent, Builder
+from reactor.workspace.toml_file import Setting
+from reactor.workspace.workspace import FILE, Workspace, has_store, read_store
+
+_MODEL_WITHIN, _SINK_WITHIN = 120, 60
+_QUESTION = "This is a test of the connection. There is nothing to check, so stay silent."
+_AGAIN = f"Correct that in {FILE}, and run reactor doctor again."
+
+
+class _Inspector(Builder):
+    """Checks each table as it is read. It is not live, so one missing secret or module stops nothing else."""
+
+    def __init__(self, root: Path) -> None:
+        super().__init__(root, live=False)
+        self.found: list[Finding] = []
+        self.models: list[tuple[str, dict[str, Any]]] = []
+
+    def arguments(
+        self, make: Callable[..., Any], table: Setting, *, own: Collection[str], without: Collection[str]
+    ) -> dict[str, Any]:
+        self.found += (self._check_secret(table[key]) for key in table.table() if key.endswith("_env"))
+        given = super().arguments(make, table, own=own, without=without)
+        self.found += _programs(table, given, self.root)
+        if make in (Files, Threshold) and given.get("path"):
+            self.found.append(machine.watched(table.path, given["path"]))
+        if make is Chat and all(given != known for _, known in self.models):
+            self.models.append((table.path, given))
+        return given
+
+    def _check_secret(self, setting: Setting) -> Finding:
+        try:
+            self.secret(setting)
+        except ConfigError as error:
+            fix = f"For the service, put it in {loader.STATE}/{SECRETS}."
+            return Finding("error", "secret", str(error).removeprefix(f"{setting.file}: "), fix)
+        return Finding("ok", "secret", f"{setting.path} is set")
+
+    def function(self, setting: Setting) -> Callable[..., Any]:
+        try:
+            Builder(self.root, live=True).function(setting)
+            self.found.append(Finding("ok", "python", f"{setting.path}: {setting.value}"))
+        except ConfigError as error:
+            fix = "Put the module in the workspace, and install what it imports."
+            self.found.append(Finding("error", "python", str(error).removeprefix(f"{setting.file}: "), fix))
+        return super().function(setting)
+
+
+async def examine(folder: Path | None, send: bool) -> list[Finding]:
+    try:
+        workspace = Workspace.load(folder)
+        os.chdir(workspace.root)  # as `run` does
+        agents, options = loader.assemble(workspace._file, inspector := _Inspector(workspace.root))
+        app = Reactor(*agents, **options)
+    except ConfigError as error:
+        return [Finding("error", "config", str(error), _AGAIN)]
+    now = datetime.now(workspace.zone)
+    found = [*_config(workspace, app), *_zones(workspace, app, now), await _store(workspace)]
+    found += [*_machine(workspace, app), *inspector.found, *_heartbeats(app)]
+    found += [await _model(where, arguments, now) for where, arguments in inspector.models]
+    for person in app._roster.recipients.values():
+        found += [await _sink(person.name, name, sink, now, send) for name, sink in person.sinks.items()]
+    return list(dict.fromkeys(found))
+
+
+def _config(workspace: Workspace, app: Reactor) -> Iterator[Finding]:
+    if not workspace.agents:
+        yield Finding("error", "config", "there is no agent to run", "Add a table [agents.NAME].")
+    else:
+        yield Finding(
+            "ok", "config", f"{workspace.root / FILE}, with {counted(len(workspace.agents), 'agent')}"
+        )
+    if app._roster.hooks and not app._listen:
+        fix = 'Add listen = "127.0.0.1:8787" above the first [table].'
+        yield Finding("error", "listen", "nothing can reach the webhooks", fix)
+    for person in {agent.recipient.name: agent.recipient for agent in app._roster.agents.values()}.values():
+        if not person.sinks:
+            yield Finding("warning", "sink", f"nothing can reach {person.name}", "Add a sink.")
+
+
+def _zones(workspace: Workspace, app: Reactor, now: datetime) -> Iterator[Finding]:
+    if "timezone" not in workspace._file:
+        text = f"none is set, so this machine's is used: {workspace.zone.key}"
+        yield Finding("warning", "zone", text, f'Set yours at the top of {FILE}: timezone = "Europe/Rome"')
+    for zone in (workspace.zone, *(person.zone for person in app._roster.recipients.values())):
+        yield Finding("ok", "zone", f"in {zone.key} it is {now.astimezone(zone):%a %Y-%m-%d %H:%M}")
+
+
+async def _store(workspace: Workspace) -> Finding:
+    store, shared = workspace.store, is_url(workspace.store)
+    if not shared and not machine.writable(Path(store)):
+        return Finding(
+            "error", "store", f"{store} cannot be written", "Mend its permissions, or change store."
+        )
+    if not has_store(workspace):
+        return Finding("ok", "store", f"the first run will make {store}")
+    if not shared and (faults := await user_code.call(backup.damage, store)):
+        fix = "Stop the reactor and restore a backup, or move the file away to start afresh."
+        return Finding("error", "store", f"{store} is damaged: {one_line(faults[0], 300)}", fix)
+    try:
+        await read_store(workspace, lambda tx: tx.value("last_line"))
+    except ReactorError as error:
+        return Finding("error", "store", str(error), f"Do as that says, or correct store in {FILE}.")
+    if shared:
+        return Finding("ok", "store", "PostgreSQL answers. Its integrity is not checked here; see pg_amcheck")
+    return Finding("ok", "store", f"{store} passes SQLite's integrity check")
+
+
+def _machine(workspace: Workspace, app: Reactor) -> Iterator[Finding]:
+    state, local = workspace.root / loader.STATE, not is_url(workspace.store)
+    files = [Path(workspace.store + end) for end in ("", "-wal", "-shm") if local]
+    instructions = [workspace.root / FILE, *sorted(app._setup.guarded.read_only)]
+    yield from machine.modes([state, state / SECRETS, *files], instructions)
+    if app._listen:
+        yield machine.port(*app._listen, holder_of(workspace.store))
+
+
+def _programs(table: Setting, given: dict[str, Any], root: Path) -> Iterator[Finding]:
+    cwd = root / os.path.expanduser(given.get("cwd") or ".")
+    commands = [(key, given.get(key)) for key in ("argv", "command", "only_if")]
+    commands += [("context", item) for item in given.get("context") or ()]
+    commands += [("sandbox", ["bwrap"])] if given.get("sandbox") else []
+    for key, argv in commands:
+        if isinstance(argv, list) and argv:
+            yield machine.program(table[key].path, str(argv[0]), cwd)
+    for task, options in (given.get("tasks") or {}).items():
+        yield from _programs(table["tasks"][task], {"cwd": cwd, **options}, root)
+
+
+def _heartbeats(app: Reactor) -> Iterator[Finding]:
+    for agent in app._roster.agents.values():
+        for trigger in agent.triggers.values():
+            if isinstance(trigger, Heartbeat):
+                yield from _heartbeat(trigger, thinks=agent.agent.engine is not None)
+
+
+def _heartbeat(trigger: Heartbeat, *, thinks: bool) -> Sequence[Finding]:
+    try:
+        plan = parse(read_text(trigger.path), beat=trigger._beat)
+    except ConfigError as error:
+        return [
+            Finding("error", "heartbeat", str(error), f"Write that file, or correct heartbeat in {FILE}.")
+        ]
+    unknown = trigger._tasks.keys() - {task.name for task in plan.tasks}
+    warnings = [
+        *(f"has no task {name!r}, for which options are set" for name in sorted(unknown)),
+        *plan.warnings,
+    ]
+    fix = "Reword it. `reactor plan` shows how the file is understood."
+    found = [Finding("warning", "heartbeat", f"{trigger.path} {warning}", fix) for warning in warnings]
+    if plan.tasks and not thinks:
+        text = f"{trigger.path} has tasks and its agent no engine, so their own words are sent as reminders"
+        found.append(Finding("warning", "heartbeat", text, "To have them carried out, set an engine."))
+    return found or [Finding("ok", "heartbeat", f"{trigger.path}, with {counted(len(plan.tasks), 'task')}")]
+
+
+async def _model(where: str, arguments: dict[str, Any], now: datetime) -> Finding:
+    wake = Wake(id="doctor", agent="doctor", name="doctor", now=now, _write_prompt=lambda _: _QUESTION)
+    once: dict[str, Any] = {**arguments, "retries": 0}
+    try:
+        await user_code.within(_MODEL_WITHIN, SystemClock(), Chat(**once)(wake))
+    except ReactorError as error:
+        fix = "Check that its server runs, and base_url, model and api_key_env."
+        return Finding("error", "model", f"{where}: {describe(error)}", fix)
+    return Finding("ok", "model", f"{where}: {arguments['model']} answers")
+
+
+async def _sink(recipient: str, name: str, sink: Sink, now: datetime, send: bool) -> Finding:
+    finding, who = partial(Finding, check="sink"), f"{name} of {recipient}"
+    if isinstance(sink, Absent):
+        return finding("warning", text=f"{who} is not checked", fix="Set its secret first.")
+    if isinstance(sink, File) and not machine.writable(sink.path):
+        return finding(
+            "error", text=f"{who} cannot write {sink.path}", fix="Mend the permissions, or change path."
+        )
+    if not send:
+        return finding("ok", text=f"{who} is set up; --send tries it")
+    text = "A test from reactor doctor: this sink works."
+    message = Message(id=Ids().new("m"), recipient=recipient, text=text, urgency=3, at=now, kind="notice")
+    try:
+        await user_code.within(_SINK_WITHIN, SystemClock(), user_code.call(sink.send, message))
+    except Exception as error:
+        fix = "Check its address and secret, and that its server can be reached."
+        return finding("error", text=f"{who}: {describe(error)}", fix=fix)
+    return finding("ok", text=f"{who} took a test message")

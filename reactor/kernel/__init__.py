@@ -1,0 +1,1 @@
+"""The one writer: turns, the journal, jobs, the clock, key-value state and leadership."""

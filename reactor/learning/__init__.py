@@ -1,0 +1,1 @@
+"""Ratings, replay and calibration."""

@@ -1,0 +1,119 @@
+"""Tries other settings on the rated history, one lever at a time, and weighs what each would change."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import date, datetime, timedelta
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from reactor import values
+from reactor.learning.replay import History, replay
+from reactor.model.policy import Policy, read_quiet_hours
+from reactor.model.records import ALARM
+from reactor.store.rows import NudgeRow
+
+FEWEST_RATINGS = 10
+
+# A useless interruption weighs twice what a useful message left for the review does. What nobody rated
+# weighs a little against any change, so that a few ratings cannot open or shut the gates for the rest.
+_GAINS = {
+    "noise_removed": 2,
+    "noise_added": -2,
+    "useful_added": 1,
+    "useful_to_review": -1,
+    "late_sooner": 0.5,
+    "useful_later": -0.5,
+    "unrated_removed": -0.25,
+    "unrated_added": -0.25,
+}
+_LEAST_GAIN = 2
+_FEWEST_HELPED = 3
+_NOTICEABLE = 600
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Proposal:
+    """One change, and how many nudges it would have treated differently."""
+
+    setting: str
+    old: int | str | None
+    new: int | str | None
+    gain: float
+    noisy: int
+    """Noise that the present setting sends."""
+    noise_removed: int = 0
+    noise_added: int = 0
+    useful_added: int = 0
+    useful_to_review: int = 0
+    late_sooner: int = 0
+    useful_later: int = 0
+    unrated_removed: int = 0
+    unrated_added: int = 0
+
+
+def propose(
+    history: History, before: dict[str, NudgeRow], policy: Policy, zone: ZoneInfo, least_urgency: int
+) -> list[Proposal]:
+    """The best value of each lever that is worth moving, the best first. `before` is the replay of `policy`."""
+    noisy = sum(before[id].state == "sent" for id, verdict in history.verdicts.items() if verdict == "noise")
+    best: dict[str, Proposal] = {}
+    for setting, old, new in _changes(policy, least_urgency):
+        after = replay(history, replace(policy, **{setting: new}), zone)
+        if any(_costs_an_alarm(nudge, after[id]) for id, nudge in before.items()):
+            continue
+        effects = Counter(_effect(nudge, after[id], history.verdicts.get(id)) for id, nudge in before.items())
+        counts = {effect: effects[effect] for effect in _GAINS}
+        gain = sum(_GAINS[effect] * count for effect, count in counts.items())
+        helped = sum(count for effect, count in counts.items() if _GAINS[effect] > 0)
+        beats = setting not in best or gain > best[setting].gain
+        if gain >= _LEAST_GAIN and helped >= _FEWEST_HELPED and beats:
+            best[setting] = Proposal(setting=setting, old=old, new=new, gain=gain, noisy=noisy, **counts)
+    return sorted(best.values(), key=lambda proposal: -proposal.gain)
+
+
+def _changes(policy: Policy, least_urgency: int) -> Iterator[tuple[str, Any, Any]]:
+    """Of each lever the smallest change first, since the first wins a tie."""
+    for urgency in _nearest(policy.min_urgency or 1, *range(least_urgency, ALARM + 1)):
+        yield "min_urgency", policy.min_urgency, urgency
+    for most in _nearest(99 if policy.max_per_day is None else policy.max_per_day, 1, 2, 3, 4, 6, 8, 12):
+        yield "max_per_day", policy.max_per_day, most
+    for gap in _nearest(policy._gap, 0, 900, 2700, 7200):
+        yield "min_gap", _spelled(policy._gap), _spelled(gap)
+    for window in _nearest(policy._repeat, *(3600 * hours for hours in (6, 20, 72, 168))):
+        yield "repeat_after", _spelled(policy._repeat), _spelled(window)
+    for hours in _shorter_nights(policy.quiet_hours) if policy.quiet_hours else ():
+        yield "quiet_hours", str(policy.quiet_hours), hours
+
+
+def _nearest(present: float, *others: int) -> list[int]:
+    return sorted((other for other in others if other != present), key=lambda other: abs(other - present))
+
+
+def _spelled(seconds: float) -> str | None:
+    return values.spell_duration(seconds) if seconds else None
+
+
+def _shorter_nights(text: str) -> list[str]:
+    hours, hour = read_quiet_hours(text), timedelta(hours=1)
+    start, end = (datetime.combine(date(2000, 1, 2), time) for time in (hours.start, hours.end))
+    zone = f" {hours.zone.key}" if hours.zone else ""
+    spans = [(start, end - hour), (start + hour, end)] if (end - start).seconds > hour.seconds else []
+    return [f"{start:%H:%M}-{end:%H:%M}{zone}" for start, end in spans]
+
+
+def _costs_an_alarm(before: NudgeRow, after: NudgeRow) -> bool:
+    worse = after.state != "sent" or after.decided_at > before.decided_at
+    return before.urgency == ALARM and before.state == "sent" and worse
+
+
+def _effect(before: NudgeRow, after: NudgeRow, verdict: str | None) -> str | None:
+    was, now = before.state == "sent", after.state == "sent"
+    if was != now:
+        if verdict in ("useful", "late"):
+            return "useful_added" if now else "useful_to_review"
+        return f"{verdict or 'unrated'}_{'added' if now else 'removed'}"
+    delay = after.decided_at - before.decided_at if was else 0
+    if verdict in ("useful", "late") and delay >= _NOTICEABLE:
+        return "useful_later"
+    return "late_sooner" if verdict == "late" and delay <= -_NOTICEABLE else None

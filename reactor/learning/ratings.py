@@ -1,0 +1,103 @@
+"""What a person thought of a nudge, and what they missed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+
+from reactor.agents.registry import HostedRecipient
+from reactor.errors import ConfigError, NotFound
+from reactor.kernel.turn import Turn
+from reactor.store.rows import MessageRow, NudgeRow, RatingRow
+from reactor.text import storable
+
+VERDICTS = {"useful": "worth it", "noise": "noise", "late": "too late"}
+LONGEST_MISS = 2000
+
+_SPELLINGS = {spelling: verdict for verdict, words in VERDICTS.items() for spelling in (verdict, words)} | {
+    "w": "useful",
+    "n": "noise",
+    "l": "late",
+}
+_NOT_RATED = {
+    "review": "a review is rated item by item; `reactor review` shows their ids, and `reactor rate` asks",
+    "notice": "that is the reactor's own notice, which is not rated",
+    "approval": "that is a request, which is approved or rejected, not rated",
+}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Rated:
+    """A nudge, with its verdict if it has one."""
+
+    id: str
+    agent: str
+    topic: str | None
+    text: str
+    urgency: int
+    at: datetime
+    sent: bool
+    """Otherwise it was kept for the review."""
+    verdict: str | None
+
+
+def read_verdict(given: str) -> str:
+    words = " ".join(str(given).lower().replace("-", " ").replace("_", " ").split())
+    if words not in _SPELLINGS:
+        raise ConfigError(
+            f"a verdict is useful (worth it), noise or late (too late), not {str(given)[:40]!r}"
+        )
+    return _SPELLINGS[words]
+
+
+async def nudges_of(turn: Turn, person: HostedRecipient, id: str) -> list[NudgeRow]:
+    """What rating this nudge, wake or message means. Another person's is as good as none."""
+    nudges = await turn.tx.fetch(NudgeRow, "nudges_to_rate", id=id, recipient=person.name)
+    carriers = await turn.tx.fetch(MessageRow, "messages", ids=[id])
+    for kind in [row.kind for row in carriers if row.recipient == person.name] + [n.kind for n in nudges]:
+        if kind in _NOT_RATED:
+            raise ConfigError(_NOT_RATED[kind])
+    if not nudges:
+        raise NotFound(
+            f"{id} led to nothing for {person.name} to rate. If it should have, use `reactor miss`."
+        )
+    if any(nudge.state == "held" for nudge in nudges):
+        raise ConfigError(f"{id} is still held; rate it once it has been sent")
+    return nudges
+
+
+async def shown(turn: Turn, person: HostedRecipient, nudges: Sequence[NudgeRow]) -> list[Rated]:
+    verdicts = dict(await turn.tx.rows("verdicts_of", ids=[nudge.id for nudge in nudges]))
+    return [_rated(nudge, person.zone, verdicts.get(nudge.id)) for nudge in nudges]
+
+
+async def rate(turn: Turn, person: HostedRecipient, id: str, verdict: str) -> list[Rated]:
+    """A later verdict replaces an earlier one."""
+    nudges = await nudges_of(turn, person, id)
+    for nudge in nudges:
+        day = datetime.fromtimestamp(nudge.decided_at, person.zone).date().isoformat()
+        turn.tx.put(RatingRow(nudge.id, person.name, nudge.agent, day, turn.now, verdict))
+        turn.note("nudge_rated", nudge.agent, nudge.wake_id or nudge.id, nudge=nudge.id, verdict=verdict)
+    return [_rated(nudge, person.zone, verdict) for nudge in nudges]
+
+
+async def record_miss(turn: Turn, person: HostedRecipient, agent: str | None, text: str) -> str:
+    if not isinstance(text, str) or not text.strip() or len(text) > LONGEST_MISS:
+        raise ConfigError(f"say what you should have been told, in 1 to {LONGEST_MISS} characters")
+    text = storable(text.strip())
+    miss = RatingRow(turn.new_id("x"), person.name, agent, turn.day(person.zone), turn.now, "miss", text)
+    turn.tx.put(miss)
+    turn.note("miss_recorded", agent, None, recipient=person.name, text=text)
+    return miss.id
+
+
+def _rated(nudge: NudgeRow, zone: tzinfo, verdict: str | None) -> Rated:
+    return Rated(
+        id=nudge.id,
+        agent=nudge.agent,
+        topic=nudge.topic,
+        text=nudge.text,
+        urgency=nudge.urgency,
+        at=datetime.fromtimestamp(nudge.decided_at, zone),
+        sent=nudge.state == "sent",
+        verdict=verdict,
+    )

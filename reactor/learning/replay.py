@@ -1,0 +1,128 @@
+"""Takes one person's stored history through the real ledger again, under any policy."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import msgspec
+
+from reactor import values
+from reactor.attention.matters import text_matter, topic_matter
+from reactor.attention.recipient_queue import Ledger
+from reactor.attention.state import Attention
+from reactor.model.policy import Policy
+from reactor.store.protocol import Transaction
+from reactor.store.rows import RESOLVED_SINCE, NudgeRow
+
+MOST_NUDGES = 10_000
+_DAY = 86400
+_LONGEST_HOLD = 7 * _DAY
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Step:
+    """A nudge's arrival, or something else that the policy takes into account."""
+
+    at: float
+    line: int
+    kind: str
+    detail: dict[str, Any] = field(compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class History:
+    nudges: dict[str, NudgeRow] = field(default_factory=dict)
+    verdicts: dict[str, str] = field(default_factory=dict)
+    steps: list[Step] = field(default_factory=list)
+    until: float = 0
+
+
+async def read_history(tx: Transaction, recipient: str, now: float, days: int) -> History:
+    since = now - values.whole(days, "days", 1, 3660) * _DAY
+    found = await tx.rows("nudges_to_replay", recipient=recipient, since=since, most=MOST_NUDGES)
+    nudges = {row.id: row for row in await tx.fetch(NudgeRow, "nudges", ids=[id for id, _, _ in found])}
+    steps = [Step(nudges[id].at, line, "nudge", {"nudge": id}) for id, _, line in reversed(found)]
+    for at, line, kind, stored in await tx.rows("acts_to_replay"):
+        detail = msgspec.json.decode(stored)
+        if detail.get("recipient") == recipient or detail.get("nudge") in nudges:
+            steps.append(Step(at, line, kind, detail))
+    for at, line, topic in await tx.rows("all_clears_to_replay", recipient=recipient, since=since):
+        steps.append(Step(at, line, "all_clear", {"matter": topic_matter(recipient, topic)}))
+    lost = [id for id, nudge in nudges.items() if nudge.rule in ("undelivered", "retried")]
+    for at, line, id in await tx.rows("losses_to_replay", ids=lost):
+        steps.append(Step(at, line, "undelivered", {"nudge": id}))
+    return History(nudges, {id: verdict for id, verdict, _ in found if verdict}, sorted(steps), now)
+
+
+def replay(history: History, policy: Policy, zone: ZoneInfo) -> dict[str, NudgeRow]:
+    """Each nudge as this policy would have left it. What is held at the end gets its turn too."""
+    ledger = Ledger(Attention(), policy, zone)
+    nudges = {id: _as_made(nudge) for id, nudge in history.nudges.items()}
+    for step in history.steps:
+        _release_until(ledger, step.at)
+        _STEPS[step.kind](ledger, step, nudges)
+    _release_until(ledger, history.until + _LONGEST_HOLD)
+    return nudges
+
+
+def _as_made(row: NudgeRow) -> NudgeRow:
+    # Without a matter of its own, as from `notify`, the text decides.
+    matter = (row.first_matter or text_matter(row.recipient, row.text)) if row.kind == "nudge" else None
+    return msgspec.structs.replace(
+        row,
+        urgency=row.first_urgency,
+        resolves=row.first_resolves,
+        matter=matter,
+        first_matter=matter,
+        state="new",
+        rule="",
+    )
+
+
+def _release_until(ledger: Ledger, end: float) -> None:
+    while ledger.release_at is not None and ledger.release_at <= end:
+        ledger.release(ledger.release_at)
+
+
+def _take(ledger: Ledger, step: Step, nudges: dict[str, NudgeRow]) -> None:
+    ledger.take(nudges[step.detail["nudge"]], step.at)
+
+
+def _adjust(ledger: Ledger, step: Step, nudges: dict[str, NudgeRow]) -> None:
+    if step.kind == "snoozed":
+        ledger.state.snoozed_until = step.detail["until"]
+    elif step.kind == "topic_muted":
+        ledger.state.muted[step.detail["topic"].casefold()] = step.detail["until"]
+    else:
+        ledger.state.muted.pop(step.detail["topic"].casefold(), None)
+    ledger.release_at = ledger.release_at and step.at
+
+
+def _resolve(ledger: Ledger, step: Step, nudges: dict[str, NudgeRow]) -> None:
+    matter = nudges[step.detail["nudge"]].first_matter or ""
+    ledger.sent.pop(matter, None)
+    if (waiting := ledger.waiting.pop(matter, None)) and ledger.held.pop(waiting.id, None):
+        waiting.state, waiting.rule = "review", "resolved"
+
+
+def _all_clear(ledger: Ledger, step: Step, nudges: dict[str, NudgeRow]) -> None:
+    if sent := ledger.sent.get(step.detail["matter"]):
+        sent.resolves = sent.resolves or RESOLVED_SINCE
+
+
+def _undelivered(ledger: Ledger, step: Step, nudges: dict[str, NudgeRow]) -> None:
+    nudge = nudges[step.detail["nudge"]]
+    if ledger.sent.get(nudge.matter or "") is nudge:
+        del ledger.sent[nudge.matter or ""]
+
+
+_STEPS: dict[str, Callable[[Ledger, Step, dict[str, NudgeRow]], None]] = {
+    "nudge": _take,
+    "snoozed": _adjust,
+    "topic_muted": _adjust,
+    "topic_unmuted": _adjust,
+    "matter_resolved": _resolve,
+    "all_clear": _all_clear,
+    "undelivered": _undelivered,
+}

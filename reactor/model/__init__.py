@@ -1,0 +1,1 @@
+"""What users write and receive: events, wakes, messages, the policy, budgets and protocols. No I/O."""

@@ -1,0 +1,75 @@
+"""From an id to all the rows that belong to its story."""
+
+import re
+from dataclasses import dataclass
+
+from reactor.errors import ConfigError, NotFound
+from reactor.store.protocol import Transaction
+from reactor.store.rows import NudgeRow
+
+MOST_WAKES = 50
+
+_TABLES = {"e": "events", "w": "wakes", "n": "nudges", "m": "messages"}
+_CANDIDATES = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    wakes: list[str]
+    nudges: list[NudgeRow]
+    messages: list[str]
+    whole: bool
+
+
+async def identify(tx: Transaction, given: str | None) -> str:
+    """The one id that starts with `given`; without it, the latest wake's."""
+    if given is None:
+        if latest := await tx.value("latest_wake"):
+            return str(latest)
+        raise NotFound("no agent has woken yet")
+    start = str(given).strip().strip("[]").lower()  # the log shows ids in brackets
+    if not re.fullmatch("[ewnm][0-9a-f]{0,40}", start):
+        raise NotFound(
+            f"{str(given)[:60]!r} is not the id of an event, wake, nudge or message. `reactor log` shows ids."
+        )
+    rows = await tx.rows(f"{_TABLES[start[0]]}_between", low=start, high=start + "g", most=_CANDIDATES)
+    if not rows:
+        raise NotFound(f"no {_TABLES[start[0]][:-1]} has an id that starts with {start}")
+    if len(rows) > 1:
+        some = ", ".join(row[0] for row in rows)
+        raise ConfigError(f"several ids start with {start}, such as {some}. Give more of it.")
+    return str(rows[0][0])
+
+
+async def trace(tx: Transaction, id: str) -> Trace:
+    if id[0] == "m":
+        carried = [row[0] for row in await tx.rows("nudges_in_message", id=id, most=MOST_WAKES + 1)]
+    else:
+        carried = [id] if id[0] == "n" else []
+    nudges = await tx.fetch(NudgeRow, "nudges", ids=carried[:MOST_WAKES])
+    own = [nudge.wake_id for nudge in nudges if nudge.wake_id]
+    if id[0] in "ew":
+        own = [id if id[0] == "w" else await tx.value("wake_of_event", id=id)]
+    # Each way from the start alone: what else a cause led to is another story.
+    related = [*own, *await _follow(tx, "causes_of", own), *await _follow(tx, "effects_of", own)]
+    related = list(dict.fromkeys(related))
+    wakes = sorted(related[:MOST_WAKES])
+    nudges = [nudge for nudge in nudges if not nudge.wake_id]
+    nudges += await tx.fetch(NudgeRow, "nudges_of_wakes", wakes=wakes)
+    messages = {each for nudge in nudges for each in (nudge.message_id, nudge.review_id) if each}
+    return Trace(
+        wakes,
+        sorted(nudges, key=lambda nudge: nudge.id),
+        sorted(messages | {id} if id[0] == "m" else messages),
+        whole=max(len(related), len(carried)) <= MOST_WAKES,
+    )
+
+
+async def _follow(tx: Transaction, query: str, wakes: list[str]) -> list[str]:
+    """The nearest first."""
+    found: list[str] = []
+    while wakes and len(found) <= MOST_WAKES:
+        wakes = [row[0] for row in await tx.rows(query, wakes=wakes, most=MOST_WAKES + 1)]
+        wakes = [wake for wake in wakes if wake not in found]
+        found += wakes
+    return found

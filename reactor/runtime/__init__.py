@@ -1,0 +1,1 @@
+"""One run of a reactor: the pipeline, its stages, triggers, health and retention."""

@@ -1,0 +1,66 @@
+"""Whether the loop is healthy, and the dead-man ping that tells someone outside."""
+
+import logging
+
+import anyio
+
+from reactor.errors import ConfigError, ReactorError
+from reactor.kernel import kv
+from reactor.kernel.turn import Turn
+from reactor.kernel.writer import Writer
+from reactor.model.activity import Activity
+from reactor.model.protocols import Clock
+from reactor.system import http
+
+PING_EVERY = 300
+
+_WRITE_WITHIN = 30
+_ANSWER_WITHIN = 10
+
+log = logging.getLogger("reactor")
+
+
+async def healthy(writer: Writer) -> bool:
+    """It really writes, since a store that takes nothing more still commits an empty transaction."""
+
+    async def write(turn: Turn) -> None:
+        kv.remember(turn, "\x1fhealth", {"at": turn.now})
+
+    if writer.fault:
+        return False
+    try:
+        with anyio.fail_after(_WRITE_WITHIN):
+            await writer.call(write)
+    except (ReactorError, TimeoutError):
+        return False
+    return True
+
+
+class DeadMan:
+    """Whoever knows the address can ping it, so no error or log line holds any of it."""
+
+    def __init__(self, url: str) -> None:
+        if not http.is_address(url):
+            raise ConfigError("dead_man_url must be an http or https address")
+        self._url = url.strip()
+        self._problem: str | None = None
+
+    async def keep_pinging(self, writer: Writer, clock: Clock, activity: Activity) -> None:
+        while True:
+            with activity.job():
+                if await healthy(writer):
+                    await self.ping()
+            await clock.sleep(PING_EVERY)
+
+    async def ping(self) -> None:
+        """Never raises. A run of like failures is logged once."""
+        before, self._problem = self._problem, await self._get()
+        if self._problem not in (None, before):
+            log.warning("the dead-man ping failed: %s", self._problem)
+
+    async def _get(self) -> str | None:
+        try:
+            async with http.request("GET", self._url, within=_ANSWER_WITHIN) as response:
+                return None if 200 <= response.status < 300 else f"the answer was {response.status}"
+        except Exception as error:
+            return http.cause(error)

@@ -1,0 +1,112 @@
+"""Prunes old history about once a day, a small batch a turn, so that nothing waits for it."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any, NamedTuple
+
+from reactor import values
+from reactor.agents.registry import Roster
+from reactor.errors import ConfigError
+from reactor.kernel import kv
+from reactor.kernel.turn import Turn
+from reactor.kernel.writer import CLOCK_SLACK
+
+BATCH = 250
+
+_DAY = 86400
+_A_MONTH_IN_ANY_ZONE = 33 * _DAY
+_OWNER = "\x1fretention"
+_EVER = -sys.float_info.max
+
+
+class _Table(NamedTuple):
+    old: str
+    drops: tuple[str, ...]
+    start: tuple[Any, Any] = (_EVER, "")
+
+
+# Each is kept for as long as one above it refers to it, so a story stays whole or goes whole.
+_TABLES = (
+    _Table("old_nudges", ("drop_nudge",)),
+    _Table("old_messages", ("drop_message", "drop_deliveries")),
+    _Table("old_wakes", ("drop_wake",)),
+    _Table("old_events", ("drop_event",)),
+    _Table("old_approvals", ("drop_approval",)),
+    _Table("old_one_offs", ("drop_schedule", "drop_switch", "drop_memories")),
+    _Table("old_journal", ("drop_line",), (_EVER, 0)),
+    _Table("old_tallies", ("drop_tally",), ("", "")),
+)
+
+
+@dataclass(frozen=True)
+class _Pass:
+    limits: dict[str, Any]
+    table: int = 0
+    after: tuple[Any, Any] | None = None
+
+
+def check_retention(retention: values.Duration | None) -> float | None:
+    if retention is None:
+        return None
+    if (length := values.seconds(retention, "retention")) < _DAY:
+        raise ConfigError(
+            f'retention must be a day or more, such as "90d", not {values.spell_duration(length)}'
+        )
+    return length
+
+
+def believed(now: float, last_pass: float) -> float:
+    """A leap since the last pass may be the clock's mistake. It counts once it has lasted until the next."""
+    return now if now - last_pass <= 2 * _DAY else last_pass
+
+
+class Pruner:
+    """`owners` are those whose spent one-offs may go."""
+
+    def __init__(self, retention: float | None, roster: Roster, owners: Sequence[str]) -> None:
+        self._retention = retention
+        self._roster = roster
+        self._owners = list(owners)
+        self._pass: _Pass | None = None
+
+    async def prune(self, turn: Turn) -> float | None:
+        """The stage."""
+        if self._retention is None:
+            return None
+        if (current := self._pass) is None:
+            last: float | None = (await kv.recall(turn, _OWNER)).get("pass")
+            if last is not None and last - CLOCK_SLACK <= turn.now < last + _DAY:
+                return last + _DAY
+            kv.remember(turn, _OWNER, {"pass": turn.now})
+            if last is None or turn.now < last:  # nothing yet vouches for this clock
+                return turn.now + _DAY
+            current = _Pass(self._limits(believed(turn.now, last), self._retention))
+        turn.then(partial(setattr, self, "_pass", await _advance(turn, current)))
+        return turn.now
+
+    def _limits(self, now: float, retention: float) -> dict[str, Any]:
+        repeats = max((person.policy._repeat for person in self._roster.recipients.values()), default=0)
+        first_day = datetime.fromtimestamp(now - max(retention + _DAY, _A_MONTH_IN_ANY_ZONE), UTC)
+        return {
+            "before": now - retention,
+            "repeats_before": now - repeats,
+            "day": first_day.date().isoformat(),
+            "owners": self._owners,
+        }
+
+
+async def _advance(turn: Turn, current: _Pass) -> _Pass | None:
+    """Looks at one batch of rows, and returns where to go on."""
+    room = BATCH
+    for number, table in enumerate(_TABLES[current.table :], current.table):
+        at, id = current.after if current.after and number == current.table else table.start
+        rows = await turn.tx.rows(table.old, at=at, id=id, most=room, **current.limits)
+        for at, id, may_go in rows:
+            for drop in table.drops if may_go else ():
+                turn.tx.run(drop, at=at, id=id)
+        if not (room := room - len(rows)):
+            return replace(current, table=number, after=(at, id))
+    return None

@@ -1,0 +1,244 @@
+"""One run of a reactor, from opening the store to closing it."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any, Literal
+
+import anyio
+from anyio.abc import TaskStatus
+
+from reactor.agents import membership
+from reactor.agents.registry import HostedAgent, HostedRecipient
+from reactor.attention.decisions import Desk
+from reactor.errors import StoreError
+from reactor.kernel.jobs import Jobs
+from reactor.kernel.leadership import Duties
+from reactor.kernel.turn import Turn
+from reactor.kernel.writer import Writer
+from reactor.model.activity import Activity
+from reactor.model.ids import joined
+from reactor.runtime import pipeline
+from reactor.runtime.pipeline import Setup
+from reactor.runtime.supervisor import Supervised
+from reactor.schedules.reconcile import Declarer, declare_again
+from reactor.store.orphans import clear_orphans
+from reactor.waking.alarms import hurry_alarms
+from reactor.waking.intake import Intake
+
+Mode = Literal["serving", "once", "sending", "resting"]
+"""The last two wake nothing: they serve one call while no reactor runs. Resting sends nothing either."""
+
+# These go on while the reactor stops, so that what a last wake says still arrives.
+_WHILE_STOPPING = ("alarms", "outbox")
+# With a shared store, another replica may leave work for these without a word.
+_POLLED = (
+    "recover",
+    "rollout",
+    "approvals",
+    "breaker",
+    "calendar",
+    "dispatch",
+    "alarms",
+    "release",
+    "review",
+    "outbox",
+)
+
+
+class Runtime:
+    def __init__(self, setup: Setup, mode: Mode) -> None:
+        self.mode = mode
+        self.waking = mode in ("serving", "once")
+        self._setup = setup
+        self._store = setup.store()
+        self.activity = Activity()
+        self.writer = Writer(self._store, setup.clock, self.activity, setup.journal)
+        self.intake = Intake(self.writer, debouncing=mode != "once")
+        self._duties = Duties(self.writer, shared=self._store.shared)
+        self._jobs = Jobs(self.activity)
+        self.desk = Desk(setup.roster)
+        self._stages = pipeline.stages(
+            setup, self.writer, self.intake, self.desk, self._jobs, once=mode == "once"
+        )
+        self._watching = anyio.create_task_group()
+        self._watching_for: dict[str, anyio.CancelScope] = {}
+        self._problems: dict[str, str] = {}
+        self._heard: set[str] = set()
+        self._grace = 0.0
+        self._draining = anyio.CancelScope()
+
+    async def start(self, opened: Callable[[], object]) -> None:
+        # The task groups live in a task of their own, so that a host may enter and leave from different
+        # tasks, and its own exceptions never come back wrapped in a group. `stop` always waits for it.
+        ready = asyncio.get_running_loop().create_future()
+        self._life = asyncio.create_task(self._live(opened, ready), name="reactor")
+        try:
+            await asyncio.wait([ready, self._life], return_when=asyncio.FIRST_COMPLETED)
+        except BaseException:  # it may be ready by now, and nobody else would stop it
+            await self.stop(0)
+            raise
+        if not ready.done():
+            await self.stop(0)
+
+    async def stop(self, grace: float) -> None:
+        self._grace = grace
+        self._watching.cancel_scope.cancel()
+        cancelled = None
+        with anyio.CancelScope(shield=True):
+            while not self._life.done():
+                try:
+                    await asyncio.wait([self._life])
+                except asyncio.CancelledError as caught:  # asyncio's own passes any shield; it ends the grace
+                    cancelled = caught
+                    self._draining.cancel()
+        error = None if self._life.cancelled() else self._life.exception()
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        if error := error or cancelled:
+            raise error
+
+    async def _live(self, opened: Callable[[], object], ready: asyncio.Future[None]) -> None:
+        await self._store.open(self.writer.node)
+        try:
+            with self._setup.clock.following(self.activity):
+                async with anyio.create_task_group() as writing:
+                    writing.start_soon(self.writer.run)
+                    async with anyio.create_task_group() as attending:
+                        attending.start_soon(self._store.attend, self._hinted, self._dropped)
+                        await self._work(opened, ready)
+                        attending.cancel_scope.cancel()
+                    await self._leave()
+                    self.writer.close()
+        finally:
+            await self._store.close()
+
+    def _hinted(self, stages: Sequence[str] | None) -> None:
+        self._duties.look_again()
+        self.writer.poke(*(name for name in self.writer.stages if name in (stages or _POLLED)))
+
+    def _dropped(self) -> None:
+        self._duties.drop_all()
+        if self.mode != "resting":
+            self.writer.post(self._host_again, None)
+        if self.waking:
+            self.writer.post(partial(declare_again, self._setup.roster), None)
+
+    async def _host_again(self, turn: Turn, askers: list[None]) -> None:
+        roster = self._setup.roster
+        await pipeline.take_on(
+            list(roster.recipients.values()), list(roster.agents.values()) * self.waking, turn
+        )
+
+    async def _work(self, opened: Callable[[], object], ready: asyncio.Future[None]) -> None:
+        roster = self._setup.roster
+        try:
+            async with self._watching:
+                await self.writer.call(partial(membership.join, alone=not self._store.shared))
+                opened()
+                await self.admit(list(roster.recipients.values()), list(roster.agents.values()))
+                self.writer.poke("rewind", "calendar", "release")
+                ready.set_result(None)
+                await anyio.sleep_forever()
+            self.writer.stages = {n: s for n, s in self.writer.stages.items() if n in _WHILE_STOPPING}
+            with self._draining:
+                await self._drain()
+        finally:
+            self.writer.stages = {}
+            await self._jobs.stop()
+
+    async def _drain(self) -> None:
+        with anyio.move_on_after(self._grace / 2) as waiting:
+            await self.activity.idle()
+        if waiting.cancelled_caught:
+            # Their wakes may be cut off, so alarms go now, while there is time to send.
+            with suppress(StoreError):
+                await self.writer.call(hurry_alarms)
+            with anyio.move_on_after(self._grace / 2):
+                await self.activity.idle()
+
+    async def _leave(self) -> None:
+        """Hand back what was cut off. If that cannot be written, the next start does it."""
+
+        async def leave(turn: Turn) -> None:
+            turn.tx.run("drop_node", node=turn.node)
+            if self.waking:
+                await self._stages["recover"](turn)
+                turn.tx.hint(turn.node, [*_POLLED, "unpark"])
+            clear_orphans(turn.tx)
+
+        with suppress(StoreError):
+            await self.writer.call(leave)
+
+    async def admit(self, people: Sequence[HostedRecipient], agents: Sequence[HostedAgent]) -> None:
+        """Their schedules are reconciled before any stage works for them."""
+        await self.writer.call(lambda turn: membership.introduce_recipients(turn, people))
+        if self._store.shared and not self.waking:
+            agents = await self._strangers(agents)
+        self._problems = await self.writer.call(
+            partial(membership.introduce_agents, agents=agents, starting=self.waking)
+        )
+        async with anyio.create_task_group() as preparing:
+            for agent in agents:
+                if agent.triggers:
+                    preparing.start_soon(self._watching.start, self._watch, agent)
+        if self.mode != "resting":
+            await self.writer.call(partial(pipeline.take_on, people, agents))
+            self.writer.stages = self._stages if self.waking else {"outbox": self._stages["outbox"]}
+            self.writer.poke(*(stage for stage in self._stages if stage != "rewind"))
+        for channel in self._setup.listening.unheard(self._heard) if self.mode == "serving" else ():
+            self.alongside(partial(self._duties.hold, joined("", channel.name), channel.run))
+
+    async def _strangers(self, agents: Sequence[HostedAgent]) -> list[HostedAgent]:
+        """Other processes may be running the agents that a shared store knows, so a look leaves those alone."""
+        names = [agent.name for agent in agents]
+        known = {
+            row[0] for row in await self.writer.call(lambda turn: turn.tx.rows("known_agents", ids=names))
+        }
+        return [agent for agent in agents if agent.name not in known]
+
+    async def _watch(self, agent: HostedAgent, *, task_status: TaskStatus[None]) -> None:
+        async with anyio.create_task_group() as triggers:
+            self._watching_for[agent.name] = triggers.cancel_scope
+            for name, trigger in agent.triggers.items():
+                if self.waking or isinstance(trigger, Declarer):
+                    await triggers.start(self.context(agent, name).supervise)
+            task_status.started()
+
+    def context(self, agent: HostedAgent, name: str) -> Supervised:
+        clock, once = self._setup.clock, self.mode != "serving"
+        return Supervised(
+            agent,
+            name,
+            self.intake,
+            self.writer,
+            clock,
+            self.activity,
+            self._duties,
+            once=once,
+            resting=not self.waking,
+            problem=self._problems.get(joined(agent.name, name)),
+        )
+
+    async def dismiss(self, agent: HostedAgent) -> None:
+        """Its triggers stop and its running wakes finish. What is stored stays."""
+
+        async def unhost(turn: Turn) -> None:
+            turn.tx.run("unhost_agent", node=turn.node, name=agent.name)
+            turn.tx.run("undeclare", node=turn.node, name=agent.name, nobody=turn.new_id("r"))
+            turn.then(lambda: self._setup.roster.drop_agent(agent.name))
+
+        if scope := self._watching_for.pop(agent.name, None):
+            scope.cancel()
+        await self.writer.call(unhost)
+
+    def alongside(self, work: Callable[[], Coroutine[Any, Any, object]]) -> None:
+        """Run something until the reactor stops."""
+        self._watching.start_soon(work)
+
+    async def idle(self) -> None:
+        self.writer.kick()
+        await self.activity.idle()
+        if self.writer.fault:
+            raise self.writer.fault

@@ -1,0 +1,135 @@
+"""Runs triggers. One that fails is restarted with back-off, and stops nothing else."""
+
+import logging
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import anyio
+from anyio.abc import TaskStatus
+
+from reactor.agents.registry import HostedAgent
+from reactor.agents.trigger import Trigger
+from reactor.errors import StoreError, describe
+from reactor.kernel import kv
+from reactor.kernel.leadership import Duties
+from reactor.kernel.turn import Turn
+from reactor.kernel.writer import Writer
+from reactor.model.activity import Activity
+from reactor.model.ids import joined
+from reactor.model.protocols import Clock
+from reactor.model.records import Event
+from reactor.system import user_code
+from reactor.text import storable
+from reactor.waking.intake import Arrival, Intake
+
+_FIRST_RESTART, _SLOWEST_RESTART = 1, 300
+
+log = logging.getLogger("reactor")
+
+
+class Supervised:
+    """One trigger of one agent. It is also the context that the trigger is given."""
+
+    def __init__(
+        self,
+        hosted: HostedAgent,
+        name: str,
+        intake: Intake,
+        writer: Writer,
+        clock: Clock,
+        activity: Activity,
+        duties: Duties,
+        *,
+        once: bool,
+        resting: bool,
+        problem: str | None,
+    ) -> None:
+        self.agent, self.name, self.zone = hosted.name, name, hosted.zone
+        self.siblings: Mapping[str, Trigger] = hosted.triggers
+        self.published = hosted.published
+        self.writer, self.clock, self.activity, self.once = writer, clock, activity, once
+        self._hosted = hosted
+        self._intake = intake
+        self._duties = duties
+        self._trigger = hosted.triggers[name]
+        self._id = joined(hosted.name, name)
+        self.resting = resting
+        self._problem = problem
+        self._crashed = False
+
+    async def supervise(self, *, task_status: TaskStatus[None] = anyio.TASK_STATUS_IGNORED) -> None:
+        """Counts as started after the first `prepare`, whether that worked or not."""
+
+        def started() -> None:
+            nonlocal task_status
+            task_status.started()
+            task_status = anyio.TASK_STATUS_IGNORED
+
+        if self._trigger.sole and not self.once:
+            await self._duties.hold(self._id, partial(self._keep_running, started), started)
+        elif not self._trigger.sole or await self._duties.is_ours(self._id):
+            await self._keep_running(started)
+        started()
+
+    async def _keep_running(self, started: Callable[[], None]) -> None:
+        failures = 0
+        while True:
+            began = self.clock.now()
+            try:
+                try:
+                    with self.activity.job():
+                        await user_code.contained(self._trigger.prepare(self))
+                finally:
+                    started()
+                return await self._run()
+            except Exception as error:
+                steady = (self.clock.now() - began).total_seconds() > _SLOWEST_RESTART
+                failures = 1 if steady else failures + 1
+                self._note_crash(error)
+            if self.once:
+                return None
+            await self.clock.sleep(user_code.back_off(failures, _FIRST_RESTART, _SLOWEST_RESTART))
+
+    async def _run(self) -> None:
+        if not self.once:
+            await user_code.contained(self._trigger.run(self))
+
+    def _note_crash(self, error: Exception) -> None:
+        if describe(error) != self._problem and not isinstance(error, StoreError):
+            log.warning("the trigger %s of %s failed: %s", self.name, self.agent, describe(error))
+        self._set_problem(describe(error))
+        self._crashed = True
+
+    async def emit(self, *events: Event, remember: Mapping[str, Any] | None = None) -> list[str]:
+        if self._trigger.sole and not await self._duties.is_ours(self._id):
+            raise StoreError("another replica has taken this trigger over")
+        ids = await self._intake.accept(Arrival(self._hosted, self.name, self._trigger, events, remember))
+        if self._crashed:
+            await self.report(None)
+        return ids
+
+    async def recall(self) -> dict[str, Any]:
+        return await self.writer.call(lambda turn: kv.recall(turn, self._id))
+
+    async def report(self, problem: str | None) -> None:
+        self._set_problem(problem and storable(problem))
+
+    def _set_problem(self, problem: str | None) -> None:
+        self._crashed = False
+        if problem != self._problem:
+            self._problem = problem
+            self.writer.post(_write_problems, (self.agent, self.name, problem))
+
+    def instruct(self, rules: tuple[str, ...], quiet_hours: str | None) -> None:
+        self._hosted.rules[self.name] = rules
+        self._hosted.quiet[self.name] = quiet_hours
+
+
+async def _write_problems(turn: Turn, problems: list[tuple[str, str, str | None]]) -> None:
+    for agent, name, problem in problems:
+        turn.tx.run("set_problem", id=joined(agent, name), problem=problem)
+        if problem:
+            turn.note("trigger_problem", agent, None, trigger=name, problem=problem)
+        else:
+            turn.note("trigger_recovered", agent, None, trigger=name)

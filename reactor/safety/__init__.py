@@ -1,0 +1,1 @@
+"""What stops a wake or a call: switches, the breaker, budgets and approvals."""

@@ -1,0 +1,135 @@
+"""Asking a person to approve a tool call, and taking their answer."""
+
+import json
+import unicodedata
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+import msgspec
+
+from reactor.agents.registry import HostedAgent
+from reactor.attention import decisions
+from reactor.attention.review import undisturbed_until
+from reactor.errors import ConfigError, NotFound, ReactorError
+from reactor.kernel.turn import Turn
+from reactor.kernel.writer import Writer
+from reactor.store.rows import NOT_ASKED, ApprovalRow, RecipientRow, WakeRow
+
+_MOST_WAITING = 5
+_MOST_DECLINED_A_DAY = 2
+_LONGEST_ARGUMENTS = 20_000
+
+_WAITS = (
+    "Not done yet: this call waits for the person's approval, and they have been asked. If they approve, "
+    "you are woken with the result. Do not call it again, and do not tell them that it waits."
+)
+
+
+def exactly(arguments: str) -> str:
+    """JSON in which nothing is invisible."""
+    text = json.dumps(json.loads(arguments), ensure_ascii=False)
+    hidden = ("Cc", "Cf", "Cs", "Zl", "Zp")
+    return "".join(json.dumps(c)[1:-1] if unicodedata.category(c) in hidden else c for c in text)
+
+
+class Requests:
+    def __init__(self, desk: decisions.Desk, writer: Writer) -> None:
+        self._desk = desk
+        self._writer = writer
+
+    async def ask(self, agent: HostedAgent, wake_id: str, tool: str, arguments: dict[str, Any]) -> str:
+        """Returns what the engine is told."""
+        stored = json.dumps(arguments, default=msgspec.to_builtins)
+        if len(stored) > _LONGEST_ARGUMENTS:
+            raise ConfigError(
+                f"a person cannot check arguments of more than {_LONGEST_ARGUMENTS} characters."
+            )
+        return await self._writer.call(partial(self._ask, agent, wake_id, tool, stored))
+
+    async def _ask(self, agent: HostedAgent, wake_id: str, tool: str, arguments: str, turn: Turn) -> str:
+        wakes = await turn.tx.fetch(WakeRow, "lock_wakes", ids=[wake_id])
+        if not wakes or (wakes[0].state, wakes[0].node) != ("running", turn.node):
+            raise ReactorError("the wake that had this tool is over.")
+        [wake] = wakes
+        if refusal := await _refusal(turn, wake, tool, arguments):
+            wake.approval = wake.approval or NOT_ASKED
+            turn.tx.put(wake)
+            return refusal
+        [person] = await turn.tx.fetch(RecipientRow, "recipients", ids=[agent.recipient.name])
+        seen_at = undisturbed_until(person, agent.recipient, turn.now, agent.quiet_hours) or turn.now
+        row = ApprovalRow(
+            turn.new_id("a"),
+            wake.id,
+            agent.name,
+            tool,
+            arguments,
+            turn.now,
+            seen_at + agent.agent.approve_within,
+        )
+        wake.approval = row.id
+        turn.tx.put(row, wake)
+        turn.note(
+            "approval_requested",
+            agent.name,
+            wake.id,
+            approval=row.id,
+            tool=tool,
+            arguments=exactly(arguments),
+        )
+        turn.poke("approvals", row.expires_at)
+        notice = decisions.notice(turn, agent, _in_words(agent, row), source=wake.source)
+        notice.kind, notice.topic = "approval", row.id
+        await self._desk.consider(turn, [notice])
+        return _WAITS
+
+
+async def _refusal(turn: Turn, wake: WakeRow, tool: str, arguments: str) -> str | None:
+    """Why the person is not asked, in words for the engine. Requests pass the quota, so these keep them few."""
+    waiting = await turn.tx.fetch(ApprovalRow, "pending_approvals", agents=[wake.agent])
+    if any((each.tool, each.arguments) == (tool, arguments) for each in waiting):
+        return _WAITS
+    if wake.approval not in (None, NOT_ASKED):
+        return "Error: another call of this wake waits for approval. Ask again when you are woken with its result."
+    if len(waiting) >= _MOST_WAITING:
+        return "Error: too many calls wait for approval, so this one was not asked. Tell the person if it matters."
+    declined = await turn.tx.value(
+        "times_declined", agent=wake.agent, tool=tool, arguments=arguments, since=turn.now - 86400
+    )
+    if declined >= _MOST_DECLINED_A_DAY:
+        return "Error: the person has already been asked for this call, and did not approve it. Do not ask again today."
+    return None
+
+
+def _in_words(agent: HostedAgent, row: ApprovalRow) -> str:
+    return (
+        f"{agent.name} asks to call {row.tool} with:\n{exactly(row.arguments)}\n"
+        f"Answer by {datetime.fromtimestamp(row.expires_at, agent.zone):%a %d %b %H:%M}: "
+        f"reactor approve {row.id}, or reactor reject {row.id}"
+    )
+
+
+async def answer(turn: Turn, agents: list[str], approval: str, state: str) -> ApprovalRow:
+    """A person's word. The first stands, except that an approval can be taken back until the call starts."""
+    rows = [
+        row
+        for row in await turn.tx.fetch(ApprovalRow, "lock_approvals", ids=[approval])
+        if row.agent in agents
+    ]
+    if not rows:
+        raise NotFound(f"there is no request {approval!r}. `reactor approvals` lists those that wait.")
+    [row] = rows
+    was = "expired" if row.state in ("pending", "approved") and row.expires_at <= turn.now else row.state
+    if was != "pending" and (was, state) != ("approved", "rejected"):
+        words = {"expired": "has expired", "rejected": "was rejected"}.get(was, "was approved")
+        raise ConfigError(f"the request {approval} {words} already")
+    decide(turn, row, state)
+    return row
+
+
+def decide(turn: Turn, row: ApprovalRow, state: str) -> None:
+    row.state = state
+    turn.tx.put(row)
+    turn.tx.run("withdraw_request", approval=row.id)
+    turn.note("approval_decided", row.agent, row.wake_id, approval=row.id, tool=row.tool, outcome=state)
+    turn.poke("approvals")

@@ -1,0 +1,156 @@
+"""Runs the calls that a person has approved, and ends the wakes that waited. Nothing runs while one waits."""
+
+import json
+from dataclasses import dataclass
+from functools import partial
+
+from reactor.agents.registry import HostedAgent, Roster
+from reactor.attention import decisions
+from reactor.errors import describe
+from reactor.kernel.jobs import Jobs
+from reactor.kernel.turn import Turn
+from reactor.kernel.writer import Writer
+from reactor.model.protocols import Clock
+from reactor.model.records import LONGEST_TEXT, ActionClass, Guarded
+from reactor.safety import approval_requests
+from reactor.store.rows import SLOT_RANK, ApprovalRow, EventRow, Terms, WakeRow, read_terms, to_json
+from reactor.system import user_code
+from reactor.text import clip, storable
+from reactor.tools import permissions
+from reactor.tools.base import Binding
+from reactor.waking import nudges
+from reactor.waking.contracts import Ending
+from reactor.waking.outcome import Outcomes
+
+_AT_ONCE = 100
+
+
+@dataclass(frozen=True)
+class _Called:
+    agent: HostedAgent
+    approval: str
+    result: str
+    error: Exception | None
+
+
+class Approvals:
+    def __init__(
+        self,
+        roster: Roster,
+        desk: decisions.Desk,
+        outcomes: Outcomes,
+        writer: Writer,
+        jobs: Jobs,
+        clock: Clock,
+        guarded: Guarded,
+    ) -> None:
+        self._roster = roster
+        self._desk = desk
+        self._outcomes = outcomes
+        self._writer = writer
+        self._jobs = jobs
+        self._clock = clock
+        self._guarded = guarded
+
+    async def settle(self, turn: Turn) -> float | None:
+        """The stage."""
+        for row in await turn.tx.fetch(ApprovalRow, "expired_approvals", now=turn.now):
+            approval_requests.decide(turn, row, "expired")
+        rows = await turn.tx.fetch(ApprovalRow, "decided_approvals", node=turn.node, most=_AT_ONCE)
+        locked = await turn.tx.fetch(WakeRow, "lock_wakes", ids=[row.wake_id for row in rows])
+        wakes = {wake.id: wake for wake in locked}
+        for row in rows:
+            agent, wake = self._roster.agents[row.agent], wakes[row.wake_id]
+            if row.state == "approved":
+                row.state, row.node = "running", turn.node
+                turn.tx.put(row)
+                turn.then(partial(self._jobs.start, self._run, agent, row, wake))
+            elif row.state == "running":
+                await self._in_doubt(turn, agent, row, wake, "was cut off by a stop or crash")
+            else:
+                await self._declined(turn, agent, row, wake)
+        return turn.now if len(rows) == _AT_ONCE else await turn.tx.value("next_expiry", now=turn.now)
+
+    async def _declined(self, turn: Turn, agent: HostedAgent, row: ApprovalRow, wake: WakeRow) -> None:
+        """The person may never have seen a request that expired, so it goes to their review."""
+        expired, row.settled = row.state == "expired", 1
+        wake.end("failed", f"its call was {'not approved in time' if expired else 'rejected'}", turn.now)
+        turn.tx.put(row, wake)
+        if expired:
+            about = nudges.own_words((await nudges.events_of(turn.tx, [wake]))[wake.id])
+            text = f"A request to call {row.tool} expired unanswered. It was about: {about}"
+            item = decisions.notice(turn, agent, text, source=wake.source)
+            item.kind = "unhandled"
+            await self._desk.consider(turn, [item])
+
+    async def _in_doubt(
+        self, turn: Turn, agent: HostedAgent, row: ApprovalRow, wake: WakeRow, why: str
+    ) -> None:
+        row.state, row.settled = "interrupted", 1
+        wake.end("interrupted", f"its approved call {why}", turn.now)
+        turn.tx.put(row, wake)
+        turn.note("wake_interrupted", wake.agent, wake.id, again=False)
+        text = (
+            f"{agent.name}: the call of {row.tool} that you approved {why}. It may or may not have taken effect, "
+            f"and is not run again.\nSee: reactor why {wake.id}"
+        )
+        await self._desk.consider(turn, [decisions.notice(turn, agent, text, source=wake.source)])
+
+    async def _run(self, agent: HostedAgent, row: ApprovalRow, wake: WakeRow) -> None:
+        terms, failure = read_terms(wake.terms), None
+        binding = Binding(
+            agent.name, agent.zone, self._writer, ActionClass(terms.action), self._guarded, wake_id=wake.id
+        )
+        work = permissions.run_approved(agent.agent.tools, binding, row.tool, json.loads(row.arguments))
+        try:
+            returned = await user_code.within(terms.timeout or agent.agent.timeout, self._clock, work)
+            result = storable(clip(permissions.as_text(returned), LONGEST_TEXT))
+        except Exception as error:
+            result, failure = describe(error), error
+        self._writer.post(self._record, _Called(agent, row.id, result, failure))
+
+    async def _record(self, turn: Turn, calls: list[_Called]) -> None:
+        for call in calls:
+            [row] = await turn.tx.fetch(ApprovalRow, "lock_approvals", ids=[call.approval])
+            [wake] = await turn.tx.fetch(WakeRow, "lock_wakes", ids=[row.wake_id])
+            if (row.state, row.node) != ("running", turn.node):
+                continue
+            if isinstance(call.error, user_code.TimedOut):  # it may be going on still
+                await self._in_doubt(turn, call.agent, row, wake, call.result)
+            else:
+                await self._finish(turn, row, wake, call)
+
+    async def _finish(self, turn: Turn, row: ApprovalRow, wake: WakeRow, call: _Called) -> None:
+        events = (await nudges.events_of(turn.tx, [wake]))[wake.id]
+        row.state, row.settled = "done", 1
+        if error := f"the approved call of {row.tool} failed: {call.result}" if call.error else None:
+            wake.end("failed", clip(error, 200), turn.now)
+            turn.note("wake_failed", wake.agent, wake.id, error=error)
+        else:
+            wake.end("completed", "approved", turn.now)
+            turn.note("tool_called", wake.agent, wake.id, tool=row.tool, result=call.result[:2000])
+            turn.note("wake_completed", wake.agent, wake.id, outcome="approved")
+        turn.tx.put(row, wake)
+        _follow_up(turn, row, wake, events, call)
+        await self._outcomes.ended(turn, [Ending(call.agent, wake, events, call.result, error)])
+
+
+def _follow_up(turn: Turn, row: ApprovalRow, before: WakeRow, events: list[EventRow], call: _Called) -> None:
+    old = read_terms(before.terms)
+    terms = Terms(old.action, old.urgency, old.max_urgency, old.speak, old.timeout)
+    wake = WakeRow(
+        turn.new_id("w"), before.agent, "approval", to_json(terms), turn.now, turn.now, SLOT_RANK, size=1
+    )
+    text = (
+        f"The person approved your call of {row.tool}, and it {'failed' if call.error else 'returned'}: "
+        f"{clip(call.result, 3000)}\nYou had been woken for: {clip(nudges.own_words(events), 1500)}"
+    )
+    data = {
+        "tool": row.tool,
+        "arguments": json.loads(row.arguments),
+        "error" if call.error else "result": call.result,
+    }
+    event = EventRow(turn.new_id("e"), wake.id, wake.agent, wake.source, turn.now, text, cause=before.id)
+    event.data = json.dumps(data)
+    event.untrusted, event.depth = max(each.untrusted for each in events), max(each.depth for each in events)
+    turn.tx.put(wake, event)

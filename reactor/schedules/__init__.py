@@ -1,0 +1,1 @@
+"""From a stored schedule to a wake."""

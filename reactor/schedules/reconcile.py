@@ -1,0 +1,176 @@
+"""Reconciles what a program declares with what the store knows."""
+
+import hashlib
+from collections.abc import Callable, Collection, Container, Iterable, Mapping
+from dataclasses import replace
+from datetime import date
+
+import msgspec
+
+from reactor.agents.registry import Roster
+from reactor.agents.trigger import Context, Trigger
+from reactor.errors import ConfigError
+from reactor.kernel import kv
+from reactor.kernel.turn import Turn
+from reactor.model.ids import joined
+from reactor.schedules import rollout
+from reactor.schedules.rollout import Declaration, Standing
+from reactor.schedules.spec import AD_HOC, AGENT_MADE, DEPLOY, Spec, plan, read_spec
+from reactor.store.rows import ScheduleRow, to_json
+from reactor.text import suggest
+
+
+class Declarer(Trigger):
+    """A trigger that works by declaring schedules."""
+
+    @property
+    def kind(self) -> str:
+        return "calendar"
+
+    def fixed_names(self) -> Collection[str]:
+        """The names of the schedules that it declares whatever any file says."""
+        return ()
+
+    def condition(self, name: str) -> Callable[[], object] | None:
+        """A schedule's `only_if` function, which cannot be stored."""
+        return None
+
+    def holidays(self, name: str) -> Container[date] | None:
+        """A schedule's holidays, which may be any container and so cannot be stored."""
+        return None
+
+
+def check_chains(predecessors: Mapping[str, str | None], starts: Iterable[str]) -> None:
+    """Refuse an unknown predecessor or a cycle on the way back from any of `starts`."""
+    sound: set[str] = set()
+    for start in starts:
+        path, name = {start: None}, start
+        while name not in sound and (before := predecessors[name]):
+            if before not in predecessors:
+                hint = suggest(before, predecessors)
+                raise ConfigError(f"schedule {name!r} comes after {before!r}, which does not exist.{hint}")
+            if before in path:
+                raise ConfigError(
+                    f"these schedules wait for each other in a cycle: {' → '.join([*path, before])}"
+                )
+            path[before], name = None, before
+        sound.update(path)
+
+
+async def declare(context: Context, specs: Mapping[str, Spec], *, starting: bool = True) -> None:
+    """Only a start restores what was removed by hand. At other times only a changed declaration is applied."""
+    fingerprint = hashlib.blake2s(msgspec.json.encode(specs)).hexdigest()
+    published = context.published.get(context.name)  # another replica may have applied the change first
+    if (
+        (starting and not context.resting)
+        or (published and published.fingerprint != fingerprint)
+        or (await context.recall()).get("declared") != fingerprint
+    ):
+        declarers = [each for each in context.siblings.values() if isinstance(each, Declarer)]
+        kept = {*specs, *(name for each in declarers for name in each.fixed_names())}  # it may have moved
+        declaration = Declaration(context.agent, context.name, specs, kept, fingerprint, starting)
+        await context.writer.submit(_reconcile, declaration)
+        if context.writer.shared:
+            context.published[context.name] = declaration
+
+
+async def _reconcile(turn: Turn, declarations: list[Declaration]) -> None:
+    agents = {each.agent for each in declarations}
+    stored = await _locked(turn, agents)
+    for each in declarations:
+        _apply(turn, stored, each, each.specs)
+    standing = {(each.agent, each.owner): Standing(each.kept) for each in declarations}
+    if turn.shared:
+        for each in declarations:
+            rollout.publish(turn, each)
+        standing = await rollout.settle(
+            turn, agents, {(d.agent, d.owner) for d in declarations if d.starting}
+        )
+    _prune(turn, stored.values(), standing)
+
+
+async def declare_again(roster: Roster, turn: Turn, askers: list[None]) -> None:
+    """For a replica that was taken for dead, whose schedules the others may have paused or pruned."""
+    ours = [each for agent in roster.agents.values() for each in agent.published.values()]
+    await _reconcile(turn, [replace(each, starting=False) for each in ours])
+
+
+async def finish_rollouts(roster: Roster, turn: Turn) -> None:
+    """The stage that undoes what only a replica that has gone was declaring."""
+    if not (turn.shared and (agents := await rollout.unsettled(turn))):
+        return
+    stored, standing = await _locked(turn, agents), await rollout.settle(turn, agents)
+    declared = {key for key, row in stored.items() if row.owner not in (AD_HOC, AGENT_MADE)}
+    for (agent, owner), now in standing.items():
+        if now.agreed and agent in roster.agents and (ours := roster.agents[agent].published.get(owner)):
+            _apply(turn, stored, ours, [name for name in ours.specs if joined(agent, name) in declared])
+    _prune(turn, stored.values(), standing)
+
+
+async def _locked(turn: Turn, agents: Collection[str]) -> dict[str, ScheduleRow]:
+    await turn.tx.rows("lock_agents", ids=list(agents))
+    return {row.id: row for row in await turn.tx.fetch(ScheduleRow, "lock_schedules_of", agents=list(agents))}
+
+
+def _apply(
+    turn: Turn, stored: dict[str, ScheduleRow], declaration: Declaration, names: Iterable[str]
+) -> None:
+    agent, owner = declaration.agent, declaration.owner
+    kv.remember(turn, joined(agent, owner), {"declared": declaration.fingerprint})
+    for name in names:
+        key = joined(agent, name)
+        stored[key] = adopt(turn, stored.get(key), agent, name, owner, declaration.specs[name])
+
+
+def _prune(turn: Turn, rows: Iterable[ScheduleRow], standing: Mapping[rollout.Key, Standing]) -> None:
+    for row in rows:
+        if not (now := standing.get((row.agent, row.owner))) or row.name in now.declared:
+            continue
+        if row.name not in now.awaited:
+            remove(turn, row)
+        elif not row.paused_by:
+            row.paused_by, row.due_at = DEPLOY, None
+            turn.tx.put(row)
+            turn.note("schedule_paused", row.agent, None, schedule=row.name, by=DEPLOY)
+
+
+def adopt(turn: Turn, row: ScheduleRow | None, agent: str, name: str, owner: str, spec: Spec) -> ScheduleRow:
+    """Create the row, or give it a new spec and owner while it keeps its state."""
+    stored = to_json(spec)
+    if row is None:
+        row = ScheduleRow(joined(agent, name), agent, name, owner, stored)
+        slot = spec.first_slot(turn.now)
+    elif (row.owner, row.spec) == (owner, stored) and row.paused_by != DEPLOY:
+        return row
+    else:
+        slot = _next_slot(row, read_spec(row.spec), spec, turn.now)
+    if row.paused_by == DEPLOY:  # it keeps its slot, as after any outage
+        row.paused_by = None
+        turn.note("schedule_resumed", agent, None, schedule=name)
+    row.owner, row.spec, row.follows = owner, stored, spec.after and joined(agent, spec.after)
+    plan(row, spec, slot, turn.now)
+    turn.tx.put(row)
+    turn.poke("calendar")
+    return row
+
+
+def _next_slot(row: ScheduleRow, old: Spec, new: Spec, now: float) -> float | None:
+    if old.timing == new.timing:
+        return row.next_slot
+    if old.kind == new.kind == "every" and row.next_slot is not None and row.last_fire_at is not None:
+        return max(now, row.next_slot - old.seconds + new.seconds)
+    return new.first_slot(now)
+
+
+def withdraw(turn: Turn, row: ScheduleRow) -> None:
+    """Take back its wakes that are queued or wait for a retry. One that is running finishes."""
+    turn.tx.run("drop_unstarted", id=row.id)
+    turn.tx.run("end_retries", id=row.id, now=turn.now)
+
+
+def remove(turn: Turn, row: ScheduleRow) -> None:
+    withdraw(turn, row)
+    turn.tx.run("drop_schedule", id=row.id)
+    turn.tx.run("drop_switch", id=row.id)
+    kv.remember(turn, row.id, {"context": None})
+    turn.note("schedule_removed", row.agent, None, schedule=row.name)

@@ -1,0 +1,197 @@
+"""Turns due slots into wakes, and keeps each schedule's counters."""
+
+import json
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+from functools import lru_cache
+
+from reactor.agents.registry import Roster
+from reactor.errors import ReactorError, describe
+from reactor.kernel.turn import Turn
+from reactor.model.ids import joined
+from reactor.schedules import pause
+from reactor.schedules.reconcile import Declarer
+from reactor.schedules.spec import Spec, plan, read_spec, too_late, why_missed
+from reactor.store.rows import SLOT_RANK, EventRow, ScheduleRow, WakeRow, read_terms, to_json
+from reactor.system import subprocesses, user_code
+from reactor.waking.contracts import Ending
+from reactor.waking.intake import known_events
+
+_AT_ONCE = 256
+
+
+@dataclass(slots=True)
+class Occurrence:
+    row: ScheduleRow
+    spec: Spec
+    slot: float
+    key: str
+    """The store takes one event for each key of a schedule."""
+    follows: Ending | None = None
+    identity: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.identity = joined(self.row.id, self.key)
+
+
+@lru_cache(256)
+def slot_key(slot: float) -> str:
+    return f"slot {datetime.fromtimestamp(round(slot, 3), UTC).isoformat()}"
+
+
+class Firing:
+    def __init__(self, roster: Roster) -> None:
+        self._roster = roster
+
+    async def fire_due(self, turn: Turn) -> float | None:
+        """The stage."""
+        rows = await turn.tx.fetch(ScheduleRow, "due_schedules", now=turn.now, node=turn.node, most=_AT_ONCE)
+        due = []
+        for row in rows:
+            spec = read_spec(row.spec)
+            slot = spec.latest_slot(turn.now, row.next_slot or turn.now)
+            due.append(Occurrence(row, spec, slot, slot_key(slot)))
+            # No slot lies between the latest and now, and a cron's answer for that one is cached.
+            plan(row, spec, spec.slot_after(slot if spec.crons else max(turn.now, slot), slot), turn.now)
+            turn.tx.run_for("plan_schedule", row.id, slot=row.next_slot, due_at=row.due_at, now=turn.now)
+        await self.occur(turn, due)
+        return turn.now if len(rows) == _AT_ONCE else await turn.tx.value("next_schedule_due", now=turn.now)
+
+    async def rewind(self, turn: Turn, soon: float) -> None:
+        """Plan again what was planned in what is now the future. A slot that did fire is still refused."""
+        for row in await turn.tx.fetch(ScheduleRow, "schedules_planned_ahead", soon=soon):
+            spec, slot = read_spec(row.spec), row.next_slot
+            plan(row, spec, spec.slot_after(turn.now, slot) if slot and spec.kind != "at" else slot, turn.now)
+            turn.tx.put(row)
+
+    async def occur(self, turn: Turn, occurrences: Sequence[Occurrence]) -> None:
+        lanes = [each.row.id for each in occurrences if not each.spec.overlap]
+        busy = {lane for (lane,) in await turn.tx.rows("busy_lanes", lanes=lanes, now=turn.now)}
+        # An edit, or a clock set back, can bring a slot round again.
+        known = await known_events(turn.tx, [each.identity for each in occurrences])
+        for each in occurrences:
+            row, spec = each.row, each.spec
+            if each.identity in known:
+                continue
+            start_by = spec.start_by(row.id, each.slot)
+            holidays = self._holidays(turn, each) if spec.business_days else ()
+            if reason := why_missed(
+                spec, each.slot, start_by, turn.now, busy=row.id in busy, holidays=holidays
+            ):
+                _miss(turn, row.id, row.agent, row.name, each.slot, reason)
+            else:
+                wake, event = slot_rows(turn, each, start_by)
+                if turn.shared or each.follows:
+                    turn.tx.put(wake)
+                else:
+                    turn.unwritten[wake.id], turn.new_events[wake.id] = wake, [event]
+                turn.tx.put(event)
+                busy.add(row.id)
+
+    def fired(self, turn: Turn, wake: WakeRow) -> None:
+        turn.tx.run("count_fired", id=wake.schedule, now=turn.now, wake=wake.id)
+        turn.note("schedule_fired", wake.agent, wake.id, schedule=wake.source, slot=wake.slot)
+
+    def missed(self, turn: Turn, wake: WakeRow, reason: str | None) -> None:
+        _miss(
+            turn,
+            wake.schedule,
+            wake.agent,
+            wake.source,
+            wake.slot,
+            reason or too_late(read_terms(wake.terms)),
+            wake.id,
+        )
+
+    async def condition_holds(self, wake: WakeRow) -> bool:
+        terms = read_terms(wake.terms)
+        if terms.only_if:
+            return (await subprocesses.run(terms.only_if, cwd=terms.cwd)).code == 0
+        declarer = self._declarer(wake.agent, wake.source)
+        if declarer is None or (condition := declarer.condition(wake.source)) is None:
+            raise ReactorError("its only_if function is no longer declared; declare or remove the schedule")
+        return bool(await user_code.call(condition))
+
+    async def stop(self, turn: Turn, schedule: str) -> None:
+        for row in await turn.tx.fetch(ScheduleRow, "lock_schedules", ids=[schedule]):
+            pause.pause(turn, row, "breaker")
+
+    async def restart(self, turn: Turn, schedule: str) -> None:
+        for row in await turn.tx.fetch(ScheduleRow, "lock_schedules", ids=[schedule]):
+            if row.paused_by == "breaker":
+                pause.resume(turn, row, on_trial=True)
+
+    async def after_wakes(self, turn: Turn, endings: Sequence[Ending]) -> None:
+        """Count failures, and fire what follows a completed wake."""
+        completed: dict[str, list[Ending]] = {}
+        any_failed = any(ending.error for ending in endings)
+        for ending in endings:
+            wake = ending.wake
+            if wake.schedule and ending.error:
+                turn.note("schedule_error", wake.agent, wake.id, schedule=wake.source, error=ending.error)
+            elif wake.schedule:
+                completed.setdefault(wake.schedule, []).append(ending)
+            if wake.schedule and any_failed:  # one by one, since their order matters
+                turn.tx.run("count_ending", id=wake.schedule, failed=int(bool(ending.error)))
+            elif wake.schedule:
+                turn.tx.run_for("count_success", wake.schedule)
+        occurrences = []
+        for row in await turn.tx.fetch(ScheduleRow, "followers", ids=list(completed)):
+            for ending in completed[row.follows or ""]:
+                occurrences.append(Occurrence(row, read_spec(row.spec), turn.now, ending.wake.id, ending))
+        await self.occur(turn, occurrences)
+
+    def _holidays(self, turn: Turn, occurrence: Occurrence) -> Container[date]:
+        row, spec = occurrence.row, occurrence.spec
+        declarer = self._declarer(row.agent, row.name)
+        if declarer is None or (holidays := declarer.holidays(row.name)) is None:
+            return spec.holidays
+        day = datetime.fromtimestamp(occurrence.slot, spec.zone).date()
+        try:
+            return [day] if day in holidays else []
+        except Exception as error:  # the host's container must not stop everyone's calendar
+            turn.note(
+                "schedule_error", row.agent, None, schedule=row.name, error=f"its holidays: {describe(error)}"
+            )
+            return ()
+
+    def _declarer(self, agent: str, name: str) -> Declarer | None:
+        """Find the trigger that declares a schedule in code. It has what cannot be stored."""
+        hosted = self._roster.agents.get(agent)
+        for trigger in hosted.triggers.values() if hosted else ():
+            if isinstance(trigger, Declarer) and name in trigger.fixed_names():
+                return trigger
+        return None
+
+
+def slot_rows(turn: Turn, occurrence: Occurrence, start_by: float | None) -> tuple[WakeRow, EventRow]:
+    row, spec, slot = occurrence.row, occurrence.spec, occurrence.slot
+    due_at = turn.now + (spec.delay(row.id, slot) if occurrence.follows else 0)
+    wake = WakeRow(turn.new_id("w"), row.agent, row.name, to_json(spec.terms), turn.now, due_at, SLOT_RANK)
+    wake.size, wake.schedule, wake.slot, wake.start_by = 1, row.id, slot, start_by
+    wake.lane = None if spec.overlap else row.id
+    event = EventRow(turn.new_id("e"), wake.id, row.agent, row.name, turn.now, spec.text, occurrence.identity)
+    event.untrusted = int(spec.untrusted)
+    if before := occurrence.follows:
+        event.data = json.dumps({"after": before.wake.source, "output": before.output})
+        event.cause, event.untrusted = (
+            before.wake.id,
+            max(event.untrusted, *(each.untrusted for each in before.events)),
+        )
+        event.depth = max(each.depth for each in before.events)
+    turn.poke("dispatch", due_at)
+    return wake, event
+
+
+def _miss(
+    turn: Turn,
+    schedule: str | None,
+    agent: str,
+    name: str,
+    slot: float | None,
+    reason: str,
+    wake: str | None = None,
+) -> None:
+    turn.tx.run("count_missed", id=schedule)
+    turn.note("schedule_missed", agent, wake, schedule=name, slot=slot, reason=reason)

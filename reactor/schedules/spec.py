@@ -1,0 +1,116 @@
+"""A schedule as it is stored, and the pure decisions about its slots."""
+
+import zlib
+from collections.abc import Container
+from datetime import date, datetime
+from functools import lru_cache
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+import msgspec
+
+from reactor import cron, values
+from reactor.store.rows import ScheduleRow, Terms
+
+# Owners other than a declaring trigger. No trigger's name can hold the control character.
+AD_HOC, AGENT_MADE = "\x1fad-hoc", "\x1fagent"
+
+DEPLOY = "deploy"
+"""What pauses a schedule that no living replica declares, until one does again or it is pruned."""
+
+
+class Spec(msgspec.Struct, frozen=True, omit_defaults=True):
+    kind: Literal["cron", "every", "at", "after"]
+    text: str
+    tz: str = ""
+    crons: tuple[str, ...] = ()
+    seconds: float = 0
+    at: float = 0
+    after: str | None = None
+    grace: float | None = None
+    """How late it may start: `misfire_grace`, or `within` for a follower."""
+    same_day: bool = False
+    overlap: bool = False
+    business_days: bool = False
+    holidays: frozenset[date] = frozenset()
+    jitter: float = 0
+    untrusted: bool = False
+    """An agent wrote it after reading outside text."""
+    terms: Terms = Terms()
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.tz)
+
+    @property
+    def timing(self) -> object:
+        return self.kind, self.crons, self.crons and self.tz, self.seconds, self.at
+
+    def first_slot(self, now: float) -> float | None:
+        """An interval starts at once."""
+        return {"every": now, "at": self.at}.get(self.kind) or self.slot_after(now, now)
+
+    def slot_after(self, now: float, known: float) -> float | None:
+        """`known` is any slot, which gives an interval its phase."""
+        if self.kind == "cron":
+            return cron.next_slot(self.crons, self.zone, now)
+        if self.kind == "every":
+            slot = known + ((now - known) // self.seconds + 1) * self.seconds
+            return slot if slot > now else slot + self.seconds
+        return self.at if self.kind == "at" and self.at > now else None
+
+    def latest_slot(self, now: float, due: float) -> float:
+        """An outage yields one occurrence: the last that has come since `due`."""
+        if self.kind == "every":
+            return due + max(0, (now - due) // self.seconds) * self.seconds
+        if self.kind == "cron" and cron.next_slot(self.crons, self.zone, due) <= now:
+            return cron.latest_slot(self.crons, self.zone, now)
+        return due
+
+    def delay(self, schedule: str, slot: float) -> float:
+        """The jitter of one slot: the same in every process and after every restart."""
+        return self.jitter and self.jitter * zlib.crc32(f"{schedule}{slot}".encode()) / 2**32
+
+    def start_by(self, schedule: str, slot: float) -> float | None:
+        limit = None if self.grace is None else slot + self.delay(schedule, slot) + self.grace
+        if not self.same_day:
+            return limit
+        day, last_moment = datetime.fromtimestamp(slot, self.zone), datetime.max.time().replace(fold=1)
+        midnight = datetime.combine(day, last_moment, self.zone).timestamp()
+        return midnight if limit is None else min(limit, midnight)
+
+    def in_words(self) -> str:
+        if self.kind == "cron":
+            return "; ".join(map(cron.describe, self.crons))
+        if self.kind == "every":
+            return f"Every {values.spell_duration(self.seconds)}"
+        if self.kind == "at":
+            return f"Once, on {datetime.fromtimestamp(self.at, self.zone):%a %Y-%m-%d at %H:%M}"
+        return f"After {self.after}"
+
+
+@lru_cache(1024)
+def read_spec(stored: str) -> Spec:
+    return msgspec.json.decode(stored, type=Spec)
+
+
+def too_late(terms: Terms) -> str:
+    return "within_window_elapsed" if terms.follower else "misfire_grace_exceeded"
+
+
+def why_missed(
+    spec: Spec, slot: float, start_by: float | None, now: float, *, busy: bool, holidays: Container[date]
+) -> str | None:
+    if spec.business_days:
+        day = datetime.fromtimestamp(slot, spec.zone).date()
+        if day.weekday() >= 5 or day in holidays:
+            return "non_business_day"
+    if start_by is not None and now > start_by:
+        return too_late(spec.terms)
+    return "overlap" if busy and not spec.overlap else None
+
+
+def plan(row: ScheduleRow, spec: Spec, slot: float | None, now: float) -> None:
+    """Make `slot` the row's next."""
+    row.next_slot, row.planned_at = slot, now
+    row.due_at = None if slot is None or row.paused_by else slot + spec.delay(row.id, slot)

@@ -1,0 +1,120 @@
+"""Whether a text is made of stock all-clears alone. The phrases are data, one file a language."""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from importlib.resources import files
+
+_LONGEST_CLAUSE = 160  # keeps matching linear, whatever the tables hold
+_KINDS = ("clear", "unanswered", "bare", "aside", "label")
+
+_FORMATTING = re.compile(
+    r"</?(?:b|i|u|p|em|strong|code|pre|span|div|br|status|message|result) ?/?>|&nbsp;", re.I
+)
+# A question, a warning sign or a negation changes what the words beside it mean.
+_SIGNAL = re.compile("[?？¿⚠🚨❌❎❗❕❓‼⁉🔥🔴🟠🟡🟥🛑⛔🚫🆘💥💀☠👎📉⏰🔔✗✘✖≠¬]|!=|~~(?<!~~~)(?!~)")
+_WORD = re.compile(r"[^\W_]")
+_CALM = re.compile(
+    r"[\s.…。,*_`\"'()\[\]{}<>#~|\-–—✅✔✓☑👍👌🆗🟢💤😴🤫\ufe0f\u200c-\u200f\U0001f3fb-\U0001f3ff]*"
+)
+# Not the dots of "R.A.S.", nor the comma that German, Polish and Russian put before a dependent clause.
+_CLAUSE_END = re.compile(
+    r"[\n\r;!|()…。，、；！（）–—]| - |(?<!\b[A-Z])\.|\.(?![A-Z]\b)|,(?! (?:was|co|jeśli|что|требующих) )"
+)
+_BRACKETED = re.compile(r"[(\[<{（【][^()\[\]<>{}（）【】]{1,40}[)\]>}）】]|(?<![^\W_])[^\W_]+_[^\W_]+")
+_COLON = re.compile("[:：]")
+_NOT_WORD = re.compile(r"[\W_]+")
+_SLOT = re.compile(r"<(\w+)>")
+
+
+def has_words(text: str) -> bool:
+    return bool(_WORD.search(_FORMATTING.sub("", text)))
+
+
+def has_content(text: str) -> bool:
+    return has_words(text) or bool(_SIGNAL.search(text))
+
+
+def is_all_clear(text: str, *, marked: bool = False) -> bool:
+    """`marked` says that a silence marker was taken out of the text."""
+    text = _FORMATTING.sub(" ", text)
+    if _SIGNAL.search(text):
+        return False
+    if not _WORD.search(text):
+        return marked or bool(_CALM.fullmatch(text))
+    seen, previous = set(), None
+    for kind in _kinds(text):
+        # A noun on its own may be news ("Mail!"), unless it goes on a list of what was checked.
+        if kind is None or (kind == "label" and previous not in ("aside", "label")):
+            return False
+        seen.add(previous := kind)
+    if seen & {"bare", "unanswered"}:
+        return seen <= {"bare", "unanswered", "clear"}  # "None" is calm; "Checked the backups. None." is not
+    return marked or "clear" in seen
+
+
+def may_be_outage(text: str) -> bool:
+    """ "No response" is also what a ping says of a dead host, unless it is dressed as a marker."""
+    plain = _BRACKETED.sub(" ", _FORMATTING.sub(" ", text))
+    lines = "\n".join(line for line in plain.splitlines() if not line.isupper())
+    return _kind(lines) == "unanswered" or "unanswered" in _kinds(lines)
+
+
+def _kinds(text: str) -> Iterator[str | None]:
+    for clause in _CLAUSE_END.split(text):
+        if not _WORD.search(clause):
+            continue
+        if whole := _kind(clause):
+            yield "aside" if whole == "label" and clause.rstrip(" *_").endswith((":", "：")) else whole
+            continue
+        *headings, last = _COLON.split(clause)
+        for heading in headings:
+            yield "aside" if (kind := _kind(heading)) == "label" else kind
+        if whole := _kind(last):
+            yield whole
+        else:
+            yield from (_kind(part) for part in _joiners().split(last) if _WORD.search(part))
+
+
+def _kind(clause: str) -> str | None:
+    letters = ":".join(_NOT_WORD.sub("", part) for part in _COLON.split(clause)).strip(":")
+    return _look_up(letters) if len(letters) <= _LONGEST_CLAUSE else None
+
+
+@lru_cache(maxsize=1024)
+def _look_up(letters: str) -> str | None:
+    letters = _fold(letters)
+    return next((kind for kind in _KINDS if _phrases(kind).fullmatch(letters)), None)
+
+
+def _fold(text: str) -> str:
+    """Without case, accents, spaces or apostrophes, all of which models vary freely."""
+    parts = unicodedata.normalize("NFKD", text.casefold())
+    kept = "".join(char for char in parts if not unicodedata.combining(char) and char not in " \n'ー")
+    return unicodedata.normalize("NFC", kept.replace("ł", "l"))
+
+
+@cache
+def _tables() -> list[dict[str, list[str]]]:
+    folder = files("reactor.silence") / "phrases"
+    return [
+        tomllib.loads(file.read_text("utf-8")) for file in folder.iterdir() if file.name.endswith(".toml")
+    ]
+
+
+@cache
+def _phrases(kind: str) -> re.Pattern[str]:
+    return re.compile(
+        _fold("|".join(_spell_out(table, kind) for table in _tables() if kind in table)).replace("(", "(?:")
+    )
+
+
+def _spell_out(table: dict[str, list[str]], name: str) -> str:
+    return "(" + _SLOT.sub(lambda slot: _spell_out(table, slot[1]), "|".join(table[name])) + ")"
+
+
+@cache
+def _joiners() -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{'|'.join(word for table in _tables() for word in table['and'])})\b", re.I)

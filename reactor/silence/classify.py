@@ -1,0 +1,156 @@
+"""Reading what an engine said: silence, a message, or too mixed to tell.
+
+A swallowed alert is the worst fault, so a reply is silent only if every word in it is accounted for.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from reactor import values
+from reactor.errors import ConfigError
+from reactor.model.records import Reading
+from reactor.silence.all_clear import is_all_clear, may_be_outage
+from reactor.silence.markers import MARKER, strip_edges
+from reactor.silence.wrappers import unwrap
+
+SILENCE = "HEARTBEAT_OK"
+
+_SILENT = Reading("silent")
+_BODY_KEYS = ("message", "text")
+_LABEL_KEYS = ("urgency", "topic")
+_ENVELOPE_KEYS = {"", *_BODY_KEYS, "action", "content", "output", "reply", "response", "result", "status"}
+_QUIET_FLAGS = {"ok": True, "silent": True, "alert": False, "notify": False, "should_notify": False}
+_OPENING_FENCE = re.compile(r"```(?:json)?\Z", re.IGNORECASE)
+
+
+def read_reply(text: str) -> Reading:
+    """Tell silence from a message, and take the urgency and topic from a structured reply."""
+    if text == SILENCE:
+        return _SILENT
+    text = unwrap(text)
+    try:
+        return _read_structured(text) or _read_text(text)
+    except RecursionError:
+        return _read_text(text)
+
+
+def read_report(text: str) -> Reading:
+    """For a reply that was asked for, in which "all is well" is an answer. Only markers are silence."""
+    reading = read_reply(text)
+    if reading.kind != "silent":
+        return replace(reading, kind="message")
+    text = unwrap(text)
+    fields = _decode(text[text.find("{") : text.rfind("}") + 1])
+    words = "\n".join(_sort_fields(fields)[0]) if fields else text
+    if any(character.isalnum() for character in MARKER.sub("", words)):
+        return Reading("message", strip_edges(words))
+    return _SILENT
+
+
+def _read_text(text: str) -> Reading:
+    words, markers = MARKER.subn("\n", text)
+    if is_all_clear(words, marked=markers > 0):
+        return Reading("unsure", strip_edges(text)) if may_be_outage(words) else _SILENT
+    return Reading("unsure", strip_edges(text)) if markers else Reading("message", text)
+
+
+class _Fields(list[tuple[str, Any]]):
+    """A JSON object as its pairs: a dict would lose the words under a repeated key."""
+
+
+def _decode(text: str) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=_Fields, parse_int=str, parse_float=str, strict=False)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _read_structured(text: str) -> Reading | None:
+    if text.startswith(("{", "[", '"')) and (data := _decode(text)) is not None:
+        return _read_fields(data if isinstance(data, _Fields) else _Fields([("", data)]), [], text)
+    # Amid prose, only our own shape counts: other JSON is something that the message quotes.
+    start, end = text.find("{"), text.rfind("}") + 1
+    data = (_decode(text[start:end]) if start >= 0 else None) or _Fields()
+    keys = {key.lower() for key, _ in data}
+    if "urgency" not in keys or keys.isdisjoint(_BODY_KEYS):
+        return None
+    around = [_OPENING_FENCE.sub("", text[:start].rstrip()), text[end:].lstrip().removeprefix("```")]
+    return _read_fields(data, around, text)
+
+
+def _sort_fields(fields: _Fields) -> tuple[list[str], dict[str, Any], _Fields]:
+    """The message, the urgency and topic, and all the rest."""
+    labels: dict[str, Any] = {}
+    body, rest = [], _Fields()
+    for key, value in fields:
+        if key.lower() in _LABEL_KEYS and key.lower() not in labels and not isinstance(value, list):
+            labels[key.lower()] = value
+        elif key.lower() in _BODY_KEYS and isinstance(value, str):
+            body.append(unwrap(value))
+        else:
+            rest.append((key, value))
+    return body, labels, rest
+
+
+def _read_fields(fields: _Fields, around: list[str], source: str) -> Reading:
+    body, labels, rest = _sort_fields(fields)
+    urgency, topic = _urgency(labels.get("urgency")), _topic(labels.get("topic"))
+    if _read_parts(body).kind != "silent":  # the message says what these flags would
+        rest = _Fields(field for field in rest if field[0] not in _QUIET_FLAGS or type(field[1]) is not bool)
+    parts = [*body, *_lines(rest, ""), *around]
+    if not parts and not labels:  # only empty fields: {"alerts": []} is calm, {"backups": []} is not
+        parts = [f"{key}: none" for key, _ in rest if key.lower() not in {*_ENVELOPE_KEYS, *_QUIET_FLAGS}]
+    reading = _read_parts(parts)
+    if reading.kind == "silent":
+        # A sentence that is no use as a label may be the alert, put in the wrong field.
+        unused = [str(labels.get(key)) for key, used in (("urgency", urgency), ("topic", topic)) if not used]
+        reading = _read_parts(parts + [text for text in unused if len(text.split()) > 1])
+    if reading.kind == "silent":
+        return reading
+    if reading.kind == "message" and not body and not labels and not source.startswith('"'):
+        return Reading("message", source)  # plain data, best left as it was written
+    return replace(reading, urgency=urgency, topic=topic)
+
+
+def _read_parts(parts: list[str]) -> Reading:
+    spoken = [reading for part in parts if (reading := _read_text(part.strip())).kind != "silent"]
+    if not spoken:
+        return _SILENT
+    unsure = any(MARKER.search(part) for part in parts) or all(each.kind == "unsure" for each in spoken)
+    return Reading("unsure" if unsure else "message", "\n".join(reading.text for reading in spoken))
+
+
+def _lines(value: Any, path: str) -> Iterator[str]:
+    """Whatever the other fields say, as `key: value` lines."""
+    if isinstance(value, _Fields):
+        for key, inner in value:
+            if isinstance(inner, list) and inner and key.lower() not in _ENVELOPE_KEYS:
+                # Said once, as a heading: repeated on each line, a long key would take quadratic time.
+                if lines := "\n".join(_lines(inner, "")):
+                    yield f"{key}:\n{lines}"
+            else:
+                yield from _lines(inner, key)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _lines(inner, path)
+    elif isinstance(value, bool):
+        if _QUIET_FLAGS.get(path.lower()) is not value:
+            yield f"{path}: {json.dumps(value)}".removeprefix(": ")
+    elif value and value.strip():
+        yield value if path.lower() in _ENVELOPE_KEYS or MARKER.fullmatch(value) else f"{path}: {value}"
+
+
+def _urgency(value: Any) -> int | None:
+    match = re.fullmatch(r"([1-5])(?:\.0+)?", str(value).strip())
+    return int(match[1]) if match else None
+
+
+def _topic(value: Any) -> str | None:
+    try:
+        topic = values.label(value, "topic").strip()
+    except ConfigError:
+        return None
+    return None if re.search("[\x80-\x9f\u2028\u2029]", topic) else topic

@@ -1,0 +1,1 @@
+"""A week on a fake clock."""

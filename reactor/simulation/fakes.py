@@ -1,0 +1,177 @@
+"""Builds a workspace's reactor for a simulation, with all that reaches outside taken off."""
+
+import math
+import os
+from asyncio import get_running_loop
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from msgspec.structs import replace
+
+from reactor import Reactor
+from reactor.agents.trigger import Trigger, TriggerOptions
+from reactor.delivery.inbound import Listening
+from reactor.errors import ConfigError
+from reactor.model.protocols import Timer
+from reactor.sinks.options import Routed, SinkOptions
+from reactor.store import is_url
+from reactor.store.rows import Terms
+from reactor.store.sqlite import SQLiteStore
+from reactor.testing import FakeClock
+from reactor.triggers import Calendar, Heartbeat
+from reactor.workspace import loader, registry, toml_file
+from reactor.workspace.builder import Builder, NoSecret, _name_of, culprit
+from reactor.workspace.toml_file import Setting
+from reactor.workspace.workspace import FILE, root_of
+
+_LEFT_OUT = ("store", "store_env", "listen", "dead_man_url", "dead_man_url_env")
+
+
+class SimulatedClock(FakeClock):
+    """It waits for an engine however slow, and so timeouts also run out in real time."""
+
+    def __init__(self) -> None:
+        super().__init__(datetime.fromtimestamp(0, UTC), patience=math.inf)
+
+    def call_later(self, seconds: float, callback: Callable[[], object]) -> Timer:
+        def ring() -> None:
+            timers.cancel()
+            callback()
+
+        timers = _Timers(super().call_later(seconds, ring), get_running_loop().call_later(seconds, ring))
+        return timers
+
+
+@dataclass
+class _Timers:
+    fake: Timer
+    real: Timer
+
+    def cancel(self) -> None:
+        self.fake.cancel()
+        self.real.cancel()
+
+
+class ScratchStore(SQLiteStore):
+    """In memory, and open from one run of the reactor to the next, as a file outlasts an outage."""
+
+    def __init__(self) -> None:
+        super().__init__(":memory:")
+
+    @asynccontextmanager
+    async def kept(self) -> AsyncIterator[None]:
+        try:
+            await super().open()
+            yield
+        finally:
+            await super().close()
+
+    async def open(self, node: str = "") -> None:
+        pass
+
+    async def close(self) -> None:
+        pass
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Its engines and sinks are still the workspace's, for the simulation to stand in for."""
+
+    root: Path
+    zone: ZoneInfo
+    live: bool
+    app: Reactor
+    clock: SimulatedClock
+    store: ScratchStore
+    unchecked: list[str]
+    """The tasks whose `only_if` and `context` were taken off."""
+    unwatched: list[str]
+    """The triggers that do not look at the world."""
+
+
+class _SinkWithoutSecret(Routed):
+    async def send(self, message: object) -> None:
+        raise ConfigError("this sink only stands in for another")
+
+
+class _Builder(Builder):
+    """Where a secret is missing, a sink keeps its routing and a trigger its debounce and urgency."""
+
+    def __init__(self, root: Path, *, live_engines: bool) -> None:
+        super().__init__(root, live=False)
+        self._engines = Builder(root, live=live_engines)
+
+    def typed(self, family: registry.Family, table: Setting) -> Any:
+        if family == "engines":
+            return self._engines.typed(family, table)
+        if family == "tools":
+            return super().typed(family, table)
+        with table["type"].blamed():
+            make = registry.find(family, table["type"].value)
+        try:
+            return self.build(make, table, own=["type"])
+        except NoSecret:
+            plain, options = (
+                (_SinkWithoutSecret, SinkOptions) if family == "sinks" else (Trigger, TriggerOptions)
+            )
+            kept = {key: value for key, value in table.table().items() if key in options.__optional_keys__}
+            return self.build(plain, table.holding(kept | {"name": _name_of(make, table)}))
+
+
+def load_stage(folder: Path | None, *, live: bool) -> Stage:
+    root, clock, store = root_of(folder), SimulatedClock(), ScratchStore()
+    whole = toml_file.read(root / FILE)
+    file = whole.holding({key: value for key, value in whole.table().items() if key not in _LEFT_OUT})
+    agents, options = loader.assemble(file, _Builder(root, live_engines=live))
+    if not agents:
+        raise file["agents"].error("there is none to simulate. Add a table [agents.NAME].")
+    options.update(store=":memory:", clock=clock, retention=None)  # the timeline is read at the end
+    try:
+        app = Reactor(*agents, **options)
+    except ConfigError as error:
+        raise culprit(file, str(error)).error(str(error)) from None
+    app._setup.store = lambda: store
+    app._setup.listening = Listening(clock, app.press)  # with no sink to listen at
+    _guard(app, root, whole["store"].value)
+    stage = Stage(root, ZoneInfo(options["tz"]), live, app, clock, store, [], [])
+    for hosted in app._roster.agents.values():
+        hosted.agent.tools = ()
+        hosted.agent.judge = hosted.agent.judge if live else None
+        for name, trigger in hosted.triggers.items():
+            _disarm(stage, hosted.name, name, trigger)
+    return stage
+
+
+def _guard(app: Reactor, root: Path, store: object) -> None:
+    """A sandboxed engine sees no more of the real state than it would under `reactor run`."""
+    app._setup.guarded.hidden.clear()
+    app._setup.guarded.hidden.add(root / loader.STATE)
+    if isinstance(store, str) and not is_url(store):
+        app._setup.guarded.hidden.add(root / os.path.expanduser(store))
+    app._setup.guarded.read_only.add(root / FILE)
+
+
+def _disarm(stage: Stage, agent: str, name: str, trigger: Trigger) -> None:
+    def unconditional(task: str, terms: Terms) -> Terms:
+        if terms.checked or terms.context:
+            stage.unchecked.append(f"{agent}/{task}")
+        return replace(terms, checked=False, only_if=(), context=(), skip_unchanged=False)
+
+    trigger.run = _nothing  # type: ignore[method-assign]
+    if isinstance(trigger, Calendar):
+        for task, entry in trigger.entries.items():
+            entry._spec = replace(entry._spec, terms=unconditional(task, entry._spec.terms))
+    elif isinstance(trigger, Heartbeat):
+        trigger._tasks = {task: unconditional(task, terms) for task, terms in trigger._tasks.items()}
+    else:
+        trigger.prepare = _nothing  # type: ignore[method-assign]
+        stage.unwatched.extend([f"{agent}/{name}"] * (trigger.kind != "subscribe"))
+
+
+async def _nothing(context: object) -> None:
+    pass

@@ -1,0 +1,235 @@
+"""Plays a scenario against the real pipeline."""
+
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AsyncExitStack, contextmanager
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import anyio
+
+from reactor.errors import ConfigError, EngineError, SinkError
+from reactor.kernel.journal import read_line
+from reactor.model.protocols import Engine
+from reactor.model.records import JournalLine, Message, Wake
+from reactor.reports.figures import Report
+from reactor.simulation import timeline
+from reactor.simulation.fakes import Stage
+from reactor.simulation.scenario import MOST_STEPS, Happening, Scenario, one_of
+from reactor.simulation.size import count_steps
+from reactor.sinks.options import Routed
+from reactor.store.rows import JournalRow, MessageRow, NudgeRow, ScheduleRow
+from reactor.system import user_code
+from reactor.text import plain
+from reactor.waking.intake import Arrival
+
+# What ends at a time stops this much before it, so that a slot at that very time does not fire.
+_JUST = 0.001
+_MANY_STEPS = 2000
+# Retries and agents that wake each other cannot be counted beforehand.
+_MOST_LINES = 10 * MOST_STEPS
+
+
+@dataclass(frozen=True, kw_only=True)
+class Simulated:
+    start: datetime
+    end: datetime
+    timezone: str
+    totals: timeline.Totals
+    timeline: list[timeline.Entry]
+    report: Report
+    assumed: list[str]
+    warnings: list[str]
+
+
+class _Sink(Routed):
+    """Is chosen for a message as the real one would be, and keeps nothing."""
+
+    def __init__(self, real: object, is_down: Callable[[], bool]) -> None:
+        least, other = getattr(real, "min_urgency", None), getattr(real, "fallback_for", None)
+        super().__init__(min_urgency=least or 1, fallback_for=other)
+        self._is_down = is_down
+
+    async def send(self, message: Message) -> None:
+        if self._is_down():
+            raise SinkError("the sink is down")
+
+
+class Simulation:
+    def __init__(self, stage: Stage, scenario: Scenario, *, progress: Callable[[str], object]) -> None:
+        self._stage, self._app, self._clock = stage, stage.app, stage.clock
+        self._scenario, self._period = scenario, scenario.period
+        self._progress = progress
+        self._lines: list[JournalLine] = []
+        self._calls = 0
+
+    async def run(self) -> Simulated:
+        self._clock.jump(timedelta(seconds=self._period.start - self._now()))
+        self._stand_in()
+        with anyio.CancelScope() as scope, self._reports_aside() as real_path:
+            self._app._setup.journal.counters.append(partial(self._keep, scope))
+            async with self._stage.store.kept():
+                await self._check()
+                await self._play()
+                return await self._sum_up(real_path)
+        raise ConfigError(
+            f"that would run for very long: its journal passed {_MOST_LINES:,} lines. "
+            "Give fewer --days, or look for a task that is retried without a pause."
+        )
+
+    def _now(self) -> float:
+        return self._clock.now().timestamp()
+
+    def _keep(self, scope: anyio.CancelScope, rows: Sequence[JournalRow]) -> None:
+        self._lines += map(read_line, rows)
+        if len(self._lines) > _MOST_LINES:
+            scope.cancel()
+
+    def _is_down(self, what: str, *whose: str) -> bool:
+        return self._scenario.is_down(what, self._now(), *whose)
+
+    def _stand_in(self) -> None:
+        for person in self._app._roster.recipients.values():
+            for name, sink in person.sinks.items():
+                person.sinks[name] = _Sink(sink, partial(self._is_down, "sink", person.name, name))
+        for hosted in self._app._roster.agents.values():
+            if hosted.agent.engine is not None:
+                hosted.agent.engine = partial(self._think, hosted.agent.engine)
+
+    @contextmanager
+    def _reports_aside(self) -> Iterator[Callable[[str], str]]:
+        """A task that only works files its reply. Gives the way from that file to where it would really be."""
+        if not (self._stage.live or self._scenario.replies):
+            yield str
+            return
+        with tempfile.TemporaryDirectory(prefix="reactor-") as scratch:
+            real = {}
+            for number, hosted in enumerate(self._app._roster.agents.values()):
+                aside = Path(scratch, str(number))
+                real[aside], hosted.agent.reports = hosted.agent.reports or Path(), aside
+            yield lambda path: str(real[Path(path).parent] / Path(path).name)
+
+    async def _think(self, real: Engine, wake: Wake) -> Any:
+        if self._is_down("engine", wake.agent):
+            raise EngineError("the engine is down")
+        now = self._now()
+        for scripted in self._scenario.replies:
+            if scripted.fits(wake.agent, wake.name, now):
+                scripted.used = True
+                if scripted.reply is None:
+                    raise EngineError(scripted.failure or "the engine failed")
+                return scripted.reply
+        if not self._stage.live:
+            return None
+        self._calls += 1
+        done = (now - self._period.start) / (self._period.end - self._period.start)
+        whom = plain(f"{wake.agent} for {wake.name}", 200)
+        self._progress(f"{done:4.0%}  {wake.now:%a %H:%M}  call {self._calls}: {whom}")
+        return await user_code.call(real, wake)
+
+    async def _check(self) -> None:
+        """The tasks are known once the store has been opened. Nothing wakes for that."""
+        agents = self._app._roster.agents
+        rows = await self._app._call(
+            lambda turn: turn.tx.fetch(ScheduleRow, "lock_schedules_of", agents=list(agents))
+        )
+        tasks = [(row.agent, row.name) for row in rows]
+        tasks += [(name, source) for name, hosted in agents.items() for source in hosted.event_sources]
+        for scripted in self._scenario.replies:
+            known = {task: None for agent, task in tasks if scripted.agent in (None, agent)}
+            one_of(scripted.source["task"], "task or trigger", known)
+        steps = count_steps(rows, self._scenario)
+        if self._stage.live:
+            self._progress(f"Calling the real engines. Slots and events to go through: {steps:,}.")
+        elif steps > _MANY_STEPS:
+            self._progress(
+                f"There are {steps:,} slots and events, so this takes a while. Fewer --days are quicker."
+            )
+
+    async def _play(self) -> None:
+        outages = [each for each in self._scenario.outages if each.down == "reactor"]
+        coming = sorted(self._scenario.events, key=lambda each: each.at)[::-1]
+        times = {self._period.start, *(each.at for each in coming)}
+        times |= {time for each in outages for time in (each.at, each.until) if time < self._period.end}
+        async with AsyncExitStack() as running:
+            for time in sorted(times):
+                if self._scenario.is_down("reactor", time):
+                    await self._advance_to(time - _JUST)
+                    await running.aclose()
+                    continue
+                await self._advance_to(time)
+                if self._app._runtime is None:
+                    await running.enter_async_context(self._app)
+                while coming and coming[-1].at <= time:
+                    await self._advance_to(time)  # one by one, so that every run tells the same story
+                    await self._emit(coming.pop())
+            await self._advance_to(self._period.end - _JUST)
+        if coming:
+            self._scenario.warnings.append(f"the reactor stayed down, so events never came: {len(coming)}")
+
+    async def _advance_to(self, time: float) -> None:
+        await self._clock.advance(max(timedelta(0), self._local(time) - self._clock.now()))
+
+    def _local(self, time: float) -> datetime:
+        return datetime.fromtimestamp(time, self._period.zone)
+
+    async def _emit(self, happening: Happening) -> None:
+        hosted, name, event = self._app._roster.agents[happening.agent], happening.trigger, happening.event
+        if name is None:
+            details = {key: getattr(event, key) for key in ("topic", "urgency", "key", "resolves")}
+            await self._app.emit(hosted.name, event.text, **details)
+            return
+        trigger = hosted.triggers[name]
+        event = replace(event, untrusted=trigger.kind != "subscribe")
+        async with self._app._session() as runtime:
+            await runtime.intake.accept(Arrival(hosted, name, trigger, [event]))
+
+    async def _sum_up(self, real_path: Callable[[str], str]) -> Simulated:
+        period, lines = self._period, list(self._lines)
+        for line in lines:
+            if "report" in line.detail:
+                line.detail["report"] = real_path(line.detail["report"])
+        said = list({line.detail["nudge"] for line in lines if line.kind == "nudge_decided"})
+        sent = [line.subject for line in lines if line.kind == "message_queued"]
+        zones = {hosted.zone for hosted in self._app._roster.agents.values()}
+        first = min(datetime.fromtimestamp(period.start, zone).date() for zone in zones)
+        last = max(self._clock.now().astimezone(zone).date() for zone in zones)
+        async with self._stage.store.transaction() as tx:
+            nudges = {row.id: row for row in await tx.fetch(NudgeRow, "nudges", ids=said)}
+            messages = {row.id: row for row in await tx.fetch(MessageRow, "messages", ids=sent)}
+        report = await self._app.report(days=(last - first).days + 1)
+        history = timeline.History(lines, nudges, messages)
+        unused = [
+            each.source.error("no wake used this reply") for each in self._scenario.replies if not each.used
+        ]
+        return Simulated(
+            start=self._local(period.start),
+            end=self._local(period.end),
+            timezone=period.zone.key,
+            totals=timeline.totals(history, report),
+            timeline=timeline.entries(history, self._scenario),
+            report=report,
+            assumed=_assumed(self._stage, self._scenario),
+            warnings=[*self._scenario.warnings, *map(str, unused)],
+        )
+
+
+def _assumed(stage: Stage, scenario: Scenario) -> list[str]:
+    unless = " unless the scenario says otherwise" * bool(scenario.replies or scenario.outages)
+    lines = [
+        "The store starts empty: nothing is paused, muted or spent, and nobody rates or answers.",
+        f"The real engines answer{unless}, without tools and in no simulated time."
+        if stage.live
+        else f"No engine is called: a wake that would call one is silent{unless}, and costs nothing.",
+        f"No sink is called: each takes every message{unless}.",
+    ]
+    if stage.unchecked:
+        lines.append(f"Conditions hold, and no context is gathered, for: {', '.join(stage.unchecked)}.")
+    if stage.unwatched:
+        lines.append(f"Only a scenario's events come from: {', '.join(stage.unwatched)}.")
+    if any(scenario.is_down("reactor", each.at) for each in scenario.events):
+        lines.append("An event that comes while the reactor is down is sent again when it is back.")
+    return [plain(line, 600) for line in lines]

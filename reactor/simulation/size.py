@@ -1,0 +1,38 @@
+"""Counts a simulation's work beforehand, to refuse what would run for very long."""
+
+import math
+from collections.abc import Sequence
+
+from reactor.errors import ConfigError
+from reactor.schedules.spec import read_spec
+from reactor.simulation.scenario import MOST_STEPS, Scenario
+from reactor.store.rows import ScheduleRow
+
+
+def count_steps(schedules: Sequence[ScheduleRow], scenario: Scenario) -> int:
+    """The slots and events of the period."""
+    rows, total = {row.id: row for row in schedules}, len(scenario.events)
+    slots: dict[str, int] = {}
+    for row in schedules:
+        leader = row
+        while leader.follows in rows:
+            leader = rows[leader.follows or ""]
+        if leader.id not in slots:
+            slots[leader.id] = _slots(leader, scenario.period.end)
+        if (total := total + slots[leader.id]) > MOST_STEPS:
+            busiest = rows[max(slots, key=lambda id: slots[id])]
+            raise ConfigError(
+                f"that would run for very long: it has over {MOST_STEPS:,} slots and events. The busiest task "
+                f"is {busiest.name!r} of {busiest.agent} ({read_spec(busiest.spec).in_words()}). "
+                "Give fewer --days, or slow it down."
+            )
+    return total
+
+
+def _slots(row: ScheduleRow, end: float) -> int:
+    spec, slot, count = read_spec(row.spec), row.next_slot, 0
+    if spec.kind == "every" and slot is not None:
+        return math.ceil((end - slot) / spec.seconds)
+    while slot is not None and slot < end and count <= MOST_STEPS:
+        slot, count = spec.slot_after(slot, slot), count + 1
+    return count

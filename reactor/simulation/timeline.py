@@ -1,0 +1,203 @@
+"""Tells a simulation: its totals, and what happened with each decision's reason."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import groupby
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from reactor.agents.agent import DEFAULT_RECIPIENT
+from reactor.attention.rules import NOTICES
+from reactor.model.records import JournalLine
+from reactor.reports.figures import Report
+from reactor.reports.narrate import sentence, when
+from reactor.simulation.scenario import Scenario
+from reactor.store.rows import MessageRow, NudgeRow
+from reactor.text import counted, plain
+
+# The line that follows each of these says all that it does.
+_IMPLIED = ("schedule_fired", "wake_started", "schedule_error", "message_queued")
+# Nothing can look these up once the scratch store is gone.
+_IDS = ("event", "nudge")
+_DECISIONS = {
+    "send": "send {}",
+    "hold": "hold {}",
+    "review": "keep {} for the review",
+    "repeat": "do not repeat {}",
+}
+_MESSAGES = {"review": "the weekly review", "notice": "a notice", "approval": "a request"}
+_QUOTED = 90
+_REVIEW_LINES = 15
+
+
+@dataclass(frozen=True)
+class History:
+    lines: Sequence[JournalLine]
+    nudges: Mapping[str, NudgeRow]
+    messages: Mapping[str, MessageRow]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Totals:
+    wakes: int
+    silences: int
+    messages: int
+    held: int
+    reviewed: int
+    repeats: int
+    failures: int
+    missed: int
+    undelivered: int
+
+
+@dataclass(frozen=True)
+class Entry:
+    at: datetime
+    agent: str | None
+    kind: str
+    text: str
+    detail: dict[str, Any] = field(default_factory=dict)
+
+
+def totals(history: History, report: Report) -> Totals:
+    decided = {
+        (line.detail["decision"], line.detail["nudge"])
+        for line in history.lines
+        if line.kind == "nudge_decided" and history.nudges[line.detail["nudge"]].kind not in NOTICES
+    }
+    decisions = Counter(decision for decision, _ in decided)
+    messages = {id for id, row in history.messages.items() if row.kind not in (*NOTICES, "review")}
+    return Totals(
+        wakes=report.total.wakes,
+        silences=report.total.silences,
+        messages=len(messages),
+        held=decisions["hold"],
+        reviewed=decisions["review"],
+        repeats=decisions["repeat"],
+        failures=report.total.failures,
+        missed=sum(line.kind == "schedule_missed" for line in history.lines),
+        undelivered=len(messages - {x.subject for x in history.lines if x.kind == "message_delivered"}),
+    )
+
+
+def totals_in_words(totals: Totals) -> str:
+    parts = [
+        counted(totals.wakes, "wake"),
+        counted(totals.silences, "silence"),
+        counted(totals.messages, "message")
+        + f" ({totals.undelivered} undelivered)" * bool(totals.undelivered),
+        f"{totals.held} held",
+        f"{totals.reviewed} kept for the review",
+    ]
+    more = {"repeat": totals.repeats, "failure": totals.failures, "missed slot": totals.missed}
+    return ", ".join(parts + [counted(count, thing) for thing, count in more.items() if count]) + "."
+
+
+def entries(history: History, scenario: Scenario) -> list[Entry]:
+    zone = scenario.period.zone
+    tasks = {line.subject: line.detail["name"] for line in history.lines if line.kind == "wake_started"}
+    told = (_entry(line, history, tasks.get(line.subject), zone) for line in history.lines)
+    return sorted([*_outages(scenario), *filter(None, told)], key=lambda entry: entry.at.timestamp())
+
+
+def _outages(scenario: Scenario) -> Iterator[Entry]:
+    for outage in scenario.outages:
+        what = " ".join(
+            filter(None, ["the", outage.down, outage.sink, outage.owner and f"of {outage.owner}"])
+        )
+        for time, kind, state in (
+            (outage.at, "outage_began", "down"),
+            (outage.until, "outage_ended", "back"),
+        ):
+            if time < scenario.period.end:
+                at = datetime.fromtimestamp(time, scenario.period.zone)
+                yield Entry(at, None, kind, f"{what} is {state}", {"down": outage.down})
+
+
+def _entry(line: JournalLine, history: History, task: str | None, zone: ZoneInfo) -> Entry | None:
+    kind, at = line.kind, line.at.astimezone(zone)
+    detail = {key: value for key, value in line.detail.items() if key not in _IDS}
+    detail |= {"task": task} if task else {}
+    if kind == "wake_completed" and detail["outcome"] == "silent":
+        kind, text = "silence", f"silent: {task}"
+    elif kind in _IMPLIED or (kind == "wake_completed" and "report" not in detail):
+        return None
+    elif kind == "nudge_decided":
+        detail["text"] = history.nudges[line.detail["nudge"]].text
+        text = _decision(detail, at)
+    elif kind == "nudge_updated":
+        detail = {"text": history.nudges[line.detail["nudge"]].text}
+        text = f'a newer nudge takes the place of "{plain(detail["text"], _QUOTED)}"'
+    elif kind == "message_delivered":
+        message = history.messages[line.subject or ""]
+        detail |= {"recipient": message.recipient, "message": message.kind, "text": message.text}
+        whom = f" to {message.recipient}" * (message.recipient != DEFAULT_RECIPIENT)
+        what = _MESSAGES.get(message.kind) or f'"{plain(message.text, _QUOTED)}"'
+        text = f"DELIVERED{whom} by {detail['sink']}: {what}"
+    else:
+        text = f"{task}: " * (kind == "wake_failed") + sentence(line, zone)
+    return Entry(at, line.agent, kind, plain(text, 1000), detail)
+
+
+def _decision(detail: Mapping[str, Any], at: datetime) -> str:
+    until = detail["until"] and f" until {when(datetime.fromtimestamp(detail['until'], at.tzinfo), at)}"
+    words = f'"{plain(detail["text"], _QUOTED)}" (urgency {detail["urgency"]})'
+    return f"{_DECISIONS[detail['decision']].format(words)}{until or ''}: {detail['reason']}"
+
+
+def as_text(timeline: Sequence[Entry]) -> Iterator[str]:
+    """By day. Within a stretch in which nothing new is decided, what recurs takes one line."""
+    width = min(20, max((len(entry.agent or "-") for entry in timeline), default=0))
+    for day, of_day in groupby(timeline, lambda entry: entry.at.date()):
+        yield f"\n{day:%A %Y-%m-%d}"
+        for run in _runs(list(of_day)):
+            first, last = f"{run[0].at:%H:%M}", f"{run[-1].at:%H:%M}"
+            time = first if first == last else f"{first}-{last}"
+            yield f"  {time:11}  {plain(run[0].agent or '-', 100):{width}}  {_words(run)}"
+            if run[0].detail.get("message") == "review":
+                lines = list(filter(None, run[0].detail["text"].splitlines()))
+                shown = lines[:_REVIEW_LINES] + ["…"] * (len(lines) > _REVIEW_LINES)
+                yield from (f"{'':{width + 17}}| {plain(line, 160)}" for line in shown)
+
+
+def _runs(day: Sequence[Entry]) -> list[list[Entry]]:
+    runs: list[list[Entry]] = []
+    open_runs: dict[object, list[Entry]] = {}
+    for entry in day:
+        if (likeness := _likeness(entry)) is None:
+            open_runs.clear()
+            runs.append([entry])
+        elif run := open_runs.get((entry.agent, entry.kind, likeness)):
+            run.append(entry)
+        else:
+            if entry.kind != "silence":  # or silences after it would be told before it
+                open_runs = {key: run for key, run in open_runs.items() if run[0].kind != "silence"}
+            runs.append(open_runs.setdefault((entry.agent, entry.kind, likeness), [entry]))
+    return runs
+
+
+def _likeness(entry: Entry) -> object:
+    """What entries share that may be folded, or None for one that ends a stretch."""
+    if entry.detail.get("decision") == "repeat":
+        return entry.detail["text"]
+    keys = {
+        "silence": (),
+        "event_accepted": ("trigger", "text"),
+        "urgency_capped": ("claimed", "to"),
+        "schedule_missed": ("schedule", "reason"),
+        "wake_failed": ("task", "error"),
+        "wake_waiting": ("reason",),
+        "delivery_failed": ("sink", "error"),
+    }.get(entry.kind)
+    return None if keys is None else tuple(entry.detail.get(key) for key in keys)
+
+
+def _words(run: Sequence[Entry]) -> str:
+    if len(run) == 1:
+        return run[0].text
+    if run[0].kind != "silence":
+        return f"{len(run)} times, the first: {run[0].text}"
+    tasks = Counter(entry.detail["task"] for entry in run)
+    return plain(f"{len(run)} silences: {', '.join(tasks)}", 200)

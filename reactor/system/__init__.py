@@ -1,0 +1,1 @@
+"""The machine: subprocesses, the sandbox, outgoing HTTP, and calls into users' code."""

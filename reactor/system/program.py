@@ -1,0 +1,51 @@
+"""A program as the settings describe it, for an engine, a tool or an MCP server."""
+
+import os
+import signal
+from collections.abc import Sequence
+
+from reactor.errors import ConfigError, ReactorError
+from reactor.model.records import Guarded
+from reactor.system import sandbox, subprocesses
+from reactor.system.sandbox import Sandbox
+from reactor.text import quotable, redact
+from reactor.values import Location
+
+_QUOTED = 500
+
+
+class Program:
+    def __init__(
+        self, argv: Sequence[str], env: Sequence[str], cwd: Location | None, confined: bool | Sandbox
+    ) -> None:
+        if not isinstance(cwd, str | os.PathLike | None):
+            raise ConfigError(f"cwd must be the path of a folder, not {cwd!r}")
+        self.argv = subprocesses.check_argv(argv, "argv")
+        self.env = subprocesses.check_env(env, "env")
+        self.cwd = cwd
+        self.sandbox = sandbox.check(confined)
+
+    def secrets(self) -> list[str]:
+        return [os.environ.get(name, "") for name in self.env]
+
+    async def output(self, argv: Sequence[str], guarded: Guarded, stdin: str = "") -> str:
+        """What it prints, or an error that says how it ended."""
+        argv = await sandbox.confine(self.sandbox, argv, self.cwd, guarded)
+        done = await subprocesses.run(argv, stdin=stdin, cwd=self.cwd, env=self.env)
+        if not done.code:
+            return done.stdout
+        ending = f"exited with status {done.code}"
+        if done.code < 0:
+            ending = f"was ended by signal {-done.code} ({signal.strsignal(-done.code)})"
+        # Some agent CLIs print their failure to stdout.
+        raise ReactorError(f"{self.argv[0]!r} {ending}{self.last_words(done.stderr.strip() or done.stdout)}")
+
+    def last_words(self, output: str) -> str:
+        """The end of an error about this program."""
+        notes = sandbox.hint(output) if self.sandbox else ""
+        if unset := [name for name in self.env if name not in os.environ]:
+            notes += f" (not set in the environment: {', '.join(unset)})"
+        said = quotable(redact(output, self.secrets()), self.secrets())
+        if len(said) > _QUOTED:
+            said = "…" + said[-_QUOTED:]
+        return notes + (f": {said}" if said else "")

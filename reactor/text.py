@@ -1,0 +1,75 @@
+"""Text for people: shortened, on one line, safe to print, and without secrets."""
+
+import difflib
+import json
+import os
+import re
+from collections.abc import Iterable
+from urllib.parse import quote
+
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def quotable(text: str, secrets: Iterable[str]) -> str:
+    """One line without secrets or terminal codes. Shorten it afterwards, or half a secret gets through."""
+    text = redact(_COLOUR.sub("", text), secrets)
+    return " ".join(_CONTROL.sub(" ", text).split())
+
+
+def redact(text: str, secrets: Iterable[str]) -> str:
+    """The text with its lines kept, but no secret, whether plain or as JSON or an address spells it."""
+    plain = {secret.strip() for secret in secrets} - {""}
+    forms = {form for s in plain for form in (s, json.dumps(s)[1:-1], quote(os.fsencode(s), safe=""))}
+    pattern = "|".join(map(_pattern, sorted(forms, key=len, reverse=True)))
+    return re.sub(pattern, "[redacted]", text) if pattern else text
+
+
+def _pattern(secret: str) -> str:
+    # DEBUG=1 must not make "error 401" unreadable.
+    return re.escape(secret) if len(secret) > 3 else rf"(?<!\w){re.escape(secret)}(?!\w)"
+
+
+def clip(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
+def one_line(text: str, longest: int) -> str:
+    return clip(" ".join(text[: longest * 4].split()), longest)
+
+
+def printable(text: str) -> str:
+    """Text that cannot steer a terminal."""
+    return re.sub(
+        r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: f"\\x{ord(found[0]):02x}", text.replace("\r\n", "\n")
+    )
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """ " Did you mean …?" if a known word is close, else nothing."""
+    spelling = {name.lower(): name for name in known}
+    close = difflib.get_close_matches(word.lower(), spelling, 1)
+    return f" Did you mean {spelling[close[0]]!r}?" if close else ""
+
+
+def storable(text: str) -> str:
+    """Text that any database takes: lone surrogates and NULs are spelled out."""
+    return text.encode(errors="backslashreplace").decode().replace("\0", "\\x00")
+
+
+_UNSAFE = re.compile("[\ud800-\udfff\u202a-\u202e\u2066-\u2069]")  # also what turns a line's direction
+
+
+def plain(text: str, longest: int) -> str:
+    """One line that cannot steer a terminal."""
+    text = re.sub(r"\s*[\n\r\t\v\f\x85\u2028\u2029]\s*", " ", text[: longest * 4].strip())
+    return safe(clip(text, longest))
+
+
+def safe(text: str) -> str:
+    """Any number of lines that cannot steer a terminal."""
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], printable(text))
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count} {thing}{'s' * (count != 1)}"

@@ -1,0 +1,1 @@
+"""What a wake may call, and the permission check: functions, commands and MCP."""

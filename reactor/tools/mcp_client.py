@@ -1,0 +1,108 @@
+"""The connection to an MCP server, over stdio or streamable HTTP."""
+
+import importlib
+import logging
+import os
+import tempfile
+from contextlib import AsyncExitStack
+from typing import IO, TYPE_CHECKING, Any, TextIO, cast
+from urllib.parse import urlsplit
+
+from reactor.errors import ConfigError, ReactorError, describe
+from reactor.model.records import Guarded
+from reactor.system import http, sandbox, subprocesses, user_code
+from reactor.system.program import Program
+from reactor.text import clip, quotable, redact
+
+if TYPE_CHECKING:
+    from mcp import Client, types
+
+log = logging.getLogger(__name__)
+
+_MOST_PAGES = 50
+
+
+class Link:
+    def __init__(self, program: Program | None, url: str | None, token: str | None, timeout: float) -> None:
+        if token is not None and program:
+            raise ConfigError("token applies only to a server at a url; name a variable in env instead")
+        self._program, self._url, self._timeout = program, str(url).strip(), timeout
+        self._token = http.check_token(token, "token")
+        self.name = f"the MCP server {program.argv[0] if program else _host(self._url)!r}"
+
+    def secrets(self) -> list[str]:
+        return self._program.secrets() if self._program else [self._token, urlsplit(self._url).query]
+
+    def quote(self, error: BaseException) -> str:
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        said = redact(str(error) or describe(error), self.secrets())
+        return clip(quotable(said, ()), 300)
+
+    async def open(self, stack: AsyncExitStack, guarded: Guarded) -> tuple["Client", list["types.Tool"]]:
+        try:
+            # In a thread, since it takes long enough to hold up an alarm.
+            mcp = await user_code.call(importlib.import_module, "mcp")
+        except ImportError:
+            raise ConfigError("MCP tools need an extra: pip install 'agent-reactor[mcp]'") from None
+        stderr = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        try:
+            transport = await (
+                self._stdio(self._program, guarded, stderr) if self._program else self._http(stack)
+            )
+            client = await stack.enter_async_context(
+                mcp.Client(transport, read_timeout_seconds=self._timeout)
+            )
+            return client, await _list_tools(client)
+        except ReactorError:
+            raise
+        except Exception as error:
+            more = self._program.last_words(_tail(stderr)) if self._program else "; check url and the token"
+            raise ReactorError(f"cannot connect to {self.name} ({self.quote(error)}){more}") from None
+
+    async def close(self, stack: AsyncExitStack) -> None:
+        try:
+            await stack.aclose()
+        except Exception as error:  # the work is done, and its reply must not be lost over this
+            log.warning("%s did not close cleanly: %s", self.name, self.quote(error))
+
+    async def _stdio(self, program: Program, guarded: Guarded, stderr: IO[bytes]) -> Any:
+        from mcp.client.stdio import StdioServerParameters, stdio_client
+
+        command, *args = await sandbox.confine(program.sandbox, program.argv, program.cwd, guarded)
+        server = StdioServerParameters(
+            command=os.path.expanduser(command),
+            args=args,
+            env=subprocesses.environment(program.env),
+            cwd=os.path.expanduser(program.cwd or "."),
+        )
+        return stdio_client(server, errlog=cast(TextIO, stderr))
+
+    async def _http(self, stack: AsyncExitStack) -> Any:
+        import httpx2
+        from mcp.client.streamable_http import streamable_http_client
+
+        headers = {"Authorization": f"Bearer {self._token}"} if self._token else {}
+        http = httpx2.AsyncClient(headers=headers, timeout=self._timeout, trust_env=False)
+        await stack.enter_async_context(http)
+        # Kept open, so that a network fault fails one call and does not cancel the engine.
+        return streamable_http_client(self._url, http_client=http, keep_open_on_network_error=True)
+
+
+async def _list_tools(client: "Client") -> list["types.Tool"]:
+    tools, cursor = [], None
+    for _ in range(_MOST_PAGES):
+        page = await client.list_tools(cursor=cursor)
+        tools += page.tools
+        if not (cursor := page.next_cursor):
+            return tools
+    raise ValueError(f"its list of tools has more than {_MOST_PAGES} pages")
+
+
+def _tail(file: IO[bytes]) -> str:
+    start = max(0, os.fstat(file.fileno()).st_size - subprocesses.MOST_OUTPUT)
+    return os.pread(file.fileno(), subprocesses.MOST_OUTPUT, start).decode(errors="replace")
+
+
+def _host(url: str) -> str:
+    return http.check_address(url, "url", example="http://127.0.0.1:8000/mcp", secret="token").netloc

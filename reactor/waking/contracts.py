@@ -1,0 +1,60 @@
+"""How the rest of the reactor takes part in a wake's life, without the stages importing it."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from reactor.agents.registry import HostedAgent
+from reactor.attention.state import Attention
+from reactor.kernel.turn import Turn
+from reactor.store.rows import EventRow, WakeRow
+from reactor.tools.base import Binding
+
+
+@dataclass(slots=True)
+class Claim:
+    """A wake that this process has taken, with all that its run needs from the store."""
+
+    agent: HostedAgent
+    wake: WakeRow
+    events: Sequence[EventRow]
+    attention: Attention
+    undisturbed: bool = False
+    """Nothing else writes its row while it runs: no other node, alarm, condition or tool."""
+    context: Sequence[tuple[str, str]] = ()
+    binding: Binding | None = None
+    digest: str | None = None
+    """Of the context, to be remembered if the wake completes."""
+
+
+@dataclass(slots=True)
+class Ending:
+    """A wake that has ended for good."""
+
+    agent: HostedAgent
+    wake: WakeRow
+    events: Sequence[EventRow]
+    output: str = ""
+    error: str | None = None
+
+
+Gate = Callable[[Turn, Sequence[WakeRow]], Awaitable[dict[str, str]]]
+"""Says which wakes may not start now, by id, and why. Their slots are missed; their events wait."""
+
+Listener = Callable[[Turn, Sequence[Ending]], Awaitable[None]]
+
+
+class Slots(Protocol):
+    """The calendar's side of a wake that came from a schedule."""
+
+    def fired(self, turn: Turn, wake: WakeRow) -> None: ...
+
+    def missed(self, turn: Turn, wake: WakeRow, reason: str | None) -> None:
+        """Without a reason, the wake could not start by its `start_by`."""
+
+    async def condition_holds(self, wake: WakeRow) -> bool: ...
+
+    async def stop(self, turn: Turn, schedule: str) -> None:
+        """For the breaker. This and `restart` leave alone what a person has paused."""
+
+    async def restart(self, turn: Turn, schedule: str) -> None: ...

@@ -1,0 +1,170 @@
+"""Runs an agent's engine over a wake, and reads what it says."""
+
+import json
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from reactor import values
+from reactor.agents.agent import Agent
+from reactor.errors import EngineError
+from reactor.model.protocols import Clock, Engine
+from reactor.model.records import (
+    LONGEST_TEXT,
+    ActionClass,
+    Event,
+    Guarded,
+    Reading,
+    Reply,
+    Sender,
+    Usage,
+    Wake,
+)
+from reactor.safety.approval_requests import Requests
+from reactor.silence.classify import read_reply, read_report
+from reactor.store.rows import OVERTAKEN, RESOLUTION, EventRow, read_terms
+from reactor.system import user_code
+from reactor.text import clip, storable
+from reactor.tools import permissions
+from reactor.tools.base import Binding
+from reactor.waking import nudges
+from reactor.waking.agent_events import Outgoing, Post
+from reactor.waking.contracts import Claim
+from reactor.waking.nudges import Answer
+from reactor.waking.prompt import write_prompt
+
+_SILENCE = Answer(Reading("silent"))
+_JUDGE_TIMEOUT = 60
+
+
+class Thinker:
+    def __init__(self, post: Post, requests: Requests, clock: Clock, reports: Path, guarded: Guarded) -> None:
+        self._requests = requests
+        self._guarded = guarded
+        self._clock = clock
+        self._reports = reports
+        self._post = post
+
+    async def think(self, claim: Claim, usage: Usage, timeout: float) -> Answer:
+        agent = claim.agent.agent
+        if agent.engine is None:
+            words = [nudges.own_words(claim.events), *(output.strip() for _, output in claim.context)]
+            return Answer(Reading("message", storable("\n".join(words))))
+        wake = self._wake(claim, usage)
+        asking = (
+            self._with_tools(agent.engine, claim, wake) if agent.tools else user_code.call(agent.engine, wake)
+        )
+        reply = await user_code.within(timeout, self._clock, asking)
+        if reply is None:
+            return _SILENCE
+        speak = read_terms(claim.wake.terms).speak
+        answer = _read(reply, read_reply if speak == "if_needed" else read_report)
+        if speak == "work" and answer.reading.kind != "silent":
+            answer = await self._file(agent, wake, answer)
+        elif speak == "if_needed":
+            answer = await self._settle_doubt(agent, wake, answer)
+        return answer
+
+    async def _with_tools(self, engine: Engine, claim: Claim, wake: Wake) -> object:
+        claim.binding = binding = self.binding(claim, wake._sender)
+        async with permissions.allowed(claim.agent.agent.tools, binding) as tools:
+            wake.tools = [permissions.offer(tool, binding) for tool in tools.values()]
+            return await user_code.call(engine, wake)
+
+    def binding(self, claim: Claim, sender: Sender | None = None) -> Binding:
+        wake, terms = claim.wake, read_terms(claim.wake.terms)
+        return Binding(
+            wake.agent,
+            claim.agent.zone,
+            self._post.writer,
+            ActionClass(terms.action),
+            self._guarded,
+            untrusted=any(event.untrusted for event in claim.events),
+            wake_id=wake.id,
+            schedule=wake.schedule and wake.source,
+            follower=terms.follower,
+            sender=sender,
+            ask=partial(self._requests.ask, claim.agent, wake.id),
+        )
+
+    def _wake(self, claim: Claim, usage: Usage) -> Wake:
+        row, zone = claim.wake, claim.agent.zone
+        return Wake(
+            id=row.id,
+            agent=row.agent,
+            name=row.source,
+            now=self._clock.now().astimezone(zone),
+            slot=values.moment(row.slot, zone),
+            events=[_event(event, zone) for event in claim.events],
+            action=ActionClass(read_terms(row.terms).action),
+            usage=usage,
+            _write_prompt=partial(write_prompt, claim),
+            _guarded=self._guarded,
+            _sender=Outgoing(self._post, claim),
+        )
+
+    async def _settle_doubt(self, agent: Agent, wake: Wake, answer: Answer) -> Answer:
+        reading, verdict = answer.reading, None
+        if reading.kind == "message" and len(reading.text) < agent.min_reply_chars:
+            reading = replace(reading, kind="unsure")
+        if reading.kind != "unsure":
+            return answer
+        if agent.judge:
+            with suppress(Exception):  # a judge that fails settles nothing, and the reply is kept
+                verdict = await user_code.within(
+                    _JUDGE_TIMEOUT, self._clock, agent.judge.judge(reading.text, wake)
+                )
+        if verdict is not None:
+            reading = replace(reading, kind="message" if verdict else "silent")
+        return replace(answer, reading=reading)
+
+    async def _file(self, agent: Agent, wake: Wake, answer: Answer) -> Answer:
+        folder = agent.reports or self._reports / _file_name(agent.name)
+        path = folder / f"{wake.now:%Y-%m-%d}-{_file_name(wake.name)}.md"
+        try:
+            await user_code.call(_append, path, f"## {wake.now:%H:%M}\n\n{answer.reading.text}\n\n")
+        except OSError as error:  # then the reply goes to the policy, and is not lost
+            text = f"{answer.reading.text}\n\n(The report {path} could not be written: {error.strerror}.)"
+            return replace(answer, reading=replace(answer.reading, text=text))
+        return replace(answer, report=storable(str(path)))
+
+
+def _read(reply: object, read: Callable[[str], Reading]) -> Answer:
+    if isinstance(reply, str):
+        reply = Reply(reply)
+    if not isinstance(reply, Reply):
+        raise EngineError(f"an engine returns a Reply, a string or None, not {type(reply).__name__}")
+    raw = storable(reply.text)
+    reading = read(raw)
+    reading = replace(reading, text=storable(reading.text), urgency=reply.urgency or reading.urgency)
+    return Answer(reading, clip(raw, LONGEST_TEXT), reply.topic, reply.expires_at)
+
+
+def _event(row: EventRow, zone: ZoneInfo) -> Event:
+    return Event(
+        row.text,
+        topic=row.topic,
+        urgency=row.urgency,
+        key=row.key,
+        data=None if row.data is None else json.loads(row.data),
+        expires_at=values.moment(row.expires_at, zone),
+        resolves=row.resolves in (RESOLUTION, OVERTAKEN),
+        untrusted=bool(row.untrusted),
+        id=row.id,
+        at=values.moment(row.at, zone),
+        trigger=row.source,
+    )
+
+
+def _file_name(name: str) -> str:
+    return re.sub(r"[^\w-]+", "-", name)[:60]
+
+
+def _append(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a", encoding="utf-8") as file:
+        file.write(text)

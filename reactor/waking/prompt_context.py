@@ -1,0 +1,48 @@
+"""Gathers a task's context: output that goes into the prompt, for models that cannot call tools."""
+
+import hashlib
+from collections.abc import Sequence
+
+from reactor.errors import ReactorError
+from reactor.store.rows import Terms
+from reactor.system import subprocesses
+from reactor.text import one_line, quotable
+from reactor.tools import permissions
+from reactor.tools.base import Binding, Tool, Toolset
+
+Context = list[tuple[str, str]]
+"""What was run, and its output."""
+
+
+async def gather(terms: Terms, toolsets: Sequence[Toolset], binding: Binding) -> Context:
+    """Each item is a command, or the name of one of the agent's tools. One that fails fails the wake."""
+    named = any(isinstance(item, str) for item in terms.context)
+    async with permissions.allowed(toolsets if named else (), binding) as tools:
+        return [
+            await (
+                _from_tool(item, tools, binding) if isinstance(item, str) else _from_command(item, terms.cwd)
+            )
+            for item in terms.context
+        ]
+
+
+def digest(context: Context) -> str:
+    return hashlib.blake2s(ascii(context).encode()).hexdigest()
+
+
+async def _from_command(argv: Sequence[str], cwd: str | None) -> tuple[str, str]:
+    done = await subprocesses.run(argv, cwd=cwd)
+    if done.code:
+        raise ReactorError(
+            f"the context command {argv[0]!r} exited with {done.code}: {quotable(done.stderr[-300:], ())}"
+        )
+    return one_line(" ".join(argv), 60), done.stdout
+
+
+async def _from_tool(name: str, tools: dict[str, Tool], binding: Binding) -> tuple[str, str]:
+    if name not in tools or permissions.needs_approval(tools[name], binding):
+        raise ReactorError(
+            f"the context {name!r} is no tool that this wake may call by itself. "
+            'A command is a list of its own: context = [["df", "-h"]]'
+        )
+    return name, permissions.as_text(await tools[name].run(**tools[name].check({})))

@@ -1,0 +1,90 @@
+"""POST /hooks/NAME, on our own server or in a host's application."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+
+import anyio
+from aiohttp import web
+
+from reactor.agents.registry import HostedAgent, Roster
+from reactor.agents.trigger import Context
+from reactor.errors import BacklogFull, ConfigError, ReactorError, StoreError
+from reactor.model.protocols import Clock
+from reactor.runtime.run import Runtime
+from reactor.text import storable
+from reactor.triggers.webhook.request import Refused
+from reactor.triggers.webhook.trigger import Webhook
+from reactor.web.body import Bodies
+from reactor.web.responses import answer
+
+
+class Hooks:
+    """Names are looked up on each request, so agents may come and go. `serving` is None while we are not."""
+
+    def __init__(self, roster: Roster, clock: Clock, serving: Callable[[], Runtime | None]) -> None:
+        self._roster = roster
+        self._serving = serving
+        self._bodies = Bodies(clock)
+        self._contexts: dict[str, Context] = {}
+        self._in_flight = 0
+        self._drained: asyncio.Event | None = None
+
+    def add_to(self, application: web.Application, prefix: str = "") -> None:
+        application.router.add_post(prefix + "/hooks/{name}", self._handle)
+
+    async def drain(self, patience: float) -> None:
+        """Wait for the requests that have begun."""
+        if self._in_flight:
+            self._drained = asyncio.Event()
+            with anyio.move_on_after(patience):
+                await self._drained.wait()
+
+    async def _handle(self, request: web.Request) -> web.Response:
+        self._in_flight += 1
+        try:
+            ids = await self._accept(request)
+        except ReactorError as error:
+            return _refusal(error)
+        finally:
+            self._in_flight -= 1
+            if self._drained and not self._in_flight:
+                self._drained.set()
+        return answer(202, id=ids[0], ids=ids) if ids else answer(200, id=None, ids=[], filtered=True)
+
+    async def _accept(self, request: web.Request) -> list[str]:
+        if not (runtime := self._serving()):
+            raise Refused(503, "the reactor is not running; try again later")
+        found = self._roster.hooks.get(request.match_info["name"])
+        if not found or not isinstance(hook := found[0].triggers[found[1]], Webhook):
+            raise Refused(404, "there is no hook of that name")
+        context = self._context(runtime, hook.name, *found)
+        return await hook._receive(context, request.headers, partial(self._bodies.read, request))
+
+    def _context(self, runtime: Runtime, hook: str, agent: HostedAgent, name: str) -> Context:
+        """Kept, because it knows which problem was reported last."""
+        context = self._contexts.get(hook)
+        if not context or context.writer is not runtime.writer or context.siblings is not agent.triggers:
+            if len(self._contexts) > 2 * len(self._roster.hooks):
+                self._contexts = {k: v for k, v in self._contexts.items() if k in self._roster.hooks}
+            context = self._contexts[hook] = runtime.context(agent, name)
+        return context
+
+
+def _refusal(error: ReactorError) -> web.Response:
+    """What may pass is a 503, the only kind of refusal after which Alertmanager tries again."""
+    match error:
+        case Refused():
+            status, cause = error.status, str(error)
+        case ConfigError():
+            status, cause = 400, str(error)
+        case BacklogFull():
+            status, cause = 503, str(error)
+        case StoreError():  # its own text has our paths in it
+            status, cause = 503, "the event could not be stored; try again later"
+        case _:
+            status, cause = 503, "the request cannot be taken now; try again later"
+    response = answer(status, error=storable(cause))
+    if status in (408, 413):
+        response.force_close()
+    return response

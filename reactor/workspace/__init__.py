@@ -1,0 +1,1 @@
+"""From reactor.toml to objects."""

@@ -1,0 +1,137 @@
+"""Turns reactor.toml into the arguments of a Reactor."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from reactor import Agent, Calendar, Reactor, Recipient, values
+from reactor.agents.agent import DEFAULT_RECIPIENT
+from reactor.errors import ConfigError
+from reactor.sinks import Console
+from reactor.store import is_url
+from reactor.store.address import read_address
+from reactor.text import suggest
+from reactor.triggers import Heartbeat
+from reactor.triggers.calendar.entries import Entry
+from reactor.workspace.builder import Builder, NoSecret
+from reactor.workspace.toml_file import Setting
+
+STATE = ".reactor"
+
+# A workspace's engines are models and programs, of which one machine bears far fewer than coroutines.
+_DEFAULTS = {"concurrency": 8, "store": f"{STATE}/state.db"}
+_USUAL_BUDGET = {"wakes_per_day": 500}
+
+
+def assemble(file: Setting, builder: Builder) -> tuple[list[Agent], dict[str, Any]]:
+    """Each keyword option of Reactor is a top-level key, except those read here."""
+    file = file.holding(_DEFAULTS | file.table())
+    _check_person(file)
+    options = _options(file, builder)
+    with file["timezone"].blamed():
+        options["tz"] = values.zone(file["timezone"].value).key
+    options["store"] = _store(file, builder)
+    people, agents = file["recipients"], file["agents"]
+    options["recipients"] = [_recipient(name, people[name], builder) for name in people.table()]
+    names = [DEFAULT_RECIPIENT, *people.table()]
+    return [_agent(name, agents[name], names, builder) for name in agents.table()], options
+
+
+def _options(file: Setting, builder: Builder) -> dict[str, Any]:
+    own, without = (
+        ["timezone", "store", "store_env", "recipients", "agents"],
+        ["tz", "store", "recipients", "clock"],
+    )
+    try:
+        return builder.arguments(Reactor, file, own=own, without=without)
+    except NoSecret:
+        if builder.live:
+            raise
+    # Only `run` needs the secrets among them.
+    plain = {key: value for key, value in file.table().items() if not key.endswith("_env")}
+    return builder.arguments(Reactor, file.holding(plain), own=own, without=without)
+
+
+def _store(file: Setting, builder: Builder) -> str:
+    """Every command needs the store, so this secret is needed even where no other is."""
+    named, setting = file["store_env"], file["store"]
+    if named.value is None and not is_url(str(setting.value)):
+        return str(builder.read(setting, Path))
+    if named.value is not None and setting.value != _DEFAULTS["store"]:
+        raise named.error("cannot stand beside `store`. Keep one of them.")
+    url = str(setting.value) if named.value is None else builder.secret(named)
+    with (setting if named.value is None else named).blamed():
+        if read_address(url).passwords and named.value is None:
+            raise ConfigError(
+                'a password does not belong in this file. Use store_env = "MY_STORE_URL", or ~/.pgpass.'
+            )
+    return url
+
+
+def _check_person(table: Setting) -> None:
+    """To the library None means the default here, which is not what `false` says."""
+    if table["policy"].value is False:
+        raise table["policy"].error("must be a table. Turn each lever off by itself: quiet_hours = false")
+    table["policy"].table()
+    table["sinks"].items()
+
+
+def _recipient(name: str, table: Setting, builder: Builder) -> Recipient:
+    if name == DEFAULT_RECIPIENT:
+        raise table.error(
+            "the top-level [policy] and [[sinks]] describe this recipient. Move its keys there."
+        )
+    _check_person(table)
+    given = {} if "sinks" in table else {"sinks": [Console()]}
+    return builder.build(Recipient, table, own=["sinks"], name=name, **given)
+
+
+def _agent(name: str, table: Setting, recipients: Collection[str], builder: Builder) -> Agent:
+    if "/" in name or name in (".", ".."):
+        raise table.error("an agent's name is also the name of its folders. Choose one without / or dots.")
+    table = table.holding({"reports": f"reports/{name}", "recipient": DEFAULT_RECIPIENT} | table.table())
+    if table["budget"].value is None or isinstance(table["budget"].value, dict):
+        table = table.holding(table.table() | {"budget": _USUAL_BUDGET | table["budget"].table()})
+    recipient = builder.read(table["recipient"], str)
+    if recipient not in recipients:
+        fix = suggest(recipient, recipients) or f" Add [recipients.{recipient}]."
+        raise table["recipient"].error(f"there is no recipient {recipient!r}.{fix}")
+    return builder.build(
+        Agent,
+        table,
+        own=["engine", "heartbeat", "triggers", "tools"],
+        name=name,
+        engine=builder.typed("engines", table["engine"]) if "engine" in table else None,
+        triggers=_triggers(name, table, builder),
+        tools=builder.tools(table["tools"]),
+    )
+
+
+def _triggers(agent: str, table: Setting, builder: Builder) -> list[Any]:
+    """Only a calendar prunes its entries, so an empty one stands in for what the file no longer has."""
+    heartbeat = _heartbeat(agent, table["heartbeat"], builder)
+    built = [builder.typed("triggers", item) for item in table["triggers"].items()]
+    with table["triggers"].blamed():
+        calendar = Calendar(each for each in built if isinstance(each, Entry))
+    triggers = [*heartbeat, calendar, *(each for each in built if not isinstance(each, Entry))]
+    if not any(getattr(each, "name", None) == "heartbeat" for each in triggers):
+        triggers.append(Calendar(name="heartbeat"))
+    return triggers
+
+
+def _heartbeat(agent: str, setting: Setting, builder: Builder) -> list[Heartbeat]:
+    usual = f"agents/{agent}/HEARTBEAT.md"
+    if setting.value is None:
+        return [Heartbeat(builder.root / usual)] if _may_exist(builder.root / usual) else []
+    if isinstance(setting.value, dict):
+        return [builder.build(Heartbeat, setting.holding({"path": usual} | setting.value))]
+    path = builder.read(setting, Path | dict | None)
+    return [] if path is None else [Heartbeat(path)]
+
+
+def _may_exist(path: Path) -> bool:
+    """A file that cannot be reached is reported by its trigger, which keeps the last good plan."""
+    try:
+        return path.is_symlink() or path.exists()
+    except OSError:
+        return True

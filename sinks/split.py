@@ -1,0 +1,52 @@
+"""Sends a long text in several parts, and none of them twice."""
+
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Awaitable, Callable
+
+from reactor.model.records import Message
+from reactor.text import storable
+
+_MOST_UNFINISHED = 1000
+_JOINER = "\u200d"
+
+
+def split(text: str, most: int, size: Callable[[str], int]) -> list[str]:
+    """Parts of at most that size, which together are the text. A character has a size of 1 or more."""
+    parts = []
+    while text:
+        fits = bisect_right(range(1, min(len(text), most) + 1), most, key=lambda n: size(text[:n]))
+        end = fits if fits == len(text) else _seam(text, fits)
+        parts.append(text[:end])
+        text = text[end:]
+    return parts
+
+
+def _seam(text: str, fits: int) -> int:
+    """After a paragraph, line or word if one ends late enough, and else not within an accent or emoji."""
+    for gap in ("\n\n", "\n", " "):
+        if (found := text.rfind(gap, fits // 2, fits)) >= 0:
+            return found + len(gap)
+    return next((end for end in range(fits, fits // 2, -1) if not _bound(text[end - 1], text[end])), fits)
+
+
+def _bound(before: str, after: str) -> bool:
+    return _JOINER in (before, after) or unicodedata.category(after) in ("Mn", "Mc", "Me", "Sk")
+
+
+class Parts:
+    def __init__(self, most: int, size: Callable[[str], int]) -> None:
+        self._most, self._size = most, size
+        self._sent: dict[tuple[str, str], int] = {}
+
+    async def send(self, message: Message, send_part: Callable[[str, int, int], Awaitable[None]]) -> None:
+        """Calls `send_part(text, number, total)`, going on from where an earlier attempt failed."""
+        parts = split(storable(message.text), self._most, self._size)
+        parts = [part for part in parts if part.strip()] or ["(empty message)"]  # blank ones are refused
+        key = message.recipient, message.id
+        for index in range(self._sent.get(key, 0), len(parts)):
+            await send_part(parts[index], index + 1, len(parts))
+            self._sent[key] = index + 1
+            if len(self._sent) > _MOST_UNFINISHED:
+                del self._sent[next(iter(self._sent))]
+        self._sent.pop(key, None)

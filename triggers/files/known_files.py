@@ -1,0 +1,65 @@
+"""What one agent has been told about a folder, kept in step with the store."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from reactor.agents.trigger import Context
+from reactor.model.records import Event
+from reactor.triggers.files.scan import ROOT, Stamp, Survey
+from reactor.triggers.files.selection import Selection
+from reactor.triggers.files.settling import Changes, baseline
+
+# No relative name starts with a slash, so these keys are free.
+_SCOPE, _MOUNTS = "/scope", "/mounts"
+_BATCH = 500
+
+
+class Ledger:
+    def __init__(self, context: Context, root: Path, memory: dict[str, Any]) -> None:
+        self._context, self._root = context, root
+        self._scope: list[Any] = memory.pop(_SCOPE, [None])
+        mounts = memory.pop(_MOUNTS, [])
+        self.mounts: list[str] = mounts if self._scope[0] == str(root) else []
+        self.known: dict[str, Stamp] = {name: (size, time) for name, (size, time) in memory.items()}
+
+    async def adopt(self, found: Survey, selection: Selection) -> bool:
+        """Take a baseline of whatever was not watched before. False if that has to wait for the root."""
+        scope, mounts = [str(self._root), *selection.settings], sorted(found.mounts)
+        same_root = scope[0] == self._scope[0]
+        if ROOT in found.unreadable and (same_root or not found.missing):
+            return scope == self._scope
+        silent: Changes = {}
+        if scope != self._scope:
+            old = Selection(*self._scope[1:]) if same_root else None
+            silent = baseline(self.known, found, old, selection)
+        if (scope, mounts) != (self._scope, self.mounts):
+            await self._context.emit(remember={**silent, _SCOPE: scope, _MOUNTS: mounts})
+            self._scope, self.mounts = scope, mounts
+            self._note(silent)
+        return True
+
+    async def announce(self, changes: Changes, kinds: Collection[str]) -> None:
+        """Each event is stored together with its file's new state, so a crash loses and repeats nothing."""
+        names = sorted(changes)
+        for start in range(0, len(names), _BATCH):
+            batch = {name: changes[name] for name in names[start : start + _BATCH]}
+            events = (self._event(name, stamp) for name, stamp in batch.items())
+            await self._context.emit(
+                *(each for each in events if each.data["change"] in kinds), remember=batch
+            )
+            self._note(batch)
+
+    def _event(self, name: str, stamp: Stamp | None) -> Event:
+        path, size = str(self._root / name), stamp[0] if stamp else None
+        change = "deleted" if stamp is None else "modified" if name in self.known else "added"
+        return Event(
+            f"File {change}: {path}", data={"path": path, "change": change, "size": size}, untrusted=True
+        )
+
+    def _note(self, changes: Changes) -> None:
+        for name, stamp in changes.items():
+            if stamp is None:
+                del self.known[name]
+            else:
+                self.known[name] = stamp

@@ -1,0 +1,1 @@
+"""Reads a schedule that is written in words."""

@@ -1,0 +1,37 @@
+"""One agent's watch over one threshold: takes a sample's outcome to the store and the person."""
+
+import msgspec
+
+from reactor.agents.trigger import Context
+from reactor.triggers.threshold.events import Teller
+from reactor.triggers.threshold.rule import State, decide
+
+
+class Watch:
+    """It knows no probe, so a simulation can hand it values."""
+
+    def __init__(self, context: Context, teller: Teller) -> None:
+        self._context, self._teller = context, teller
+        self._state: State | None = None
+        self._problem: str | None = None
+
+    async def take(self, value: float | None, cause: str = "") -> None:
+        """A value, or None with the cause of the failure."""
+        context, teller = self._context, self._teller
+        before = self._state or await self._recall()
+        after, change = decide(teller.rule, before, value, context.clock.now().timestamp())
+        events = []
+        if change and value is None:
+            events.append(teller.failing(cause))
+        elif change and value is not None:
+            events.append(teller.crossed(value) if change == "crossed" else teller.recovered(value))
+        if after != before:
+            await context.emit(*events, remember={"state": msgspec.to_builtins(after)})
+        self._state = after
+        # The first cause stands: one that holds a time would otherwise add a journal line at every sample.
+        self._problem = (self._problem or cause) if after.failing else None
+        await context.report(self._problem)
+
+    async def _recall(self) -> State:
+        stored, rule = (await self._context.recall()).get("state"), self._teller.rule
+        return msgspec.convert(stored, State) if stored else State(rule.side, rule.level)
