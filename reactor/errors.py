@@ -49,11 +49,17 @@ class SinkError(ReactorError):
 
 
 def describe(error: BaseException) -> str:
-    """One line for the journal."""
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
+    """Put an error in one line, for the journal."""
+    error = first_error(error)
     try:
         text = str(error) if isinstance(error, ReactorError) else f"{type(error).__name__}: {error}"
     except Exception:  # its own __str__ is broken
         text = type(error).__name__
     return storable(" ".join(text.split()).removesuffix(":")[:2000])
+
+
+def first_error(error: BaseException) -> BaseException:
+    """Unwrap exception groups, down to the first error in them."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return error

@@ -19,7 +19,7 @@ _PASSING = (408, 409, 425, 429)
 
 
 @dataclass(frozen=True)
-class Answer:
+class HttpResult:
     status: int
     retry_after: float | None
     fields: dict[str, Any] = field(repr=False)
@@ -45,7 +45,7 @@ def spell_status(status: int) -> str:
 
 async def post(
     who: str, url: str, body: bytes, headers: dict[str, str] | None = None, *, patience: float = 30
-) -> Answer:
+) -> HttpResult:
     """`who` stands for the address in errors."""
     import aiohttp
 
@@ -58,7 +58,9 @@ async def post(
             with suppress(aiohttp.ClientError, OSError):  # the status has come, and may be the receipt
                 while len(received) < _MOST_BYTES and (chunk := await response.content.readany()):
                     received += chunk
-            return Answer(response.status, _wait(response.headers.get("Retry-After", "")), _fields(received))
+            return HttpResult(
+                response.status, _wait(response.headers.get("Retry-After", "")), _fields(received)
+            )
     except Exception as error:
         cause = http.cause(error)
     # Raised out here, so that aiohttp's error, which quotes the address, is not even its context.

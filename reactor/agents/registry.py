@@ -26,7 +26,7 @@ class HostedRecipient:
 @dataclass(eq=False)
 class HostedAgent:
     name: str
-    agent: Agent
+    config: Agent
     recipient: HostedRecipient
     triggers: dict[str, Trigger]
     rules: dict[str, tuple[str, ...]] = field(default_factory=dict)
@@ -48,7 +48,7 @@ class HostedAgent:
 
 
 @dataclass
-class Roster:
+class Registry:
     agents: dict[str, HostedAgent] = field(default_factory=dict)
     recipients: dict[str, HostedRecipient] = field(default_factory=dict)
 

@@ -11,7 +11,7 @@ from reactor.kernel.writer import Writer
 from reactor.model.activity import Activity
 from reactor.model.protocols import Clock
 from reactor.model.records import ActionClass, Event, action_class
-from reactor.store.rows import Terms, to_json
+from reactor.store.rows import WakeOptions, to_json
 from reactor.text import suggest
 from reactor.values import Duration
 
@@ -79,7 +79,7 @@ class Trigger:
         self.debounce = values.seconds(options.get("debounce") or 0, "debounce")
         self.max_wait = values.seconds(options.get("max_wait", max(60, 10 * self.debounce)), "max_wait")
         most = values.urgency(options.get("max_urgency", 4), "max_urgency")
-        self.terms = Terms(
+        self.terms = WakeOptions(
             action=int(action_class(options.get("action", ActionClass.READ))),
             urgency=values.urgency(options.get("urgency", min(3, most))),
             max_urgency=most,

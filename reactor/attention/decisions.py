@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from reactor.agents.registry import HostedAgent, HostedRecipient, Roster
+from reactor.agents.registry import HostedAgent, HostedRecipient, Registry
 from reactor.attention import routing
 from reactor.attention.matters import text_matter, topic_matter
-from reactor.attention.recipient_queue import Ledger
+from reactor.attention.recipient_queue import RecipientQueue
 from reactor.attention.rules import NOTICES, Decision
 from reactor.attention.state import read_attention
 from reactor.kernel.turn import Turn
@@ -18,9 +18,9 @@ SINK_FAILED = "sink failed"
 _AT_ONCE = 500
 
 
-class Desk:
-    def __init__(self, roster: Roster) -> None:
-        self._roster = roster
+class Decider:
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
 
     async def consider(self, turn: Turn, nudges: Sequence[NudgeRow]) -> dict[str, Decision]:
         """Returns the decisions by the nudges' ids."""
@@ -42,26 +42,28 @@ class Desk:
     async def _settle(
         self, turn: Turn, rows: list[RecipientRow], nudges: Sequence[NudgeRow]
     ) -> dict[str, Decision]:
-        ledgers = await self._open(turn, rows, nudges)
+        queues = await self._open(turn, rows, nudges)
         for nudge in nudges:
-            ledgers[nudge.recipient].take(nudge, turn.now)
+            queues[nudge.recipient].take(nudge, turn.now)
         for row in rows:
-            ledger = ledgers[row.id]
-            ledger.release(turn.now)
-            row.attention, row.release_at = to_json(ledger.state), ledger.release_at
-            turn.tx.put(row, *ledger.changed)
-            _write_journal(turn, ledger)
-            for group in _with_notices_merged(ledger.messages):
-                _send(turn, self._roster.recipients[row.id], group)
+            queue = queues[row.id]
+            queue.release(turn.now)
+            row.attention, row.release_at = to_json(queue.state), queue.release_at
+            turn.tx.put(row, *queue.changed)
+            _write_journal(turn, queue)
+            for group in _with_notices_merged(queue.messages):
+                _send(turn, self._registry.recipients[row.id], group)
             if row.release_at is not None:
                 turn.poke("release", row.release_at)
-        return {nudge.id: decision for ledger in ledgers.values() for nudge, decision in ledger.decisions}
+        return {nudge.id: decision for queue in queues.values() for nudge, decision in queue.decisions}
 
-    async def _open(self, turn: Turn, rows: list[RecipientRow], new: Sequence[NudgeRow]) -> dict[str, Ledger]:
-        ledgers = {}
+    async def _open(
+        self, turn: Turn, rows: list[RecipientRow], new: Sequence[NudgeRow]
+    ) -> dict[str, RecipientQueue]:
+        queues = {}
         for row in rows:
-            person = self._roster.recipients[row.id]
-            ledgers[row.id] = Ledger(
+            person = self._registry.recipients[row.id]
+            queues[row.id] = RecipientQueue(
                 read_attention(row.attention), person.policy, person.zone, row.release_at
             )
         releasing = [row.id for row in rows if row.release_at is not None and row.release_at <= turn.now]
@@ -69,8 +71,8 @@ class Desk:
         matters = list({nudge.matter for nudge in (*new, *held) if nudge.matter})
         related = await turn.tx.fetch(NudgeRow, "nudges_about", matters=matters)
         for nudge in {nudge.id: nudge for nudge in (*related, *held)}.values():
-            ledgers[nudge.recipient].recall([nudge])
-        return ledgers
+            queues[nudge.recipient].recall([nudge])
+        return queues
 
 
 def notice(turn: Turn, agent: HostedAgent, text: str, *, source: str = "") -> NudgeRow:
@@ -93,8 +95,8 @@ def resolve(turn: Turn, recipient: str, topic: str) -> None:
     turn.tx.run("resolve_matter", matter=topic_matter(recipient, topic))
 
 
-def _write_journal(turn: Turn, ledger: Ledger) -> None:
-    for nudge, decision in ledger.decisions:
+def _write_journal(turn: Turn, queue: RecipientQueue) -> None:
+    for nudge, decision in queue.decisions:
         turn.note(
             "nudge_decided",
             nudge.agent,
@@ -106,7 +108,7 @@ def _write_journal(turn: Turn, ledger: Ledger) -> None:
             reason=decision.reason,
             until=decision.until,
         )
-    for older, newer in ledger.updates:
+    for older, newer in queue.updates:
         turn.note("nudge_updated", older.agent, older.wake_id or older.id, nudge=older.id, by=newer.id)
 
 

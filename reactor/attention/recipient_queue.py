@@ -16,7 +16,7 @@ _STATES = {"send": "sent", "hold": "held", "review": "review", "repeat": "repeat
 
 
 @dataclass
-class Ledger:
+class RecipientQueue:
     state: Attention
     policy: Policy
     zone: ZoneInfo

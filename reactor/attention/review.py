@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from reactor import cron
-from reactor.agents.registry import HostedRecipient, Roster
+from reactor.agents.registry import HostedRecipient, Registry
 from reactor.attention import routing
 from reactor.attention.matters import gist
 from reactor.attention.state import read_attention
@@ -169,8 +169,8 @@ def plan_reviews(turn: Turn, people: Sequence[HostedRecipient]) -> None:
 
 
 class Reviews:
-    def __init__(self, roster: Roster) -> None:
-        self._roster = roster
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
 
     async def send_due(self, turn: Turn) -> float | None:
         """The stage."""
@@ -179,7 +179,7 @@ class Reviews:
         )
         waiting = {name for (name,) in await turn.tx.rows("with_review_items", ids=[row.id for row in rows])}
         for row in rows:
-            person = self._roster.recipients[row.id]
+            person = self._registry.recipients[row.id]
             postponed = _postponed(row, person, turn.now)
             if row.id in waiting and not postponed:
                 await send_review(turn, person)

@@ -25,7 +25,7 @@ from reactor.cli import (
     store,
 )
 from reactor.cli.common import WorkspaceOption, warn
-from reactor.errors import ReactorError
+from reactor.errors import ReactorError, first_error
 
 COMMANDS: list[Callable[..., None]] = [
     init.init,
@@ -106,10 +106,7 @@ def main() -> None:
     try:
         _program()(prog_name="reactor")
     except* ReactorError as failures:
-        error: BaseException = failures
-        while isinstance(error, BaseExceptionGroup):
-            error = error.exceptions[0]
-        warn(f"Error: {error}")
+        warn(f"Error: {first_error(failures)}")
     else:
         return
     sys.exit(1)

@@ -145,7 +145,7 @@ def calibrate(
     from reactor.learning.replay import History, read_history
 
     workspace = Workspace.load(folder)
-    person, history = workspace.reactor(live=False)._roster.recipient(recipient), History()
+    person, history = workspace.reactor(live=False)._registry.recipient(recipient), History()
     if has_store(workspace):
         now = datetime.now(workspace.zone).timestamp()
         history = anyio.run(

@@ -44,10 +44,10 @@ def run(
     # The console sink and engines print too, and the JSON must stand alone.
     with redirect_stdout(sys.stderr) if as_json else nullcontext():
         app = workspace.reactor()
-        if not once and app._roster.hooks and not app._listen:
+        if not once and app._registry.hooks and not app._listen:
             raise ConfigError(
                 f"{workspace.root / FILE}: listen: is missing, so nothing can reach the webhook "
-                f'{next(iter(app._roster.hooks))!r}. Add listen = "127.0.0.1:8787" above the first [table].'
+                f'{next(iter(app._registry.hooks))!r}. Add listen = "127.0.0.1:8787" above the first [table].'
             )
         report = anyio.run(_once if once else _serve, workspace, app)
     if report and as_json:

@@ -31,16 +31,16 @@ def simulate(
     """Run the workspace through a week on a fake clock. It sends nothing and keeps nothing."""
     sys.dont_write_bytecode = True  # or importing an engine would leave a __pycache__ in the workspace
 
-    from reactor.simulation.fakes import load_stage
+    from reactor.simulation.fakes import load_setup
     from reactor.simulation.run import Simulation
     from reactor.simulation.scenario import read_scenario
 
-    stage = load_stage(folder, live=live)
-    script = read_scenario(scenario, stage.app._roster, stage.zone, start=start, days=days)
+    setup = load_setup(folder, live=live)
+    script = read_scenario(scenario, setup.app._registry, setup.zone, start=start, days=days)
     if live:
-        os.chdir(stage.root)  # as `reactor run` does
+        os.chdir(setup.root)  # as `reactor run` does
     with redirect_stdout(sys.stderr):  # engines may print
-        found = anyio.run(Simulation(stage, script, progress=warn).run)
+        found = anyio.run(Simulation(setup, script, progress=warn).run)
     if as_json:
         emit_json(found)
     else:

@@ -22,12 +22,12 @@ _MOST_MUTED = 500
 class Attending(Lifecycle):
     async def review(self, *, recipient: str = DEFAULT_RECIPIENT) -> Review:
         """What waits for the weekly review."""
-        person = self._roster.recipient(recipient)
+        person = self._registry.recipient(recipient)
         return (await self._call(lambda turn: review.read_review(turn, person, on_its_way=True)))[0]
 
     async def send_review(self, *, recipient: str = DEFAULT_RECIPIENT) -> str | None:
         """Send it now. Returns the message's id, or None if there is nothing to send."""
-        person = self._roster.recipient(recipient)
+        person = self._registry.recipient(recipient)
 
         async def send(turn: Turn) -> str | None:
             await turn.tx.rows("lock_recipients", ids=[person.name])
@@ -37,22 +37,22 @@ class Attending(Lifecycle):
 
     async def retry(self, message: str | None = None, *, recipient: str = DEFAULT_RECIPIENT) -> int:
         """Try now what waits or failed for good. Returns how many failed deliveries were queued again."""
-        person = self._roster.recipient(recipient)
+        person = self._registry.recipient(recipient)
         return await self._call(lambda turn: receipts.retry_failed(turn, person, message), "sending")
 
     async def snooze(self, duration: Duration = "1h", *, recipient: str = DEFAULT_RECIPIENT) -> datetime:
         """Hold all but alarms for so long. Returns the end; a duration of 0 ends a snooze."""
-        until = self._setup.clock.now().timestamp() + values.seconds(duration, "a snooze")
+        until = self._resources.clock.now().timestamp() + values.seconds(duration, "a snooze")
         await self._adjust(
             recipient, lambda state: setattr(state, "snoozed_until", until), "snoozed", until=until
         )
-        return datetime.fromtimestamp(until, self._roster.recipient(recipient).zone)
+        return datetime.fromtimestamp(until, self._registry.recipient(recipient).zone)
 
     async def mute(
         self, topic: str, *, duration: Duration | None = None, recipient: str = DEFAULT_RECIPIENT
     ) -> None:
         """Send a topic to the review, for so long or until it is unmuted. Alarms still pass."""
-        now, key = self._setup.clock.now().timestamp(), values.label(topic, "topic").casefold()
+        now, key = self._resources.clock.now().timestamp(), values.label(topic, "topic").casefold()
         until = None if duration is None else now + values.seconds(duration, "duration", positive=True)
 
         def mute(state: Attention) -> None:
@@ -81,7 +81,7 @@ class Attending(Lifecycle):
 
         News of it is then no repeat, and what is held about it goes to the review.
         """
-        person, matter = self._roster.recipient(recipient), values.label(matter, "topic")
+        person, matter = self._registry.recipient(recipient), values.label(matter, "topic")
 
         async def resolve(turn: Turn) -> int:
             await turn.tx.rows("lock_recipients", ids=[person.name])
@@ -100,7 +100,7 @@ class Attending(Lifecycle):
     async def _adjust(
         self, recipient: str, change: Callable[[Attention], None], kind: str, **detail: object
     ) -> None:
-        name = self._roster.recipient(recipient).name
+        name = self._registry.recipient(recipient).name
 
         async def adjust(turn: Turn) -> None:
             [row] = await turn.tx.fetch(RecipientRow, "lock_recipients", ids=[name])

@@ -55,7 +55,7 @@ class Events(Lifecycle):
             resolves=resolves,
             untrusted=untrusted,
         )
-        arrival = Arrival(self._roster.agent(agent), "emit", _emitting(action_class(action)), [event])
+        arrival = Arrival(self._registry.agent(agent), "emit", _emitting(action_class(action)), [event])
         if self._runtime:  # the usual case, without the cost of a session
             return (await self._runtime.intake.accept(arrival))[0]
         async with self._session() as runtime:
@@ -70,12 +70,12 @@ class Events(Lifecycle):
         return await self._notify(agent, text, urgency, topic, "resting")
 
     async def _notify(self, agent: str, text: str, urgency: int, topic: str | None, mode: Mode) -> Notified:
-        hosted = self._roster.agent(agent)
+        hosted = self._registry.agent(agent)
         check_event(Event(text, urgency=urgency, topic=topic))
 
         async def consider(turn: Turn) -> Notified:
             nudge = decisions.from_outside(turn, hosted, storable(text), urgency, topic)
-            decision = (await runtime.desk.consider(turn, [nudge]))[nudge.id]
+            decision = (await runtime.decider.consider(turn, [nudge]))[nudge.id]
             return Notified(
                 nudge.id, decision.action, decision.reason, values.moment(decision.until, hosted.zone)
             )

@@ -33,7 +33,7 @@ class Learning(Attending, Safety):
 
         `id` is a message's, nudge's, wake's or event's, or its start; "last" is the latest message.
         """
-        person, verdict = self._roster.recipient(recipient), ratings.read_verdict(verdict)
+        person, verdict = self._registry.recipient(recipient), ratings.read_verdict(verdict)
 
         async def rate(turn: Turn) -> list[Rated]:
             return await ratings.rate(turn, person, await _identify(turn, person, id), verdict)
@@ -42,7 +42,7 @@ class Learning(Attending, Safety):
 
     async def unrated(self, *, limit: int = 50, recipient: str = DEFAULT_RECIPIENT) -> list[Rated]:
         """What was sent or kept for the review and has no verdict yet, the newest first."""
-        person, most = self._roster.recipient(recipient), values.whole(limit, "limit", 1, 10_000)
+        person, most = self._registry.recipient(recipient), values.whole(limit, "limit", 1, 10_000)
 
         async def unrated(turn: Turn) -> list[Rated]:
             nudges = await turn.tx.fetch(NudgeRow, "unrated_nudges", recipient=person.name, most=most)
@@ -52,7 +52,7 @@ class Learning(Attending, Safety):
 
     async def _to_rate(self, id: str, *, recipient: str = DEFAULT_RECIPIENT) -> tuple[str, list[Rated]]:
         """With the whole id, so that a message that arrives while a person reads does not get their verdict."""
-        person = self._roster.recipient(recipient)
+        person = self._registry.recipient(recipient)
 
         async def show(turn: Turn) -> tuple[str, list[Rated]]:
             whole = await _identify(turn, person, id)
@@ -63,11 +63,11 @@ class Learning(Attending, Safety):
     async def miss(self, text: str, *, agent: str | None = None, recipient: str | None = None) -> str:
         """Record what should have been said and was not. A person's only agent need not be named."""
         if agent is None:
-            person = self._roster.recipient(DEFAULT_RECIPIENT if recipient is None else recipient)
-            theirs = [each.name for each in self._roster.agents.values() if each.recipient is person]
+            person = self._registry.recipient(DEFAULT_RECIPIENT if recipient is None else recipient)
+            theirs = [each.name for each in self._registry.agents.values() if each.recipient is person]
             agent = theirs[0] if len(theirs) == 1 else None
         else:
-            person = self._roster.agent(agent).recipient
+            person = self._registry.agent(agent).recipient
         if recipient not in (None, person.name):
             raise ConfigError(f"the agent {agent!r} speaks to {person.name!r}, not to {recipient!r}")
         return await self._call(partial(ratings.record_miss, person=person, agent=agent, text=text))
@@ -76,7 +76,7 @@ class Learning(Attending, Safety):
         """A row a day up to today, with totals, precision, recall and the silence ratio."""
         from reactor.reports.figures import read_report
 
-        now = self._setup.clock.now().astimezone(self._zone)
+        now = self._resources.clock.now().astimezone(self._zone)
         return await self._call(lambda turn: read_report(turn.tx, now, agent=agent, days=days))
 
     async def calibrate(self, *, days: int = 90, recipient: str = DEFAULT_RECIPIENT) -> "Calibration":
@@ -84,13 +84,13 @@ class Learning(Attending, Safety):
         from reactor.learning.advice import advise
         from reactor.learning.replay import read_history
 
-        person, now = self._roster.recipient(recipient), self._setup.clock.now().timestamp()
+        person, now = self._registry.recipient(recipient), self._resources.clock.now().timestamp()
         history = await self._call(lambda turn: read_history(turn.tx, person.name, now, days))
         return await anyio.to_thread.run_sync(advise, history, person)
 
     async def press(self, data: str, *, recipient: str = DEFAULT_RECIPIENT) -> str:
         """Act on a button under one of this person's messages. Returns a short answer to show, whatever the data."""
-        person = self._roster.recipient(recipient)
+        person = self._registry.recipient(recipient)
         if (pressed := buttons.read_press(data)) is None:
             return _UNKNOWN_BUTTON
         action, id = pressed

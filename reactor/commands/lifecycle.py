@@ -20,7 +20,7 @@ from reactor.agents.agent import DEFAULT_RECIPIENT, Agent, Recipient
 from reactor.agents.registry import HostedAgent, HostedRecipient, uniquely_named
 from reactor.agents.trigger import Trigger
 from reactor.attention import routing
-from reactor.delivery.inbound import Listening
+from reactor.delivery.inbound import Inbound
 from reactor.errors import ConfigError, ReactorError
 from reactor.kernel.clock import SystemClock
 from reactor.kernel.journal import Subscription
@@ -29,7 +29,7 @@ from reactor.model.budget import Budget
 from reactor.model.policy import Policy
 from reactor.model.protocols import Clock, Sink
 from reactor.runtime import health
-from reactor.runtime.pipeline import Setup
+from reactor.runtime.pipeline import Resources
 from reactor.runtime.retention import check_retention
 from reactor.runtime.run import Mode, Runtime
 from reactor.sinks import Console
@@ -81,10 +81,10 @@ class Lifecycle(ABC):
             raise ConfigError("dashboard_token must be 16 or more visible ASCII characters, with no spaces")
         self._dashboard_token = dashboard_token and str(dashboard_token).strip()
         clock = clock or SystemClock()
-        self._setup = Setup(
+        self._resources = Resources(
             store=opener(store),
             clock=clock,
-            listening=Listening(clock, self.press),
+            inbound=Inbound(clock, self.press),
             zone=self._zone,
             budget=budget,
             retention=check_retention(retention),
@@ -92,13 +92,13 @@ class Lifecycle(ABC):
             reports=(Path() if is_url(store) else Path(store).expanduser().parent) / "reports",
         )
         if not is_url(store):
-            self._setup.guarded.hidden.add(Path(store).expanduser())
-        self._roster = self._setup.roster
+            self._resources.guarded.hidden.add(Path(store).expanduser())
+        self._registry = self._resources.registry
         self._runtime: Runtime | None = None
         self._opening = anyio.Lock()
         for recipient in recipients:
             self._enrol_recipient(recipient)
-        if sinks is not None or policy or DEFAULT_RECIPIENT not in self._roster.recipients:
+        if sinks is not None or policy or DEFAULT_RECIPIENT not in self._registry.recipients:
             sinks = [Console()] if sinks is None else sinks
             self._enrol_recipient(Recipient(DEFAULT_RECIPIENT, sinks=sinks, policy=policy))
         for agent in agents:
@@ -114,7 +114,7 @@ class Lifecycle(ABC):
             runtime = await self._open("serving")
         if self._dead_man:
             runtime.alongside(
-                partial(self._dead_man.keep_pinging, runtime.writer, self._setup.clock, runtime.activity)
+                partial(self._dead_man.keep_pinging, runtime.writer, self._resources.clock, runtime.activity)
             )
         return self
 
@@ -127,7 +127,7 @@ class Lifecycle(ABC):
                 await self._runtime.stop(0 if cancelled else self._grace)
         finally:
             self._runtime = None
-            self._setup.journal.close()
+            self._resources.journal.close()
 
     def serve(self) -> None:
         """Run until SIGTERM or SIGINT. This owns the process; in a host, use `async with`."""
@@ -145,12 +145,12 @@ class Lifecycle(ABC):
                 if row.kind == "wake_completed":
                     seen[msgspec.json.decode(row.detail)["outcome"]] += 1
 
-        self._setup.journal.counters.append(count)
+        self._resources.journal.counters.append(count)
         try:
             async with self._session("once") as runtime:
                 await runtime.idle()
         finally:
-            self._setup.journal.counters.remove(count)
+            self._resources.journal.counters.remove(count)
         if self._dead_man:
             await self._dead_man.ping()
         return TickReport(
@@ -170,25 +170,25 @@ class Lifecycle(ABC):
 
     def journal(self) -> Subscription:
         """An async stream of journal lines, until the reactor stops. A slow reader stalls nothing."""
-        return self._setup.journal.subscribe()
+        return self._resources.journal.subscribe()
 
     async def add_agent(self, agent: Agent) -> None:
-        known = set(self._roster.recipients) if isinstance(agent.recipient, Recipient) else None
+        known = set(self._registry.recipients) if isinstance(agent.recipient, Recipient) else None
         hosted = self._enrol_agent(agent)
         if self._runtime:
             people = [] if known is None or hosted.recipient.name in known else [hosted.recipient]
             try:
                 await self._runtime.admit(people, [hosted])
             except ReactorError:
-                self._roster.drop_agent(agent.name)
+                self._registry.drop_agent(agent.name)
                 raise
 
     async def remove_agent(self, name: str) -> None:
         """Its state is kept, for when it is added again."""
-        hosted = self._roster.agent(name)
+        hosted = self._registry.agent(name)
         if self._runtime:
             await self._runtime.dismiss(hosted)
-        self._roster.drop_agent(name)
+        self._registry.drop_agent(name)
 
     async def add_recipient(self, recipient: Recipient) -> None:
         hosted = self._enrol_recipient(recipient)
@@ -199,10 +199,10 @@ class Lifecycle(ABC):
         return self._runtime is not None and await health.healthy(self._runtime.writer)
 
     def _names(self, agent: str | None) -> list[str]:
-        return list(self._roster.agents) if agent is None else [self._roster.agent(agent).name]
+        return list(self._registry.agents) if agent is None else [self._registry.agent(agent).name]
 
     def _enrol_recipient(self, recipient: Recipient) -> HostedRecipient:
-        if recipient.name in self._roster.recipients:
+        if recipient.name in self._registry.recipients:
             raise ConfigError(f"two recipients are named {recipient.name!r}")
         names = (str(getattr(sink, "name", None) or type(sink).__name__.lower()) for sink in recipient.sinks)
         sinks = uniquely_named(zip(names, recipient.sinks, strict=True))
@@ -210,27 +210,27 @@ class Lifecycle(ABC):
         if (least := routing.check_sinks(sinks)) > (policy.min_urgency or 1):  # or it would go nowhere
             policy = replace(policy, min_urgency=least)
         hosted = HostedRecipient(recipient.name, values.zone(recipient.tz or self._zone), policy, sinks)
-        self._setup.listening.add(hosted)
-        self._roster.recipients[recipient.name] = hosted
+        self._resources.inbound.add(hosted)
+        self._registry.recipients[recipient.name] = hosted
         return hosted
 
     def _enrol_agent(self, agent: Agent) -> HostedAgent:
         if not isinstance(agent, Agent):
             raise ConfigError(f"a reactor takes Agent objects, one argument each, not {agent!r}")
-        if agent.name in self._roster.agents:
+        if agent.name in self._registry.agents:
             raise ConfigError(f"two agents are named {agent.name!r}")
         triggers, wanted = _triggers_of(agent), agent.recipient
-        if isinstance(wanted, Recipient) and wanted.name not in self._roster.recipients:
+        if isinstance(wanted, Recipient) and wanted.name not in self._registry.recipients:
             self._enrol_recipient(wanted)
-        recipient = self._roster.recipient(wanted if isinstance(wanted, str) else wanted.name)
-        self._roster.add_agent(hosted := HostedAgent(agent.name, agent, recipient, triggers))
-        self._setup.guarded.read_only.update(
+        recipient = self._registry.recipient(wanted if isinstance(wanted, str) else wanted.name)
+        self._registry.add_agent(hosted := HostedAgent(agent.name, agent, recipient, triggers))
+        self._resources.guarded.read_only.update(
             each.instructions for each in triggers.values() if each.instructions
         )
         return hosted
 
     async def _open(self, mode: Mode) -> Runtime:
-        runtime = Runtime(self._setup, mode)
+        runtime = Runtime(self._resources, mode)
         try:
             # Known before any trigger or wake starts, since those may call back into the reactor.
             await runtime.start(lambda: setattr(self, "_runtime", runtime if runtime.waking else None))

@@ -15,12 +15,12 @@ class Reports(Lifecycle):
         """Each agent's day, and whatever is waiting or failing."""
         from reactor.reports.status import read_status
 
-        now, agents = self._setup.clock.now().astimezone(self._zone), list(self._roster.agents)
+        now, agents = self._resources.clock.now().astimezone(self._zone), list(self._registry.agents)
         return await self._call(lambda turn: read_status(turn.tx, now, agents, self._budgets()))
 
     def _budgets(self) -> dict[str, Budget | None]:
-        own = {name: hosted.agent.budget for name, hosted in self._roster.agents.items()}
-        return own | {"": self._setup.budget}
+        own = {name: hosted.config.budget for name, hosted in self._registry.agents.items()}
+        return own | {"": self._resources.budget}
 
     async def why(self, id: str | None = None) -> "Story":
         """The story of an event, wake, nudge or message, by its id or its start; else of the latest wake."""

@@ -40,7 +40,9 @@ class Safety(Lifecycle):
         """The calls that wait for a person."""
         agents = self._names(agent)
         rows = await self._call(lambda turn: turn.tx.fetch(ApprovalRow, "pending_approvals", agents=agents))
-        return [self._approval(row) for row in rows if row.expires_at > self._setup.clock.now().timestamp()]
+        return [
+            self._approval(row) for row in rows if row.expires_at > self._resources.clock.now().timestamp()
+        ]
 
     async def approve(self, id: str) -> Approval:
         """Run that one call, once. A follow-up wake gets its result."""
@@ -57,7 +59,7 @@ class Safety(Lifecycle):
         )
 
     def _approval(self, row: ApprovalRow) -> Approval:
-        zone = self._roster.agents[row.agent].zone
+        zone = self._registry.agents[row.agent].zone
         return Approval(
             id=row.id,
             agent=row.agent,
@@ -105,15 +107,15 @@ class Safety(Lifecycle):
     ) -> tuple[SwitchRow, ScheduleRow | None]:
         """An agent's name comes before a schedule's or a trigger's, unless `agent` is given too."""
         schedule, source = None, ""
-        if name is None or (agent is None and name in self._roster.agents):
-            owner = "" if (agent or name) is None else self._roster.agent(agent or name or "").name
+        if name is None or (agent is None and name in self._registry.agents):
+            owner = "" if (agent or name) is None else self._registry.agent(agent or name or "").name
         else:
             source, agents = values.label(name, "a name"), self._names(agent)
             ids = [joined(each, source) for each in agents]
             schedules = await turn.tx.fetch(ScheduleRow, "lock_schedules", ids=ids)
             switches = await turn.tx.fetch(SwitchRow, "lock_switches", ids=ids)
             owners = {row.agent for row in schedules} | {row.agent for row in switches}
-            owners |= {each for each in agents if source in self._roster.agents[each].event_sources}
+            owners |= {each for each in agents if source in self._registry.agents[each].event_sources}
             if len(owners) > 1:
                 raise ConfigError(
                     f"several agents have a {source!r} ({', '.join(sorted(owners)[:10])}); say which agent"

@@ -55,12 +55,12 @@ class Schedules(Lifecycle):
         """Store an ad-hoc entry, which no calendar prunes."""
         if agent is None and isinstance(entry, After) and (before := await self.get_schedule(entry.after)):
             agent = before.agent
-        if agent is None and len(self._roster.agents) != 1:
+        if agent is None and len(self._registry.agents) != 1:
             raise ConfigError(f"say which agent the schedule is for: {', '.join(self._names(None)[:10])}")
-        hosted = self._roster.agent(agent or next(iter(self._roster.agents)))
+        hosted = self._registry.agent(agent or next(iter(self._registry.agents)))
         if not isinstance(entry, Entry):
             raise ConfigError(f"a schedule is a Cron, Every, At or After, not {entry!r}")
-        spec = entry.storable_spec(hosted.zone, self._setup.clock.now().date())
+        spec = entry.storable_spec(hosted.zone, self._resources.clock.now().date())
         async with self._session() as runtime:
             addition = manage.Addition(hosted.name, entry.name, spec, replace)
             return manage.record(await runtime.writer.submit(manage.add, addition))
@@ -72,10 +72,10 @@ class Schedules(Lifecycle):
 
     async def _use_calendar_tool(self, agent: str, tool: str, arguments: dict[str, Any]) -> str:
         """For an agent that lives in another process."""
-        hosted, toolset = self._roster.agent(agent), self._calendar_tools(agent)
+        hosted, toolset = self._registry.agent(agent), self._calendar_tools(agent)
         async with self._session() as runtime:
             binding = Binding(
-                agent, hosted.zone, runtime.writer, ActionClass.WRITE_LOCAL, self._setup.guarded
+                agent, hosted.zone, runtime.writer, ActionClass.WRITE_LOCAL, self._resources.guarded
             )
             for offered in toolset.tools(binding):
                 if offered.name == tool:
@@ -84,7 +84,7 @@ class Schedules(Lifecycle):
 
     def _calendar_tools(self, agent: str) -> CalendarTools:
         """The agent's own set the limits, if it has any."""
-        tools = self._roster.agent(agent).agent.tools
+        tools = self._registry.agent(agent).config.tools
         return next((each for each in tools if isinstance(each, CalendarTools)), CalendarTools())
 
     async def _add_described(

@@ -93,7 +93,7 @@ class Web(Lifecycle):
     def _own_hooks(self) -> "Hooks":
         from reactor.web.webhooks import Hooks
 
-        self._hooks = self._hooks or Hooks(self._roster, self._setup.clock, lambda: self._serving)
+        self._hooks = self._hooks or Hooks(self._registry, self._resources.clock, lambda: self._serving)
         return self._hooks
 
     def _own_metrics(self) -> "Metrics":
@@ -101,22 +101,22 @@ class Web(Lifecycle):
 
         if not self._metrics:
             self._metrics = Metrics()
-            self._setup.journal.counters.append(self._metrics.count)
+            self._resources.journal.counters.append(self._metrics.count)
         return self._metrics
 
     def _own_keys(self) -> "Keys":
         """The token's file is there before any wake, so that every sandbox hides it."""
         from reactor.web.tokens import Keys
 
-        folder = self._setup.reports.parent  # the store's own, or the current one if it names none
+        folder = self._resources.reports.parent  # the store's own, or the current one if it names none
         file = (folder if folder.parts else Path(".reactor")).absolute() / _TOKEN_FILE
-        keys = Keys(self._dashboard_token, file, self._setup.clock)
+        keys = Keys(self._dashboard_token, file, self._resources.clock)
         try:
             keys.token()
         except ReactorError as error:  # hooks and alarms must not depend on it
             log.warning("%s", error)
         if not self._dashboard_token:
-            self._setup.guarded.hidden.add(file)
+            self._resources.guarded.hidden.add(file)
         return keys
 
     async def _start_server(self) -> None:
@@ -134,7 +134,7 @@ class Web(Lifecycle):
             self._url = await self._server.start(*self._listen)
         except ConfigError:
             # Most often a second copy has the port. Then the store's refusal, which names it, says more.
-            store = self._setup.store()
+            store = self._resources.store()
             await store.open()
             await store.close()
             raise

@@ -20,7 +20,7 @@ log = logging.getLogger("reactor")
 
 
 @runtime_checkable
-class Listener(Protocol):
+class ListeningSink(Protocol):
     """A sink that hears presses. Of those on one channel, the first listens for all."""
 
     channel: str
@@ -37,7 +37,7 @@ class Listener(Protocol):
 class Seat:
     """One recipient's place on a channel."""
 
-    sink: Listener
+    sink: ListeningSink
     press: Callable[[str], Awaitable[str]]
     """Takes a button's data, and gives the answer to show."""
 
@@ -75,7 +75,7 @@ class Channel:
                 await anyio.lowlevel.checkpoint()
 
 
-class Listening:
+class Inbound:
     """It outlasts the runs of a reactor."""
 
     def __init__(self, clock: Clock, press: Callable[..., Awaitable[str]]) -> None:
@@ -84,7 +84,7 @@ class Listening:
         self._channels: dict[str, Channel] = {}
 
     def add(self, person: HostedRecipient) -> None:
-        sinks = [sink for sink in person.sinks.values() if isinstance(sink, Listener)]
+        sinks = [sink for sink in person.sinks.values() if isinstance(sink, ListeningSink)]
         polled = {name: channel.seats[0].sink.poll for name, channel in self._channels.items()}
         if any(polled.setdefault(sink.channel, sink.poll) != sink.poll for sink in sinks):
             raise ConfigError(

@@ -3,7 +3,7 @@
 from datetime import datetime
 from functools import partial
 
-from reactor.agents.registry import HostedRecipient, Roster
+from reactor.agents.registry import HostedRecipient, Registry
 from reactor.attention.review import undisturbed_until
 from reactor.delivery.receipts import Attempt, Receipts
 from reactor.errors import SinkError, describe
@@ -21,8 +21,10 @@ _FRESH = 600
 
 
 class Outbox:
-    def __init__(self, roster: Roster, receipts: Receipts, writer: Writer, jobs: Jobs, clock: Clock) -> None:
-        self._roster = roster
+    def __init__(
+        self, registry: Registry, receipts: Receipts, writer: Writer, jobs: Jobs, clock: Clock
+    ) -> None:
+        self._registry = registry
         self._receipts = receipts
         self._writer = writer
         self._jobs = jobs
@@ -59,7 +61,7 @@ class Outbox:
         rows = await turn.tx.fetch(
             RecipientRow, "recipients", ids=list({message.recipient for message in late})
         )
-        ends = {row.id: undisturbed_until(row, self._roster.recipients[row.id], turn.now) for row in rows}
+        ends = {row.id: undisturbed_until(row, self._registry.recipients[row.id], turn.now) for row in rows}
         return {message.id: end for message in late if (end := ends[message.recipient])}
 
     def _start(self, sink: str, delivery: DeliveryRow, message: MessageRow) -> None:
@@ -67,7 +69,7 @@ class Outbox:
         self._jobs.start(self._send, sink, delivery, message)
 
     async def _send(self, name: str, delivery: DeliveryRow, row: MessageRow) -> None:
-        person, error = self._roster.recipients[row.recipient], None
+        person, error = self._registry.recipients[row.recipient], None
         try:
             if name not in person.sinks:
                 raise SinkError("this sink is no longer configured", permanent=True)

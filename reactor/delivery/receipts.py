@@ -3,9 +3,9 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from reactor.agents.registry import HostedRecipient, Roster
+from reactor.agents.registry import HostedRecipient, Registry
 from reactor.attention import routing
-from reactor.attention.decisions import SINK_FAILED, Desk
+from reactor.attention.decisions import SINK_FAILED, Decider
 from reactor.errors import SinkError, describe
 from reactor.kernel import kv
 from reactor.kernel.turn import Turn
@@ -51,9 +51,9 @@ def retry_at(delivery: DeliveryRow, error: SinkError, now: float) -> float | Non
 
 
 class Receipts:
-    def __init__(self, roster: Roster, desk: Desk) -> None:
-        self._roster = roster
-        self._desk = desk
+    def __init__(self, registry: Registry, decider: Decider) -> None:
+        self._registry = registry
+        self._decider = decider
 
     async def record(self, turn: Turn, attempts: list[Attempt]) -> None:
         rows = await turn.tx.fetch(OutletRow, "lock_outlets", ids=[attempt.outlet for attempt in attempts])
@@ -65,7 +65,7 @@ class Receipts:
             siblings = deliveries[attempt.message.id]
             [delivery] = (each for each in siblings if each.id == attempt.delivery_id)
             case = _Case(
-                self._roster.recipients[outlet.recipient], outlet, attempt.message, delivery, siblings
+                self._registry.recipients[outlet.recipient], outlet, attempt.message, delivery, siblings
             )
             delivery.attempts += 1
             outlet.node, outlet.due_at = None, turn.now
@@ -126,7 +126,7 @@ class Receipts:
                 4,
                 "notice",
             )
-            await self._desk.consider(turn, [notice])
+            await self._decider.consider(turn, [notice])
 
 
 def _delivered(turn: Turn, case: _Case) -> None:

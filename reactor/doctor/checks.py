@@ -84,7 +84,7 @@ async def examine(folder: Path | None, send: bool) -> list[Finding]:
     found = [*_config(workspace, app), *_zones(workspace, app, now), await _store(workspace)]
     found += [*_machine(workspace, app), *inspector.found, *_heartbeats(app)]
     found += [await _model(where, arguments, now) for where, arguments in inspector.models]
-    for person in app._roster.recipients.values():
+    for person in app._registry.recipients.values():
         found += [await _sink(person.name, name, sink, now, send) for name, sink in person.sinks.items()]
     return list(dict.fromkeys(found))
 
@@ -96,10 +96,10 @@ def _config(workspace: Workspace, app: Reactor) -> Iterator[Finding]:
         yield Finding(
             "ok", "config", f"{workspace.root / FILE}, with {counted(len(workspace.agents), 'agent')}"
         )
-    if app._roster.hooks and not app._listen:
+    if app._registry.hooks and not app._listen:
         fix = 'Add listen = "127.0.0.1:8787" above the first [table].'
         yield Finding("error", "listen", "nothing can reach the webhooks", fix)
-    for person in {agent.recipient.name: agent.recipient for agent in app._roster.agents.values()}.values():
+    for person in {agent.recipient.name: agent.recipient for agent in app._registry.agents.values()}.values():
         if not person.sinks:
             yield Finding("warning", "sink", f"nothing can reach {person.name}", "Add a sink.")
 
@@ -108,7 +108,7 @@ def _zones(workspace: Workspace, app: Reactor, now: datetime) -> Iterator[Findin
     if "timezone" not in workspace._file:
         text = f"none is set, so this machine's is used: {workspace.zone.key}"
         yield Finding("warning", "zone", text, f'Set yours at the top of {FILE}: timezone = "Europe/Rome"')
-    for zone in (workspace.zone, *(person.zone for person in app._roster.recipients.values())):
+    for zone in (workspace.zone, *(person.zone for person in app._registry.recipients.values())):
         yield Finding("ok", "zone", f"in {zone.key} it is {now.astimezone(zone):%a %Y-%m-%d %H:%M}")
 
 
@@ -135,7 +135,7 @@ async def _store(workspace: Workspace) -> Finding:
 def _machine(workspace: Workspace, app: Reactor) -> Iterator[Finding]:
     state, local = workspace.root / loader.STATE, not is_url(workspace.store)
     files = [Path(workspace.store + end) for end in ("", "-wal", "-shm") if local]
-    instructions = [workspace.root / FILE, *sorted(app._setup.guarded.read_only)]
+    instructions = [workspace.root / FILE, *sorted(app._resources.guarded.read_only)]
     yield from machine.modes([state, state / SECRETS, *files], instructions)
     if app._listen:
         yield machine.port(*app._listen, holder_of(workspace.store))
@@ -154,10 +154,10 @@ def _programs(table: Setting, given: dict[str, Any], root: Path) -> Iterator[Fin
 
 
 def _heartbeats(app: Reactor) -> Iterator[Finding]:
-    for agent in app._roster.agents.values():
+    for agent in app._registry.agents.values():
         for trigger in agent.triggers.values():
             if isinstance(trigger, Heartbeat):
-                yield from _heartbeat(trigger, thinks=agent.agent.engine is not None)
+                yield from _heartbeat(trigger, thinks=agent.config.engine is not None)
 
 
 def _heartbeat(trigger: Heartbeat, *, thinks: bool) -> Sequence[Finding]:

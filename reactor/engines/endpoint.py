@@ -7,7 +7,7 @@ from typing import Any
 import anyio
 import msgspec
 
-from reactor.engines.response import Answer
+from reactor.engines.response import Response
 from reactor.errors import EngineError, ReactorError
 from reactor.system import http
 from reactor.text import clip, quotable
@@ -34,7 +34,7 @@ class _Dialect:
             if self.schema or name != "response_format"
         }
 
-    def after(self, answer: Answer, sent: dict[str, Any]) -> "_Dialect":
+    def after(self, answer: Response, sent: dict[str, Any]) -> "_Dialect":
         if "max_tokens" in sent and answer.objects_to("max_completion_tokens"):
             return replace(self, limit="max_completion_tokens")
         if "response_format" in sent and answer.objects_to(*_SCHEMA_WORDS):
@@ -55,7 +55,7 @@ class Endpoint:
         self._backoff = backoff
         self._dialect = _Dialect()
 
-    async def complete(self, body: dict[str, Any]) -> Answer:
+    async def complete(self, body: dict[str, Any]) -> Response:
         """A successful answer, or an error with the last cause."""
         attempts = 0
         while True:
@@ -77,7 +77,7 @@ class Endpoint:
             pause = self._backoff * 2 ** (attempts - 1) * random.uniform(1, 1.25)
             await anyio.sleep(max(asked, min(pause, LONGEST_WAIT)))
 
-    async def _negotiate(self, body: dict[str, Any]) -> Answer:
+    async def _negotiate(self, body: dict[str, Any]) -> Response:
         """Reword the request until the server stops objecting. Only a dialect that worked is kept."""
         dialect = self._dialect
         while True:
@@ -89,7 +89,7 @@ class Endpoint:
                 return answer
             dialect = reworded
 
-    async def _post(self, body: dict[str, Any]) -> Answer:
+    async def _post(self, body: dict[str, Any]) -> Response:
         import aiohttp
 
         headers = {"Content-Type": "application/json", **http.bearer(self._key)}
@@ -100,7 +100,7 @@ class Endpoint:
                 "POST", self._url, headers=headers, body=data, connect_within=10
             ) as response:
                 text = await http.read_text(response)
-                return Answer(response.status, response.headers, text, self._key)
+                return Response(response.status, response.headers, text, self._key)
         except ReactorError as error:
             raise EngineError(f"{self.name}: {error}") from None
         except (aiohttp.ClientSSLError, aiohttp.InvalidURL, UnicodeError) as error:

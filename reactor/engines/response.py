@@ -49,7 +49,7 @@ class _Choice(msgspec.Struct):
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Answer:
+class Response:
     """One HTTP response. It may echo the key, so its words leave only through `_quote`."""
 
     status: int

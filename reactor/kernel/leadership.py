@@ -11,7 +11,7 @@ from reactor.kernel.turn import Turn
 from reactor.kernel.writer import Writer
 
 
-class Duties:
+class Leadership:
     """A duty lasts as long as its node's lease. With a store that is not shared, every duty is ours."""
 
     def __init__(self, writer: Writer, *, shared: bool) -> None:

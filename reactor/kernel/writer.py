@@ -21,7 +21,7 @@ U = TypeVar("U")
 Operation = Callable[[Turn, list[T]], Awaitable[Sequence[U] | None]]
 """Takes all the items that are waiting for it, and returns a result for each, or None."""
 
-Stage = Callable[[Turn], Awaitable[float | None]]
+StageWork = Callable[[Turn], Awaitable[float | None]]
 """Does what is due, and returns when it is due next."""
 
 CLOCK_SLACK = 60
@@ -57,7 +57,7 @@ class Writer:
         self._last_looked = self._hinted_at = -math.inf
         self.node = self._ids.new("r")
         self.shared = store.shared
-        self.stages: dict[str, Stage] = {}
+        self.stages: dict[str, StageWork] = {}
         """They run in this order."""
         self.fault: StoreError | None = None
         """Why the last transaction failed, if the store is to blame."""

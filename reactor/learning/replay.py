@@ -9,7 +9,7 @@ import msgspec
 
 from reactor import values
 from reactor.attention.matters import text_matter, topic_matter
-from reactor.attention.recipient_queue import Ledger
+from reactor.attention.recipient_queue import RecipientQueue
 from reactor.attention.state import Attention
 from reactor.model.policy import Policy
 from reactor.store.protocol import Transaction
@@ -21,7 +21,7 @@ _LONGEST_HOLD = 7 * _DAY
 
 
 @dataclass(frozen=True, slots=True, order=True)
-class Step:
+class ReplayStep:
     """A nudge's arrival, or something else that the policy takes into account."""
 
     at: float
@@ -34,7 +34,7 @@ class Step:
 class History:
     nudges: dict[str, NudgeRow] = field(default_factory=dict)
     verdicts: dict[str, str] = field(default_factory=dict)
-    steps: list[Step] = field(default_factory=list)
+    steps: list[ReplayStep] = field(default_factory=list)
     until: float = 0
 
 
@@ -42,27 +42,27 @@ async def read_history(tx: Transaction, recipient: str, now: float, days: int) -
     since = now - values.whole(days, "days", 1, 3660) * _DAY
     found = await tx.rows("nudges_to_replay", recipient=recipient, since=since, most=MOST_NUDGES)
     nudges = {row.id: row for row in await tx.fetch(NudgeRow, "nudges", ids=[id for id, _, _ in found])}
-    steps = [Step(nudges[id].at, line, "nudge", {"nudge": id}) for id, _, line in reversed(found)]
+    steps = [ReplayStep(nudges[id].at, line, "nudge", {"nudge": id}) for id, _, line in reversed(found)]
     for at, line, kind, stored in await tx.rows("acts_to_replay"):
         detail = msgspec.json.decode(stored)
         if detail.get("recipient") == recipient or detail.get("nudge") in nudges:
-            steps.append(Step(at, line, kind, detail))
+            steps.append(ReplayStep(at, line, kind, detail))
     for at, line, topic in await tx.rows("all_clears_to_replay", recipient=recipient, since=since):
-        steps.append(Step(at, line, "all_clear", {"matter": topic_matter(recipient, topic)}))
+        steps.append(ReplayStep(at, line, "all_clear", {"matter": topic_matter(recipient, topic)}))
     lost = [id for id, nudge in nudges.items() if nudge.rule in ("undelivered", "retried")]
     for at, line, id in await tx.rows("losses_to_replay", ids=lost):
-        steps.append(Step(at, line, "undelivered", {"nudge": id}))
+        steps.append(ReplayStep(at, line, "undelivered", {"nudge": id}))
     return History(nudges, {id: verdict for id, verdict, _ in found if verdict}, sorted(steps), now)
 
 
 def replay(history: History, policy: Policy, zone: ZoneInfo) -> dict[str, NudgeRow]:
     """Each nudge as this policy would have left it. What is held at the end gets its turn too."""
-    ledger = Ledger(Attention(), policy, zone)
+    queue = RecipientQueue(Attention(), policy, zone)
     nudges = {id: _as_made(nudge) for id, nudge in history.nudges.items()}
     for step in history.steps:
-        _release_until(ledger, step.at)
-        _STEPS[step.kind](ledger, step, nudges)
-    _release_until(ledger, history.until + _LONGEST_HOLD)
+        _release_until(queue, step.at)
+        _STEPS[step.kind](queue, step, nudges)
+    _release_until(queue, history.until + _LONGEST_HOLD)
     return nudges
 
 
@@ -80,44 +80,44 @@ def _as_made(row: NudgeRow) -> NudgeRow:
     )
 
 
-def _release_until(ledger: Ledger, end: float) -> None:
-    while ledger.release_at is not None and ledger.release_at <= end:
-        ledger.release(ledger.release_at)
+def _release_until(queue: RecipientQueue, end: float) -> None:
+    while queue.release_at is not None and queue.release_at <= end:
+        queue.release(queue.release_at)
 
 
-def _take(ledger: Ledger, step: Step, nudges: dict[str, NudgeRow]) -> None:
-    ledger.take(nudges[step.detail["nudge"]], step.at)
+def _take(queue: RecipientQueue, step: ReplayStep, nudges: dict[str, NudgeRow]) -> None:
+    queue.take(nudges[step.detail["nudge"]], step.at)
 
 
-def _adjust(ledger: Ledger, step: Step, nudges: dict[str, NudgeRow]) -> None:
+def _adjust(queue: RecipientQueue, step: ReplayStep, nudges: dict[str, NudgeRow]) -> None:
     if step.kind == "snoozed":
-        ledger.state.snoozed_until = step.detail["until"]
+        queue.state.snoozed_until = step.detail["until"]
     elif step.kind == "topic_muted":
-        ledger.state.muted[step.detail["topic"].casefold()] = step.detail["until"]
+        queue.state.muted[step.detail["topic"].casefold()] = step.detail["until"]
     else:
-        ledger.state.muted.pop(step.detail["topic"].casefold(), None)
-    ledger.release_at = ledger.release_at and step.at
+        queue.state.muted.pop(step.detail["topic"].casefold(), None)
+    queue.release_at = queue.release_at and step.at
 
 
-def _resolve(ledger: Ledger, step: Step, nudges: dict[str, NudgeRow]) -> None:
+def _resolve(queue: RecipientQueue, step: ReplayStep, nudges: dict[str, NudgeRow]) -> None:
     matter = nudges[step.detail["nudge"]].first_matter or ""
-    ledger.sent.pop(matter, None)
-    if (waiting := ledger.waiting.pop(matter, None)) and ledger.held.pop(waiting.id, None):
+    queue.sent.pop(matter, None)
+    if (waiting := queue.waiting.pop(matter, None)) and queue.held.pop(waiting.id, None):
         waiting.state, waiting.rule = "review", "resolved"
 
 
-def _all_clear(ledger: Ledger, step: Step, nudges: dict[str, NudgeRow]) -> None:
-    if sent := ledger.sent.get(step.detail["matter"]):
+def _all_clear(queue: RecipientQueue, step: ReplayStep, nudges: dict[str, NudgeRow]) -> None:
+    if sent := queue.sent.get(step.detail["matter"]):
         sent.resolves = sent.resolves or RESOLVED_SINCE
 
 
-def _undelivered(ledger: Ledger, step: Step, nudges: dict[str, NudgeRow]) -> None:
+def _undelivered(queue: RecipientQueue, step: ReplayStep, nudges: dict[str, NudgeRow]) -> None:
     nudge = nudges[step.detail["nudge"]]
-    if ledger.sent.get(nudge.matter or "") is nudge:
-        del ledger.sent[nudge.matter or ""]
+    if queue.sent.get(nudge.matter or "") is nudge:
+        del queue.sent[nudge.matter or ""]
 
 
-_STEPS: dict[str, Callable[[Ledger, Step, dict[str, NudgeRow]], None]] = {
+_STEPS: dict[str, Callable[[RecipientQueue, ReplayStep, dict[str, NudgeRow]], None]] = {
     "nudge": _take,
     "snoozed": _adjust,
     "topic_muted": _adjust,

@@ -21,7 +21,7 @@ _OFTEN, _OFTEN_SHARE = 3, 0.2
 
 
 @dataclass(frozen=True, slots=True)
-class Figures:
+class Tally:
     wakes: int = 0
     silences: int = 0
     unsure: int = 0
@@ -65,8 +65,8 @@ class AgentStatus:
     tasks: int
     last_wake: LastWake | None
     next_wake: NextWake | None
-    today: Figures
-    week: Figures
+    today: Tally
+    week: Tally
     """Today and the six days before."""
     spend: Spend
     events_waiting: int
@@ -131,9 +131,9 @@ def _mode_without_tasks(triggers: list[TriggerRow]) -> Literal["on_events", "uns
     return "unscheduled" if all(trigger.kind in _DECLARERS for trigger in triggers) else "on_events"
 
 
-def _figures(tallies: list[Any], today: date, days: int) -> Figures:
+def _figures(tallies: list[Any], today: date, days: int) -> Tally:
     rows = [row[2:] for row in tallies if 0 <= (today - date.fromisoformat(row[1])).days < days]
-    return Figures(*map(sum, zip(*rows, strict=True)))
+    return Tally(*map(sum, zip(*rows, strict=True)))
 
 
 def _last_wake(wake: WakeRow, zone: ZoneInfo) -> LastWake:
@@ -150,7 +150,7 @@ def _next_wake(coming: list[_Task | _Waiting], stopped: set[str], zone: ZoneInfo
 
 
 def _problems(
-    off: list[SwitchRow], triggers: list[TriggerRow], tasks: list[_Task], week: Figures
+    off: list[SwitchRow], triggers: list[TriggerRow], tasks: list[_Task], week: Tally
 ) -> list[Problem]:
     found = []
     for switch in off:

@@ -46,7 +46,7 @@ class SinkTrouble:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Request:
+class PendingCall:
     """A call that waits for a person's approval."""
 
     id: str
@@ -61,7 +61,7 @@ class Status:
     agents: list[AgentStatus]
     spend: Spend
     """Of all agents in the store together."""
-    approvals: list[Request]
+    approvals: list[PendingCall]
     held: list[Held]
     """The oldest of `held_count`."""
     held_count: int
@@ -91,7 +91,7 @@ async def read_status(
         agents=await agent_statuses(tx, rows, now, budgets),
         spend=spend(await tx.rows("spend_of_all", since=month), now.date(), budgets.get("")),
         approvals=[
-            Request(
+            PendingCall(
                 id=row.id,
                 agent=row.agent,
                 tool=row.tool,

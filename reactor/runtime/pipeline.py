@@ -7,16 +7,16 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from reactor.agents import membership
-from reactor.agents.registry import HostedAgent, HostedRecipient, Roster
-from reactor.attention.decisions import Desk
+from reactor.agents.registry import HostedAgent, HostedRecipient, Registry
+from reactor.attention.decisions import Decider
 from reactor.attention.review import Reviews, plan_reviews
-from reactor.delivery.inbound import Listening
+from reactor.delivery.inbound import Inbound
 from reactor.delivery.outbox import Outbox
 from reactor.delivery.receipts import Receipts
 from reactor.kernel.jobs import Jobs
 from reactor.kernel.journal import Journal
 from reactor.kernel.turn import Turn
-from reactor.kernel.writer import CLOCK_SLACK, Stage, Writer
+from reactor.kernel.writer import CLOCK_SLACK, StageWork, Writer
 from reactor.model.budget import Budget
 from reactor.model.protocols import Clock
 from reactor.model.records import Guarded
@@ -30,7 +30,7 @@ from reactor.schedules.reconcile import finish_rollouts
 from reactor.schedules.slots import Firing
 from reactor.schedules.spec import AD_HOC, AGENT_MADE
 from reactor.store.protocol import Store
-from reactor.waking.agent_events import Post
+from reactor.waking.agent_events import AgentEvents
 from reactor.waking.alarms import Alarms
 from reactor.waking.dispatch import Dispatcher
 from reactor.waking.engine_call import Thinker
@@ -40,7 +40,7 @@ from reactor.waking.workers import Workers
 
 
 @dataclass
-class Setup:
+class Resources:
     """What outlasts a run."""
 
     store: Callable[[], Store]
@@ -49,40 +49,44 @@ class Setup:
     budget: Budget | None
     workers: int
     reports: Path
-    listening: Listening
+    inbound: Inbound
     retention: float | None = None
-    roster: Roster = field(default_factory=Roster)
+    registry: Registry = field(default_factory=Registry)
     journal: Journal = field(default_factory=Journal)
     guarded: Guarded = field(default_factory=Guarded)
 
 
 def stages(
-    setup: Setup, writer: Writer, intake: Intake, desk: Desk, jobs: Jobs, *, once: bool
-) -> dict[str, Stage]:
-    roster, clock = setup.roster, setup.clock
-    calendar = Firing(roster)
-    breaker = Breaker(desk, calendar)
-    outcomes = Outcomes(roster, desk, listeners=[calendar.after_wakes, breaker.after_wakes])
-    approvals = Approvals(roster, desk, outcomes, writer, jobs, clock, setup.guarded)
+    resources: Resources, writer: Writer, intake: Intake, decider: Decider, jobs: Jobs, *, once: bool
+) -> dict[str, StageWork]:
+    registry, clock = resources.registry, resources.clock
+    calendar = Firing(registry)
+    breaker = Breaker(decider, calendar)
+    outcomes = Outcomes(registry, decider, listeners=[calendar.after_wakes, breaker.after_wakes])
+    approvals = Approvals(registry, decider, outcomes, writer, jobs, clock, resources.guarded)
     thinker = Thinker(
-        Post(roster, intake, writer, desk), Requests(desk, writer), clock, setup.reports, setup.guarded
+        AgentEvents(registry, intake, writer, decider),
+        Requests(decider, writer),
+        clock,
+        resources.reports,
+        resources.guarded,
     )
-    workers = Workers(setup.workers, writer, jobs, clock, thinker, outcomes, calendar)
-    gates = [switches.gate, Budgets(roster, desk, setup.budget, setup.zone).gate]
+    workers = Workers(resources.workers, writer, jobs, clock, thinker, outcomes, calendar)
+    gates = [switches.gate, Budgets(registry, decider, resources.budget, resources.zone).gate]
     return {
-        "rewind": partial(_rewind, roster, calendar),
+        "rewind": partial(_rewind, registry, calendar),
         "recover": outcomes.recover,
-        "rollout": partial(finish_rollouts, roster),
+        "rollout": partial(finish_rollouts, registry),
         "approvals": approvals.settle,
         "breaker": breaker.try_again,
         "unpark": switches.unpark,
         "calendar": _this_round_only(calendar.fire_due) if once else calendar.fire_due,
-        "dispatch": Dispatcher(roster, workers, gates).dispatch,
-        "alarms": Alarms(roster, desk).pass_on,
-        "release": desk.release,
-        "review": Reviews(roster).send_due,
-        "outbox": Outbox(roster, Receipts(roster, desk), writer, jobs, clock).dispatch,
-        "prune": Pruner(setup.retention, roster, [AD_HOC, AGENT_MADE]).prune,
+        "dispatch": Dispatcher(registry, workers, gates).dispatch,
+        "alarms": Alarms(registry, decider).pass_on,
+        "release": decider.release,
+        "review": Reviews(registry).send_due,
+        "outbox": Outbox(registry, Receipts(registry, decider), writer, jobs, clock).dispatch,
+        "prune": Pruner(resources.retention, registry, [AD_HOC, AGENT_MADE]).prune,
     }
 
 
@@ -91,16 +95,16 @@ async def take_on(people: Sequence[HostedRecipient], agents: Sequence[HostedAgen
     plan_reviews(turn, people)
 
 
-async def _rewind(roster: Roster, calendar: Firing, turn: Turn) -> None:
+async def _rewind(registry: Registry, calendar: Firing, turn: Turn) -> None:
     """Runs at a start, and when the clock is set back."""
     soon = turn.now + CLOCK_SLACK
     await calendar.rewind(turn, soon)
     for query in ("rewind_wakes", "rewind_alarms", "rewind_outlets"):
         turn.tx.run(query, now=turn.now, soon=soon)
-    await take_on(list(roster.recipients.values()), [], turn)
+    await take_on(list(registry.recipients.values()), [], turn)
 
 
-def _this_round_only(stage: Stage) -> Stage:
+def _this_round_only(stage: StageWork) -> StageWork:
     """Or a task that takes longer than its interval would keep a single round from ever ending."""
 
     async def run(turn: Turn) -> float | None:

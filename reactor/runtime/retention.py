@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from reactor import values
-from reactor.agents.registry import Roster
+from reactor.agents.registry import Registry
 from reactor.errors import ConfigError
 from reactor.kernel import kv
 from reactor.kernel.turn import Turn
@@ -66,9 +66,9 @@ def believed(now: float, last_pass: float) -> float:
 class Pruner:
     """`owners` are those whose spent one-offs may go."""
 
-    def __init__(self, retention: float | None, roster: Roster, owners: Sequence[str]) -> None:
+    def __init__(self, retention: float | None, registry: Registry, owners: Sequence[str]) -> None:
         self._retention = retention
-        self._roster = roster
+        self._registry = registry
         self._owners = list(owners)
         self._pass: _Pass | None = None
 
@@ -88,7 +88,7 @@ class Pruner:
         return turn.now
 
     def _limits(self, now: float, retention: float) -> dict[str, Any]:
-        repeats = max((person.policy._repeat for person in self._roster.recipients.values()), default=0)
+        repeats = max((person.policy._repeat for person in self._registry.recipients.values()), default=0)
         first_day = datetime.fromtimestamp(now - max(retention + _DAY, _A_MONTH_IN_ANY_ZONE), UTC)
         return {
             "before": now - retention,

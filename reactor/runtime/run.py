@@ -11,17 +11,17 @@ from anyio.abc import TaskStatus
 
 from reactor.agents import membership
 from reactor.agents.registry import HostedAgent, HostedRecipient
-from reactor.attention.decisions import Desk
-from reactor.errors import StoreError
+from reactor.attention.decisions import Decider
+from reactor.errors import StoreError, first_error
 from reactor.kernel.jobs import Jobs
-from reactor.kernel.leadership import Duties
+from reactor.kernel.leadership import Leadership
 from reactor.kernel.turn import Turn
 from reactor.kernel.writer import Writer
 from reactor.model.activity import Activity
 from reactor.model.ids import joined
 from reactor.runtime import pipeline
-from reactor.runtime.pipeline import Setup
-from reactor.runtime.supervisor import Supervised
+from reactor.runtime.pipeline import Resources
+from reactor.runtime.supervisor import TriggerRunner
 from reactor.schedules.reconcile import Declarer, declare_again
 from reactor.store.orphans import clear_orphans
 from reactor.waking.alarms import hurry_alarms
@@ -48,19 +48,19 @@ _POLLED = (
 
 
 class Runtime:
-    def __init__(self, setup: Setup, mode: Mode) -> None:
+    def __init__(self, resources: Resources, mode: Mode) -> None:
         self.mode = mode
         self.waking = mode in ("serving", "once")
-        self._setup = setup
-        self._store = setup.store()
+        self._resources = resources
+        self._store = resources.store()
         self.activity = Activity()
-        self.writer = Writer(self._store, setup.clock, self.activity, setup.journal)
+        self.writer = Writer(self._store, resources.clock, self.activity, resources.journal)
         self.intake = Intake(self.writer, debouncing=mode != "once")
-        self._duties = Duties(self.writer, shared=self._store.shared)
+        self._leadership = Leadership(self.writer, shared=self._store.shared)
         self._jobs = Jobs(self.activity)
-        self.desk = Desk(setup.roster)
+        self.decider = Decider(resources.registry)
         self._stages = pipeline.stages(
-            setup, self.writer, self.intake, self.desk, self._jobs, once=mode == "once"
+            resources, self.writer, self.intake, self.decider, self._jobs, once=mode == "once"
         )
         self._watching = anyio.create_task_group()
         self._watching_for: dict[str, anyio.CancelScope] = {}
@@ -93,16 +93,15 @@ class Runtime:
                 except asyncio.CancelledError as caught:  # asyncio's own passes any shield; it ends the grace
                     cancelled = caught
                     self._draining.cancel()
-        error = None if self._life.cancelled() else self._life.exception()
-        while isinstance(error, BaseExceptionGroup):
-            error = error.exceptions[0]
-        if error := error or cancelled:
-            raise error
+        if not self._life.cancelled() and (error := self._life.exception()):
+            raise first_error(error)
+        if cancelled:
+            raise cancelled
 
     async def _live(self, opened: Callable[[], object], ready: asyncio.Future[None]) -> None:
         await self._store.open(self.writer.node)
         try:
-            with self._setup.clock.following(self.activity):
+            with self._resources.clock.following(self.activity):
                 async with anyio.create_task_group() as writing:
                     writing.start_soon(self.writer.run)
                     async with anyio.create_task_group() as attending:
@@ -115,29 +114,29 @@ class Runtime:
             await self._store.close()
 
     def _hinted(self, stages: Sequence[str] | None) -> None:
-        self._duties.look_again()
+        self._leadership.look_again()
         self.writer.poke(*(name for name in self.writer.stages if name in (stages or _POLLED)))
 
     def _dropped(self) -> None:
-        self._duties.drop_all()
+        self._leadership.drop_all()
         if self.mode != "resting":
             self.writer.post(self._host_again, None)
         if self.waking:
-            self.writer.post(partial(declare_again, self._setup.roster), None)
+            self.writer.post(partial(declare_again, self._resources.registry), None)
 
     async def _host_again(self, turn: Turn, askers: list[None]) -> None:
-        roster = self._setup.roster
+        registry = self._resources.registry
         await pipeline.take_on(
-            list(roster.recipients.values()), list(roster.agents.values()) * self.waking, turn
+            list(registry.recipients.values()), list(registry.agents.values()) * self.waking, turn
         )
 
     async def _work(self, opened: Callable[[], object], ready: asyncio.Future[None]) -> None:
-        roster = self._setup.roster
+        registry = self._resources.registry
         try:
             async with self._watching:
                 await self.writer.call(partial(membership.join, alone=not self._store.shared))
                 opened()
-                await self.admit(list(roster.recipients.values()), list(roster.agents.values()))
+                await self.admit(list(registry.recipients.values()), list(registry.agents.values()))
                 self.writer.poke("rewind", "calendar", "release")
                 ready.set_result(None)
                 await anyio.sleep_forever()
@@ -187,8 +186,8 @@ class Runtime:
             await self.writer.call(partial(pipeline.take_on, people, agents))
             self.writer.stages = self._stages if self.waking else {"outbox": self._stages["outbox"]}
             self.writer.poke(*(stage for stage in self._stages if stage != "rewind"))
-        for channel in self._setup.listening.unheard(self._heard) if self.mode == "serving" else ():
-            self.alongside(partial(self._duties.hold, joined("", channel.name), channel.run))
+        for channel in self._resources.inbound.unheard(self._heard) if self.mode == "serving" else ():
+            self.alongside(partial(self._leadership.hold, joined("", channel.name), channel.run))
 
     async def _strangers(self, agents: Sequence[HostedAgent]) -> list[HostedAgent]:
         """Other processes may be running the agents that a shared store knows, so a look leaves those alone."""
@@ -206,16 +205,16 @@ class Runtime:
                     await triggers.start(self.context(agent, name).supervise)
             task_status.started()
 
-    def context(self, agent: HostedAgent, name: str) -> Supervised:
-        clock, once = self._setup.clock, self.mode != "serving"
-        return Supervised(
+    def context(self, agent: HostedAgent, name: str) -> TriggerRunner:
+        clock, once = self._resources.clock, self.mode != "serving"
+        return TriggerRunner(
             agent,
             name,
             self.intake,
             self.writer,
             clock,
             self.activity,
-            self._duties,
+            self._leadership,
             once=once,
             resting=not self.waking,
             problem=self._problems.get(joined(agent.name, name)),
@@ -227,7 +226,7 @@ class Runtime:
         async def unhost(turn: Turn) -> None:
             turn.tx.run("unhost_agent", node=turn.node, name=agent.name)
             turn.tx.run("undeclare", node=turn.node, name=agent.name, nobody=turn.new_id("r"))
-            turn.then(lambda: self._setup.roster.drop_agent(agent.name))
+            turn.then(lambda: self._resources.registry.drop_agent(agent.name))
 
         if scope := self._watching_for.pop(agent.name, None):
             scope.cancel()

@@ -12,7 +12,7 @@ from reactor.agents.registry import HostedAgent
 from reactor.agents.trigger import Trigger
 from reactor.errors import StoreError, describe
 from reactor.kernel import kv
-from reactor.kernel.leadership import Duties
+from reactor.kernel.leadership import Leadership
 from reactor.kernel.turn import Turn
 from reactor.kernel.writer import Writer
 from reactor.model.activity import Activity
@@ -28,7 +28,7 @@ _FIRST_RESTART, _SLOWEST_RESTART = 1, 300
 log = logging.getLogger("reactor")
 
 
-class Supervised:
+class TriggerRunner:
     """One trigger of one agent. It is also the context that the trigger is given."""
 
     def __init__(
@@ -39,7 +39,7 @@ class Supervised:
         writer: Writer,
         clock: Clock,
         activity: Activity,
-        duties: Duties,
+        leadership: Leadership,
         *,
         once: bool,
         resting: bool,
@@ -51,7 +51,7 @@ class Supervised:
         self.writer, self.clock, self.activity, self.once = writer, clock, activity, once
         self._hosted = hosted
         self._intake = intake
-        self._duties = duties
+        self._leadership = leadership
         self._trigger = hosted.triggers[name]
         self._id = joined(hosted.name, name)
         self.resting = resting
@@ -67,8 +67,8 @@ class Supervised:
             task_status = anyio.TASK_STATUS_IGNORED
 
         if self._trigger.sole and not self.once:
-            await self._duties.hold(self._id, partial(self._keep_running, started), started)
-        elif not self._trigger.sole or await self._duties.is_ours(self._id):
+            await self._leadership.hold(self._id, partial(self._keep_running, started), started)
+        elif not self._trigger.sole or await self._leadership.is_ours(self._id):
             await self._keep_running(started)
         started()
 
@@ -102,7 +102,7 @@ class Supervised:
         self._crashed = True
 
     async def emit(self, *events: Event, remember: Mapping[str, Any] | None = None) -> list[str]:
-        if self._trigger.sole and not await self._duties.is_ours(self._id):
+        if self._trigger.sole and not await self._leadership.is_ours(self._id):
             raise StoreError("another replica has taken this trigger over")
         ids = await self._intake.accept(Arrival(self._hosted, self.name, self._trigger, events, remember))
         if self._crashed:

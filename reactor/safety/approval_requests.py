@@ -34,8 +34,8 @@ def exactly(arguments: str) -> str:
 
 
 class Requests:
-    def __init__(self, desk: decisions.Desk, writer: Writer) -> None:
-        self._desk = desk
+    def __init__(self, decider: decisions.Decider, writer: Writer) -> None:
+        self._decider = decider
         self._writer = writer
 
     async def ask(self, agent: HostedAgent, wake_id: str, tool: str, arguments: dict[str, Any]) -> str:
@@ -65,7 +65,7 @@ class Requests:
             tool,
             arguments,
             turn.now,
-            seen_at + agent.agent.approve_within,
+            seen_at + agent.config.approve_within,
         )
         wake.approval = row.id
         turn.tx.put(row, wake)
@@ -80,7 +80,7 @@ class Requests:
         turn.poke("approvals", row.expires_at)
         notice = decisions.notice(turn, agent, _in_words(agent, row), source=wake.source)
         notice.kind, notice.topic = "approval", row.id
-        await self._desk.consider(turn, [notice])
+        await self._decider.consider(turn, [notice])
         return _WAITS
 
 

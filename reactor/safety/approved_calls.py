@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from functools import partial
 
-from reactor.agents.registry import HostedAgent, Roster
+from reactor.agents.registry import HostedAgent, Registry
 from reactor.attention import decisions
 from reactor.errors import describe
 from reactor.kernel.jobs import Jobs
@@ -13,7 +13,7 @@ from reactor.kernel.writer import Writer
 from reactor.model.protocols import Clock
 from reactor.model.records import LONGEST_TEXT, ActionClass, Guarded
 from reactor.safety import approval_requests
-from reactor.store.rows import SLOT_RANK, ApprovalRow, EventRow, Terms, WakeRow, read_terms, to_json
+from reactor.store.rows import SLOT_RANK, ApprovalRow, EventRow, WakeOptions, WakeRow, to_json
 from reactor.system import user_code
 from reactor.text import clip, storable
 from reactor.tools import permissions
@@ -36,16 +36,16 @@ class _Called:
 class Approvals:
     def __init__(
         self,
-        roster: Roster,
-        desk: decisions.Desk,
+        registry: Registry,
+        decider: decisions.Decider,
         outcomes: Outcomes,
         writer: Writer,
         jobs: Jobs,
         clock: Clock,
         guarded: Guarded,
     ) -> None:
-        self._roster = roster
-        self._desk = desk
+        self._registry = registry
+        self._decider = decider
         self._outcomes = outcomes
         self._writer = writer
         self._jobs = jobs
@@ -60,7 +60,7 @@ class Approvals:
         locked = await turn.tx.fetch(WakeRow, "lock_wakes", ids=[row.wake_id for row in rows])
         wakes = {wake.id: wake for wake in locked}
         for row in rows:
-            agent, wake = self._roster.agents[row.agent], wakes[row.wake_id]
+            agent, wake = self._registry.agents[row.agent], wakes[row.wake_id]
             if row.state == "approved":
                 row.state, row.node = "running", turn.node
                 turn.tx.put(row)
@@ -81,7 +81,7 @@ class Approvals:
             text = f"A request to call {row.tool} expired unanswered. It was about: {about}"
             item = decisions.notice(turn, agent, text, source=wake.source)
             item.kind = "unhandled"
-            await self._desk.consider(turn, [item])
+            await self._decider.consider(turn, [item])
 
     async def _in_doubt(
         self, turn: Turn, agent: HostedAgent, row: ApprovalRow, wake: WakeRow, why: str
@@ -94,16 +94,16 @@ class Approvals:
             f"{agent.name}: the call of {row.tool} that you approved {why}. It may or may not have taken effect, "
             f"and is not run again.\nSee: reactor why {wake.id}"
         )
-        await self._desk.consider(turn, [decisions.notice(turn, agent, text, source=wake.source)])
+        await self._decider.consider(turn, [decisions.notice(turn, agent, text, source=wake.source)])
 
     async def _run(self, agent: HostedAgent, row: ApprovalRow, wake: WakeRow) -> None:
-        terms, failure = read_terms(wake.terms), None
+        terms, failure = wake.options, None
         binding = Binding(
             agent.name, agent.zone, self._writer, ActionClass(terms.action), self._guarded, wake_id=wake.id
         )
-        work = permissions.run_approved(agent.agent.tools, binding, row.tool, json.loads(row.arguments))
+        work = permissions.run_approved(agent.config.tools, binding, row.tool, json.loads(row.arguments))
         try:
-            returned = await user_code.within(terms.timeout or agent.agent.timeout, self._clock, work)
+            returned = await user_code.within(terms.timeout or agent.config.timeout, self._clock, work)
             result = storable(clip(permissions.as_text(returned), LONGEST_TEXT))
         except Exception as error:
             result, failure = describe(error), error
@@ -136,8 +136,8 @@ class Approvals:
 
 
 def _follow_up(turn: Turn, row: ApprovalRow, before: WakeRow, events: list[EventRow], call: _Called) -> None:
-    old = read_terms(before.terms)
-    terms = Terms(old.action, old.urgency, old.max_urgency, old.speak, old.timeout)
+    old = before.options
+    terms = WakeOptions(old.action, old.urgency, old.max_urgency, old.speak, old.timeout)
     wake = WakeRow(
         turn.new_id("w"), before.agent, "approval", to_json(terms), turn.now, turn.now, SLOT_RANK, size=1
     )

@@ -17,8 +17,8 @@ _SEVERAL = "\x1f"
 
 
 class Breaker:
-    def __init__(self, desk: decisions.Desk, slots: Slots) -> None:
-        self._desk = desk
+    def __init__(self, decider: decisions.Decider, slots: Slots) -> None:
+        self._decider = decider
         self._slots = slots
 
     async def after_wakes(self, turn: Turn, endings: Sequence[Ending]) -> None:
@@ -44,7 +44,7 @@ class Breaker:
                 else:
                     _succeeded(turn, agent)
                     _succeeded(turn, source)
-        await self._desk.consider(turn, notices)
+        await self._decider.consider(turn, notices)
 
     async def _failed(
         self, turn: Turn, ending: Ending, agent: SwitchRow, source: SwitchRow
@@ -60,7 +60,7 @@ class Breaker:
         if agent.off_by or tripped.off_by or tripped.failures < FAILURES:
             return []
         await self._trip(turn, ending, tripped, error)
-        if cool_down := ending.agent.agent.cool_down:
+        if cool_down := ending.agent.config.cool_down:
             tripped.retry_at = turn.now + cool_down
             turn.tx.put(tripped)
             turn.poke("breaker", tripped.retry_at)

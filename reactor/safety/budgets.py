@@ -5,7 +5,7 @@ from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from reactor.agents.agent import DEFAULT_RECIPIENT
-from reactor.agents.registry import Roster
+from reactor.agents.registry import Registry
 from reactor.attention import decisions
 from reactor.kernel import kv
 from reactor.kernel.turn import Turn
@@ -22,16 +22,18 @@ _FIGURES = ("wakes", "tokens", "cost")
 
 
 class Budgets:
-    def __init__(self, roster: Roster, desk: decisions.Desk, overall: Budget | None, zone: ZoneInfo) -> None:
-        self._roster = roster
-        self._desk = desk
+    def __init__(
+        self, registry: Registry, decider: decisions.Decider, overall: Budget | None, zone: ZoneInfo
+    ) -> None:
+        self._registry = registry
+        self._decider = decider
         self._overall = overall
         self._zone = zone
 
     async def gate(self, turn: Turn, wakes: Sequence[WakeRow]) -> dict[str, str]:
-        agents = {wake.agent: self._roster.agents[wake.agent] for wake in wakes}
+        agents = {wake.agent: self._registry.agents[wake.agent] for wake in wakes}
         limits = {
-            name: (agent.agent.budget, agent.zone) for name, agent in agents.items() if agent.agent.budget
+            name: (agent.config.budget, agent.zone) for name, agent in agents.items() if agent.config.budget
         }
         if self._overall:
             limits[""] = (self._overall, self._zone)
@@ -101,8 +103,8 @@ class Budgets:
             "Alarms still reach you."
         )
         notice = NudgeRow(turn.new_id("n"), None, "", "", DEFAULT_RECIPIENT, turn.now, text, 4, "notice")
-        await self._desk.consider(
-            turn, [decisions.notice(turn, self._roster.agents[scope], text) if scope else notice]
+        await self._decider.consider(
+            turn, [decisions.notice(turn, self._registry.agents[scope], text) if scope else notice]
         )
 
 

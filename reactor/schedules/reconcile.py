@@ -7,7 +7,7 @@ from datetime import date
 
 import msgspec
 
-from reactor.agents.registry import Roster
+from reactor.agents.registry import Registry
 from reactor.agents.trigger import Context, Trigger
 from reactor.errors import ConfigError
 from reactor.kernel import kv
@@ -89,20 +89,20 @@ async def _reconcile(turn: Turn, declarations: list[Declaration]) -> None:
     _prune(turn, stored.values(), standing)
 
 
-async def declare_again(roster: Roster, turn: Turn, askers: list[None]) -> None:
+async def declare_again(registry: Registry, turn: Turn, askers: list[None]) -> None:
     """For a replica that was taken for dead, whose schedules the others may have paused or pruned."""
-    ours = [each for agent in roster.agents.values() for each in agent.published.values()]
+    ours = [each for agent in registry.agents.values() for each in agent.published.values()]
     await _reconcile(turn, [replace(each, starting=False) for each in ours])
 
 
-async def finish_rollouts(roster: Roster, turn: Turn) -> None:
+async def finish_rollouts(registry: Registry, turn: Turn) -> None:
     """The stage that undoes what only a replica that has gone was declaring."""
     if not (turn.shared and (agents := await rollout.unsettled(turn))):
         return
     stored, standing = await _locked(turn, agents), await rollout.settle(turn, agents)
     declared = {key for key, row in stored.items() if row.owner not in (AD_HOC, AGENT_MADE)}
     for (agent, owner), now in standing.items():
-        if now.agreed and agent in roster.agents and (ours := roster.agents[agent].published.get(owner)):
+        if now.agreed and agent in registry.agents and (ours := registry.agents[agent].published.get(owner)):
             _apply(turn, stored, ours, [name for name in ours.specs if joined(agent, name) in declared])
     _prune(turn, stored.values(), standing)
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from functools import lru_cache
 
-from reactor.agents.registry import Roster
+from reactor.agents.registry import Registry
 from reactor.errors import ReactorError, describe
 from reactor.kernel.turn import Turn
 from reactor.model.ids import joined
 from reactor.schedules import pause
 from reactor.schedules.reconcile import Declarer
 from reactor.schedules.spec import Spec, plan, read_spec, too_late, why_missed
-from reactor.store.rows import SLOT_RANK, EventRow, ScheduleRow, WakeRow, read_terms, to_json
+from reactor.store.rows import SLOT_RANK, EventRow, ScheduleRow, WakeRow, to_json
 from reactor.system import subprocesses, user_code
 from reactor.waking.contracts import Ending
 from reactor.waking.intake import known_events
@@ -41,8 +41,8 @@ def slot_key(slot: float) -> str:
 
 
 class Firing:
-    def __init__(self, roster: Roster) -> None:
-        self._roster = roster
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
 
     async def fire_due(self, turn: Turn) -> float | None:
         """The stage."""
@@ -100,12 +100,12 @@ class Firing:
             wake.agent,
             wake.source,
             wake.slot,
-            reason or too_late(read_terms(wake.terms)),
+            reason or too_late(wake.options),
             wake.id,
         )
 
     async def condition_holds(self, wake: WakeRow) -> bool:
-        terms = read_terms(wake.terms)
+        terms = wake.options
         if terms.only_if:
             return (await subprocesses.run(terms.only_if, cwd=terms.cwd)).code == 0
         declarer = self._declarer(wake.agent, wake.source)
@@ -158,7 +158,7 @@ class Firing:
 
     def _declarer(self, agent: str, name: str) -> Declarer | None:
         """Find the trigger that declares a schedule in code. It has what cannot be stored."""
-        hosted = self._roster.agents.get(agent)
+        hosted = self._registry.agents.get(agent)
         for trigger in hosted.triggers.values() if hosted else ():
             if isinstance(trigger, Declarer) and name in trigger.fixed_names():
                 return trigger

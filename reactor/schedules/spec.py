@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 import msgspec
 
 from reactor import cron, values
-from reactor.store.rows import ScheduleRow, Terms
+from reactor.store.rows import ScheduleRow, WakeOptions
 
 # Owners other than a declaring trigger. No trigger's name can hold the control character.
 AD_HOC, AGENT_MADE = "\x1fad-hoc", "\x1fagent"
@@ -36,7 +36,7 @@ class Spec(msgspec.Struct, frozen=True, omit_defaults=True):
     jitter: float = 0
     untrusted: bool = False
     """An agent wrote it after reading outside text."""
-    terms: Terms = Terms()
+    terms: WakeOptions = WakeOptions()
 
     @property
     def zone(self) -> ZoneInfo:
@@ -94,7 +94,7 @@ def read_spec(stored: str) -> Spec:
     return msgspec.json.decode(stored, type=Spec)
 
 
-def too_late(terms: Terms) -> str:
+def too_late(terms: WakeOptions) -> str:
     return "within_window_elapsed" if terms.follower else "misfire_grace_exceeded"
 
 

@@ -15,12 +15,12 @@ from msgspec.structs import replace
 
 from reactor import Reactor
 from reactor.agents.trigger import Trigger, TriggerOptions
-from reactor.delivery.inbound import Listening
+from reactor.delivery.inbound import Inbound
 from reactor.errors import ConfigError
 from reactor.model.protocols import Timer
 from reactor.sinks.options import Routed, SinkOptions
 from reactor.store import is_url
-from reactor.store.rows import Terms
+from reactor.store.rows import WakeOptions
 from reactor.store.sqlite import SQLiteStore
 from reactor.testing import FakeClock
 from reactor.triggers import Calendar, Heartbeat
@@ -79,7 +79,7 @@ class ScratchStore(SQLiteStore):
 
 
 @dataclass(frozen=True)
-class Stage:
+class Setup:
     """Its engines and sinks are still the workspace's, for the simulation to stand in for."""
 
     root: Path
@@ -123,7 +123,7 @@ class _Builder(Builder):
             return self.build(plain, table.holding(kept | {"name": _name_of(make, table)}))
 
 
-def load_stage(folder: Path | None, *, live: bool) -> Stage:
+def load_setup(folder: Path | None, *, live: bool) -> Setup:
     root, clock, store = root_of(folder), SimulatedClock(), ScratchStore()
     whole = toml_file.read(root / FILE)
     file = whole.holding({key: value for key, value in whole.table().items() if key not in _LEFT_OUT})
@@ -135,31 +135,31 @@ def load_stage(folder: Path | None, *, live: bool) -> Stage:
         app = Reactor(*agents, **options)
     except ConfigError as error:
         raise culprit(file, str(error)).error(str(error)) from None
-    app._setup.store = lambda: store
-    app._setup.listening = Listening(clock, app.press)  # with no sink to listen at
+    app._resources.store = lambda: store
+    app._resources.inbound = Inbound(clock, app.press)  # with no sink to listen at
     _guard(app, root, whole["store"].value)
-    stage = Stage(root, ZoneInfo(options["tz"]), live, app, clock, store, [], [])
-    for hosted in app._roster.agents.values():
-        hosted.agent.tools = ()
-        hosted.agent.judge = hosted.agent.judge if live else None
+    setup = Setup(root, ZoneInfo(options["tz"]), live, app, clock, store, [], [])
+    for hosted in app._registry.agents.values():
+        hosted.config.tools = ()
+        hosted.config.judge = hosted.config.judge if live else None
         for name, trigger in hosted.triggers.items():
-            _disarm(stage, hosted.name, name, trigger)
-    return stage
+            _disarm(setup, hosted.name, name, trigger)
+    return setup
 
 
 def _guard(app: Reactor, root: Path, store: object) -> None:
     """A sandboxed engine sees no more of the real state than it would under `reactor run`."""
-    app._setup.guarded.hidden.clear()
-    app._setup.guarded.hidden.add(root / loader.STATE)
+    app._resources.guarded.hidden.clear()
+    app._resources.guarded.hidden.add(root / loader.STATE)
     if isinstance(store, str) and not is_url(store):
-        app._setup.guarded.hidden.add(root / os.path.expanduser(store))
-    app._setup.guarded.read_only.add(root / FILE)
+        app._resources.guarded.hidden.add(root / os.path.expanduser(store))
+    app._resources.guarded.read_only.add(root / FILE)
 
 
-def _disarm(stage: Stage, agent: str, name: str, trigger: Trigger) -> None:
-    def unconditional(task: str, terms: Terms) -> Terms:
+def _disarm(setup: Setup, agent: str, name: str, trigger: Trigger) -> None:
+    def unconditional(task: str, terms: WakeOptions) -> WakeOptions:
         if terms.checked or terms.context:
-            stage.unchecked.append(f"{agent}/{task}")
+            setup.unchecked.append(f"{agent}/{task}")
         return replace(terms, checked=False, only_if=(), context=(), skip_unchanged=False)
 
     trigger.run = _nothing  # type: ignore[method-assign]
@@ -170,7 +170,7 @@ def _disarm(stage: Stage, agent: str, name: str, trigger: Trigger) -> None:
         trigger._tasks = {task: unconditional(task, terms) for task, terms in trigger._tasks.items()}
     else:
         trigger.prepare = _nothing  # type: ignore[method-assign]
-        stage.unwatched.extend([f"{agent}/{name}"] * (trigger.kind != "subscribe"))
+        setup.unwatched.extend([f"{agent}/{name}"] * (trigger.kind != "subscribe"))
 
 
 async def _nothing(context: object) -> None:

@@ -17,7 +17,7 @@ from reactor.model.protocols import Engine
 from reactor.model.records import JournalLine, Message, Wake
 from reactor.reports.figures import Report
 from reactor.simulation import timeline
-from reactor.simulation.fakes import Stage
+from reactor.simulation.fakes import Setup
 from reactor.simulation.scenario import MOST_STEPS, Happening, Scenario, one_of
 from reactor.simulation.size import count_steps
 from reactor.sinks.options import Routed
@@ -39,7 +39,7 @@ class Simulated:
     end: datetime
     timezone: str
     totals: timeline.Totals
-    timeline: list[timeline.Entry]
+    timeline: list[timeline.TimelineEntry]
     report: Report
     assumed: list[str]
     warnings: list[str]
@@ -59,8 +59,8 @@ class _Sink(Routed):
 
 
 class Simulation:
-    def __init__(self, stage: Stage, scenario: Scenario, *, progress: Callable[[str], object]) -> None:
-        self._stage, self._app, self._clock = stage, stage.app, stage.clock
+    def __init__(self, setup: Setup, scenario: Scenario, *, progress: Callable[[str], object]) -> None:
+        self._setup, self._app, self._clock = setup, setup.app, setup.clock
         self._scenario, self._period = scenario, scenario.period
         self._progress = progress
         self._lines: list[JournalLine] = []
@@ -70,8 +70,8 @@ class Simulation:
         self._clock.jump(timedelta(seconds=self._period.start - self._now()))
         self._stand_in()
         with anyio.CancelScope() as scope, self._reports_aside() as real_path:
-            self._app._setup.journal.counters.append(partial(self._keep, scope))
-            async with self._stage.store.kept():
+            self._app._resources.journal.counters.append(partial(self._keep, scope))
+            async with self._setup.store.kept():
                 await self._check()
                 await self._play()
                 return await self._sum_up(real_path)
@@ -92,24 +92,24 @@ class Simulation:
         return self._scenario.is_down(what, self._now(), *whose)
 
     def _stand_in(self) -> None:
-        for person in self._app._roster.recipients.values():
+        for person in self._app._registry.recipients.values():
             for name, sink in person.sinks.items():
                 person.sinks[name] = _Sink(sink, partial(self._is_down, "sink", person.name, name))
-        for hosted in self._app._roster.agents.values():
-            if hosted.agent.engine is not None:
-                hosted.agent.engine = partial(self._think, hosted.agent.engine)
+        for hosted in self._app._registry.agents.values():
+            if hosted.config.engine is not None:
+                hosted.config.engine = partial(self._think, hosted.config.engine)
 
     @contextmanager
     def _reports_aside(self) -> Iterator[Callable[[str], str]]:
         """A task that only works files its reply. Gives the way from that file to where it would really be."""
-        if not (self._stage.live or self._scenario.replies):
+        if not (self._setup.live or self._scenario.replies):
             yield str
             return
         with tempfile.TemporaryDirectory(prefix="reactor-") as scratch:
             real = {}
-            for number, hosted in enumerate(self._app._roster.agents.values()):
+            for number, hosted in enumerate(self._app._registry.agents.values()):
                 aside = Path(scratch, str(number))
-                real[aside], hosted.agent.reports = hosted.agent.reports or Path(), aside
+                real[aside], hosted.config.reports = hosted.config.reports or Path(), aside
             yield lambda path: str(real[Path(path).parent] / Path(path).name)
 
     async def _think(self, real: Engine, wake: Wake) -> Any:
@@ -122,7 +122,7 @@ class Simulation:
                 if scripted.reply is None:
                     raise EngineError(scripted.failure or "the engine failed")
                 return scripted.reply
-        if not self._stage.live:
+        if not self._setup.live:
             return None
         self._calls += 1
         done = (now - self._period.start) / (self._period.end - self._period.start)
@@ -132,7 +132,7 @@ class Simulation:
 
     async def _check(self) -> None:
         """The tasks are known once the store has been opened. Nothing wakes for that."""
-        agents = self._app._roster.agents
+        agents = self._app._registry.agents
         rows = await self._app._call(
             lambda turn: turn.tx.fetch(ScheduleRow, "lock_schedules_of", agents=list(agents))
         )
@@ -142,7 +142,7 @@ class Simulation:
             known = {task: None for agent, task in tasks if scripted.agent in (None, agent)}
             one_of(scripted.source["task"], "task or trigger", known)
         steps = count_steps(rows, self._scenario)
-        if self._stage.live:
+        if self._setup.live:
             self._progress(f"Calling the real engines. Slots and events to go through: {steps:,}.")
         elif steps > _MANY_STEPS:
             self._progress(
@@ -177,7 +177,7 @@ class Simulation:
         return datetime.fromtimestamp(time, self._period.zone)
 
     async def _emit(self, happening: Happening) -> None:
-        hosted, name, event = self._app._roster.agents[happening.agent], happening.trigger, happening.event
+        hosted, name, event = self._app._registry.agents[happening.agent], happening.trigger, happening.event
         if name is None:
             details = {key: getattr(event, key) for key in ("topic", "urgency", "key", "resolves")}
             await self._app.emit(hosted.name, event.text, **details)
@@ -194,14 +194,14 @@ class Simulation:
                 line.detail["report"] = real_path(line.detail["report"])
         said = list({line.detail["nudge"] for line in lines if line.kind == "nudge_decided"})
         sent = [line.subject for line in lines if line.kind == "message_queued"]
-        zones = {hosted.zone for hosted in self._app._roster.agents.values()}
+        zones = {hosted.zone for hosted in self._app._registry.agents.values()}
         first = min(datetime.fromtimestamp(period.start, zone).date() for zone in zones)
         last = max(self._clock.now().astimezone(zone).date() for zone in zones)
-        async with self._stage.store.transaction() as tx:
+        async with self._setup.store.transaction() as tx:
             nudges = {row.id: row for row in await tx.fetch(NudgeRow, "nudges", ids=said)}
             messages = {row.id: row for row in await tx.fetch(MessageRow, "messages", ids=sent)}
         report = await self._app.report(days=(last - first).days + 1)
-        history = timeline.History(lines, nudges, messages)
+        history = timeline.Recording(lines, nudges, messages)
         unused = [
             each.source.error("no wake used this reply") for each in self._scenario.replies if not each.used
         ]
@@ -212,24 +212,24 @@ class Simulation:
             totals=timeline.totals(history, report),
             timeline=timeline.entries(history, self._scenario),
             report=report,
-            assumed=_assumed(self._stage, self._scenario),
+            assumed=_assumed(self._setup, self._scenario),
             warnings=[*self._scenario.warnings, *map(str, unused)],
         )
 
 
-def _assumed(stage: Stage, scenario: Scenario) -> list[str]:
+def _assumed(setup: Setup, scenario: Scenario) -> list[str]:
     unless = " unless the scenario says otherwise" * bool(scenario.replies or scenario.outages)
     lines = [
         "The store starts empty: nothing is paused, muted or spent, and nobody rates or answers.",
         f"The real engines answer{unless}, without tools and in no simulated time."
-        if stage.live
+        if setup.live
         else f"No engine is called: a wake that would call one is silent{unless}, and costs nothing.",
         f"No sink is called: each takes every message{unless}.",
     ]
-    if stage.unchecked:
-        lines.append(f"Conditions hold, and no context is gathered, for: {', '.join(stage.unchecked)}.")
-    if stage.unwatched:
-        lines.append(f"Only a scenario's events come from: {', '.join(stage.unwatched)}.")
+    if setup.unchecked:
+        lines.append(f"Conditions hold, and no context is gathered, for: {', '.join(setup.unchecked)}.")
+    if setup.unwatched:
+        lines.append(f"Only a scenario's events come from: {', '.join(setup.unwatched)}.")
     if any(scenario.is_down("reactor", each.at) for each in scenario.events):
         lines.append("An event that comes while the reactor is down is sent again when it is back.")
     return [plain(line, 600) for line in lines]

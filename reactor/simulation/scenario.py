@@ -10,7 +10,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from reactor import values
-from reactor.agents.registry import Roster
+from reactor.agents.registry import Registry
 from reactor.errors import ConfigError
 from reactor.model.records import Event, Reply
 from reactor.simulation.scenario_times import MOST_DAYS, Period, start_of
@@ -82,7 +82,7 @@ class Scenario:
 
 
 def read_scenario(
-    path: Path | None, roster: Roster, zone: ZoneInfo, *, start: str | None, days: int | None
+    path: Path | None, registry: Registry, zone: ZoneInfo, *, start: str | None, days: int | None
 ) -> Scenario:
     """`start` and `days` come from the command line, and win over the file's."""
     file = Setting(Path(), "", {}) if path is None else _read(path.expanduser())
@@ -95,7 +95,7 @@ def read_scenario(
         length = values.whole(file.table().get("days", 7), "it", 1, MOST_DAYS)
     first = first if start is None else start_of(start, zone, "--from")
     length = length if days is None else values.whole(days, "--days", 1, MOST_DAYS)
-    reader = _Reader(Scenario(Period.of(zone, first, length)), roster)
+    reader = _Reader(Scenario(Period.of(zone, first, length)), registry)
     for key, read in (("events", reader.event), ("replies", reader.reply), ("outages", reader.outage)):
         for table in file[key].items():
             read(table)
@@ -152,19 +152,19 @@ def _made(table: Setting, kind: type[Event] | type[Reply], keys: dict[str, type]
 
 
 class _Reader:
-    def __init__(self, scenario: Scenario, roster: Roster) -> None:
+    def __init__(self, scenario: Scenario, registry: Registry) -> None:
         self.scenario = scenario
         self._period = scenario.period
-        self._roster = roster
+        self._registry = registry
 
     def event(self, table: Setting) -> None:
         table.refuse_unknown([*_SPAN, *_EVENT, "agent", "trigger", "every", "times"])
         _require(table, "at", '"Tue 07:30"')
         _require(table, "text", '"The door is open"')
-        first, *others = self._roster.agents
+        first, *others = self._registry.agents
         if others:
             _require(table, "agent", f'"{first}"')
-        agent = self._roster.agents[one_of(table["agent"], "agent", self._roster.agents) or first]
+        agent = self._registry.agents[one_of(table["agent"], "agent", self._registry.agents) or first]
         trigger = one_of(table["trigger"], "trigger of events", agent.event_sources)
         event = _made(table, Event, _EVENT)
         times = self._times(table)
@@ -212,7 +212,7 @@ class _Reader:
             down = values.choice(table["down"].value, "it", list(_DOWN))
         for key in table.table().keys() - {*_SPAN, "down", *_DOWN[down]}:
             raise table[key].error(f'does not go with down = "{down}". Remove it.')
-        people = self._roster.recipients
+        people = self._registry.recipients
         recipient = one_of(table["recipient"], "recipient", people)
         sinks = {sink: None for name in people if recipient in (None, name) for sink in people[name].sinks}
         owner, sink = recipient or self._thinker(table["agent"]), one_of(table["sink"], "sink", sinks)
@@ -224,8 +224,8 @@ class _Reader:
             self._warn_outside(table)
 
     def _thinker(self, setting: Setting) -> str | None:
-        name = one_of(setting, "agent", self._roster.agents)
-        if name and self._roster.agents[name].agent.engine is None:
+        name = one_of(setting, "agent", self._registry.agents)
+        if name and self._registry.agents[name].config.engine is None:
             raise setting.error(f"{name!r} has no engine: its events go straight to the policy")
         return name
 

@@ -33,7 +33,7 @@ _REVIEW_LINES = 15
 
 
 @dataclass(frozen=True)
-class History:
+class Recording:
     lines: Sequence[JournalLine]
     nudges: Mapping[str, NudgeRow]
     messages: Mapping[str, MessageRow]
@@ -53,7 +53,7 @@ class Totals:
 
 
 @dataclass(frozen=True)
-class Entry:
+class TimelineEntry:
     at: datetime
     agent: str | None
     kind: str
@@ -61,7 +61,7 @@ class Entry:
     detail: dict[str, Any] = field(default_factory=dict)
 
 
-def totals(history: History, report: Report) -> Totals:
+def totals(history: Recording, report: Report) -> Totals:
     decided = {
         (line.detail["decision"], line.detail["nudge"])
         for line in history.lines
@@ -95,14 +95,14 @@ def totals_in_words(totals: Totals) -> str:
     return ", ".join(parts + [counted(count, thing) for thing, count in more.items() if count]) + "."
 
 
-def entries(history: History, scenario: Scenario) -> list[Entry]:
+def entries(history: Recording, scenario: Scenario) -> list[TimelineEntry]:
     zone = scenario.period.zone
     tasks = {line.subject: line.detail["name"] for line in history.lines if line.kind == "wake_started"}
     told = (_entry(line, history, tasks.get(line.subject), zone) for line in history.lines)
     return sorted([*_outages(scenario), *filter(None, told)], key=lambda entry: entry.at.timestamp())
 
 
-def _outages(scenario: Scenario) -> Iterator[Entry]:
+def _outages(scenario: Scenario) -> Iterator[TimelineEntry]:
     for outage in scenario.outages:
         what = " ".join(
             filter(None, ["the", outage.down, outage.sink, outage.owner and f"of {outage.owner}"])
@@ -113,10 +113,10 @@ def _outages(scenario: Scenario) -> Iterator[Entry]:
         ):
             if time < scenario.period.end:
                 at = datetime.fromtimestamp(time, scenario.period.zone)
-                yield Entry(at, None, kind, f"{what} is {state}", {"down": outage.down})
+                yield TimelineEntry(at, None, kind, f"{what} is {state}", {"down": outage.down})
 
 
-def _entry(line: JournalLine, history: History, task: str | None, zone: ZoneInfo) -> Entry | None:
+def _entry(line: JournalLine, history: Recording, task: str | None, zone: ZoneInfo) -> TimelineEntry | None:
     kind, at = line.kind, line.at.astimezone(zone)
     detail = {key: value for key, value in line.detail.items() if key not in _IDS}
     detail |= {"task": task} if task else {}
@@ -138,7 +138,7 @@ def _entry(line: JournalLine, history: History, task: str | None, zone: ZoneInfo
         text = f"DELIVERED{whom} by {detail['sink']}: {what}"
     else:
         text = f"{task}: " * (kind == "wake_failed") + sentence(line, zone)
-    return Entry(at, line.agent, kind, plain(text, 1000), detail)
+    return TimelineEntry(at, line.agent, kind, plain(text, 1000), detail)
 
 
 def _decision(detail: Mapping[str, Any], at: datetime) -> str:
@@ -147,7 +147,7 @@ def _decision(detail: Mapping[str, Any], at: datetime) -> str:
     return f"{_DECISIONS[detail['decision']].format(words)}{until or ''}: {detail['reason']}"
 
 
-def as_text(timeline: Sequence[Entry]) -> Iterator[str]:
+def as_text(timeline: Sequence[TimelineEntry]) -> Iterator[str]:
     """By day. Within a stretch in which nothing new is decided, what recurs takes one line."""
     width = min(20, max((len(entry.agent or "-") for entry in timeline), default=0))
     for day, of_day in groupby(timeline, lambda entry: entry.at.date()):
@@ -162,9 +162,9 @@ def as_text(timeline: Sequence[Entry]) -> Iterator[str]:
                 yield from (f"{'':{width + 17}}| {plain(line, 160)}" for line in shown)
 
 
-def _runs(day: Sequence[Entry]) -> list[list[Entry]]:
-    runs: list[list[Entry]] = []
-    open_runs: dict[object, list[Entry]] = {}
+def _runs(day: Sequence[TimelineEntry]) -> list[list[TimelineEntry]]:
+    runs: list[list[TimelineEntry]] = []
+    open_runs: dict[object, list[TimelineEntry]] = {}
     for entry in day:
         if (likeness := _likeness(entry)) is None:
             open_runs.clear()
@@ -178,7 +178,7 @@ def _runs(day: Sequence[Entry]) -> list[list[Entry]]:
     return runs
 
 
-def _likeness(entry: Entry) -> object:
+def _likeness(entry: TimelineEntry) -> object:
     """What entries share that may be folded, or None for one that ends a stretch."""
     if entry.detail.get("decision") == "repeat":
         return entry.detail["text"]
@@ -194,7 +194,7 @@ def _likeness(entry: Entry) -> object:
     return None if keys is None else tuple(entry.detail.get(key) for key in keys)
 
 
-def _words(run: Sequence[Entry]) -> str:
+def _words(run: Sequence[TimelineEntry]) -> str:
     if len(run) == 1:
         return run[0].text
     if run[0].kind != "silence":

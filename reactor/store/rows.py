@@ -98,7 +98,7 @@ class EventRow(Row):
         return self.identity and last_name(self.identity)
 
 
-class Terms(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=True):
+class WakeOptions(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=True):
     """What a wake takes from its trigger or schedule. Stored with it, so that it outlives a restart."""
 
     action: int = 0
@@ -159,6 +159,10 @@ class WakeRow(Row):
     outcome: str | None = None
     approval: str | None = None
     """The request that it has made. It then awaits that, however its engine ends."""
+
+    @property
+    def options(self) -> WakeOptions:
+        return read_options(self.terms)
 
     def end(self, state: str, outcome: str, now: float) -> None:
         self.state, self.outcome, self.ended_at = state, outcome, now
@@ -297,5 +301,5 @@ def to_json(value: object) -> str:
 
 
 @lru_cache(256)
-def read_terms(stored: str) -> Terms:
-    return msgspec.json.decode(stored, type=Terms)
+def read_options(stored: str) -> WakeOptions:
+    return msgspec.json.decode(stored, type=WakeOptions)

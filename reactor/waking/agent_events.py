@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from reactor import values
-from reactor.agents.registry import HostedAgent, Roster
+from reactor.agents.registry import HostedAgent, Registry
 from reactor.agents.trigger import Trigger
 from reactor.attention import decisions
 from reactor.errors import ConfigError
@@ -15,7 +15,6 @@ from reactor.kernel.turn import Turn
 from reactor.kernel.writer import Writer
 from reactor.model.ids import joined
 from reactor.model.records import ALARM, Event
-from reactor.store.rows import read_terms
 from reactor.text import one_line, storable
 from reactor.waking import nudges
 from reactor.waking.contracts import Claim
@@ -28,32 +27,32 @@ _DIRECT = Trigger("agent")
 
 
 @dataclass(frozen=True)
-class Post:
-    roster: Roster
+class AgentEvents:
+    registry: Registry
     intake: Intake
     writer: Writer
-    desk: decisions.Desk
+    decider: decisions.Decider
 
 
 class Outgoing:
     """What one wake sends."""
 
-    def __init__(self, post: Post, claim: Claim) -> None:
+    def __init__(self, post: AgentEvents, claim: Claim) -> None:
         self._post, self._claim = post, claim
         self._sent: Counter[str] | None = None
 
     def neighbours(self) -> list[str]:
         """The other agents that work for the same person."""
-        sender, agents = self._claim.agent, self._post.roster.agents.values()
+        sender, agents = self._claim.agent, self._post.registry.agents.values()
         return [each.name for each in agents if each.recipient is sender.recipient and each is not sender]
 
     async def send(self, agent: str, event: Event) -> list[str]:
         return await self._deliver(
-            [(self._post.roster.agent(agent), f"from {self._claim.agent.name}", _DIRECT)], event
+            [(self._post.registry.agent(agent), f"from {self._claim.agent.name}", _DIRECT)], event
         )
 
     async def publish(self, event: Event, among: Sequence[str] | None = None) -> list[str]:
-        agents, topic = self._post.roster.agents, values.label(event.topic or "", "topic")
+        agents, topic = self._post.registry.agents, values.label(event.topic or "", "topic")
         subscribers = [
             (agent, name, trigger)
             for agent in (
@@ -69,7 +68,7 @@ class Outgoing:
         causes, wake = self._claim.events, self._claim.wake
         key = self._key(event)
         event = replace(event, key=event.key or key, untrusted=any(e.untrusted for e in causes))
-        if event.urgency and (allowed := nudges.ceiling(read_terms(wake.terms), causes)) < event.urgency:
+        if event.urgency and (allowed := nudges.ceiling(wake.options, causes)) < event.urgency:
             claimed, event = event.urgency, replace(event, urgency=allowed)
             await self._post.writer.call(lambda turn: self._note_cap(turn, claimed, allowed))
         if (depth := max(cause.depth for cause in causes) + 1) > LONGEST_CHAIN:
@@ -102,7 +101,7 @@ class Outgoing:
         text = storable(event.text)
         turn.note("chain_cut", sender.name, wake.id, to=target.name, text=text[:2000])
         if event.urgency == ALARM:
-            await self._post.desk.consider(
+            await self._post.decider.consider(
                 turn, [decisions.from_outside(turn, target, text, ALARM, event.topic)]
             )
         if await kv.is_news(turn, joined(sender.name, ""), "chain cut", turn.day(sender.zone)):
@@ -110,4 +109,4 @@ class Outgoing:
                 f"A chain of agents waking each other was cut after {LONGEST_CHAIN} steps. {sender.name} was about "
                 f"to tell {target.name}: {one_line(text, 200)}\nSee: reactor why {wake.id}"
             )
-            await self._post.desk.consider(turn, [decisions.notice(turn, sender, told)])
+            await self._post.decider.consider(turn, [decisions.notice(turn, sender, told)])

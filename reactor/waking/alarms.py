@@ -1,7 +1,7 @@
 """An alarm does not depend on a model: if its wake is slow or cannot run, it goes on as it is."""
 
-from reactor.agents.registry import Roster
-from reactor.attention.decisions import Desk
+from reactor.agents.registry import Registry
+from reactor.attention.decisions import Decider
 from reactor.kernel.turn import Turn
 from reactor.store.rows import EVENT_RANK, WakeRow
 from reactor.waking import nudges
@@ -11,9 +11,9 @@ _AT_ONCE = 1000
 
 
 class Alarms:
-    def __init__(self, roster: Roster, desk: Desk) -> None:
-        self._roster = roster
-        self._desk = desk
+    def __init__(self, registry: Registry, decider: Decider) -> None:
+        self._registry = registry
+        self._decider = decider
 
     async def pass_on(self, turn: Turn) -> float | None:
         """The stage, which follows dispatch. The wake still runs, but its reply stays in the journal."""
@@ -24,8 +24,8 @@ class Alarms:
             turn.note("alarm_passed_on", wake.agent, wake.id, reason=reason)
             wake.told, wake.alarm_at, wake.rank = 1, None, EVENT_RANK
         turn.tx.put(*wakes)
-        agents = self._roster.agents
-        await self._desk.consider(
+        agents = self._registry.agents
+        await self._decider.consider(
             turn, [nudges.as_it_is(turn, agents[w.agent], w, events[w.id]) for w in wakes]
         )
         return turn.now if len(wakes) == _AT_ONCE else await turn.tx.value("next_alarm_due", now=turn.now)

@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from operator import attrgetter
 
-from reactor.agents.registry import Roster
+from reactor.agents.registry import Registry
 from reactor.attention.state import read_attention
 from reactor.kernel.turn import Turn
-from reactor.store.rows import EVENT_RANK, RecipientRow, WakeRow, read_terms
+from reactor.store.rows import EVENT_RANK, RecipientRow, WakeRow
 from reactor.waking import nudges
 from reactor.waking.contracts import Claim, Gate
 from reactor.waking.workers import Workers
 
 
 class Dispatcher:
-    def __init__(self, roster: Roster, workers: Workers, gates: Sequence[Gate]) -> None:
-        self._roster = roster
+    def __init__(self, registry: Registry, workers: Workers, gates: Sequence[Gate]) -> None:
+        self._registry = registry
         self._workers = workers
         self._gates = gates
 
@@ -50,7 +50,7 @@ class Dispatcher:
 
     def _hold_back(self, turn: Turn, wake: WakeRow, reason: str) -> None:
         """A slot is missed, since another will come. Events wait, and so does a one-off."""
-        if wake.schedule and wake.started_at is None and not read_terms(wake.terms).once:
+        if wake.schedule and wake.started_at is None and not wake.options.once:
             self._workers.call_off(turn, wake, reason)
             return
         wake.reschedule(None)
@@ -58,7 +58,7 @@ class Dispatcher:
         turn.note("wake_waiting", wake.agent, wake.id, reason=reason)
 
     async def _claim(self, turn: Turn, wakes: list[WakeRow]) -> None:
-        agents = [self._roster.agents[wake.agent] for wake in wakes]
+        agents = [self._registry.agents[wake.agent] for wake in wakes]
         events = await nudges.events_of(turn.tx, [wake for wake in wakes if wake.id not in turn.unwritten])
         people = await turn.tx.fetch(RecipientRow, "recipients", ids=list({a.recipient.name for a in agents}))
         attention = {row.id: read_attention(row.attention) for row in people}

@@ -26,13 +26,13 @@ from reactor.model.records import (
 )
 from reactor.safety.approval_requests import Requests
 from reactor.silence.classify import read_reply, read_report
-from reactor.store.rows import OVERTAKEN, RESOLUTION, EventRow, read_terms
+from reactor.store.rows import OVERTAKEN, RESOLUTION, EventRow
 from reactor.system import user_code
 from reactor.text import clip, storable
 from reactor.tools import permissions
 from reactor.tools.base import Binding
 from reactor.waking import nudges
-from reactor.waking.agent_events import Outgoing, Post
+from reactor.waking.agent_events import AgentEvents, Outgoing
 from reactor.waking.contracts import Claim
 from reactor.waking.nudges import Answer
 from reactor.waking.prompt import write_prompt
@@ -42,7 +42,9 @@ _JUDGE_TIMEOUT = 60
 
 
 class Thinker:
-    def __init__(self, post: Post, requests: Requests, clock: Clock, reports: Path, guarded: Guarded) -> None:
+    def __init__(
+        self, post: AgentEvents, requests: Requests, clock: Clock, reports: Path, guarded: Guarded
+    ) -> None:
         self._requests = requests
         self._guarded = guarded
         self._clock = clock
@@ -50,7 +52,7 @@ class Thinker:
         self._post = post
 
     async def think(self, claim: Claim, usage: Usage, timeout: float) -> Answer:
-        agent = claim.agent.agent
+        agent = claim.agent.config
         if agent.engine is None:
             words = [nudges.own_words(claim.events), *(output.strip() for _, output in claim.context)]
             return Answer(Reading("message", storable("\n".join(words))))
@@ -61,7 +63,7 @@ class Thinker:
         reply = await user_code.within(timeout, self._clock, asking)
         if reply is None:
             return _SILENCE
-        speak = read_terms(claim.wake.terms).speak
+        speak = claim.wake.options.speak
         answer = _read(reply, read_reply if speak == "if_needed" else read_report)
         if speak == "work" and answer.reading.kind != "silent":
             answer = await self._file(agent, wake, answer)
@@ -71,12 +73,12 @@ class Thinker:
 
     async def _with_tools(self, engine: Engine, claim: Claim, wake: Wake) -> object:
         claim.binding = binding = self.binding(claim, wake._sender)
-        async with permissions.allowed(claim.agent.agent.tools, binding) as tools:
+        async with permissions.allowed(claim.agent.config.tools, binding) as tools:
             wake.tools = [permissions.offer(tool, binding) for tool in tools.values()]
             return await user_code.call(engine, wake)
 
     def binding(self, claim: Claim, sender: Sender | None = None) -> Binding:
-        wake, terms = claim.wake, read_terms(claim.wake.terms)
+        wake, terms = claim.wake, claim.wake.options
         return Binding(
             wake.agent,
             claim.agent.zone,
@@ -100,7 +102,7 @@ class Thinker:
             now=self._clock.now().astimezone(zone),
             slot=values.moment(row.slot, zone),
             events=[_event(event, zone) for event in claim.events],
-            action=ActionClass(read_terms(row.terms).action),
+            action=ActionClass(row.options.action),
             usage=usage,
             _write_prompt=partial(write_prompt, claim),
             _guarded=self._guarded,

@@ -185,7 +185,7 @@ def _urgency(arrival: Arrival, event: Event) -> int | None:
 
 def _lane(arrival: Arrival, event: Event) -> str | None:
     """Events of one lane merge. An alarm has none, nor has an event that nothing would read with others."""
-    if _urgency(arrival, event) == ALARM or not (arrival.agent.agent.engine or arrival.trigger.debounce):
+    if _urgency(arrival, event) == ALARM or not (arrival.agent.config.engine or arrival.trigger.debounce):
         return None
     return _group(arrival, _topic(arrival, event))
 

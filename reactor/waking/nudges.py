@@ -11,7 +11,7 @@ from reactor.attention.matters import text_matter, topic_matter
 from reactor.kernel.turn import Turn
 from reactor.model.records import ALARM, LONGEST_TEXT, Reading
 from reactor.store.protocol import Transaction
-from reactor.store.rows import OVERTAKEN, EventRow, NudgeRow, Terms, WakeRow, read_terms
+from reactor.store.rows import OVERTAKEN, EventRow, NudgeRow, WakeOptions, WakeRow
 from reactor.text import clip, storable
 
 _urgency_of = attrgetter("urgency")
@@ -43,7 +43,7 @@ def is_alarm(events: Sequence[EventRow]) -> bool:
 
 
 def given_urgency(wake: WakeRow, events: Sequence[EventRow]) -> int:
-    return max((event.urgency for event in events if event.urgency), default=read_terms(wake.terms).urgency)
+    return max((event.urgency for event in events if event.urgency), default=wake.options.urgency)
 
 
 def own_words(events: Sequence[EventRow]) -> str:
@@ -77,9 +77,9 @@ def from_answer(
         nudge.expires_at = answer.expires_at.timestamp()
     if nudge.resolves == OVERTAKEN:
         nudge.kind, nudge.matter = "overtaken", None
-    elif read_terms(wake.terms).speak == "always":
+    elif wake.options.speak == "always":
         nudge.kind, nudge.matter = "digest", None
-    elif reading.kind == "unsure" and agent.agent.on_unsure == "review":
+    elif reading.kind == "unsure" and agent.config.on_unsure == "review":
         nudge.kind, nudge.matter = "unsure", None
     return nudge
 
@@ -87,12 +87,12 @@ def from_answer(
 def _urgency(turn: Turn, wake: WakeRow, events: Sequence[EventRow], claimed: int | None) -> int:
     if claimed is None or is_alarm(events):
         return given_urgency(wake, events)
-    if claimed > (allowed := ceiling(read_terms(wake.terms), events)):
+    if claimed > (allowed := ceiling(wake.options, events)):
         note_cap(turn, wake, claimed, allowed)
     return min(claimed, allowed)
 
 
-def ceiling(terms: Terms, events: Sequence[EventRow]) -> int:
+def ceiling(terms: WakeOptions, events: Sequence[EventRow]) -> int:
     """The highest urgency that an engine may give after reading these events."""
     if not any(event.untrusted for event in events):
         return ALARM

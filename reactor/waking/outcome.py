@@ -5,12 +5,12 @@ from copy import copy
 from dataclasses import dataclass, field
 from typing import Any
 
-from reactor.agents.registry import HostedAgent, Roster
+from reactor.agents.registry import HostedAgent, Registry
 from reactor.attention import decisions
 from reactor.kernel import kv
 from reactor.kernel.turn import Turn
 from reactor.model.records import ActionClass, Usage
-from reactor.store.rows import NOT_ASKED, RESOLUTION, EventRow, NudgeRow, WakeRow, read_terms
+from reactor.store.rows import NOT_ASKED, RESOLUTION, EventRow, NudgeRow, WakeRow
 from reactor.system import user_code
 from reactor.text import clip, one_line
 from reactor.waking import nudges
@@ -44,9 +44,9 @@ async def still_ours(turn: Turn, claims: Sequence[Claim]) -> list[WakeRow | None
 
 
 class Outcomes:
-    def __init__(self, roster: Roster, desk: decisions.Desk, listeners: Sequence[Listener]) -> None:
-        self._roster = roster
-        self._desk = desk
+    def __init__(self, registry: Registry, decider: decisions.Decider, listeners: Sequence[Listener]) -> None:
+        self._registry = registry
+        self._decider = decider
         self._listeners = listeners
 
     async def record(self, turn: Turn, outcomes: list[Outcome]) -> None:
@@ -73,11 +73,11 @@ class Outcomes:
         wakes = await turn.tx.fetch(WakeRow, "orphaned_wakes", node=turn.node)
         events, results = await nudges.events_of(turn.tx, wakes), _Results()
         for wake in wakes:
-            _cut_off(turn, self._roster.agents[wake.agent], wake, events[wake.id], results)
+            _cut_off(turn, self._registry.agents[wake.agent], wake, events[wake.id], results)
         await self._hand_on(turn, results)
 
     async def _hand_on(self, turn: Turn, results: _Results) -> None:
-        await self._desk.consider(turn, results.nudges)
+        await self._decider.consider(turn, results.nudges)
         await self.ended(turn, results.endings)
 
     async def ended(self, turn: Turn, endings: Sequence[Ending]) -> None:
@@ -164,7 +164,7 @@ def _fail(
     usage: Usage | None,
 ) -> None:
     """One that has acted outside is not tried again, or it would send the same twice."""
-    terms, failures = read_terms(wake.terms), wake.attempt - wake.crashes
+    terms, failures = wake.options, wake.attempt - wake.crashes
     spent = {"usage": usage} if usage else {}
     if _has_asked(wake):
         turn.note("wake_failed", wake.agent, wake.id, error=error, **spent)
@@ -189,9 +189,7 @@ def _cut_off(
         _await_approval(turn, wake)
         return
     wake.crashes += 1
-    may_have_acted = (
-        wake.started_at is not None and read_terms(wake.terms).action >= ActionClass.EXTERNAL_SEND
-    )
+    may_have_acted = wake.started_at is not None and wake.options.action >= ActionClass.EXTERNAL_SEND
     again = not may_have_acted and wake.crashes <= _RUNS_AFTER_A_CRASH
     turn.note("wake_interrupted", wake.agent, wake.id, again=again)
     if again:
@@ -225,7 +223,7 @@ def _give_up(
 def _keep_events(
     turn: Turn, agent: HostedAgent, wake: WakeRow, events: Sequence[EventRow], results: _Results
 ) -> None:
-    if wake.told or (wake.schedule and not read_terms(wake.terms).once):
+    if wake.told or (wake.schedule and not wake.options.once):
         return
     # Events and one-offs are never dropped: an alarm goes on as it is, and the rest waits in the review.
     nudge = nudges.as_it_is(turn, agent, wake, events)

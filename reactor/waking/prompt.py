@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from reactor import values
 from reactor.model.records import Event, Wake
 from reactor.silence.classify import SILENCE
-from reactor.store.rows import read_terms
 from reactor.text import storable
 from reactor.waking.contracts import Claim
 
@@ -43,7 +42,7 @@ def write_prompt(claim: Claim, wake: Wake) -> str:
         "Context": _context(claim),
         "Reported lately": _lately(claim, wake),
         "Attention": _budget(claim, wake),
-        "How to answer": f"{_WHEN_TO_SPEAK[read_terms(claim.wake.terms).speak]}\n\n{_SCALE}",
+        "How to answer": f"{_WHEN_TO_SPEAK[claim.wake.options.speak]}\n\n{_SCALE}",
     }
     opening = (
         f'You are the agent "{wake.agent}". You woke by yourself, and nobody is waiting for an answer.\n'

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 
 from reactor.errors import ReactorError
-from reactor.store.rows import Terms
+from reactor.store.rows import WakeOptions
 from reactor.system import subprocesses
 from reactor.text import one_line, quotable
 from reactor.tools import permissions
@@ -14,7 +14,7 @@ Context = list[tuple[str, str]]
 """What was run, and its output."""
 
 
-async def gather(terms: Terms, toolsets: Sequence[Toolset], binding: Binding) -> Context:
+async def gather(terms: WakeOptions, toolsets: Sequence[Toolset], binding: Binding) -> Context:
     """Each item is a command, or the name of one of the agent's tools. One that fails fails the wake."""
     named = any(isinstance(item, str) for item in terms.context)
     async with permissions.allowed(toolsets if named else (), binding) as tools:

@@ -8,7 +8,7 @@ from reactor.kernel.jobs import Jobs
 from reactor.kernel.turn import Turn
 from reactor.kernel.writer import Writer
 from reactor.model.protocols import Clock
-from reactor.store.rows import WakeRow, read_terms
+from reactor.store.rows import WakeRow
 from reactor.system import user_code
 from reactor.tools import permissions
 from reactor.waking import prompt_context
@@ -41,7 +41,7 @@ class Workers:
         wake = claim.wake
         wake.state, wake.node = "running", turn.node
         wake.attempt += 1
-        if wake.started_at is not None or not read_terms(wake.terms).conditional:
+        if wake.started_at is not None or not wake.options.conditional:
             self._begin(turn, claim, wake)
         if wake.id in turn.unwritten:
             turn.tx.put(turn.unwritten.pop(wake.id))
@@ -50,7 +50,7 @@ class Workers:
                 "claim_wake", wake.id, node=wake.node, attempt=wake.attempt, started_at=wake.started_at
             )
         claim.undisturbed = not (
-            turn.shared or wake.alarm_at or wake.started_at is None or claim.agent.agent.tools
+            turn.shared or wake.alarm_at or wake.started_at is None or claim.agent.config.tools
         )
         turn.then(partial(self._start, claim))
 
@@ -74,8 +74,8 @@ class Workers:
 
     async def _run(self, claim: Claim) -> None:
         permissions.in_a_wake.set(True)
-        outcome, terms = Outcome(claim), read_terms(claim.wake.terms)
-        timeout = terms.timeout or claim.agent.agent.timeout
+        outcome, terms = Outcome(claim), claim.wake.options
+        timeout = terms.timeout or claim.agent.config.timeout
         try:
             if not (terms.conditional or terms.context) or await self._goes_ahead(claim, timeout):
                 outcome.answer = await self._thinker.think(claim, outcome.usage, timeout)
@@ -104,12 +104,12 @@ class Workers:
         return not reason and await self._writer.submit(self._confirm, claim)
 
     async def _reason_to_skip(self, claim: Claim) -> str | None:
-        wake, terms = claim.wake, read_terms(claim.wake.terms)
+        wake, terms = claim.wake, claim.wake.options
         may_skip = wake.started_at is None
         if may_skip and terms.checked and not await self._slots.condition_holds(wake):
             return "condition_false"
         claim.context = await prompt_context.gather(
-            terms, claim.agent.agent.tools, self._thinker.binding(claim)
+            terms, claim.agent.config.tools, self._thinker.binding(claim)
         )
         if terms.skip_unchanged and wake.schedule:
             claim.digest = prompt_context.digest(claim.context)

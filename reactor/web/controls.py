@@ -6,13 +6,13 @@ from typing import Any, Protocol, TypeVar
 from reactor.attention.review import Review
 from reactor.kernel.turn import Turn
 from reactor.model.budget import Budget
-from reactor.runtime.pipeline import Setup
+from reactor.runtime.pipeline import Resources
 
 T = TypeVar("T")
 
 
 class Controls(Protocol):
-    _setup: Setup
+    _resources: Resources
 
     def _budgets(self) -> dict[str, Budget | None]: ...
     async def _call(self, work: Callable[[Turn], Awaitable[T]]) -> T: ...

@@ -27,18 +27,18 @@ class Visit:
     """One request for a page, about one recipient. Each public method is a page, and has a template."""
 
     def __init__(self, app: Controls, query: Mapping[str, str]) -> None:
-        roster = app._setup.roster
-        first = next(iter(roster.agents.values()), None)
+        registry = app._resources.registry
+        first = next(iter(registry.agents.values()), None)
         usual = first.recipient.name if first else DEFAULT_RECIPIENT
         self._app, self._query = app, query
-        self._person = roster.recipient(query.get("recipient") or usual)
-        self._agents = [each for each in roster.agents.values() if each.recipient is self._person]
+        self._person = registry.recipient(query.get("recipient") or usual)
+        self._agents = [each for each in registry.agents.values() if each.recipient is self._person]
         self._names = sorted(each.name for each in self._agents)
-        self._now = app._setup.clock.now().astimezone(self._person.zone)
+        self._now = app._resources.clock.now().astimezone(self._person.zone)
 
     async def frame(self) -> dict[str, Any]:
         """What every page has."""
-        theirs, people = set(self._names), self._app._setup.roster.recipients
+        theirs, people = set(self._names), self._app._resources.registry.recipients
         asked = [each for each in await self._app.approvals() if each.agent in theirs]
         return {
             "now": self._now,
@@ -96,7 +96,7 @@ class Visit:
         page = values.whole(int(number[:9]) if number.isdecimal() else 0, "page", 1, 100_000)
         found = [name for name in self._names if find.casefold() in name.casefold()]
         if one:
-            names, most = [self._app._setup.roster.agent(one).name], _SCHEDULES
+            names, most = [self._app._resources.registry.agent(one).name], _SCHEDULES
         else:
             names, most = found[(page - 1) * _AGENTS : page * _AGENTS], _FEW_SCHEDULES
 

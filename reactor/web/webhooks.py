@@ -7,7 +7,7 @@ from functools import partial
 import anyio
 from aiohttp import web
 
-from reactor.agents.registry import HostedAgent, Roster
+from reactor.agents.registry import HostedAgent, Registry
 from reactor.agents.trigger import Context
 from reactor.errors import BacklogFull, ConfigError, ReactorError, StoreError
 from reactor.model.protocols import Clock
@@ -22,8 +22,8 @@ from reactor.web.responses import answer
 class Hooks:
     """Names are looked up on each request, so agents may come and go. `serving` is None while we are not."""
 
-    def __init__(self, roster: Roster, clock: Clock, serving: Callable[[], Runtime | None]) -> None:
-        self._roster = roster
+    def __init__(self, registry: Registry, clock: Clock, serving: Callable[[], Runtime | None]) -> None:
+        self._registry = registry
         self._serving = serving
         self._bodies = Bodies(clock)
         self._contexts: dict[str, Context] = {}
@@ -55,7 +55,7 @@ class Hooks:
     async def _accept(self, request: web.Request) -> list[str]:
         if not (runtime := self._serving()):
             raise Refused(503, "the reactor is not running; try again later")
-        found = self._roster.hooks.get(request.match_info["name"])
+        found = self._registry.hooks.get(request.match_info["name"])
         if not found or not isinstance(hook := found[0].triggers[found[1]], Webhook):
             raise Refused(404, "there is no hook of that name")
         context = self._context(runtime, hook.name, *found)
@@ -65,8 +65,8 @@ class Hooks:
         """Kept, because it knows which problem was reported last."""
         context = self._contexts.get(hook)
         if not context or context.writer is not runtime.writer or context.siblings is not agent.triggers:
-            if len(self._contexts) > 2 * len(self._roster.hooks):
-                self._contexts = {k: v for k, v in self._contexts.items() if k in self._roster.hooks}
+            if len(self._contexts) > 2 * len(self._registry.hooks):
+                self._contexts = {k: v for k, v in self._contexts.items() if k in self._registry.hooks}
             context = self._contexts[hook] = runtime.context(agent, name)
         return context
 

@@ -69,8 +69,8 @@ class Workspace:
         """
         agents, options = loader.assemble(self._file, Builder(self.root, live=live))
         app = Reactor(*agents, **options | overrides)
-        app._setup.guarded.hidden.add(self.root / loader.STATE)
-        app._setup.guarded.read_only.add(self.root / FILE)
+        app._resources.guarded.hidden.add(self.root / loader.STATE)
+        app._resources.guarded.read_only.add(self.root / FILE)
         return app
 
 

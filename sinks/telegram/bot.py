@@ -46,7 +46,7 @@ class Bot:
             return answer.fields.get("result")
         raise self._refusal(answer)
 
-    def _refusal(self, answer: http.Answer) -> SinkError:
+    def _refusal(self, answer: http.HttpResult) -> SinkError:
         status = http.spell_status(answer.status)
         if answer.fields.get("ok") is not False:
             return SinkError(

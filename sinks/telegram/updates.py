@@ -10,7 +10,7 @@ class User(msgspec.Struct):
     id: int
 
 
-class Chat(msgspec.Struct):
+class TelegramChat(msgspec.Struct):
     id: int
     username: str | None = None
 
@@ -18,7 +18,7 @@ class Chat(msgspec.Struct):
 class Origin(msgspec.Struct):
     """The message under which the button stands."""
 
-    chat: Chat
+    chat: TelegramChat
     message_thread_id: int | None = None
     date: int | None = None
 

@@ -8,7 +8,7 @@ import pytest
 
 from reactor.errors import ConfigError
 from reactor.simulation import timeline
-from reactor.simulation.fakes import load_stage
+from reactor.simulation.fakes import load_setup
 from reactor.simulation.run import Simulation
 from reactor.simulation.scenario import read_scenario
 
@@ -21,9 +21,9 @@ HOURLY = 'triggers = [{ type = "every", name = "look", text = "Look", interval =
 @pytest.fixture
 def read(cli):
     def read(scenario, *, start=MONDAY, days=1):
-        stage = load_stage(cli.root, live=False)
+        setup = load_setup(cli.root, live=False)
         path = cli.write("scenario.toml", scenario)
-        return stage, read_scenario(path, stage.app._roster, stage.zone, start=start, days=days)
+        return setup, read_scenario(path, setup.app._registry, setup.zone, start=start, days=days)
 
     return read
 

@@ -80,7 +80,7 @@ async def test_a_workspace_declares_a_sandboxed_command(tmp_path, clock, inbox, 
     async def think(wake):
         seen.append(await wake.tools[0]("milk"))
 
-    app._roster.agents["home"].agent.engine = think
+    app._registry.agents["home"].config.engine = think
     async with app:
         await app.emit("home", "Go")
         await app.idle()

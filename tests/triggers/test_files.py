@@ -13,7 +13,7 @@ import pytest
 from reactor import Agent
 from reactor.errors import BacklogFull, ConfigError, StoreError
 from reactor.kernel.clock import SystemClock
-from reactor.runtime.supervisor import Supervised
+from reactor.runtime.supervisor import TriggerRunner
 from reactor.triggers.files import notifications, pacing
 from reactor.triggers.files.scan import survey
 from reactor.triggers.files.selection import select
@@ -58,13 +58,13 @@ def folder(tmp_path, reactor, clock):
 
 @pytest.fixture
 def problems(monkeypatch):
-    said, report = [], Supervised.report
+    said, report = [], TriggerRunner.report
 
     async def noting(self, problem):
         said.append(problem)
         await report(self, problem)
 
-    monkeypatch.setattr(Supervised, "report", noting)
+    monkeypatch.setattr(TriggerRunner, "report", noting)
     return said
 
 
@@ -128,14 +128,14 @@ async def test_every_file_of_a_tree_copied_or_moved_in_is_announced(folder, tmp_
 
 
 async def test_a_flood_is_announced_exactly_once_though_the_store_refuses_some_batches(folder, monkeypatch):
-    faults, emit = [None, BacklogFull("full"), None, StoreError("the disk is full")], Supervised.emit
+    faults, emit = [None, BacklogFull("full"), None, StoreError("the disk is full")], TriggerRunner.emit
 
     async def failing(self, *events, **options):
         if events and faults and (fault := faults.pop(0)):
             raise fault
         return await emit(self, *events, **options)
 
-    monkeypatch.setattr(Supervised, "emit", failing)
+    monkeypatch.setattr(TriggerRunner, "emit", failing)
     async with folder.watched():
         folder.write(*map(str, range(1600)))
         assert await folder.news() == sorted(f"added {n}" for n in range(1600))

@@ -5,7 +5,7 @@ import pytest
 
 from reactor import Agent, Policy
 from reactor.errors import ConfigError
-from reactor.runtime.supervisor import Supervised
+from reactor.runtime.supervisor import TriggerRunner
 from reactor.triggers.threshold.trigger import Threshold
 from reactor.workspace import registry
 from reactor.workspace.workspace import Workspace
@@ -109,8 +109,8 @@ async def test_a_slow_probe_times_out_and_does_not_delay_the_start(reactor, cloc
 
 
 async def test_only_a_change_of_state_is_written(reactor, clock, monkeypatch):
-    writes, emit = [], Supervised.emit
-    monkeypatch.setattr(Supervised, "emit", lambda *a, **k: writes.append(k) or emit(*a, **k))
+    writes, emit = [], TriggerRunner.emit
+    monkeypatch.setattr(TriggerRunner, "emit", lambda *a, **k: writes.append(k) or emit(*a, **k))
     async with reactor(home(1, 2, 3, 95, 96, 97)):
         await clock.advance(20 * MINUTE)
     assert len(writes) == 1

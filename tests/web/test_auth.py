@@ -49,7 +49,7 @@ async def test_the_token_is_private_lasts_and_shows_nowhere(served, tmp_path, ca
     async with served(home()) as (app, client):
         secret, (cookie, header) = token(tmp_path), await log_in(app)
         assert (tmp_path / "dashboard-token").stat().st_mode & 0o777 == 0o600
-        assert tmp_path / "dashboard-token" in app._setup.guarded.hidden
+        assert tmp_path / "dashboard-token" in app._resources.guarded.hidden
         assert cookie["httponly"] and cookie["samesite"] == "Lax"
         seen = [await (await client.get(path)).text() for path in PAGES]
         assert not any(secret in text for text in (*seen, header, await app.login_link(), caplog.text))

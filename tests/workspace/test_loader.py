@@ -271,11 +271,11 @@ def test_the_manual_has_every_type_and_key_and_its_example_loads(load):
 )
 def test_an_agent_has_five_hundred_wakes_a_day_unless_the_file_says_otherwise(cli, line, budget):
     cli.configure(line)
-    assert Workspace.load(cli.root).reactor()._roster.agent("home").agent.budget == budget
+    assert Workspace.load(cli.root).reactor()._registry.agent("home").config.budget == budget
 
 
 @pytest.mark.parametrize("key", ['topic = "house"', 'topic_env = "A_TOPIC"'])
 def test_an_address_may_stand_in_the_file_or_in_the_environment(cli, key, monkeypatch):
     monkeypatch.setenv("A_TOPIC", "house")
     cli.write("reactor.toml", f'sinks = [{{ type = "ntfy", base_url = "http://127.0.0.1:1", {key} }}]')
-    assert list(Workspace.load(cli.root).reactor()._roster.recipient("default").sinks) == ["ntfy"]
+    assert list(Workspace.load(cli.root).reactor()._registry.recipient("default").sinks) == ["ntfy"]

@@ -15,7 +15,7 @@ from reactor.agents.trigger import refuse_unknown
 from reactor.errors import ConfigError
 from reactor.model.records import LONGEST_TEXT, ActionClass, Speak, action_class
 from reactor.schedules.spec import Spec
-from reactor.store.rows import Terms
+from reactor.store.rows import WakeOptions
 from reactor.system import subprocesses
 from reactor.text import storable
 from reactor.values import Duration, Location
@@ -129,11 +129,11 @@ def _spec(text: str, options: EntryOptions, timing: dict[str, Any]) -> Spec:
 
 
 @cache
-def _usual_terms(kind: str) -> Terms:
+def _usual_terms(kind: str) -> WakeOptions:
     return terms_of({}, kind)
 
 
-def terms_of(options: TaskOptions, kind: str) -> Terms:
+def terms_of(options: TaskOptions, kind: str) -> WakeOptions:
     retry, only_if, timeout = options.get("retry") or 1, options.get("only_if"), options.get("timeout")
     retry = retry if isinstance(retry, Retry) else Retry(attempts=retry)
     attempts = values.whole(retry.attempts, "retry's attempts")
@@ -141,7 +141,7 @@ def terms_of(options: TaskOptions, kind: str) -> Terms:
     speak, cwd = options.get("speak", "if_needed"), options.get("cwd")
     context = _context(options)
     values.choice(speak, "speak", get_args(Speak))
-    return Terms(
+    return WakeOptions(
         action=int(action_class(options.get("action", ActionClass.READ))),
         urgency=values.urgency(options.get("urgency", 3)),
         speak=speak,

@@ -15,7 +15,7 @@ _SCOPE, _MOUNTS = "/scope", "/mounts"
 _BATCH = 500
 
 
-class Ledger:
+class KnownFiles:
     def __init__(self, context: Context, root: Path, memory: dict[str, Any]) -> None:
         self._context, self._root = context, root
         self._scope: list[Any] = memory.pop(_SCOPE, [None])

@@ -11,7 +11,7 @@ from reactor.agents.trigger import Context, Trigger, TriggerOptions
 from reactor.errors import BacklogFull, ConfigError, StoreError, describe
 from reactor.system import user_code
 from reactor.triggers.files import settling
-from reactor.triggers.files.known_files import Ledger
+from reactor.triggers.files.known_files import KnownFiles
 from reactor.triggers.files.notifications import Listener
 from reactor.triggers.files.pacing import Pause, longest_rest, shortest_rest
 from reactor.triggers.files.scan import Survey, survey
@@ -73,13 +73,13 @@ class Files(Trigger):
 
     async def _open(self, context: Context) -> "_Watch":
         root = Path(os.path.abspath(self.path))
-        return _Watch(self, context, root, Ledger(context, root, await context.recall()))
+        return _Watch(self, context, root, KnownFiles(context, root, await context.recall()))
 
 
 class _Watch:
     """One agent's watch on the folder."""
 
-    def __init__(self, files: Files, context: Context, root: Path, ledger: Ledger) -> None:
+    def __init__(self, files: Files, context: Context, root: Path, ledger: KnownFiles) -> None:
         self._files, self._context, self._root, self._ledger = files, context, root, ledger
         self._pending: settling.Pending = {}
         self._due_at = math.inf

@@ -13,7 +13,7 @@ from reactor.errors import ConfigError
 from reactor.model.records import LONGEST_TEXT, ActionClass
 from reactor.schedules.reconcile import Declarer, declare
 from reactor.schedules.spec import Spec
-from reactor.store.rows import Terms
+from reactor.store.rows import WakeOptions
 from reactor.system import user_code
 from reactor.text import clip, storable, suggest
 from reactor.triggers.calendar.entries import TaskOptions, terms_of
@@ -132,7 +132,7 @@ class Heartbeat(Declarer):
         return Spec("every", text, tz, seconds=task.seconds or self._beat, terms=terms)
 
 
-def _task_terms(name: str, usual: TaskOptions, options: TaskOptions) -> Terms:
+def _task_terms(name: str, usual: TaskOptions, options: TaskOptions) -> WakeOptions:
     try:
         refuse_unknown(options, TaskOptions)
         if callable(options.get("only_if")):
