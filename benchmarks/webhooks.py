@@ -44,7 +44,7 @@ async def bare(store: Path, size: int) -> Figures:
     application = web.Application()
     application.router.add_post(load.PATH, handle)
     runner = web.AppRunner(application, access_log=None)
-    await runner.resources()
+    await runner.setup()
     try:
         await web.TCPSite(runner, "127.0.0.1", 0).start()
         figures = await _loaded(runner.addresses[0][1], size)

@@ -5,7 +5,7 @@ import pytest
 
 from reactor import Agent, At, Calendar, Cron, Policy, Recipient, SinkError
 from reactor.agents.trigger import Trigger
-from reactor.reports.agents import Figures
+from reactor.reports.agents import Tally
 from reactor.reports.status_text import notes, table
 from reactor.safety.switches import switch_id
 from reactor.store.rows import SwitchRow
@@ -39,12 +39,12 @@ async def test_it_counts_today_and_keeps_the_last_wake_over_midnight(reactor, cl
     async with reactor(Agent("home", brain, triggers=[hourly()])) as app:
         await clock.advance(3 * HOUR)
         status = await app.status()
-    assert status.agents[0].today == Figures(wakes=3, silences=1, unsure=1, messages=1)
+    assert status.agents[0].today == Tally(wakes=3, silences=1, unsure=1, messages=1)
     assert table(status)[0][3:] == ["15:00 unsure", "16:00 (check)", "3 wakes, 1 message, 1 silent, 1 unsure"]
     assert notes(status) == ["Review queue: 1 item"]
     clock.jump(DAY)
     [home] = (await app.status()).agents
-    assert (home.today, home.week.wakes, home.last_wake.at) == (Figures(), 3, at("15:00"))
+    assert (home.today, home.week.wakes, home.last_wake.at) == (Tally(), 3, at("15:00"))
 
 
 async def test_today_is_the_recipients_day(reactor, clock):
