@@ -7,7 +7,7 @@ from typing import Any, Literal, Protocol
 from reactor import values
 from reactor.agents.trigger import Trigger
 from reactor.errors import ConfigError
-from reactor.model.budget import Budget
+from reactor.model.budget import Budget, limits_of
 from reactor.model.policy import Policy
 from reactor.model.protocols import Engine, Judge, Sink
 from reactor.model.records import Event
@@ -59,7 +59,7 @@ class Agent:
         self.timeout = values.seconds(timeout, "timeout", positive=True)
         if budget is not None and not isinstance(budget, Budget):
             raise ConfigError(f"budget must be a Budget, such as Budget(wakes_per_day=500), not {budget!r}")
-        for figure, period, _ in budget._limits() if budget else ():
+        for figure, period, _ in limits_of(budget or Budget()):
             if fix := getattr(engine, "_unmeasured", {}).get(figure):
                 raise ConfigError(f"budget: {figure}_per_{period} could never be reached. {fix}")
         self.budget = budget

@@ -6,21 +6,22 @@ from reactor.agents.registry import HostedAgent, HostedRecipient
 from reactor.kernel.turn import Turn
 from reactor.model.ids import joined
 from reactor.store.orphans import clear_orphans
+from reactor.store.query_names import Q
 from reactor.store.rows import AgentRow, TriggerRow
 
 
 async def join(turn: Turn, *, alone: bool) -> None:
-    turn.tx.run("add_node", node=turn.node)
+    turn.tx.run(Q.ADD_NODE, node=turn.node)
     if alone:  # we hold the store's lock, so every other node is dead
-        turn.tx.run("drop_other_nodes", node=turn.node)
+        turn.tx.run(Q.DROP_OTHER_NODES, node=turn.node)
         clear_orphans(turn.tx)
 
 
 async def introduce_recipients(turn: Turn, people: Sequence[HostedRecipient]) -> None:
     for person in sorted(people, key=lambda person: person.name):
-        turn.tx.run("add_recipient", id=person.name)
+        turn.tx.run(Q.ADD_RECIPIENT, id=person.name)
         for sink in person.sinks:
-            turn.tx.run("add_outlet", id=joined(person.name, sink), recipient=person.name, sink=sink)
+            turn.tx.run(Q.ADD_OUTLET, id=joined(person.name, sink), recipient=person.name, sink=sink)
 
 
 async def introduce_agents(turn: Turn, agents: Sequence[HostedAgent], *, starting: bool) -> dict[str, str]:
@@ -31,9 +32,9 @@ async def introduce_agents(turn: Turn, agents: Sequence[HostedAgent], *, startin
         for name, trigger in agent.triggers.items():
             row = TriggerRow(joined(agent.name, name), agent.name, name, trigger.kind)
             current[row.id] = row
-    for row in await turn.tx.fetch(TriggerRow, "triggers_of", agents=[agent.name for agent in agents]):
+    for row in await turn.tx.fetch(TriggerRow, Q.TRIGGERS_OF, agents=[agent.name for agent in agents]):
         if row.id not in current:
-            turn.tx.run("drop_trigger", id=row.id)
+            turn.tx.run(Q.DROP_TRIGGER, id=row.id)
         elif not starting:
             current[row.id].problem = row.problem
     turn.tx.put(*(AgentRow(agent.name, agent.recipient.name, agent.zone.key) for agent in agents))
@@ -44,7 +45,7 @@ async def introduce_agents(turn: Turn, agents: Sequence[HostedAgent], *, startin
 def host(turn: Turn, people: Sequence[HostedRecipient], agents: Sequence[HostedAgent]) -> None:
     """From here on the stages work for them."""
     for person in people:
-        turn.tx.run("host_recipient", node=turn.node, name=person.name)
-        turn.tx.run("decide_again", id=person.name, now=turn.now)  # the policy may have changed
+        turn.tx.run(Q.HOST_RECIPIENT, node=turn.node, name=person.name)
+        turn.tx.run(Q.DECIDE_AGAIN, id=person.name, now=turn.now)  # the policy may have changed
     for agent in agents:
-        turn.tx.run("host_agent", node=turn.node, name=agent.name)
+        turn.tx.run(Q.HOST_AGENT, node=turn.node, name=agent.name)

@@ -11,7 +11,8 @@ from reactor.kernel.writer import Writer
 from reactor.model.activity import Activity
 from reactor.model.protocols import Clock
 from reactor.model.records import ActionClass, Event, action_class
-from reactor.store.rows import WakeOptions, to_json
+from reactor.store.rows import to_json
+from reactor.store.wake import WakeOptions
 from reactor.text import suggest
 from reactor.values import Duration
 

@@ -8,9 +8,12 @@ from reactor.attention.matters import text_matter, topic_matter
 from reactor.attention.recipient_queue import RecipientQueue
 from reactor.attention.rules import NOTICES, Decision
 from reactor.attention.state import read_attention
+from reactor.kernel.journal_kinds import JournalKind
 from reactor.kernel.turn import Turn
 from reactor.model.ids import joined, last_name
-from reactor.store.rows import MessageRow, NudgeRow, RecipientRow, to_json
+from reactor.model.stage import Stage
+from reactor.store.query_names import Q
+from reactor.store.rows import Kind, MessageRow, NudgeRow, RecipientRow, to_json
 
 SINK_FAILED = "sink failed"
 """With a sink's name, the source of a notice that must go by another."""
@@ -28,16 +31,16 @@ class Decider:
             return {}
         names = list({nudge.recipient for nudge in nudges})
         return await self._settle(
-            turn, await turn.tx.fetch(RecipientRow, "lock_recipients", ids=names), nudges
+            turn, await turn.tx.fetch(RecipientRow, Q.LOCK_RECIPIENTS, ids=names), nudges
         )
 
     async def release(self, turn: Turn) -> float | None:
         """The stage that decides again what is held."""
         due = await turn.tx.fetch(
-            RecipientRow, "releasing_recipients", now=turn.now, node=turn.node, most=_AT_ONCE
+            RecipientRow, Q.RELEASING_RECIPIENTS, now=turn.now, node=turn.node, most=_AT_ONCE
         )
         await self._settle(turn, due, [])
-        return turn.now if len(due) == _AT_ONCE else await turn.tx.value("next_release", now=turn.now)
+        return turn.now if len(due) == _AT_ONCE else await turn.tx.value(Q.NEXT_RELEASE, now=turn.now)
 
     async def _settle(
         self, turn: Turn, rows: list[RecipientRow], nudges: Sequence[NudgeRow]
@@ -54,7 +57,7 @@ class Decider:
             for group in _with_notices_merged(queue.messages):
                 _send(turn, self._registry.recipients[row.id], group)
             if row.release_at is not None:
-                turn.poke("release", row.release_at)
+                turn.poke(Stage.RELEASE, row.release_at)
         return {nudge.id: decision for queue in queues.values() for nudge, decision in queue.decisions}
 
     async def _open(
@@ -67,19 +70,34 @@ class Decider:
                 read_attention(row.attention), person.policy, person.zone, row.release_at
             )
         releasing = [row.id for row in rows if row.release_at is not None and row.release_at <= turn.now]
-        held = await turn.tx.fetch(NudgeRow, "held_nudges", recipients=releasing)
+        held = await turn.tx.fetch(NudgeRow, Q.HELD_NUDGES, recipients=releasing)
         matters = list({nudge.matter for nudge in (*new, *held) if nudge.matter})
-        related = await turn.tx.fetch(NudgeRow, "nudges_about", matters=matters)
+        related = await turn.tx.fetch(NudgeRow, Q.NUDGES_ABOUT, matters=matters)
         for nudge in {nudge.id: nudge for nudge in (*related, *held)}.values():
             queues[nudge.recipient].recall([nudge])
         return queues
 
 
 def notice(turn: Turn, agent: HostedAgent, text: str, *, source: str = "") -> NudgeRow:
-    """Word from the reactor itself. It waits for quiet hours to end, but for no other lever."""
-    nudge = NudgeRow(turn.new_id("n"), None, agent.name, source, agent.recipient.name, turn.now, text, 4)
-    nudge.kind, nudge.quiet = "notice", agent.quiet_hours
+    """Make a notice about an agent, for its recipient."""
+    nudge = general_notice(turn, agent.recipient.name, text, source=source)
+    nudge.agent, nudge.quiet = agent.name, agent.quiet_hours
     return nudge
+
+
+def general_notice(turn: Turn, recipient: str, text: str, *, source: str = "") -> NudgeRow:
+    """Make a notice: word from the reactor itself. It waits for quiet hours to end, but for no other lever."""
+    return NudgeRow(
+        id=turn.new_id("n"),
+        wake_id=None,
+        agent="",
+        source=source,
+        recipient=recipient,
+        at=turn.now,
+        text=text,
+        urgency=4,
+        kind=Kind.NOTICE,
+    )
 
 
 def from_outside(turn: Turn, agent: HostedAgent, text: str, urgency: int, topic: str | None) -> NudgeRow:
@@ -92,13 +110,13 @@ def from_outside(turn: Turn, agent: HostedAgent, text: str, urgency: int, topic:
 
 
 def resolve(turn: Turn, recipient: str, topic: str) -> None:
-    turn.tx.run("resolve_matter", matter=topic_matter(recipient, topic))
+    turn.tx.run(Q.RESOLVE_MATTER, matter=topic_matter(recipient, topic))
 
 
 def _write_journal(turn: Turn, queue: RecipientQueue) -> None:
     for nudge, decision in queue.decisions:
         turn.note(
-            "nudge_decided",
+            JournalKind.NUDGE_DECIDED,
             nudge.agent,
             nudge.wake_id or nudge.id,
             nudge=nudge.id,
@@ -109,13 +127,17 @@ def _write_journal(turn: Turn, queue: RecipientQueue) -> None:
             until=decision.until,
         )
     for older, newer in queue.updates:
-        turn.note("nudge_updated", older.agent, older.wake_id or older.id, nudge=older.id, by=newer.id)
+        turn.note(
+            JournalKind.NUDGE_UPDATED, older.agent, older.wake_id or older.id, nudge=older.id, by=newer.id
+        )
 
 
 def _with_notices_merged(messages: list[list[NudgeRow]]) -> list[list[NudgeRow]]:
     """Word of a failed sink stays apart, since it must go by another."""
     notices = [
-        n for [n, *_] in messages if n.kind == "notice" and not n.source.startswith(joined(SINK_FAILED, ""))
+        n
+        for [n, *_] in messages
+        if n.kind == Kind.NOTICE and not n.source.startswith(joined(SINK_FAILED, ""))
     ]
     return [group for group in messages if group[0] not in notices] + [notices] * bool(notices)
 
@@ -131,6 +153,6 @@ def _send(turn: Turn, person: HostedRecipient, nudges: list[NudgeRow]) -> None:
         nudge.message_id = message.id
     if message.kind not in NOTICES:
         for agent in filter(None, agents):
-            turn.count(agent, person.zone, "messages")
+            turn.tallies.add(agent, person.zone, "messages")
     failed = last_name(first.source) if first.source.startswith(joined(SINK_FAILED, "")) else None
     routing.enqueue(turn, person, message, without=failed)

@@ -9,10 +9,15 @@ from reactor.attention.rules import Decision, decide
 from reactor.attention.state import Attention
 from reactor.model.policy import Policy
 from reactor.model.records import ALARM
-from reactor.store.rows import RESOLUTION, NudgeRow
+from reactor.store.rows import RESOLUTION, Kind, NudgeRow, NudgeState
 
 _SINCE = "\nSince then: "
-_STATES = {"send": "sent", "hold": "held", "review": "review", "repeat": "repeat"}
+_STATES = {
+    "send": NudgeState.SENT,
+    "hold": NudgeState.HELD,
+    "review": NudgeState.REVIEW,
+    "repeat": NudgeState.REPEAT,
+}
 
 
 @dataclass
@@ -36,7 +41,7 @@ class RecipientQueue:
 
     def recall(self, nudges: Iterable[NudgeRow]) -> None:
         for nudge in nudges:
-            if nudge.state == "held":
+            if nudge.state == NudgeState.HELD:
                 self.held[nudge.id] = nudge
             if nudge.matter:
                 self._index(nudge, nudge.matter)
@@ -47,8 +52,8 @@ class RecipientQueue:
         if self.release_at is not None and self.release_at <= now:
             candidates, self.release_at = [*self.held.values(), *candidates], None
         going = [nudge for nudge in candidates if self._decide(nudge, now)]
-        self.messages += [[nudge] for nudge in going if nudge.kind != "nudge"]
-        if merged := sorted((n for n in going if n.kind == "nudge"), key=lambda nudge: -nudge.urgency):
+        self.messages += [[nudge] for nudge in going if nudge.kind != Kind.NUDGE]
+        if merged := sorted((n for n in going if n.kind == Kind.NUDGE), key=lambda nudge: -nudge.urgency):
             self.messages.append(merged)
             self.state.count_message(now, self.zone, alarm=merged[0].urgency == ALARM)
 
@@ -56,7 +61,7 @@ class RecipientQueue:
         if older := self.waiting.pop(nudge.matter or "", None):
             self._replace(older, nudge)
         self.release(now, nudge)
-        if nudge.kind == "nudge" and nudge.state != "repeat":
+        if nudge.kind == Kind.NUDGE and nudge.state != "repeat":
             self.state.remember(nudge)
             if nudge.urgency == ALARM:
                 self.state.count_alarm(now)
@@ -71,18 +76,22 @@ class RecipientQueue:
                 nudge.expires_at = older.expires_at
             nudge.urgency = max(nudge.urgency, older.urgency)
             nudge.rule = older.rule if older.rule == "alarm_storm" else nudge.rule
-        older.state, older.matter, older.rule = "updated", None, "same_text" if same else "newer_text"
+        older.state, older.matter, older.rule = (
+            NudgeState.UPDATED,
+            None,
+            "same_text" if same else "newer_text",
+        )
         self.changed.append(older)
         self.updates.append((older, nudge))
 
     def _decide(self, nudge: NudgeRow, now: float) -> bool:
-        last = self.sent.get(nudge.matter or "") if nudge.state == "new" else None
+        last = self.sent.get(nudge.matter or "") if nudge.state == NudgeState.NEW else None
         decision = decide(nudge, last, self.state, self.policy, self.zone, now)
         if decision.until is not None:
             self.release_at = min(self.release_at or decision.until, decision.until)
-        if (nudge.state, nudge.rule) != ("held", decision.rule):
+        if (nudge.state, nudge.rule) != (NudgeState.HELD, decision.rule):
             self._record(nudge, decision, now)
-            if last and nudge.state == "repeat" and gist(last.text) == gist(nudge.text):
+            if last and nudge.state == NudgeState.REPEAT and gist(last.text) == gist(nudge.text):
                 nudge.rule = "same_text"
         return decision.action == "send"
 
@@ -90,14 +99,14 @@ class RecipientQueue:
         nudge.state, nudge.rule, nudge.decided_at = _STATES[decision.action], decision.rule, now
         self.held.pop(nudge.id, None)
         self.waiting.pop(nudge.matter or "", None)
-        if nudge.state == "repeat":
+        if nudge.state == NudgeState.REPEAT:
             nudge.matter = None
         self.recall([nudge])
         self.changed.append(nudge)
         self.decisions.append((nudge, decision))
 
     def _index(self, nudge: NudgeRow, matter: str) -> None:
-        index = self.sent if nudge.state == "sent" else self.waiting
+        index = self.sent if nudge.state == NudgeState.SENT else self.waiting
         if (older := index.get(matter)) and older is not nudge:
             older.matter = None
             self.changed.append(older)

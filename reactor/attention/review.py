@@ -12,7 +12,8 @@ from reactor.attention.matters import gist
 from reactor.attention.state import read_attention
 from reactor.kernel.turn import Turn
 from reactor.model.policy import quiet_hours_for
-from reactor.store.rows import MessageRow, NudgeRow, RecipientRow
+from reactor.store.query_names import Q
+from reactor.store.rows import Kind, MessageRow, NudgeRow, NudgeState, RecipientRow
 from reactor.text import one_line
 
 URGENCY = 2
@@ -124,13 +125,13 @@ async def read_review(
 ) -> tuple[Review, list[NudgeRow]]:
     """Items stay in the queue until a receipt; `on_its_way` includes those whose review has none yet."""
     nudges = await turn.tx.fetch(
-        NudgeRow, "review_queue", recipient=person.name, all=int(on_its_way), most=_MOST_READ
+        NudgeRow, Q.REVIEW_QUEUE, recipient=person.name, all=int(on_its_way), most=_MOST_READ
     )
     now, figures = datetime.fromtimestamp(turn.now, person.zone), ""
     if nudges:
-        turn.write_figures()
+        turn.tallies.write()
         since = (now - timedelta(days=6)).date().isoformat()
-        [week] = await turn.tx.rows("figures_of_recipient", recipient=person.name, since=since)
+        [week] = await turn.tx.rows(Q.FIGURES_OF_RECIPIENT, recipient=person.name, since=since)
         figures = "This week: wakes {}, silences {}, messages {}, failures {}.".format(*week)
     return compose(nudges, figures, now)
 
@@ -142,10 +143,10 @@ async def send_review(turn: Turn, person: HostedRecipient) -> str | None:
         for nudge in (
             covered if len(covered) == _MOST_READ else ()
         ):  # or a flood of repeats would hide all behind it
-            nudge.state = "reviewed"
+            nudge.state = NudgeState.REVIEWED
             turn.tx.put(nudge)
         return None
-    message = MessageRow(turn.new_id("m"), person.name, "", "review", turn.now, review.text, URGENCY)
+    message = MessageRow(turn.new_id("m"), person.name, "", Kind.REVIEW, turn.now, review.text, URGENCY)
     for nudge in covered:
         nudge.review_id, nudge.matter = message.id, None
     turn.tx.put(*covered)
@@ -165,7 +166,7 @@ def plan_reviews(turn: Turn, people: Sequence[HostedRecipient]) -> None:
     """A stored time stands unless the schedule or zone has changed, so that a review that is late still goes."""
     for person in people:
         plan = f"{person.policy.review} {person.zone.key}"
-        turn.tx.run("plan_review", id=person.name, plan=plan, at=next_review(person, turn.now))
+        turn.tx.run(Q.PLAN_REVIEW, id=person.name, plan=plan, at=next_review(person, turn.now))
 
 
 class Reviews:
@@ -175,9 +176,9 @@ class Reviews:
     async def send_due(self, turn: Turn) -> float | None:
         """The stage."""
         rows = await turn.tx.fetch(
-            RecipientRow, "reviewing_recipients", now=turn.now, node=turn.node, most=_AT_ONCE
+            RecipientRow, Q.REVIEWING_RECIPIENTS, now=turn.now, node=turn.node, most=_AT_ONCE
         )
-        waiting = {name for (name,) in await turn.tx.rows("with_review_items", ids=[row.id for row in rows])}
+        waiting = {name for (name,) in await turn.tx.rows(Q.WITH_REVIEW_ITEMS, ids=[row.id for row in rows])}
         for row in rows:
             person = self._registry.recipients[row.id]
             postponed = _postponed(row, person, turn.now)
@@ -185,7 +186,7 @@ class Reviews:
                 await send_review(turn, person)
             row.review_at = postponed or next_review(person, turn.now)
         turn.tx.put(*rows)
-        return turn.now if len(rows) == _AT_ONCE else await turn.tx.value("next_review", now=turn.now)
+        return turn.now if len(rows) == _AT_ONCE else await turn.tx.value(Q.NEXT_REVIEW, now=turn.now)
 
 
 def _postponed(row: RecipientRow, person: HostedRecipient, now: float) -> float | None:

@@ -5,10 +5,13 @@ from collections.abc import Mapping
 from reactor import values
 from reactor.agents.registry import HostedRecipient
 from reactor.errors import ConfigError
+from reactor.kernel.journal_kinds import JournalKind
 from reactor.kernel.turn import Turn
 from reactor.model.ids import joined
 from reactor.model.protocols import Sink
 from reactor.model.records import ALARM
+from reactor.model.stage import Stage
+from reactor.store.query_names import Q
 from reactor.store.rows import DeliveryRow, MessageRow
 
 
@@ -61,7 +64,9 @@ def replaced_by(person: HostedRecipient, name: str) -> list[str]:
 def enqueue(turn: Turn, person: HostedRecipient, message: MessageRow, *, without: str | None = None) -> None:
     turn.tx.put(message)
     sinks = first_choice(person, message.urgency, without=without)
-    turn.note("message_queued", message.agent or None, message.id, recipient=person.name, sinks=sinks)
+    turn.note(
+        JournalKind.MESSAGE_QUEUED, message.agent or None, message.id, recipient=person.name, sinks=sinks
+    )
     for sink in sinks:
         deliver_by(turn, message, sink)
 
@@ -69,6 +74,6 @@ def enqueue(turn: Turn, person: HostedRecipient, message: MessageRow, *, without
 def deliver_by(turn: Turn, message: MessageRow, sink: str) -> DeliveryRow:
     outlet, rank = joined(message.recipient, sink), int(message.urgency < ALARM)
     turn.tx.put(delivery := DeliveryRow(turn.new_id("d"), message.id, outlet, rank, turn.now))
-    turn.tx.run("rouse_outlet", id=outlet, rank=rank, now=turn.now)
-    turn.poke("outbox")
+    turn.tx.run(Q.ROUSE_OUTLET, id=outlet, rank=rank, now=turn.now)
+    turn.poke(Stage.OUTBOX)
     return delivery

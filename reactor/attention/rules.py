@@ -8,19 +8,19 @@ from zoneinfo import ZoneInfo
 from reactor.attention.state import ALARMS_BEFORE_MERGING, Attention
 from reactor.model.policy import Policy, quiet_hours_for
 from reactor.model.records import ALARM
-from reactor.store.rows import RESOLUTION, NudgeRow
+from reactor.store.rows import RESOLUTION, Kind, NudgeRow
 from reactor.values import roughly, spell_duration
 
-NOTICES = ("notice", "approval")
+NOTICES = (Kind.NOTICE, Kind.APPROVAL)
 
 _ALARM_REPEAT = 3600
 _STORM_WINDOW = 600
 _STORM_GAP = 300
 
 _FOR_REVIEW = {
-    "unsure": "it is unclear whether the agent meant to stay silent",
-    "unhandled": "the agent failed to handle this",
-    "overtaken": "the matter was raised again before this could be told",
+    Kind.UNSURE: "it is unclear whether the agent meant to stay silent",
+    Kind.UNHANDLED: "the agent failed to handle this",
+    Kind.OVERTAKEN: "the matter was raised again before this could be told",
 }
 
 
@@ -36,7 +36,7 @@ def decide(
     nudge: NudgeRow, last_sent: NudgeRow | None, state: Attention, policy: Policy, zone: ZoneInfo, now: float
 ) -> Decision:
     """`last_sent` is the last nudge on the same matter that went out."""
-    if nudge.kind == "digest":
+    if nudge.kind == Kind.DIGEST:
         return Decision("send", "always", "this task always reports")
     if nudge.kind in NOTICES:
         return (

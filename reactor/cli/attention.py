@@ -18,7 +18,8 @@ from reactor.errors import NotFound
 from reactor.model.ids import last_name
 from reactor.reports.lookup import identify
 from reactor.store.protocol import Transaction
-from reactor.store.rows import DeliveryRow
+from reactor.store.query_names import Q
+from reactor.store.rows import DeliveryRow, DeliveryState
 from reactor.text import counted, plain
 from reactor.workspace.workspace import Workspace, has_store, read_store
 
@@ -85,8 +86,8 @@ def retry(
 
     async def stuck(tx: Transaction) -> tuple[str | None, list[DeliveryRow]]:
         message = None if id is None else await identify(tx, id)
-        rows = await tx.fetch(DeliveryRow, "open_deliveries", recipient=recipient)
-        rows += await tx.fetch(DeliveryRow, "failed_deliveries", recipient=recipient)
+        rows = await tx.fetch(DeliveryRow, Q.OPEN_DELIVERIES, recipient=recipient)
+        rows += await tx.fetch(DeliveryRow, Q.FAILED_DELIVERIES, recipient=recipient)
         return message, [row for row in rows if message in (None, row.message_id)]
 
     message, before = anyio.run(read_store, workspace, stuck) if has_store(workspace) else (None, [])
@@ -110,7 +111,7 @@ def _fates(
     deadline = time.monotonic() + _RECEIPTS_WITHIN * running
     while True:
         rows = anyio.run(
-            read_store, workspace, lambda tx: tx.fetch(DeliveryRow, "deliveries_of", messages=messages)
+            read_store, workspace, lambda tx: tx.fetch(DeliveryRow, Q.DELIVERIES_OF, messages=messages)
         )
         fates = [_fate(row, attempts.get(row.id, 0)) for row in rows if not attempts or row.id in attempts]
         waiting, refusing = (
@@ -122,8 +123,8 @@ def _fates(
 
 
 def _fate(row: DeliveryRow, attempts_before: int) -> dict[str, Any]:
-    state = row.state
-    if state == "pending":
+    state = str(row.state)
+    if state == DeliveryState.PENDING:
         state = "refused" if row.attempts > attempts_before else "waiting"
     error = row.error if state in ("failed", "refused") else None
     return {"message": row.message_id, "sink": last_name(row.outlet), "state": state, "error": error}

@@ -14,11 +14,13 @@ from reactor import values
 from reactor.cli.common import JsonOption, WorkspaceOption, emit_json, print_table, say, warn
 from reactor.commands.wire import jsonable
 from reactor.errors import NotFound, StoreBusy
+from reactor.kernel.journal_kinds import JournalKind
 from reactor.reports.log import Page, last_lines, lines_after
-from reactor.reports.narrate import KINDS, narrate
+from reactor.reports.narrate import narrate
 from reactor.store import is_url
 from reactor.store.holder import holder_of, replicas
 from reactor.store.protocol import Transaction
+from reactor.store.query_names import Q
 from reactor.store.rows import AgentRow
 from reactor.text import suggest
 from reactor.workspace.workspace import Workspace, has_store, read_store
@@ -70,8 +72,9 @@ def log(
     async def show() -> None:
         if agent is not None:
             await _check_agent(workspace, values.label(agent, "--agent"))
-        for kind in set(kinds) - KINDS:  # no error, since a host may write kinds of its own
-            warn(f"{kind!r} is not a known kind of line.{suggest(kind, KINDS)}")
+        known = [str(kind) for kind in JournalKind]
+        for kind in set(kinds).difference(known):  # no error, since a host may write kinds of its own
+            warn(f"{kind!r} is not a known kind of line.{suggest(kind, known)}")
         async for page in _pages(workspace, count, agent, kinds, follow):
             for line in page.lines:
                 if as_json:
@@ -113,7 +116,7 @@ async def _status(workspace: Workspace) -> "Status":
     async def read(tx: Transaction) -> "Status":
         names = set(workspace.agents)
         if holder_of(workspace.store):  # it may be running agents that the file does not name
-            names.update(row[0] for row in await tx.rows("hosted_now"))
+            names.update(row[0] for row in await tx.rows(Q.HOSTED_NOW))
         return await read_status(tx, datetime.now(workspace.zone), list(names), app._budgets())
 
     if has_store(workspace) and not is_url(workspace.store):
@@ -128,7 +131,7 @@ async def _status(workspace: Workspace) -> "Status":
 async def _check_agent(workspace: Workspace, name: str) -> None:
     known = list(workspace.agents)
     if name not in known and has_store(workspace):
-        known += [row.id for row in await read_store(workspace, lambda tx: tx.fetch(AgentRow, "all_agents"))]
+        known += [row.id for row in await read_store(workspace, lambda tx: tx.fetch(AgentRow, Q.ALL_AGENTS))]
     if name not in known:
         raise NotFound(f"there is no agent {name!r}.{suggest(name, known[:200])}")
 

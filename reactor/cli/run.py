@@ -17,6 +17,7 @@ from reactor import Reactor, TickReport, values
 from reactor.cli.common import JsonOption, WorkspaceOption, emit_json, say
 from reactor.errors import ConfigError, ReactorError, StoreError
 from reactor.kernel.journal import Subscription
+from reactor.store.query_names import Q
 from reactor.store.rows import ScheduleRow
 
 if TYPE_CHECKING:
@@ -86,7 +87,7 @@ async def _tell_next_slot(app: Reactor, zone: ZoneInfo) -> None:
     """So that a quiet start does not look like a dead one."""
     with suppress(StoreError):
         for row in await app._call(
-            lambda turn: turn.tx.fetch(ScheduleRow, "due_schedules", now=math.inf, node=turn.node, most=1)
+            lambda turn: turn.tx.fetch(ScheduleRow, Q.DUE_SCHEDULES, now=math.inf, node=turn.node, most=1)
         ):
             _tell(f"Next slot: {row.name}, {values.moment(row.due_at, zone):%a %d %b %H:%M}.")
 

@@ -12,8 +12,11 @@ from reactor.attention.state import Attention, read_attention
 from reactor.commands.lifecycle import Lifecycle
 from reactor.delivery import receipts
 from reactor.errors import ConfigError, NotFound
+from reactor.kernel.journal_kinds import JournalKind
 from reactor.kernel.turn import Turn
-from reactor.store.rows import NudgeRow, RecipientRow, to_json
+from reactor.model.stage import Stage
+from reactor.store.query_names import Q
+from reactor.store.rows import NudgeRow, NudgeState, RecipientRow, to_json
 from reactor.values import Duration
 
 _MOST_MUTED = 500
@@ -30,7 +33,7 @@ class Attending(Lifecycle):
         person = self._registry.recipient(recipient)
 
         async def send(turn: Turn) -> str | None:
-            await turn.tx.rows("lock_recipients", ids=[person.name])
+            await turn.tx.fetch(RecipientRow, Q.LOCK_RECIPIENTS, ids=[person.name])
             return await review.send_review(turn, person)
 
         return await self._call(send, "sending")
@@ -44,7 +47,7 @@ class Attending(Lifecycle):
         """Hold all but alarms for so long. Returns the end; a duration of 0 ends a snooze."""
         until = self._resources.clock.now().timestamp() + values.seconds(duration, "a snooze")
         await self._adjust(
-            recipient, lambda state: setattr(state, "snoozed_until", until), "snoozed", until=until
+            recipient, lambda state: setattr(state, "snoozed_until", until), JournalKind.SNOOZED, until=until
         )
         return datetime.fromtimestamp(until, self._registry.recipient(recipient).zone)
 
@@ -62,7 +65,7 @@ class Attending(Lifecycle):
             if len(state.muted) > _MOST_MUTED:
                 raise ConfigError(f"at most {_MOST_MUTED} topics can be muted; unmute one first")
 
-        await self._adjust(recipient, mute, "topic_muted", topic=topic, until=until)
+        await self._adjust(recipient, mute, JournalKind.TOPIC_MUTED, topic=topic, until=until)
 
     async def unmute(self, topic: str, *, recipient: str = DEFAULT_RECIPIENT) -> None:
         key = values.label(topic, "topic").casefold()
@@ -74,7 +77,7 @@ class Attending(Lifecycle):
                 )
             del state.muted[key]
 
-        await self._adjust(recipient, unmute, "topic_unmuted", topic=topic)
+        await self._adjust(recipient, unmute, JournalKind.TOPIC_UNMUTED, topic=topic)
 
     async def resolve(self, matter: str, *, recipient: str = DEFAULT_RECIPIENT) -> int:
         """End a matter, named by its topic or by a nudge's or message's id. Returns how many nudges that was.
@@ -84,32 +87,32 @@ class Attending(Lifecycle):
         person, matter = self._registry.recipient(recipient), values.label(matter, "topic")
 
         async def resolve(turn: Turn) -> int:
-            await turn.tx.rows("lock_recipients", ids=[person.name])
+            await turn.tx.fetch(RecipientRow, Q.LOCK_RECIPIENTS, ids=[person.name])
             low, high = matters_of(person.name)
-            nudges = await turn.tx.fetch(NudgeRow, "nudges_in_play", low=low, high=high, name=matter)
+            nudges = await turn.tx.fetch(NudgeRow, Q.NUDGES_IN_PLAY, low=low, high=high, name=matter)
             for nudge in nudges:
                 nudge.matter = None
-                if nudge.state == "held":
-                    nudge.state, nudge.rule = "review", "resolved"
-                turn.note("matter_resolved", nudge.agent, nudge.wake_id or nudge.id, nudge=nudge.id)
+                if nudge.state == NudgeState.HELD:
+                    nudge.state, nudge.rule = NudgeState.REVIEW, "resolved"
+                turn.note(JournalKind.MATTER_RESOLVED, nudge.agent, nudge.wake_id or nudge.id, nudge=nudge.id)
             turn.tx.put(*nudges)
             return len(nudges)
 
         return await self._call(resolve)
 
     async def _adjust(
-        self, recipient: str, change: Callable[[Attention], None], kind: str, **detail: object
+        self, recipient: str, change: Callable[[Attention], None], kind: JournalKind, **detail: object
     ) -> None:
         name = self._registry.recipient(recipient).name
 
         async def adjust(turn: Turn) -> None:
-            [row] = await turn.tx.fetch(RecipientRow, "lock_recipients", ids=[name])
+            [row] = await turn.tx.fetch(RecipientRow, Q.LOCK_RECIPIENTS, ids=[name])
             change(state := read_attention(row.attention))
             row.attention, row.release_at = to_json(state), row.release_at and turn.now
             turn.tx.put(row)
             turn.note(kind, None, None, recipient=name, **detail)
-            turn.poke("release")
-            turn.tx.run("rouse_resting_outlets", recipient=name, now=turn.now)
-            turn.poke("outbox")
+            turn.poke(Stage.RELEASE)
+            turn.tx.run(Q.ROUSE_RESTING_OUTLETS, recipient=name, now=turn.now)
+            turn.poke(Stage.OUTBOX)
 
         await self._call(adjust)

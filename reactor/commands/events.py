@@ -57,9 +57,9 @@ class Events(Lifecycle):
         )
         arrival = Arrival(self._registry.agent(agent), "emit", _emitting(action_class(action)), [event])
         if self._runtime:  # the usual case, without the cost of a session
-            return (await self._runtime.intake.accept(arrival))[0]
+            return (await self._runtime.pipeline.accept(arrival))[0]
         async with self._session() as runtime:
-            return (await runtime.intake.accept(arrival))[0]
+            return (await runtime.pipeline.accept(arrival))[0]
 
     async def notify(self, agent: str, text: str, *, urgency: int = 3, topic: str | None = None) -> Notified:
         """Give the policy a nudge in an agent's name, with no wake. The topic is a label: the text decides repeats."""
@@ -75,7 +75,7 @@ class Events(Lifecycle):
 
         async def consider(turn: Turn) -> Notified:
             nudge = decisions.from_outside(turn, hosted, storable(text), urgency, topic)
-            decision = (await runtime.decider.consider(turn, [nudge]))[nudge.id]
+            decision = (await runtime.pipeline.decider.consider(turn, [nudge]))[nudge.id]
             return Notified(
                 nudge.id, decision.action, decision.reason, values.moment(decision.until, hosted.zone)
             )

@@ -16,7 +16,8 @@ from reactor.errors import ConfigError, NotFound
 from reactor.kernel.turn import Turn
 from reactor.learning import ratings
 from reactor.learning.ratings import Rated
-from reactor.store.rows import MessageRow, NudgeRow
+from reactor.store.query_names import Q
+from reactor.store.rows import ApprovalState, MessageRow, NudgeRow
 from reactor.text import clip, one_line
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ class Learning(Attending, Safety):
         person, most = self._registry.recipient(recipient), values.whole(limit, "limit", 1, 10_000)
 
         async def unrated(turn: Turn) -> list[Rated]:
-            nudges = await turn.tx.fetch(NudgeRow, "unrated_nudges", recipient=person.name, most=most)
+            nudges = await turn.tx.fetch(NudgeRow, Q.UNRATED_NUDGES, recipient=person.name, most=most)
             return await ratings.shown(turn, person, nudges)
 
         return await self._call(unrated)
@@ -94,7 +95,7 @@ class Learning(Attending, Safety):
         if (pressed := buttons.read_press(data)) is None:
             return _UNKNOWN_BUTTON
         action, id = pressed
-        for message in await self._call(lambda turn: turn.tx.fetch(MessageRow, "messages", ids=[id])):
+        for message in await self._call(lambda turn: turn.tx.fetch(MessageRow, Q.MESSAGES, ids=[id])):
             if message.recipient == person.name and buttons.BUTTONS[action].suits(
                 message.kind, message.topic
             ):
@@ -110,8 +111,8 @@ async def _identify(turn: Turn, person: HostedRecipient, given: str) -> str:
 
     if given != "last":
         id = await identify(turn.tx, str(given))
-        return str(await turn.tx.value("wake_of_event", id=id)) if id[0] == "e" else id
-    if last := await turn.tx.value("last_message_to_rate", recipient=person.name):
+        return str(await turn.tx.value(Q.WAKE_OF_EVENT, id=id)) if id[0] == "e" else id
+    if last := await turn.tx.value(Q.LAST_MESSAGE_TO_RATE, recipient=person.name):
         return str(last)
     raise NotFound("no message has been sent yet")
 
@@ -130,7 +131,7 @@ async def _press_mute(app: Learning, message: MessageRow) -> str:
     return f'Muted "{one_line(topic, 40)}": it goes to the weekly review. Alarms still pass.'
 
 
-async def _press_answer(state: str, app: Learning, message: MessageRow) -> str:
+async def _press_answer(state: ApprovalState, app: Learning, message: MessageRow) -> str:
     """A request's message has the request's id as its topic."""
     return f"{state.capitalize()}: {(await app._answer(message.topic or '', state)).tool}."
 
@@ -140,6 +141,6 @@ _PRESSES: dict[str, Callable[[Learning, MessageRow], Awaitable[str]]] = {
     **{verdict: partial(_press_verdict, verdict) for verdict in ratings.VERDICTS},
     "snooze": _press_snooze,
     "mute": _press_mute,
-    "approve": partial(_press_answer, "approved"),
-    "reject": partial(_press_answer, "rejected"),
+    "approve": partial(_press_answer, ApprovalState.APPROVED),
+    "reject": partial(_press_answer, ApprovalState.REJECTED),
 }

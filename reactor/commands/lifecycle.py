@@ -24,12 +24,13 @@ from reactor.delivery.inbound import Inbound
 from reactor.errors import ConfigError, ReactorError
 from reactor.kernel.clock import SystemClock
 from reactor.kernel.journal import Subscription
+from reactor.kernel.journal_kinds import JournalKind
 from reactor.kernel.turn import Turn
 from reactor.model.budget import Budget
 from reactor.model.policy import Policy
 from reactor.model.protocols import Clock, Sink
 from reactor.runtime import health
-from reactor.runtime.pipeline import Resources
+from reactor.runtime.resources import Resources
 from reactor.runtime.retention import check_retention
 from reactor.runtime.run import Mode, Runtime
 from reactor.sinks import Console
@@ -142,7 +143,7 @@ class Lifecycle(ABC):
         def count(rows: Sequence[JournalRow]) -> None:
             for row in rows:
                 seen[row.kind] += 1
-                if row.kind == "wake_completed":
+                if row.kind == JournalKind.WAKE_COMPLETED:
                     seen[msgspec.json.decode(row.detail)["outcome"]] += 1
 
         self._resources.journal.counters.append(count)
@@ -154,13 +155,13 @@ class Lifecycle(ABC):
         if self._dead_man:
             await self._dead_man.ping()
         return TickReport(
-            fired=seen["schedule_fired"],
-            missed=seen["schedule_missed"],
-            completed=seen["wake_completed"],
+            fired=seen[JournalKind.SCHEDULE_FIRED],
+            missed=seen[JournalKind.SCHEDULE_MISSED],
+            completed=seen[JournalKind.WAKE_COMPLETED],
             silences=seen["silent"],
-            failed=seen["wake_failed"],
-            delivered=seen["message_delivered"],
-            undelivered=seen["delivery_failed"],
+            failed=seen[JournalKind.WAKE_FAILED],
+            delivered=seen[JournalKind.MESSAGE_DELIVERED],
+            undelivered=seen[JournalKind.DELIVERY_FAILED],
         )
 
     async def idle(self) -> None:

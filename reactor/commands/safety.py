@@ -13,7 +13,8 @@ from reactor.model.ids import joined
 from reactor.safety import approval_requests
 from reactor.safety.switches import switch_id, switch_off, switch_on
 from reactor.schedules import pause
-from reactor.store.rows import ApprovalRow, ScheduleRow, SwitchRow
+from reactor.store.query_names import Q
+from reactor.store.rows import ApprovalRow, ApprovalState, ScheduleRow, SwitchRow
 from reactor.text import suggest
 from reactor.tools import permissions
 
@@ -39,19 +40,19 @@ class Safety(Lifecycle):
     async def approvals(self, *, agent: str | None = None) -> list[Approval]:
         """The calls that wait for a person."""
         agents = self._names(agent)
-        rows = await self._call(lambda turn: turn.tx.fetch(ApprovalRow, "pending_approvals", agents=agents))
+        rows = await self._call(lambda turn: turn.tx.fetch(ApprovalRow, Q.PENDING_APPROVALS, agents=agents))
         return [
             self._approval(row) for row in rows if row.expires_at > self._resources.clock.now().timestamp()
         ]
 
     async def approve(self, id: str) -> Approval:
         """Run that one call, once. A follow-up wake gets its result."""
-        return await self._answer(id, "approved")
+        return await self._answer(id, ApprovalState.APPROVED)
 
     async def reject(self, id: str) -> Approval:
-        return await self._answer(id, "rejected")
+        return await self._answer(id, ApprovalState.REJECTED)
 
-    async def _answer(self, id: str, state: str) -> Approval:
+    async def _answer(self, id: str, state: ApprovalState) -> Approval:
         refuse_agents("answer a request")
         agents, id = self._names(None), values.label(id, "a request's id")
         return self._approval(
@@ -66,7 +67,7 @@ class Safety(Lifecycle):
             wake_id=row.wake_id,
             tool=row.tool,
             arguments=json.loads(row.arguments),
-            state=row.state,
+            state=str(row.state),
             at=datetime.fromtimestamp(row.at, zone),
             expires_at=datetime.fromtimestamp(row.expires_at, zone),
         )
@@ -112,8 +113,8 @@ class Safety(Lifecycle):
         else:
             source, agents = values.label(name, "a name"), self._names(agent)
             ids = [joined(each, source) for each in agents]
-            schedules = await turn.tx.fetch(ScheduleRow, "lock_schedules", ids=ids)
-            switches = await turn.tx.fetch(SwitchRow, "lock_switches", ids=ids)
+            schedules = await turn.tx.fetch(ScheduleRow, Q.LOCK_SCHEDULES, ids=ids)
+            switches = await turn.tx.fetch(SwitchRow, Q.LOCK_SWITCHES, ids=ids)
             owners = {row.agent for row in schedules} | {row.agent for row in switches}
             owners |= {each for each in agents if source in self._registry.agents[each].event_sources}
             if len(owners) > 1:
@@ -125,17 +126,17 @@ class Safety(Lifecycle):
                     f"there is no agent, schedule or event trigger {source!r}.{suggest(source, agents[:200])}"
                 )
             owner, schedule = owners.pop(), next(iter(schedules), None)
-        stored = await turn.tx.fetch(SwitchRow, "lock_switches", ids=[switch_id(owner, source)])
+        stored = await turn.tx.fetch(SwitchRow, Q.LOCK_SWITCHES, ids=[switch_id(owner, source)])
         return stored[0] if stored else SwitchRow(switch_id(owner, source), owner, source), schedule
 
 
 async def _undo_breaker(turn: Turn, agents: list[str]) -> None:
     switches = [
-        row for row in await turn.tx.fetch(SwitchRow, "switches_of", agents=agents) if row.off_by != "person"
+        row for row in await turn.tx.fetch(SwitchRow, Q.SWITCHES_OF, agents=agents) if row.off_by != "person"
     ]
     for switch in switches:
         switch_on(turn, switch)
-    for row in await turn.tx.fetch(ScheduleRow, "lock_schedules", ids=[switch.id for switch in switches]):
+    for row in await turn.tx.fetch(ScheduleRow, Q.LOCK_SCHEDULES, ids=[switch.id for switch in switches]):
         if row.paused_by == "breaker":
             pause.resume(turn, row)
 

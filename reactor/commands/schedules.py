@@ -9,6 +9,7 @@ from reactor.kernel.turn import Turn
 from reactor.model.records import ActionClass
 from reactor.schedules import manage, pause, reconcile
 from reactor.schedules.manage import Schedule
+from reactor.store.query_names import Q
 from reactor.store.rows import ScheduleRow
 from reactor.tools import permissions
 from reactor.tools.base import Binding
@@ -19,7 +20,7 @@ from reactor.triggers.calendar.tools import CalendarTools
 class Schedules(Lifecycle):
     async def list_schedules(self, *, agent: str | None = None) -> list[Schedule]:
         agents = self._names(agent)
-        rows = await self._call(lambda turn: turn.tx.fetch(ScheduleRow, "schedules_of", agents=agents))
+        rows = await self._call(lambda turn: turn.tx.fetch(ScheduleRow, Q.SCHEDULES_OF, agents=agents))
         return [manage.record(row) for row in rows]
 
     async def get_schedule(self, name: str, *, agent: str | None = None) -> Schedule | None:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from reactor.model.records import Message
+from reactor.store.rows import Kind
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,7 +16,7 @@ class Button:
 
 
 def _can_be_rated(kind: str, topic: str | None) -> bool:
-    return kind in ("nudge", "digest")
+    return kind in (Kind.NUDGE, Kind.DIGEST)
 
 
 # A digest and a notice pass a snooze and a mute, so those buttons would promise too much there.
@@ -23,10 +24,10 @@ BUTTONS = {
     "useful": Button("Useful", 0, _can_be_rated),
     "noise": Button("Noise", 0, _can_be_rated),
     "late": Button("Too late", 0, _can_be_rated),
-    "snooze": Button("Snooze 1h", 1, lambda kind, topic: kind == "nudge"),
-    "mute": Button("Mute topic", 1, lambda kind, topic: kind == "nudge" and bool(topic)),
-    "approve": Button("Approve", 0, lambda kind, topic: kind == "approval"),
-    "reject": Button("Reject", 0, lambda kind, topic: kind == "approval"),
+    "snooze": Button("Snooze 1h", 1, lambda kind, topic: kind == Kind.NUDGE),
+    "mute": Button("Mute topic", 1, lambda kind, topic: kind == Kind.NUDGE and bool(topic)),
+    "approve": Button("Approve", 0, lambda kind, topic: kind == Kind.APPROVAL),
+    "reject": Button("Reject", 0, lambda kind, topic: kind == Kind.APPROVAL),
 }
 LONGEST_DATA = 64
 

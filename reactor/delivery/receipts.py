@@ -5,12 +5,15 @@ from dataclasses import dataclass
 
 from reactor.agents.registry import HostedRecipient, Registry
 from reactor.attention import routing
-from reactor.attention.decisions import SINK_FAILED, Decider
+from reactor.attention.decisions import SINK_FAILED, Decider, general_notice
 from reactor.errors import SinkError, describe
 from reactor.kernel import kv
+from reactor.kernel.journal_kinds import JournalKind
 from reactor.kernel.turn import Turn
 from reactor.model.ids import joined, last_name
-from reactor.store.rows import DeliveryRow, MessageRow, NudgeRow, OutletRow
+from reactor.model.stage import Stage
+from reactor.store.query_names import Q
+from reactor.store.rows import DeliveryRow, DeliveryState, Kind, MessageRow, OutletRow
 from reactor.system import user_code
 from reactor.text import clip
 
@@ -56,7 +59,7 @@ class Receipts:
         self._decider = decider
 
     async def record(self, turn: Turn, attempts: list[Attempt]) -> None:
-        rows = await turn.tx.fetch(OutletRow, "lock_outlets", ids=[attempt.outlet for attempt in attempts])
+        rows = await turn.tx.fetch(OutletRow, Q.LOCK_OUTLETS, ids=[attempt.outlet for attempt in attempts])
         outlets = {outlet.id: outlet for outlet in rows if outlet.node == turn.node}
         deliveries = await _deliveries_of(turn, [attempt.message.id for attempt in attempts])
         for attempt in attempts:
@@ -73,19 +76,19 @@ class Receipts:
                 await self._failed(turn, case, attempt.error)
             else:
                 _delivered(turn, case)
-        turn.poke("outbox")
+        turn.poke(Stage.OUTBOX)
 
     async def _failed(self, turn: Turn, case: _Case, error: SinkError) -> None:
         outlet, delivery, message = case.outlet, case.delivery, case.message
         delivery.error = outlet.problem = describe(error)
         again = retry_at(delivery, error, turn.now)
-        alarm_behind = again and delivery.rank and await turn.tx.value("alarm_waits_at", outlet=outlet.id)
+        alarm_behind = again and delivery.rank and await turn.tx.value(Q.ALARM_WAITS_AT, outlet=outlet.id)
         outlet.due_at = turn.now if alarm_behind else again or turn.now
-        if again is None and delivery.state == "pending":
-            delivery.state = "failed" if outlet.sink in case.person.sinks else "moved"
+        if again is None and delivery.state == DeliveryState.PENDING:
+            delivery.state = DeliveryState.FAILED if outlet.sink in case.person.sinks else DeliveryState.MOVED
         turn.tx.put(delivery, outlet)
         turn.note(
-            "delivery_failed",
+            JournalKind.DELIVERY_FAILED,
             message.agent or None,
             message.id,
             sink=outlet.sink,
@@ -102,10 +105,10 @@ class Receipts:
             delivery.attempts >= _TRIES_BEFORE_FALLBACK or again - turn.now > _SLOWEST_RETRY
         ):
             await _divert_queue(turn, case)
-        if delivery.state == "failed":
+        if delivery.state == DeliveryState.FAILED:
             await self._tell_once(turn, case)
-        if not any(each.state in ("pending", "delivered") for each in case.siblings):
-            turn.tx.run("mark_undelivered", message=message.id)
+        if not any(each.state in (DeliveryState.PENDING, DeliveryState.DELIVERED) for each in case.siblings):
+            turn.tx.run(Q.MARK_UNDELIVERED, message=message.id)
 
     async def _tell_once(self, turn: Turn, case: _Case) -> None:
         """Through another sink, and not again until this one has worked."""
@@ -115,17 +118,7 @@ class Receipts:
         ):
             error = clip(case.delivery.error or "", 200)
             text = f"The sink {sink!r} failed for good: {error}\nOnce it is mended: reactor retry"
-            notice = NudgeRow(
-                turn.new_id("n"),
-                None,
-                "",
-                joined(SINK_FAILED, sink),
-                person.name,
-                turn.now,
-                text,
-                4,
-                "notice",
-            )
+            notice = general_notice(turn, person.name, text, source=joined(SINK_FAILED, sink))
             await self._decider.consider(turn, [notice])
 
 
@@ -133,26 +126,26 @@ def _delivered(turn: Turn, case: _Case) -> None:
     outlet, message = case.outlet, case.message
     if outlet.problem:
         kv.remember(turn, SINK_FAILED, {outlet.id: None})
-    case.delivery.state, case.delivery.error, outlet.problem = "delivered", None, None
+    case.delivery.state, case.delivery.error, outlet.problem = DeliveryState.DELIVERED, None, None
     turn.tx.put(case.delivery, outlet)
-    turn.note("message_delivered", message.agent or None, message.id, sink=outlet.sink)
+    turn.note(JournalKind.MESSAGE_DELIVERED, message.agent or None, message.id, sink=outlet.sink)
     for other in case.siblings:
-        if other.state == "pending" and last_name(other.outlet) in routing.replaced_by(
+        if other.state == DeliveryState.PENDING and last_name(other.outlet) in routing.replaced_by(
             case.person, outlet.sink
         ):
-            other.state = "moved"
+            other.state = DeliveryState.MOVED
             turn.tx.put(other)
-            turn.tx.run("rouse_outlet", id=other.outlet, rank=1, now=turn.now)
-    if message.kind == "review":
-        turn.tx.run("mark_reviewed", message=message.id)
+            turn.tx.run(Q.ROUSE_OUTLET, id=other.outlet, rank=1, now=turn.now)
+    if message.kind == Kind.REVIEW:
+        turn.tx.run(Q.MARK_REVIEWED, message=message.id)
     elif case.delivery.attempts > 1 or len(case.siblings) > 1:
-        turn.tx.run("mark_delivered_after_all", message=message.id)
+        turn.tx.run(Q.MARK_DELIVERED_AFTER_ALL, message=message.id)
 
 
 async def _divert_queue(turn: Turn, case: _Case) -> None:
     """What waits behind a failing message is never tried, so it needs the fallback too."""
     if routing.fallbacks(case.person, case.outlet.sink, 5):
-        waiting = await turn.tx.fetch(MessageRow, "messages_waiting_at", outlet=case.outlet.id, most=1000)
+        waiting = await turn.tx.fetch(MessageRow, Q.MESSAGES_WAITING_AT, outlet=case.outlet.id, most=1000)
         deliveries = await _deliveries_of(turn, [message.id for message in waiting])
         for message in waiting:
             _also_by(
@@ -170,7 +163,7 @@ def _also_by(turn: Turn, message: MessageRow, siblings: list[DeliveryRow], sinks
 
 async def _deliveries_of(turn: Turn, messages: list[str]) -> defaultdict[str, list[DeliveryRow]]:
     deliveries = defaultdict(list)
-    for delivery in await turn.tx.fetch(DeliveryRow, "deliveries_of", messages=messages):
+    for delivery in await turn.tx.fetch(DeliveryRow, Q.DELIVERIES_OF, messages=messages):
         deliveries[delivery.message_id].append(delivery)
     return deliveries
 
@@ -178,20 +171,25 @@ async def _deliveries_of(turn: Turn, messages: list[str]) -> defaultdict[str, li
 async def retry_failed(turn: Turn, person: HostedRecipient, message_id: str | None) -> int:
     """Queue again what failed for good. What another sink delivered meanwhile is only cleared, unless it is named."""
     outlets = [joined(person.name, sink) for sink in person.sinks]
-    await turn.tx.rows("lock_outlets", ids=outlets)
-    failed = await turn.tx.fetch(DeliveryRow, "failed_deliveries", recipient=person.name)
+    await turn.tx.fetch(OutletRow, Q.LOCK_OUTLETS, ids=outlets)
+    failed = await turn.tx.fetch(DeliveryRow, Q.FAILED_DELIVERIES, recipient=person.name)
     failed = [delivery for delivery in failed if message_id in (None, delivery.message_id)]
     deliveries = await _deliveries_of(turn, list({delivery.message_id for delivery in failed}))
-    stale = {message for (message,) in await turn.tx.rows("stale_reviews", ids=list(deliveries))}
+    stale = {message for (message,) in await turn.tx.rows(Q.STALE_REVIEWS, ids=list(deliveries))}
     for delivery in failed:
         arrived = delivery.message_id in stale or any(
-            each.state == "delivered" for each in deliveries[delivery.message_id]
+            each.state == DeliveryState.DELIVERED for each in deliveries[delivery.message_id]
         )
-        delivery.state, delivery.at = "moved" if arrived and not message_id else "pending", turn.now
+        delivery.state, delivery.at = (
+            DeliveryState.MOVED if arrived and not message_id else DeliveryState.PENDING,
+            turn.now,
+        )
         turn.tx.put(delivery)
-        if delivery.state == "pending":
-            turn.note("delivery_retried", None, delivery.message_id, sink=last_name(delivery.outlet))
+        if delivery.state == DeliveryState.PENDING:
+            turn.note(
+                JournalKind.DELIVERY_RETRIED, None, delivery.message_id, sink=last_name(delivery.outlet)
+            )
     for outlet in {*outlets, *(delivery.outlet for delivery in failed)}:
-        turn.tx.run("rouse_outlet", id=outlet, rank=0, now=turn.now)
-    turn.poke("outbox")
-    return sum(delivery.state == "pending" for delivery in failed)
+        turn.tx.run(Q.ROUSE_OUTLET, id=outlet, rank=0, now=turn.now)
+    turn.poke(Stage.OUTBOX)
+    return sum(delivery.state == DeliveryState.PENDING for delivery in failed)

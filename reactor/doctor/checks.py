@@ -20,6 +20,7 @@ from reactor.model.records import Message, Wake
 from reactor.sinks import File
 from reactor.store import backup, is_url
 from reactor.store.holder import holder_of
+from reactor.store.query_names import Q
 from reactor.system import user_code
 from reactor.text import counted, one_line
 from reactor.triggers import Files, Heartbeat, Threshold
@@ -124,7 +125,7 @@ async def _store(workspace: Workspace) -> Finding:
         fix = "Stop the reactor and restore a backup, or move the file away to start afresh."
         return Finding("error", "store", f"{store} is damaged: {one_line(faults[0], 300)}", fix)
     try:
-        await read_store(workspace, lambda tx: tx.value("last_line"))
+        await read_store(workspace, lambda tx: tx.value(Q.LAST_LINE))
     except ReactorError as error:
         return Finding("error", "store", str(error), f"Do as that says, or correct store in {FILE}.")
     if shared:

@@ -2,12 +2,14 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Coroutine
-from typing import Any
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any, TypeVar
 
 import anyio
 
 from reactor.model.activity import Activity
+
+T = TypeVar("T")
 
 _CANCELLATIONS = 5
 
@@ -15,7 +17,7 @@ log = logging.getLogger("reactor")
 
 
 class Jobs:
-    """These are plain asyncio tasks, since one in an anyio group costs a tenth of an empty wake."""
+    """Runs each job in a plain asyncio task, since one in an anyio group costs a tenth of an empty wake."""
 
     def __init__(self, activity: Activity) -> None:
         self._activity = activity
@@ -23,7 +25,7 @@ class Jobs:
         self._stopped = False
 
     def start(self, work: Callable[..., Coroutine[Any, Any, None]], *args: Any) -> None:
-        """What was claimed as the reactor stopped does not start. It is handed back when the reactor leaves."""
+        """Start a job, unless the reactor is stopping. What it had claimed is then handed back."""
         if not self._stopped:
             task = asyncio.create_task(work(*args))
             self._tasks.add(task)
@@ -47,3 +49,21 @@ class Jobs:
                 for task in self._tasks:
                     task.cancel()
                 await asyncio.wait(self._tasks, timeout=2)
+
+
+class Pool:
+    """Counts the jobs of one kind, so that a stage claims no more work than it can start."""
+
+    def __init__(self, jobs: Jobs, size: int) -> None:
+        self._jobs = jobs
+        self.free = size
+
+    def start(self, work: Callable[[T], Awaitable[None]], item: T) -> None:
+        self.free -= 1
+        self._jobs.start(self._run, work, item)
+
+    async def _run(self, work: Callable[[T], Awaitable[None]], item: T) -> None:
+        try:
+            await work(item)
+        finally:
+            self.free += 1

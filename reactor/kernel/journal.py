@@ -9,6 +9,7 @@ from weakref import WeakSet
 
 import msgspec
 
+from reactor.kernel.journal_kinds import JournalKind
 from reactor.model.records import JournalLine
 from reactor.store.rows import JournalRow
 
@@ -51,7 +52,9 @@ class Subscription:
             await self._news.wait()
         if self._skipped:
             count, self._skipped = self._skipped, 0
-            return JournalLine(read_line(self._rows[0]).at, "lines_skipped", None, None, {"count": count})
+            return JournalLine(
+                read_line(self._rows[0]).at, str(JournalKind.LINES_SKIPPED), None, None, {"count": count}
+            )
         return read_line(self._rows.popleft())
 
 

@@ -5,24 +5,25 @@ from collections.abc import Mapping
 from typing import Any
 
 from reactor.kernel.turn import Turn
+from reactor.store.query_names import Q
 
 
 async def recall(turn: Turn, owner: str) -> dict[str, Any]:
-    return {json.loads(key): json.loads(value) for key, value in await turn.tx.rows("recall", owner=owner)}
+    return {json.loads(key): json.loads(value) for key, value in await turn.tx.rows(Q.RECALL, owner=owner)}
 
 
 def remember(turn: Turn, owner: str, values: Mapping[str, Any]) -> None:
     """None forgets a key. Keys are JSON too, since a file's name need not be valid text."""
     for key, value in values.items():
         if value is None:
-            turn.tx.run("forget", owner=owner, key=json.dumps(key))
+            turn.tx.run(Q.FORGET, owner=owner, key=json.dumps(key))
         else:
-            turn.tx.run("remember", owner=owner, key=json.dumps(key), value=json.dumps(value))
+            turn.tx.run(Q.REMEMBER, owner=owner, key=json.dumps(key), value=json.dumps(value))
 
 
 async def is_news(turn: Turn, owner: str, key: str, value: Any) -> bool:
     """True once for each value, for what should be said only once."""
-    if await turn.tx.value("recall_one", owner=owner, key=json.dumps(key)) == json.dumps(value):
+    if await turn.tx.value(Q.RECALL_ONE, owner=owner, key=json.dumps(key)) == json.dumps(value):
         return False
     remember(turn, owner, {key: value})
     return True

@@ -9,6 +9,7 @@ import anyio
 from reactor.errors import StoreError
 from reactor.kernel.turn import Turn
 from reactor.kernel.writer import Writer
+from reactor.store.query_names import Q
 
 
 class Leadership:
@@ -59,11 +60,11 @@ class Leadership:
 
 async def _take(turn: Turn, names: list[str]) -> list[bool]:
     for name in sorted(names):
-        turn.tx.run("take_duty", name=name, node=turn.node)
-    ours = {name for (name,) in await turn.tx.rows("duties_of", names=names, node=turn.node)}
+        turn.tx.run(Q.TAKE_DUTY, name=name, node=turn.node)
+    ours = {name for (name,) in await turn.tx.rows(Q.DUTIES_OF, names=names, node=turn.node)}
     return [name in ours for name in names]
 
 
 async def _give_up(turn: Turn, names: list[str]) -> None:
     for name in sorted(names):
-        turn.tx.run("give_up_duty", name=name, node=turn.node)
+        turn.tx.run(Q.GIVE_UP_DUTY, name=name, node=turn.node)

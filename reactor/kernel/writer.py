@@ -13,6 +13,7 @@ from reactor.kernel.turn import Turn
 from reactor.model.activity import Activity
 from reactor.model.ids import Ids
 from reactor.model.protocols import Clock
+from reactor.model.stage import Stage
 from reactor.store.protocol import Conflict, Store
 
 T = TypeVar("T")
@@ -51,19 +52,21 @@ class Writer:
         self._journal = journal
         self._ids = Ids()
         self._waiting: list[_Request] = []
-        self._due: dict[str, float] = {}
+        self._due: dict[Stage, float] = {}
         self._kicked = asyncio.Event()
         self._closed = False
         self._last_looked = self._hinted_at = -math.inf
         self.node = self._ids.new("r")
-        self.shared = store.shared
-        self.stages: dict[str, StageWork] = {}
+        self.stages: dict[Stage, StageWork] = {}
         """They run in this order."""
         self.fault: StoreError | None = None
         """Why the last transaction failed, if the store is to blame."""
 
     async def submit(self, operation: Operation[T, U], item: T) -> U:
-        """Returns after the commit. The write goes ahead even if the caller is cancelled."""
+        """Do an operation in the next turn, and return its result after the commit.
+
+        The write goes ahead even if the caller is cancelled.
+        """
         if self._closed:
             raise ReactorError("the reactor has stopped")
         answer: asyncio.Future[U] = asyncio.get_running_loop().create_future()
@@ -74,14 +77,15 @@ class Writer:
     def post(
         self, operation: Operation[T, Any], item: T, on_error: Callable[[Exception], object] | None = None
     ) -> None:
-        """For what has already happened: it is kept and tried again while the store is failing."""
+        """Record what has already happened, without waiting. It is tried again while the store is failing."""
         self._waiting.append(_Request(operation, item, None, on_error))
         self.kick()
 
     async def call(self, work: Callable[[Turn], Awaitable[T]]) -> T:
+        """Like `submit`, for work that is not done in batches."""
         return await self.submit(_call_each, work)
 
-    def poke(self, *stages: str) -> None:
+    def poke(self, *stages: Stage) -> None:
         self._due.update(dict.fromkeys(stages, -math.inf))
         self.kick()
 
@@ -90,7 +94,7 @@ class Writer:
         self._kicked.set()
 
     def close(self) -> None:
-        """`run` returns once what is waiting is written."""
+        """Run no more stages. `run` returns once what is waiting is written."""
         self.stages = {}
         self.kick()
         self._closed = True
@@ -137,7 +141,7 @@ class Writer:
             return False
         requests, self._waiting = self._waiting[:_LARGEST_TURN], self._waiting[_LARGEST_TURN:]
         try:
-            if self.shared:
+            if self._store.shared:
                 await self._commit_by_kind(requests)
             elif await self._attempt(requests, list(self.stages), tries=1):
                 await self._commit_singly(requests)
@@ -154,7 +158,7 @@ class Writer:
         return True
 
     async def _commit_by_kind(self, requests: list[_Request]) -> None:
-        """With other writers about, one kind of work a transaction: then all take their locks in one order."""
+        """Commit one kind of work a transaction, so that all writers take their locks in one order."""
         for group in _by_operation(requests).values():
             ids = set(map(id, group))
             try:
@@ -167,7 +171,7 @@ class Writer:
         await self._commit_stages()
 
     async def _commit_singly(self, requests: list[_Request]) -> None:
-        """Something among them failed. With a transaction each, only the culprit suffers."""
+        """Commit each request alone, after one among them has failed, so that only the culprit suffers."""
         while requests:
             if error := await self._attempt(requests[:1], []):
                 if requests[0].answer is None:
@@ -185,7 +189,7 @@ class Writer:
                 self._due[stage] = now + _PAUSE_AFTER_FAULT
 
     async def _attempt(
-        self, requests: list[_Request], stages: list[str], tries: int = _TRIES_ON_CONFLICT
+        self, requests: list[_Request], stages: list[Stage], tries: int = _TRIES_ON_CONFLICT
     ) -> Exception | None:
         for _ in range(tries):
             try:
@@ -200,13 +204,11 @@ class Writer:
                 return None
         return StoreError(f"the store kept refusing a write: {last}")
 
-    async def _commit(self, requests: list[_Request], stages: list[str]) -> None:
+    async def _commit(self, requests: list[_Request], stages: list[Stage]) -> None:
         due, self._due = self._due, {}  # pokes that come during the turn must outlive it
         try:
             async with self._store.transaction() as tx:
-                turn = Turn(
-                    tx, self._clock.now().timestamp(), self.node, self._ids, dict(due), shared=self.shared
-                )
+                turn = Turn(tx, self._clock.now().timestamp(), self.node, self._ids, dict(due))
                 answers = await _serve(turn, requests)
                 await self._run_stages(turn, stages)
                 turn.close()
@@ -223,14 +225,14 @@ class Writer:
                 answer.set_result(result)
 
     def _hint(self, turn: Turn) -> None:
-        """Other nodes hear of work that this one does not do, and now and then of work that it is behind with."""
+        """Tell other nodes of work that this one does not do, and now and then of work that it is behind with."""
         stages = turn.poked - self.stages.keys()
         if turn.overflow and abs(turn.now - self._hinted_at) >= _BETWEEN_HINTS:
             stages, self._hinted_at = stages | turn.overflow, turn.now
         if stages:
             turn.tx.hint(self.node, sorted(stages))
 
-    async def _run_stages(self, turn: Turn, names: list[str]) -> None:
+    async def _run_stages(self, turn: Turn, names: list[Stage]) -> None:
         for name in names:
             if name in self.stages and turn.is_due(name):
                 del turn.due[name]

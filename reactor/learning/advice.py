@@ -8,8 +8,7 @@ from reactor.attention import routing
 from reactor.learning.calibration import FEWEST_RATINGS, Proposal, propose
 from reactor.learning.replay import History, replay
 from reactor.model.records import ALARM
-from reactor.reports.steps import grouped
-from reactor.store.rows import NudgeRow
+from reactor.store.rows import NudgeRow, NudgeState, grouped
 from reactor.text import counted, one_line, plain
 from reactor.triggers.heartbeat.reader import parse
 
@@ -67,7 +66,9 @@ def advise(history: History, person: HostedRecipient) -> Calibration:
 
 
 def _differs(real: NudgeRow, replayed: NudgeRow) -> bool:
-    return real.state != "held" and (real.message_id is not None) != (replayed.state == "sent")
+    return real.state != NudgeState.HELD and (real.message_id is not None) != (
+        replayed.state == NudgeState.SENT
+    )
 
 
 def _noise(history: History) -> list[Noise]:

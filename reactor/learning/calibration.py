@@ -11,7 +11,7 @@ from reactor import values
 from reactor.learning.replay import History, replay
 from reactor.model.policy import Policy, read_quiet_hours
 from reactor.model.records import ALARM
-from reactor.store.rows import NudgeRow
+from reactor.store.rows import NudgeRow, NudgeState
 
 FEWEST_RATINGS = 10
 
@@ -56,7 +56,9 @@ def propose(
     history: History, before: dict[str, NudgeRow], policy: Policy, zone: ZoneInfo, least_urgency: int
 ) -> list[Proposal]:
     """The best value of each lever that is worth moving, the best first. `before` is the replay of `policy`."""
-    noisy = sum(before[id].state == "sent" for id, verdict in history.verdicts.items() if verdict == "noise")
+    noisy = sum(
+        before[id].state == NudgeState.SENT for id, verdict in history.verdicts.items() if verdict == "noise"
+    )
     best: dict[str, Proposal] = {}
     for setting, old, new in _changes(policy, least_urgency):
         after = replay(history, replace(policy, **{setting: new}), zone)
@@ -103,12 +105,12 @@ def _shorter_nights(text: str) -> list[str]:
 
 
 def _costs_an_alarm(before: NudgeRow, after: NudgeRow) -> bool:
-    worse = after.state != "sent" or after.decided_at > before.decided_at
-    return before.urgency == ALARM and before.state == "sent" and worse
+    worse = after.state != NudgeState.SENT or after.decided_at > before.decided_at
+    return before.urgency == ALARM and before.state == NudgeState.SENT and worse
 
 
 def _effect(before: NudgeRow, after: NudgeRow, verdict: str | None) -> str | None:
-    was, now = before.state == "sent", after.state == "sent"
+    was, now = before.state == NudgeState.SENT, after.state == NudgeState.SENT
     if was != now:
         if verdict in ("useful", "late"):
             return "useful_added" if now else "useful_to_review"

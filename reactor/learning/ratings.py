@@ -6,8 +6,10 @@ from datetime import datetime, tzinfo
 
 from reactor.agents.registry import HostedRecipient
 from reactor.errors import ConfigError, NotFound
+from reactor.kernel.journal_kinds import JournalKind
 from reactor.kernel.turn import Turn
-from reactor.store.rows import MessageRow, NudgeRow, RatingRow
+from reactor.store.query_names import Q
+from reactor.store.rows import Kind, MessageRow, NudgeRow, NudgeState, RatingRow
 from reactor.text import storable
 
 VERDICTS = {"useful": "worth it", "noise": "noise", "late": "too late"}
@@ -19,9 +21,9 @@ _SPELLINGS = {spelling: verdict for verdict, words in VERDICTS.items() for spell
     "l": "late",
 }
 _NOT_RATED = {
-    "review": "a review is rated item by item; `reactor review` shows their ids, and `reactor rate` asks",
-    "notice": "that is the reactor's own notice, which is not rated",
-    "approval": "that is a request, which is approved or rejected, not rated",
+    Kind.REVIEW: "a review is rated item by item; `reactor review` shows their ids, and `reactor rate` asks",
+    Kind.NOTICE: "that is the reactor's own notice, which is not rated",
+    Kind.APPROVAL: "that is a request, which is approved or rejected, not rated",
 }
 
 
@@ -51,8 +53,8 @@ def read_verdict(given: str) -> str:
 
 async def nudges_of(turn: Turn, person: HostedRecipient, id: str) -> list[NudgeRow]:
     """What rating this nudge, wake or message means. Another person's is as good as none."""
-    nudges = await turn.tx.fetch(NudgeRow, "nudges_to_rate", id=id, recipient=person.name)
-    carriers = await turn.tx.fetch(MessageRow, "messages", ids=[id])
+    nudges = await turn.tx.fetch(NudgeRow, Q.NUDGES_TO_RATE, id=id, recipient=person.name)
+    carriers = await turn.tx.fetch(MessageRow, Q.MESSAGES, ids=[id])
     for kind in [row.kind for row in carriers if row.recipient == person.name] + [n.kind for n in nudges]:
         if kind in _NOT_RATED:
             raise ConfigError(_NOT_RATED[kind])
@@ -60,13 +62,13 @@ async def nudges_of(turn: Turn, person: HostedRecipient, id: str) -> list[NudgeR
         raise NotFound(
             f"{id} led to nothing for {person.name} to rate. If it should have, use `reactor miss`."
         )
-    if any(nudge.state == "held" for nudge in nudges):
+    if any(nudge.state == NudgeState.HELD for nudge in nudges):
         raise ConfigError(f"{id} is still held; rate it once it has been sent")
     return nudges
 
 
 async def shown(turn: Turn, person: HostedRecipient, nudges: Sequence[NudgeRow]) -> list[Rated]:
-    verdicts = dict(await turn.tx.rows("verdicts_of", ids=[nudge.id for nudge in nudges]))
+    verdicts = dict(await turn.tx.rows(Q.VERDICTS_OF, ids=[nudge.id for nudge in nudges]))
     return [_rated(nudge, person.zone, verdicts.get(nudge.id)) for nudge in nudges]
 
 
@@ -76,7 +78,9 @@ async def rate(turn: Turn, person: HostedRecipient, id: str, verdict: str) -> li
     for nudge in nudges:
         day = datetime.fromtimestamp(nudge.decided_at, person.zone).date().isoformat()
         turn.tx.put(RatingRow(nudge.id, person.name, nudge.agent, day, turn.now, verdict))
-        turn.note("nudge_rated", nudge.agent, nudge.wake_id or nudge.id, nudge=nudge.id, verdict=verdict)
+        turn.note(
+            JournalKind.NUDGE_RATED, nudge.agent, nudge.wake_id or nudge.id, nudge=nudge.id, verdict=verdict
+        )
     return [_rated(nudge, person.zone, verdict) for nudge in nudges]
 
 
@@ -86,7 +90,7 @@ async def record_miss(turn: Turn, person: HostedRecipient, agent: str | None, te
     text = storable(text.strip())
     miss = RatingRow(turn.new_id("x"), person.name, agent, turn.day(person.zone), turn.now, "miss", text)
     turn.tx.put(miss)
-    turn.note("miss_recorded", agent, None, recipient=person.name, text=text)
+    turn.note(JournalKind.MISS_RECORDED, agent, None, recipient=person.name, text=text)
     return miss.id
 
 
@@ -98,6 +102,6 @@ def _rated(nudge: NudgeRow, zone: tzinfo, verdict: str | None) -> Rated:
         text=nudge.text,
         urgency=nudge.urgency,
         at=datetime.fromtimestamp(nudge.decided_at, zone),
-        sent=nudge.state == "sent",
+        sent=nudge.state == NudgeState.SENT,
         verdict=verdict,
     )

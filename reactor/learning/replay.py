@@ -1,4 +1,4 @@
-"""Takes one person's stored history through the real ledger again, under any policy."""
+"""Takes one person's stored history through the real queue again, under any policy."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -11,9 +11,11 @@ from reactor import values
 from reactor.attention.matters import text_matter, topic_matter
 from reactor.attention.recipient_queue import RecipientQueue
 from reactor.attention.state import Attention
+from reactor.kernel.journal_kinds import JournalKind
 from reactor.model.policy import Policy
 from reactor.store.protocol import Transaction
-from reactor.store.rows import RESOLVED_SINCE, NudgeRow
+from reactor.store.query_names import Q
+from reactor.store.rows import RESOLVED_SINCE, Kind, NudgeRow, NudgeState
 
 MOST_NUDGES = 10_000
 _DAY = 86400
@@ -40,17 +42,17 @@ class History:
 
 async def read_history(tx: Transaction, recipient: str, now: float, days: int) -> History:
     since = now - values.whole(days, "days", 1, 3660) * _DAY
-    found = await tx.rows("nudges_to_replay", recipient=recipient, since=since, most=MOST_NUDGES)
-    nudges = {row.id: row for row in await tx.fetch(NudgeRow, "nudges", ids=[id for id, _, _ in found])}
+    found = await tx.rows(Q.NUDGES_TO_REPLAY, recipient=recipient, since=since, most=MOST_NUDGES)
+    nudges = {row.id: row for row in await tx.fetch(NudgeRow, Q.NUDGES, ids=[id for id, _, _ in found])}
     steps = [ReplayStep(nudges[id].at, line, "nudge", {"nudge": id}) for id, _, line in reversed(found)]
-    for at, line, kind, stored in await tx.rows("acts_to_replay"):
+    for at, line, kind, stored in await tx.rows(Q.ACTS_TO_REPLAY):
         detail = msgspec.json.decode(stored)
         if detail.get("recipient") == recipient or detail.get("nudge") in nudges:
             steps.append(ReplayStep(at, line, kind, detail))
-    for at, line, topic in await tx.rows("all_clears_to_replay", recipient=recipient, since=since):
+    for at, line, topic in await tx.rows(Q.ALL_CLEARS_TO_REPLAY, recipient=recipient, since=since):
         steps.append(ReplayStep(at, line, "all_clear", {"matter": topic_matter(recipient, topic)}))
     lost = [id for id, nudge in nudges.items() if nudge.rule in ("undelivered", "retried")]
-    for at, line, id in await tx.rows("losses_to_replay", ids=lost):
+    for at, line, id in await tx.rows(Q.LOSSES_TO_REPLAY, ids=lost):
         steps.append(ReplayStep(at, line, "undelivered", {"nudge": id}))
     return History(nudges, {id: verdict for id, verdict, _ in found if verdict}, sorted(steps), now)
 
@@ -68,14 +70,14 @@ def replay(history: History, policy: Policy, zone: ZoneInfo) -> dict[str, NudgeR
 
 def _as_made(row: NudgeRow) -> NudgeRow:
     # Without a matter of its own, as from `notify`, the text decides.
-    matter = (row.first_matter or text_matter(row.recipient, row.text)) if row.kind == "nudge" else None
+    matter = (row.first_matter or text_matter(row.recipient, row.text)) if row.kind == Kind.NUDGE else None
     return msgspec.structs.replace(
         row,
         urgency=row.first_urgency,
         resolves=row.first_resolves,
         matter=matter,
         first_matter=matter,
-        state="new",
+        state=NudgeState.NEW,
         rule="",
     )
 
@@ -90,9 +92,9 @@ def _take(queue: RecipientQueue, step: ReplayStep, nudges: dict[str, NudgeRow]) 
 
 
 def _adjust(queue: RecipientQueue, step: ReplayStep, nudges: dict[str, NudgeRow]) -> None:
-    if step.kind == "snoozed":
+    if step.kind == JournalKind.SNOOZED:
         queue.state.snoozed_until = step.detail["until"]
-    elif step.kind == "topic_muted":
+    elif step.kind == JournalKind.TOPIC_MUTED:
         queue.state.muted[step.detail["topic"].casefold()] = step.detail["until"]
     else:
         queue.state.muted.pop(step.detail["topic"].casefold(), None)
@@ -103,7 +105,7 @@ def _resolve(queue: RecipientQueue, step: ReplayStep, nudges: dict[str, NudgeRow
     matter = nudges[step.detail["nudge"]].first_matter or ""
     queue.sent.pop(matter, None)
     if (waiting := queue.waiting.pop(matter, None)) and queue.held.pop(waiting.id, None):
-        waiting.state, waiting.rule = "review", "resolved"
+        waiting.state, waiting.rule = NudgeState.REVIEW, "resolved"
 
 
 def _all_clear(queue: RecipientQueue, step: ReplayStep, nudges: dict[str, NudgeRow]) -> None:
@@ -119,10 +121,10 @@ def _undelivered(queue: RecipientQueue, step: ReplayStep, nudges: dict[str, Nudg
 
 _STEPS: dict[str, Callable[[RecipientQueue, ReplayStep, dict[str, NudgeRow]], None]] = {
     "nudge": _take,
-    "snoozed": _adjust,
-    "topic_muted": _adjust,
-    "topic_unmuted": _adjust,
-    "matter_resolved": _resolve,
+    JournalKind.SNOOZED: _adjust,
+    JournalKind.TOPIC_MUTED: _adjust,
+    JournalKind.TOPIC_UNMUTED: _adjust,
+    JournalKind.MATTER_RESOLVED: _resolve,
     "all_clear": _all_clear,
     "undelivered": _undelivered,
 }

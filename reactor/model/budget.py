@@ -1,8 +1,9 @@
 """How much an agent, or all agents together, may spend."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
+from typing import NamedTuple
 
 from reactor import values
 from reactor.errors import ConfigError
@@ -20,21 +21,30 @@ class Budget:
     cost_per_month: float | None = None
 
     def __post_init__(self) -> None:
-        for figure, period, limit in self._limits():
+        for figure, period, limit in limits_of(self):
             if figure != "cost":
                 values.whole(limit, f"{figure}_per_{period}", 0)  # type: ignore[arg-type]
             elif isinstance(limit, bool) or not isinstance(limit, int | float) or not 0 <= limit < math.inf:
                 raise ConfigError(f"cost_per_{period} must be a number of 0 or more, not {limit!r}")
 
-    def _limits(self) -> Iterator[tuple[str, str, float]]:
-        for field in fields(self):
-            if (limit := getattr(self, field.name)) is not None:
-                figure, _, period = field.name.partition("_per_")
-                yield figure, period, limit
 
-    def _spent(
-        self, spend: Mapping[str, Mapping[str, float]], share: float = 1
-    ) -> tuple[str, str, float] | None:
-        """The limit that has been reached, given the figures by period. A month's comes first: it lasts longer."""
-        reached = [each for each in self._limits() if spend[each[1]][each[0]] >= each[2] * share]
-        return max(reached, key=lambda each: each[1] == "month", default=None)
+class Limit(NamedTuple):
+    figure: str
+    """wakes, tokens or cost."""
+    period: str
+    """day or month."""
+    amount: float
+
+    @property
+    def name(self) -> str:
+        return f"{self.figure}_per_{self.period}"
+
+    def __str__(self) -> str:
+        return f"{self.name} = {self.amount:.12g}"
+
+
+def limits_of(budget: Budget) -> Iterator[Limit]:
+    for field in fields(budget):
+        if (amount := getattr(budget, field.name)) is not None:
+            figure, _, period = field.name.partition("_per_")
+            yield Limit(figure, period, amount)

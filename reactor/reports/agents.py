@@ -8,11 +8,12 @@ from typing import Any, Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
 from reactor.model.budget import Budget
-from reactor.reports.spend import Spend, spend
-from reactor.reports.steps import grouped
+from reactor.safety.spend import Account, Spend
 from reactor.safety.switches import TRIAL
 from reactor.store.protocol import Transaction
-from reactor.store.rows import AgentRow, SwitchRow, TriggerRow, WakeRow
+from reactor.store.query_names import Q
+from reactor.store.rows import AgentRow, SwitchRow, TriggerRow, grouped
+from reactor.store.wake import WakeRow
 from reactor.text import one_line
 
 # These kinds of trigger only declare schedules, so without any they wake nobody.
@@ -94,14 +95,14 @@ async def agent_statuses(
 ) -> list[AgentStatus]:
     names, by_agent = [agent.id for agent in agents], attrgetter("agent")
     since = (now.date() - timedelta(days=8)).isoformat()  # a week in any zone
-    tallies = grouped(await tx.rows("tallies_since", agents=names, since=since), itemgetter(0))
+    tallies = grouped(await tx.rows(Q.TALLIES_SINCE, agents=names, since=since), itemgetter(0))
     month = (now.date() - timedelta(days=2)).replace(day=1).isoformat()
-    spent = grouped(await tx.rows("spend_of", agents=names, since=month), itemgetter(0))
-    tasks = grouped(map(_Task._make, await tx.rows("tasks_of", agents=names)), by_agent)
-    waiting = grouped(map(_Waiting._make, await tx.rows("waiting_wakes")), by_agent)
-    triggers = grouped(await tx.fetch(TriggerRow, "triggers_of", agents=names), by_agent)
-    switches = grouped(await tx.fetch(SwitchRow, "all_switches_off"), by_agent)
-    last = {wake.agent: wake for wake in await tx.fetch(WakeRow, "last_wakes", agents=names)}
+    spent = grouped(await tx.rows(Q.SPEND_OF, agents=names, since=month), itemgetter(0))
+    tasks = grouped(map(_Task._make, await tx.rows(Q.TASKS_OF, agents=names)), by_agent)
+    waiting = grouped(map(_Waiting._make, await tx.rows(Q.WAITING_WAKES)), by_agent)
+    triggers = grouped(await tx.fetch(TriggerRow, Q.TRIGGERS_OF, agents=names), by_agent)
+    switches = grouped(await tx.fetch(SwitchRow, Q.ALL_SWITCHES_OFF), by_agent)
+    last = {wake.agent: wake for wake in await tx.fetch(WakeRow, Q.LAST_WAKES, agents=names)}
 
     def status(agent: AgentRow) -> AgentStatus:
         name, zone = agent.id, ZoneInfo(agent.zone)
@@ -119,7 +120,7 @@ async def agent_statuses(
             next_wake=_next_wake([*tasks[name], *waiting[name]], stopped, zone),
             today=_figures(tallies[name], today, 1),
             week=week,
-            spend=spend(spent[name], today, budgets.get(name)),
+            spend=Account(budgets.get(name), today, spent[name]).spend(),
             events_waiting=sum(each.events for each in waiting[name]),
             problems=_problems(off, triggers[name], tasks[name], week),
         )

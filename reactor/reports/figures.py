@@ -9,8 +9,9 @@ from zoneinfo import ZoneInfo
 
 from reactor import values
 from reactor.errors import NotFound
-from reactor.kernel.turn import FIGURES
+from reactor.kernel.tallies import FIGURES
 from reactor.store.protocol import Transaction
+from reactor.store.query_names import Q
 from reactor.store.rows import AgentRow
 from reactor.text import suggest
 
@@ -53,7 +54,7 @@ async def read_report(
 ) -> Report:
     """`also` names agents that the store may not have met yet."""
     values.whole(days, "days", 1, MOST_DAYS)
-    zones = {row.id: row.zone for row in await tx.fetch(AgentRow, "all_agents")}
+    zones = {row.id: row.zone for row in await tx.fetch(AgentRow, Q.ALL_AGENTS)}
     if agent is not None and agent not in (*zones, *also):
         raise NotFound(f"there is no agent {agent!r}.{suggest(str(agent), list(zones)[:200])}")
     agents = list(zones) if agent is None else [agent]
@@ -64,9 +65,9 @@ async def read_report(
     since = dates[0].isoformat()
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     missed: defaultdict[str, list[str]] = defaultdict(list)
-    for _, day, *amounts in await tx.rows("tallies_since", agents=agents, since=since):
+    for _, day, *amounts in await tx.rows(Q.TALLIES_SINCE, agents=agents, since=since):
         counts[day].update(dict(zip(FIGURES, amounts, strict=True)))
-    for day, whose, verdict, sent, text in await tx.rows("ratings_since", since=since):
+    for day, whose, verdict, sent, text in await tx.rows(Q.RATINGS_SINCE, since=since):
         # Noise that was kept for the review interrupted nobody.
         if agent in (None, whose) and (sent or verdict != "noise"):
             counts[day][verdict if sent else "misses"] += 1

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from reactor.kernel.journal import read_line
 from reactor.model.records import JournalLine
 from reactor.store.protocol import Transaction
+from reactor.store.query_names import Q
 from reactor.store.rows import JournalRow
 
 _PAGE = 1000
@@ -23,14 +24,14 @@ class Page:
 async def last_lines(
     tx: Transaction, count: int, *, agent: str | None = None, kinds: Sequence[str] = ()
 ) -> Page:
-    end = await tx.value("last_line")
+    end = await tx.value(Q.LAST_LINE)
     return Page(await _between(tx, 0, end, count, agent, kinds), end)
 
 
 async def lines_after(
     tx: Transaction, after: int, *, agent: str | None = None, kinds: Sequence[str] = ()
 ) -> Page:
-    last = await tx.value("last_line")
+    last = await tx.value(Q.LAST_LINE)
     after = after if after <= last else 0  # an emptied journal is numbered from the start again
     end = min(last, after + _PAGE)
     return Page(await _between(tx, after, end, _PAGE, agent, kinds), end, end < last)
@@ -41,7 +42,7 @@ async def _between(
 ) -> list[JournalLine]:
     rows = await tx.fetch(
         JournalRow,
-        "last_lines",
+        Q.LAST_LINES,
         after=after,
         until=until,
         most=most,

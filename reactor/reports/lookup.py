@@ -5,11 +5,17 @@ from dataclasses import dataclass
 
 from reactor.errors import ConfigError, NotFound
 from reactor.store.protocol import Transaction
+from reactor.store.query_names import Q
 from reactor.store.rows import NudgeRow
 
 MOST_WAKES = 50
 
-_TABLES = {"e": "events", "w": "wakes", "n": "nudges", "m": "messages"}
+_BY_FIRST_LETTER = {
+    "e": ("event", Q.EVENTS_BETWEEN),
+    "w": ("wake", Q.WAKES_BETWEEN),
+    "n": ("nudge", Q.NUDGES_BETWEEN),
+    "m": ("message", Q.MESSAGES_BETWEEN),
+}
 _CANDIDATES = 5
 
 
@@ -24,7 +30,7 @@ class Trace:
 async def identify(tx: Transaction, given: str | None) -> str:
     """The one id that starts with `given`; without it, the latest wake's."""
     if given is None:
-        if latest := await tx.value("latest_wake"):
+        if latest := await tx.value(Q.LATEST_WAKE):
             return str(latest)
         raise NotFound("no agent has woken yet")
     start = str(given).strip().strip("[]").lower()  # the log shows ids in brackets
@@ -32,9 +38,10 @@ async def identify(tx: Transaction, given: str | None) -> str:
         raise NotFound(
             f"{str(given)[:60]!r} is not the id of an event, wake, nudge or message. `reactor log` shows ids."
         )
-    rows = await tx.rows(f"{_TABLES[start[0]]}_between", low=start, high=start + "g", most=_CANDIDATES)
+    what, query = _BY_FIRST_LETTER[start[0]]
+    rows = await tx.rows(query, low=start, high=start + "g", most=_CANDIDATES)
     if not rows:
-        raise NotFound(f"no {_TABLES[start[0]][:-1]} has an id that starts with {start}")
+        raise NotFound(f"no {what} has an id that starts with {start}")
     if len(rows) > 1:
         some = ", ".join(row[0] for row in rows)
         raise ConfigError(f"several ids start with {start}, such as {some}. Give more of it.")
@@ -43,19 +50,19 @@ async def identify(tx: Transaction, given: str | None) -> str:
 
 async def trace(tx: Transaction, id: str) -> Trace:
     if id[0] == "m":
-        carried = [row[0] for row in await tx.rows("nudges_in_message", id=id, most=MOST_WAKES + 1)]
+        carried = [row[0] for row in await tx.rows(Q.NUDGES_IN_MESSAGE, id=id, most=MOST_WAKES + 1)]
     else:
         carried = [id] if id[0] == "n" else []
-    nudges = await tx.fetch(NudgeRow, "nudges", ids=carried[:MOST_WAKES])
+    nudges = await tx.fetch(NudgeRow, Q.NUDGES, ids=carried[:MOST_WAKES])
     own = [nudge.wake_id for nudge in nudges if nudge.wake_id]
     if id[0] in "ew":
-        own = [id if id[0] == "w" else await tx.value("wake_of_event", id=id)]
+        own = [id if id[0] == "w" else await tx.value(Q.WAKE_OF_EVENT, id=id)]
     # Each way from the start alone: what else a cause led to is another story.
-    related = [*own, *await _follow(tx, "causes_of", own), *await _follow(tx, "effects_of", own)]
+    related = [*own, *await _follow(tx, Q.CAUSES_OF, own), *await _follow(tx, Q.EFFECTS_OF, own)]
     related = list(dict.fromkeys(related))
     wakes = sorted(related[:MOST_WAKES])
     nudges = [nudge for nudge in nudges if not nudge.wake_id]
-    nudges += await tx.fetch(NudgeRow, "nudges_of_wakes", wakes=wakes)
+    nudges += await tx.fetch(NudgeRow, Q.NUDGES_OF_WAKES, wakes=wakes)
     messages = {each for nudge in nudges for each in (nudge.message_id, nudge.review_id) if each}
     return Trace(
         wakes,
@@ -65,7 +72,7 @@ async def trace(tx: Transaction, id: str) -> Trace:
     )
 
 
-async def _follow(tx: Transaction, query: str, wakes: list[str]) -> list[str]:
+async def _follow(tx: Transaction, query: Q, wakes: list[str]) -> list[str]:
     """The nearest first."""
     found: list[str] = []
     while wakes and len(found) <= MOST_WAKES:

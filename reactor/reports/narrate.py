@@ -6,61 +6,67 @@ from contextlib import suppress
 from datetime import datetime, tzinfo
 from typing import Any
 
+from reactor.kernel.journal_kinds import JournalKind
 from reactor.model.records import JournalLine
 from reactor.text import plain
 
 # By kind, or by kind and variant. A part in square brackets is left out when its detail is missing.
-_SENTENCES = {
-    "event_accepted": 'event from {trigger}: "{text}"',
-    "urgency_capped": "urgency capped from {claimed} to {to}: {reason}",
-    "schedule_fired": "{schedule} is due[ ({slot})]",
-    "schedule_missed": "{schedule} missed its slot[ of {slot}]: {reason}",
-    "schedule_error": "{schedule} failed: {error}",
-    "schedule_paused": "{schedule} was paused by the {by}",
-    "schedule_resumed": "{schedule} was resumed",
-    "schedule_removed": "{schedule} was removed",
-    "schedule_changed": "the {by} set {schedule}: {when}",
-    "chain_cut": 'the chain of agents was cut before it reached {to}: "{text}"',
-    "tool_called": "called {tool}[ with {arguments}][: {result}][, which failed: {error}]",
-    "approval_requested": "asks to call {tool} with {arguments}: reactor approve {approval}",
-    "approval_decided": "the call of {tool} was {outcome}",
-    "wake_replied": 'replied, with a call not yet made[: "{reply}"]',
-    "wake_completed approved": "the approved call is made, and a follow-up wake gets its result",
-    "disabled": "{name} was switched off by the {by}[: {reason}]",
-    "enabled": "{name} was switched on",
-    "trial": "{name} has cooled down, and is tried once more",
-    "budget_reached": "the budget {budget} = {limit} is spent",
-    "wake_waiting": "the wake waits: {reason}",
-    "wake_started": "woke for {name}[, with {events} events][, attempt {attempt}]",
-    "wake_completed silent": 'stayed silent[: "{reply}"]',
-    "wake_completed message": 'has something to say[: "{reply}"][, filed in {report}]',
-    "wake_completed unsure": 'gave an unsure reply[: "{reply}"][, filed in {report}]',
-    "wake_failed": "the wake failed: {error}[; next try {retry_at}]",
-    "wake_interrupted True": "the wake was cut off by a stop or crash, and runs again",
-    "wake_interrupted False": "the wake was cut off by a stop or crash, and does not run again",
-    "alarm_passed_on": "the alarm goes on as it is: {reason}",
-    "nudge_decided send": "decided to send: {reason}",
-    "nudge_decided hold": "decided to hold[ until {until}]: {reason}",
-    "nudge_decided review": "decided to keep it for the review: {reason}",
-    "nudge_decided repeat": "decided not to repeat it: {reason}",
-    "nudge_updated": "a newer nudge on the same matter, {by}, took its place",
-    "message_queued": "message for {recipient} queued[ at {sinks}]",
-    "message_delivered": "delivered by {sink}",
-    "delivery_failed again": "{sink} did not take the message: {error}; next try {retry_at}",
-    "delivery_failed": "{sink} failed for good: {error}",
-    "delivery_retried": "queued again at {sink}",
-    "snoozed": "messages to {recipient} are snoozed until {until}",
-    "topic_muted": "the topic {topic} is muted[ until {until}]",
-    "topic_unmuted": "the topic {topic} is no longer muted",
-    "matter_resolved": "a person marked the matter as resolved",
-    "nudge_rated": "a person rated it: {verdict}",
-    "miss_recorded": 'a person missed being told: "{text}"',
-    "trigger_problem": "problem with {trigger}: {problem}",
-    "trigger_recovered": "{trigger} works again",
-    "lines_skipped": "{count} lines were skipped, because their reader fell behind",
-    "lines_left_out": "({count} more {of} lines)",
+_SENTENCES: dict[str | tuple[str, str], str] = {
+    JournalKind.EVENT_ACCEPTED: 'event from {trigger}: "{text}"',
+    JournalKind.URGENCY_CAPPED: "urgency capped from {claimed} to {to}: {reason}",
+    JournalKind.SCHEDULE_FIRED: "{schedule} is due[ ({slot})]",
+    JournalKind.SCHEDULE_MISSED: "{schedule} missed its slot[ of {slot}]: {reason}",
+    JournalKind.SCHEDULE_ERROR: "{schedule} failed: {error}",
+    JournalKind.SCHEDULE_PAUSED: "{schedule} was paused by the {by}",
+    JournalKind.SCHEDULE_RESUMED: "{schedule} was resumed",
+    JournalKind.SCHEDULE_REMOVED: "{schedule} was removed",
+    JournalKind.SCHEDULE_CHANGED: "the {by} set {schedule}: {when}",
+    JournalKind.CHAIN_CUT: 'the chain of agents was cut before it reached {to}: "{text}"',
+    JournalKind.TOOL_CALLED: "called {tool}[ with {arguments}][: {result}][, which failed: {error}]",
+    JournalKind.APPROVAL_REQUESTED: "asks to call {tool} with {arguments}: reactor approve {approval}",
+    JournalKind.APPROVAL_DECIDED: "the call of {tool} was {outcome}",
+    JournalKind.WAKE_REPLIED: 'replied, with a call not yet made[: "{reply}"]',
+    (
+        JournalKind.WAKE_COMPLETED,
+        "approved",
+    ): "the approved call is made, and a follow-up wake gets its result",
+    JournalKind.DISABLED: "{name} was switched off by the {by}[: {reason}]",
+    JournalKind.ENABLED: "{name} was switched on",
+    JournalKind.TRIAL: "{name} has cooled down, and is tried once more",
+    JournalKind.BUDGET_REACHED: "the budget {budget} = {limit} is spent",
+    JournalKind.WAKE_WAITING: "the wake waits: {reason}",
+    JournalKind.WAKE_STARTED: "woke for {name}[, with {events} events][, attempt {attempt}]",
+    (JournalKind.WAKE_COMPLETED, "silent"): 'stayed silent[: "{reply}"]',
+    (JournalKind.WAKE_COMPLETED, "message"): 'has something to say[: "{reply}"][, filed in {report}]',
+    (JournalKind.WAKE_COMPLETED, "unsure"): 'gave an unsure reply[: "{reply}"][, filed in {report}]',
+    JournalKind.WAKE_FAILED: "the wake failed: {error}[; next try {retry_at}]",
+    (JournalKind.WAKE_INTERRUPTED, "True"): "the wake was cut off by a stop or crash, and runs again",
+    (
+        JournalKind.WAKE_INTERRUPTED,
+        "False",
+    ): "the wake was cut off by a stop or crash, and does not run again",
+    JournalKind.ALARM_PASSED_ON: "the alarm goes on as it is: {reason}",
+    (JournalKind.NUDGE_DECIDED, "send"): "decided to send: {reason}",
+    (JournalKind.NUDGE_DECIDED, "hold"): "decided to hold[ until {until}]: {reason}",
+    (JournalKind.NUDGE_DECIDED, "review"): "decided to keep it for the review: {reason}",
+    (JournalKind.NUDGE_DECIDED, "repeat"): "decided not to repeat it: {reason}",
+    JournalKind.NUDGE_UPDATED: "a newer nudge on the same matter, {by}, took its place",
+    JournalKind.MESSAGE_QUEUED: "message for {recipient} queued[ at {sinks}]",
+    JournalKind.MESSAGE_DELIVERED: "delivered by {sink}",
+    (JournalKind.DELIVERY_FAILED, "again"): "{sink} did not take the message: {error}; next try {retry_at}",
+    JournalKind.DELIVERY_FAILED: "{sink} failed for good: {error}",
+    JournalKind.DELIVERY_RETRIED: "queued again at {sink}",
+    JournalKind.SNOOZED: "messages to {recipient} are snoozed until {until}",
+    JournalKind.TOPIC_MUTED: "the topic {topic} is muted[ until {until}]",
+    JournalKind.TOPIC_UNMUTED: "the topic {topic} is no longer muted",
+    JournalKind.MATTER_RESOLVED: "a person marked the matter as resolved",
+    JournalKind.NUDGE_RATED: "a person rated it: {verdict}",
+    JournalKind.MISS_RECORDED: 'a person missed being told: "{text}"',
+    JournalKind.TRIGGER_PROBLEM: "problem with {trigger}: {problem}",
+    JournalKind.TRIGGER_RECOVERED: "{trigger} works again",
+    JournalKind.LINES_SKIPPED: "{count} lines were skipped, because their reader fell behind",
+    JournalKind.LINES_LEFT_OUT: "({count} more {of} lines)",
 }
-KINDS = frozenset(key.split()[0] for key in _SENTENCES)
 _REASONS = {
     "misfire_grace_exceeded": "it was too late to start",
     "within_window_elapsed": "its window had closed",
@@ -90,7 +96,7 @@ def sentence(line: JournalLine, zone: tzinfo) -> str:
         for key, value in line.detail.items()
         if value not in (None, "", []) and value != _NOT_WORTH_SAYING.get(key)
     }
-    if template := _SENTENCES.get(f"{line.kind} {_variant(line.detail)}") or _SENTENCES.get(line.kind):
+    if template := _SENTENCES.get((line.kind, str(_variant(line.detail)))) or _SENTENCES.get(line.kind):
         with suppress(KeyError):  # written by another version, with other details
             return _fill(template, words)
     details = ", ".join(f"{key.replace('_', ' ')}: {words[key]}" for key in list(words)[:_MOST_DETAILS])

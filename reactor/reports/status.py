@@ -7,9 +7,10 @@ from datetime import datetime, tzinfo
 from reactor import values
 from reactor.model.budget import Budget
 from reactor.reports.agents import AgentStatus, agent_statuses
-from reactor.reports.spend import Spend, spend
 from reactor.reports.steps import steps_about
+from reactor.safety.spend import Account, Spend
 from reactor.store.protocol import Transaction
+from reactor.store.query_names import Q
 from reactor.store.rows import AgentRow, ApprovalRow, NudgeRow, RecipientRow
 from reactor.text import one_line
 
@@ -80,16 +81,16 @@ async def read_status(
     `budgets` are by agent, with the overall one under "".
     """
     if agents is None:
-        rows = await tx.fetch(AgentRow, "all_agents")
+        rows = await tx.fetch(AgentRow, Q.ALL_AGENTS)
     else:
-        rows = sorted(await tx.fetch(AgentRow, "known_agents", ids=list(agents)), key=lambda row: row.id)
+        rows = sorted(await tx.fetch(AgentRow, Q.KNOWN_AGENTS, ids=list(agents)), key=lambda row: row.id)
     people, zone = list({row.recipient for row in rows}), now.tzinfo or values.zone(None)
     budgets, month = budgets or {}, now.date().replace(day=1).isoformat()
-    asked = await tx.fetch(ApprovalRow, "pending_approvals", agents=[row.id for row in rows])
+    asked = await tx.fetch(ApprovalRow, Q.PENDING_APPROVALS, agents=[row.id for row in rows])
     return Status(
         at=now,
         agents=await agent_statuses(tx, rows, now, budgets),
-        spend=spend(await tx.rows("spend_of_all", since=month), now.date(), budgets.get("")),
+        spend=Account(budgets.get(""), now.date(), await tx.rows(Q.SPEND_OF_ALL, since=month)).spend(),
         approvals=[
             PendingCall(
                 id=row.id,
@@ -100,15 +101,15 @@ async def read_status(
             for row in asked
         ],
         held=await _held(tx, people, zone),
-        held_count=await tx.value("count_held", recipients=people) or 0,
-        review_count=await tx.value("count_for_review", recipients=people, most=MOST_COUNTED) or 0,
+        held_count=await tx.value(Q.COUNT_HELD, recipients=people),
+        review_count=await tx.value(Q.COUNT_FOR_REVIEW, recipients=people, most=MOST_COUNTED),
         sinks=await _sinks(tx, people, zone),
     )
 
 
 async def _held(tx: Transaction, people: list[str], zone: tzinfo) -> list[Held]:
-    nudges = await tx.fetch(NudgeRow, "first_held", recipients=people, most=_MOST_HELD)
-    rows = await tx.fetch(RecipientRow, "recipients", ids=[nudge.recipient for nudge in nudges])
+    nudges = await tx.fetch(NudgeRow, Q.FIRST_HELD, recipients=people, most=_MOST_HELD)
+    rows = await tx.fetch(RecipientRow, Q.RECIPIENTS, ids=[nudge.recipient for nudge in nudges])
     steps = await steps_about(tx, [nudge.wake_id or nudge.id for nudge in nudges], zone)
     # A person has one release time, the earliest. A nudge's own is in the journal, unless it has moved on.
     release = {row.id: row.release_at or 0 for row in rows}
@@ -128,7 +129,7 @@ async def _held(tx: Transaction, people: list[str], zone: tzinfo) -> list[Held]:
 
 
 async def _sinks(tx: Transaction, people: list[str], zone: tzinfo) -> list[SinkTrouble]:
-    rows = await tx.rows("outlet_health", recipients=people, most=MOST_COUNTED)
+    rows = await tx.rows(Q.OUTLET_HEALTH, recipients=people, most=MOST_COUNTED)
     return [
         SinkTrouble(
             recipient=recipient,

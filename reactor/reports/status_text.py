@@ -6,8 +6,9 @@ from zoneinfo import ZoneInfo
 
 from reactor.reports.agents import AgentStatus
 from reactor.reports.narrate import when
-from reactor.reports.spend import Amounts, Spend
 from reactor.reports.status import MOST_COUNTED, SinkTrouble, Status
+from reactor.safety.spend import Amounts, Spend, until_when
+from reactor.store.wake import WakeState
 from reactor.text import counted, plain
 
 HEADINGS = ["Agent", "State", "Tasks", "Last wake", "Next wake", "Today"]
@@ -46,7 +47,7 @@ def notes(status: Status) -> list[str]:
 def _row(agent: AgentStatus, at: datetime) -> list[str]:
     now, last, today = at.astimezone(ZoneInfo(agent.tz)), agent.last_wake, agent.today
     zone = "" if now.utcoffset() == at.utcoffset() else f" {now:%Z}"
-    outcome = last and (last.outcome if last.state == "completed" else last.state)
+    outcome = last and (last.outcome if last.state == WakeState.COMPLETED else last.state)
     figures = [counted(today.wakes, "wake"), counted(today.messages, "message")]
     rarer = {"silent": today.silences, "unsure": today.unsure, "failed": today.failures}
     trial = any(problem.kind == "trial" and not problem.name for problem in agent.problems)
@@ -81,7 +82,7 @@ def _notes(status: Status) -> Iterator[str]:
             yield f"{agent.name}: {counted(agent.events_waiting, 'event')} waiting"
     for name, spend in _spends(status):
         if limit := spend.budget_spent:
-            until = "next month" if "_per_month" in limit else "tomorrow"
+            until = until_when(spend.budget_period)
             yield f"{name}: the budget {limit} is spent. Until {until}, slots are missed and events wait."
     for asked in status.approvals:
         yield (

@@ -4,11 +4,14 @@ from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
 from reactor import values
+from reactor.kernel.journal_kinds import JournalKind
 from reactor.model.ids import last_name
 from reactor.reports.lookup import identify, trace
-from reactor.reports.steps import Step, grouped, steps_about
+from reactor.reports.steps import Step, steps_about
 from reactor.store.protocol import Transaction
-from reactor.store.rows import DeliveryRow, EventRow, MessageRow, NudgeRow, WakeRow
+from reactor.store.query_names import Q
+from reactor.store.rows import DeliveryRow, EventRow, MessageRow, NudgeRow, grouped
+from reactor.store.wake import WakeRow, WakeState
 from reactor.text import clip
 
 _MOST_EVENTS = 10
@@ -46,7 +49,7 @@ class StoryWake:
     @property
     def asked(self) -> bool:
         """Whether it put a call to the person."""
-        return any(step.kind == "approval_requested" for step in self.steps)
+        return any(step.kind == JournalKind.APPROVAL_REQUESTED for step in self.steps)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -100,16 +103,16 @@ async def read_story(tx: Transaction, id: str | None, zone: tzinfo) -> Story:
     found = await trace(tx, id)
     notices = [nudge.id for nudge in found.nudges if not nudge.wake_id]
     steps = await steps_about(tx, [*found.wakes, *notices, *found.messages], zone)
-    rows = {row.id: row for row in await tx.fetch(WakeRow, "wakes", ids=found.wakes)}
+    rows = {row.id: row for row in await tx.fetch(WakeRow, Q.WAKES, ids=found.wakes)}
     wakes = []
     for wake in found.wakes:
         events = await tx.fetch(
-            EventRow, "first_events", wake=wake, asked=id, most=_MOST_EVENTS, longest=_LONGEST_EVENT + 1
+            EventRow, Q.FIRST_EVENTS, wake=wake, asked=id, most=_MOST_EVENTS, longest=_LONGEST_EVENT + 1
         )
         if row := rows.get(wake) or _called_off(events):
             wakes.append(_wake(row, events, steps[wake], zone))
-    messages = sorted(await tx.fetch(MessageRow, "messages", ids=found.messages), key=lambda row: row.id)
-    deliveries = await tx.fetch(DeliveryRow, "deliveries_of", messages=found.messages)
+    messages = sorted(await tx.fetch(MessageRow, Q.MESSAGES, ids=found.messages), key=lambda row: row.id)
+    deliveries = await tx.fetch(DeliveryRow, Q.DELIVERIES_OF, messages=found.messages)
     by_message = grouped(deliveries, lambda row: row.message_id)
     return Story(
         id=id,
@@ -125,7 +128,9 @@ def _called_off(events: list[EventRow]) -> WakeRow | None:
     if not events:
         return None
     first = events[0]
-    return WakeRow(first.wake_id, first.agent, first.source, "", first.at, None, state="called_off", size=1)
+    return WakeRow(
+        first.wake_id, first.agent, first.source, "", first.at, None, state=WakeState.CALLED_OFF, size=1
+    )
 
 
 def _wake(row: WakeRow, events: list[EventRow], steps: list[Step], zone: tzinfo) -> StoryWake:
@@ -138,7 +143,9 @@ def _wake(row: WakeRow, events: list[EventRow], steps: list[Step], zone: tzinfo)
         due_at=values.moment(row.due_at, zone),
         events=[_event(event, zone) for event in sorted(events, key=lambda event: event.id)],
         event_count=row.size,
-        reply=next((step.detail.get("reply") for step in steps if step.kind == "wake_completed"), None),
+        reply=next(
+            (step.detail.get("reply") for step in steps if step.kind == JournalKind.WAKE_COMPLETED), None
+        ),
         steps=[step for step in steps if "nudge" not in step.detail],
     )
 

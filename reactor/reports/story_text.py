@@ -3,9 +3,12 @@
 from collections.abc import Iterator
 from datetime import datetime
 
+from reactor.kernel.journal_kinds import JournalKind
 from reactor.reports.lookup import MOST_WAKES
 from reactor.reports.steps import Step
 from reactor.reports.story import Story, StoryEvent, StoryMessage, StoryNudge, StoryWake
+from reactor.store.rows import Kind
+from reactor.store.wake import WakeState
 from reactor.text import clip, counted, plain, safe
 
 _LONGEST_QUOTE, _MOST_QUOTED_LINES = 2000, 20
@@ -36,7 +39,7 @@ def _wake(wake: StoryWake, *, told: bool) -> Iterator[str]:
     if more := wake.event_count - len(wake.events):
         yield f"  …and {counted(more, 'more event')}"
     for step in wake.steps:
-        if step.kind == "wake_completed" and wake.reply:
+        if step.kind == JournalKind.WAKE_COMPLETED and wake.reply:
             yield _timed(step.at, f"replied, {_READINGS.get(wake.outcome or '', wake.outcome)}")
             yield from _quote(wake.reply)
             if report := step.detail.get("report"):
@@ -48,11 +51,11 @@ def _wake(wake: StoryWake, *, told: bool) -> Iterator[str]:
 
 
 def _ending(wake: StoryWake, told: bool) -> str | None:
-    if wake.state == "scheduled":
+    if wake.state == WakeState.SCHEDULED:
         return f"It waits, and is due at {wake.due_at:%Y-%m-%d %H:%M:%S}." if wake.due_at else "It waits."
-    if wake.state == "called_off":
+    if wake.state == WakeState.CALLED_OFF:
         return "It was called off before it started. `reactor log --kind schedule_missed` gives the reason."
-    if wake.state in ("completed", "failed", "interrupted"):
+    if wake.state in (WakeState.COMPLETED, WakeState.FAILED, WakeState.INTERRUPTED):
         return None if told or wake.asked else "It made no nudge, so nothing was sent."
     return f"It is {wake.state.replace('_', ' ')}."
 
@@ -73,7 +76,7 @@ def _event(event: StoryEvent) -> Iterator[str]:
 
 def _nudge(nudge: StoryNudge) -> Iterator[str]:
     yield f"Nudge {nudge.id}" + _remarks(
-        nudge.kind != "nudge" and nudge.kind,
+        nudge.kind != Kind.NUDGE and nudge.kind,
         f"urgency {nudge.urgency}",
         nudge.topic and f"topic {nudge.topic}",
     )

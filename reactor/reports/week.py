@@ -6,10 +6,11 @@ from datetime import date, datetime, time, timedelta
 from itertools import pairwise
 from zoneinfo import ZoneInfo
 
-from reactor.kernel.turn import FIGURES
+from reactor.kernel.tallies import FIGURES
 from reactor.model.policy import QuietHours
 from reactor.reports.figures import Figures, Report, summed
 from reactor.store.protocol import Transaction
+from reactor.store.query_names import Q
 
 KINDS = ("alarm", "message", "held", "review", "failure", "silence")
 MOST_AN_HOUR = 1000
@@ -63,7 +64,7 @@ async def read_hours(
 
     hours, times = [], edges(day, zone)
     for start, stop in pairwise(times):
-        rows = await tx.rows("marks_between", recipient=recipient, start=start, stop=stop, most=MOST_AN_HOUR)
+        rows = await tx.rows(Q.MARKS_BETWEEN, recipient=recipient, start=start, stop=stop, most=MOST_AN_HOUR)
         read: Counter[str] = Counter()
         for table, _, count, _ in rows:
             read[table] += count
@@ -77,9 +78,9 @@ async def read_days(tx: Transaction, recipient: str, days: list[date]) -> list[R
     """A report for each day, with its wakes, spend and the verdicts on its messages."""
     since = min(days).isoformat()
     counts: defaultdict[str, dict[str, float]] = defaultdict(dict)
-    for day, *amounts in await tx.rows("tallies_of_recipient", recipient=recipient, since=since):
+    for day, *amounts in await tx.rows(Q.TALLIES_OF_RECIPIENT, recipient=recipient, since=since):
         counts[day] = {n: x if n == "cost" else int(x) for n, x in zip(FIGURES, amounts, strict=True)}
-    for day, verdict, count in await tx.rows("verdicts_on_sent", recipient=recipient, since=since):
+    for day, verdict, count in await tx.rows(Q.VERDICTS_ON_SENT, recipient=recipient, since=since):
         counts[day][verdict] = count
     return [summed(None, [Figures(day=day, **counts[str(day)])]) for day in days]  # type: ignore[arg-type]
 
@@ -90,7 +91,7 @@ async def read_wakes(
     """A page of the day's wakes, the latest first, and the `before` of the next page if there may be one."""
     times = edges(day, zone)
     stop, id = before or (times[-1], "")
-    rows = await tx.rows("wakes_ended_between", start=times[0], stop=stop, before=id, most=_MOST_READ)
+    rows = await tx.rows(Q.WAKES_ENDED_BETWEEN, start=times[0], stop=stop, before=id, most=_MOST_READ)
     theirs = [row for row in rows if row[2] == recipient]
     listed = [Ended(row[0], datetime.fromtimestamp(row[1], zone), *row[3:]) for row in theirs[:_MOST_LISTED]]
     if len(theirs) <= _MOST_LISTED and len(rows) < _MOST_READ:

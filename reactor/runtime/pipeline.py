@@ -1,114 +1,125 @@
-"""Wires the stages, and lists them in the order in which a turn runs them."""
+"""The way of an event, from intake to receipt. The methods stand in the order in which it passes them.
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+Commit 1 stores the event, and claims its wake if that is due. The engine then thinks, outside any
+transaction. Commit 2 ends the wake, applies the policy, and claims the sink. The sink then sends, and
+commit 3 stores the receipt. After a crash, work goes on from the last commit.
+"""
+
+from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
-from zoneinfo import ZoneInfo
 
-from reactor.agents import membership
-from reactor.agents.registry import HostedAgent, HostedRecipient, Registry
 from reactor.attention.decisions import Decider
-from reactor.attention.review import Reviews, plan_reviews
-from reactor.delivery.inbound import Inbound
-from reactor.delivery.outbox import Outbox
+from reactor.delivery.outbox import Outbox, Parcel
 from reactor.delivery.receipts import Receipts
-from reactor.kernel.jobs import Jobs
-from reactor.kernel.journal import Journal
+from reactor.errors import describe
+from reactor.kernel.jobs import Jobs, Pool
 from reactor.kernel.turn import Turn
-from reactor.kernel.writer import CLOCK_SLACK, StageWork, Writer
-from reactor.model.budget import Budget
-from reactor.model.protocols import Clock
-from reactor.model.records import Guarded
-from reactor.runtime.retention import Pruner
+from reactor.kernel.writer import Writer
+from reactor.model.stage import Stage
+from reactor.runtime.resources import Resources
 from reactor.safety import switches
 from reactor.safety.approval_requests import Requests
-from reactor.safety.approved_calls import Approvals
 from reactor.safety.breaker import Breaker
 from reactor.safety.budgets import Budgets
-from reactor.schedules.reconcile import finish_rollouts
 from reactor.schedules.slots import Firing
-from reactor.schedules.spec import AD_HOC, AGENT_MADE
-from reactor.store.protocol import Store
+from reactor.waking import outcome
 from reactor.waking.agent_events import AgentEvents
-from reactor.waking.alarms import Alarms
+from reactor.waking.contracts import Claim, Ending
 from reactor.waking.dispatch import Dispatcher
 from reactor.waking.engine_call import Thinker
-from reactor.waking.intake import Intake
-from reactor.waking.outcome import Outcomes
-from reactor.waking.workers import Workers
+from reactor.waking.intake import Arrival, Intake
+from reactor.waking.outcome import Outcome
+from reactor.waking.runner import WakeRunner
+
+_SENDS_AT_ONCE = 256
 
 
-@dataclass
-class Resources:
-    """What outlasts a run."""
+class Pipeline:
+    """The writer calls each method that takes a turn. `runtime.stages` lists those that run when they are due."""
 
-    store: Callable[[], Store]
-    clock: Clock
-    zone: ZoneInfo
-    budget: Budget | None
-    workers: int
-    reports: Path
-    inbound: Inbound
-    retention: float | None = None
-    registry: Registry = field(default_factory=Registry)
-    journal: Journal = field(default_factory=Journal)
-    guarded: Guarded = field(default_factory=Guarded)
+    def __init__(self, resources: Resources, writer: Writer, jobs: Jobs, *, debouncing: bool) -> None:
+        registry, clock = resources.registry, resources.clock
+        self._registry, self._writer = registry, writer
+        self._workers, self._senders = Pool(jobs, resources.workers), Pool(jobs, _SENDS_AT_ONCE)
+        self.decider = Decider(registry)
+        self.calendar = Firing(registry)
+        self.breaker = Breaker(self.decider, self.calendar)
+        self._intake = Intake(writer, debouncing=debouncing)
+        self._gates = [switches.gate, Budgets(registry, self.decider, resources.budget, resources.zone).gate]
+        thinker = Thinker(
+            AgentEvents(registry, self.accept, writer, self.decider),
+            Requests(self.decider, writer).ask,
+            clock,
+            resources.reports,
+            resources.guarded,
+        )
+        self._runner = WakeRunner(writer, clock, thinker, self.calendar)
+        self._dispatcher = Dispatcher(registry, self._runner)
+        self._outbox = Outbox(registry, clock)
+        self._receipts = Receipts(registry, self.decider)
 
+    # Commit 1
 
-def stages(
-    resources: Resources, writer: Writer, intake: Intake, decider: Decider, jobs: Jobs, *, once: bool
-) -> dict[str, StageWork]:
-    registry, clock = resources.registry, resources.clock
-    calendar = Firing(registry)
-    breaker = Breaker(decider, calendar)
-    outcomes = Outcomes(registry, decider, listeners=[calendar.after_wakes, breaker.after_wakes])
-    approvals = Approvals(registry, decider, outcomes, writer, jobs, clock, resources.guarded)
-    thinker = Thinker(
-        AgentEvents(registry, intake, writer, decider),
-        Requests(decider, writer),
-        clock,
-        resources.reports,
-        resources.guarded,
-    )
-    workers = Workers(resources.workers, writer, jobs, clock, thinker, outcomes, calendar)
-    gates = [switches.gate, Budgets(registry, decider, resources.budget, resources.zone).gate]
-    return {
-        "rewind": partial(_rewind, registry, calendar),
-        "recover": outcomes.recover,
-        "rollout": partial(finish_rollouts, registry),
-        "approvals": approvals.settle,
-        "breaker": breaker.try_again,
-        "unpark": switches.unpark,
-        "calendar": _this_round_only(calendar.fire_due) if once else calendar.fire_due,
-        "dispatch": Dispatcher(registry, workers, gates).dispatch,
-        "alarms": Alarms(registry, decider).pass_on,
-        "release": decider.release,
-        "review": Reviews(registry).send_due,
-        "outbox": Outbox(registry, Receipts(registry, decider), writer, jobs, clock).dispatch,
-        "prune": Pruner(resources.retention, registry, [AD_HOC, AGENT_MADE]).prune,
-    }
+    async def accept(self, arrival: Arrival) -> list[str]:
+        """Intake and merge: check events, store each once, and add it to a wake. Returns their ids."""
+        await self._intake.check(arrival)
+        return await self._writer.submit(self._intake.merge, arrival)
 
+    async def dispatch(self, turn: Turn) -> float | None:
+        """Gates: claim the wakes that are due and that no switch or budget stops."""
+        room = self._workers.free
+        wakes = await self._dispatcher.due(turn, room)
+        for gate in self._gates:
+            wakes = await self._dispatcher.pass_gate(turn, gate, wakes)
+        for claim in await self._dispatcher.claim(turn, wakes):
+            turn.then(partial(self._workers.start, self._think, claim))
+        return await self._dispatcher.next_due(turn, room, started=len(wakes))
 
-async def take_on(people: Sequence[HostedRecipient], agents: Sequence[HostedAgent], turn: Turn) -> None:
-    membership.host(turn, people, agents)
-    plan_reviews(turn, people)
+    async def _think(self, claim: Claim) -> None:
+        """Thinking: run the engine. One that is cut off is recorded too, for what it has spent."""
+        result = Outcome(claim)
+        try:
+            await self._runner.run(result)
+        finally:
+            self._writer.post(self._finish, result, on_error=partial(self._fail_instead, claim))
 
+    # Commit 2
 
-async def _rewind(registry: Registry, calendar: Firing, turn: Turn) -> None:
-    """Runs at a start, and when the clock is set back."""
-    soon = turn.now + CLOCK_SLACK
-    await calendar.rewind(turn, soon)
-    for query in ("rewind_wakes", "rewind_alarms", "rewind_outlets"):
-        turn.tx.run(query, now=turn.now, soon=soon)
-    await take_on(list(registry.recipients.values()), [], turn)
+    async def _finish(self, turn: Turn, results: list[Outcome]) -> None:
+        """Policy: end the wakes, and decide on their nudges. Those that may go are queued as messages."""
+        nudges, endings = await outcome.record(turn, results)
+        await self.decider.consider(turn, nudges)
+        await self.after_wakes(turn, endings)
 
+    async def after_wakes(self, turn: Turn, endings: Sequence[Ending]) -> None:
+        """Fire the schedules that follow these wakes, count failures, and give the free workers new wakes."""
+        await self.calendar.after_wakes(turn, endings)
+        await self.breaker.after_wakes(turn, endings)
+        turn.poke(Stage.DISPATCH)
 
-def _this_round_only(stage: StageWork) -> StageWork:
-    """Or a task that takes longer than its interval would keep a single round from ever ending."""
+    async def send_due(self, turn: Turn) -> float | None:
+        """Outbox: claim each free sink for its next message."""
+        parcels, deadline = await self._outbox.claim(turn, self._senders.free)
+        for parcel in parcels:
+            turn.then(partial(self._senders.start, self._send, parcel))
+        return deadline
 
-    async def run(turn: Turn) -> float | None:
-        deadline = await stage(turn)
-        return deadline if deadline is not None and deadline <= turn.now else None
+    # Commit 3
 
-    return run
+    async def _send(self, parcel: Parcel) -> None:
+        """Receipt: hand a message to its sink, and store whether it was taken."""
+        attempt = await self._outbox.send(parcel)
+        self._writer.post(self._receipts.record, attempt)
+
+    # When a commit does not come
+
+    def _fail_instead(self, claim: Claim, error: Exception) -> None:
+        """Record a failure if the result cannot be stored, so that the wake does not stay running."""
+        failure = Outcome(claim, error=f"its result could not be stored: {describe(error)}")
+        self._writer.post(self._finish, failure)
+
+    async def recover(self, turn: Turn) -> None:
+        """Run again, or end, the wakes whose process is gone."""
+        nudges, endings = await outcome.recover(turn, self._registry)
+        await self.decider.consider(turn, nudges)
+        await self.after_wakes(turn, endings)

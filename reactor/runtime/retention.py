@@ -13,6 +13,7 @@ from reactor.errors import ConfigError
 from reactor.kernel import kv
 from reactor.kernel.turn import Turn
 from reactor.kernel.writer import CLOCK_SLACK
+from reactor.store.query_names import Q
 
 BATCH = 250
 
@@ -23,21 +24,21 @@ _EVER = -sys.float_info.max
 
 
 class _Table(NamedTuple):
-    old: str
-    drops: tuple[str, ...]
+    old: Q
+    drops: tuple[Q, ...]
     start: tuple[Any, Any] = (_EVER, "")
 
 
 # Each is kept for as long as one above it refers to it, so a story stays whole or goes whole.
 _TABLES = (
-    _Table("old_nudges", ("drop_nudge",)),
-    _Table("old_messages", ("drop_message", "drop_deliveries")),
-    _Table("old_wakes", ("drop_wake",)),
-    _Table("old_events", ("drop_event",)),
-    _Table("old_approvals", ("drop_approval",)),
-    _Table("old_one_offs", ("drop_schedule", "drop_switch", "drop_memories")),
-    _Table("old_journal", ("drop_line",), (_EVER, 0)),
-    _Table("old_tallies", ("drop_tally",), ("", "")),
+    _Table(Q.OLD_NUDGES, (Q.DROP_NUDGE,)),
+    _Table(Q.OLD_MESSAGES, (Q.DROP_MESSAGE, Q.DROP_DELIVERIES)),
+    _Table(Q.OLD_WAKES, (Q.DROP_WAKE,)),
+    _Table(Q.OLD_EVENTS, (Q.DROP_EVENT,)),
+    _Table(Q.OLD_APPROVALS, (Q.DROP_APPROVAL,)),
+    _Table(Q.OLD_ONE_OFFS, (Q.DROP_SCHEDULE, Q.DROP_SWITCH, Q.DROP_MEMORIES)),
+    _Table(Q.OLD_JOURNAL, (Q.DROP_LINE,), (_EVER, 0)),
+    _Table(Q.OLD_TALLIES, (Q.DROP_TALLY,), ("", "")),
 )
 
 

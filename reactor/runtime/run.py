@@ -11,7 +11,6 @@ from anyio.abc import TaskStatus
 
 from reactor.agents import membership
 from reactor.agents.registry import HostedAgent, HostedRecipient
-from reactor.attention.decisions import Decider
 from reactor.errors import StoreError, first_error
 from reactor.kernel.jobs import Jobs
 from reactor.kernel.leadership import Leadership
@@ -19,32 +18,19 @@ from reactor.kernel.turn import Turn
 from reactor.kernel.writer import Writer
 from reactor.model.activity import Activity
 from reactor.model.ids import joined
-from reactor.runtime import pipeline
-from reactor.runtime.pipeline import Resources
+from reactor.model.stage import Stage
+from reactor.runtime.pipeline import Pipeline
+from reactor.runtime.resources import Resources
+from reactor.runtime.stages import POLLED, WHILE_STOPPING, stages, take_on
 from reactor.runtime.supervisor import TriggerRunner
 from reactor.schedules.reconcile import Declarer, declare_again
 from reactor.store.orphans import clear_orphans
+from reactor.store.query_names import Q
+from reactor.store.rows import AgentRow
 from reactor.waking.alarms import hurry_alarms
-from reactor.waking.intake import Intake
 
 Mode = Literal["serving", "once", "sending", "resting"]
 """The last two wake nothing: they serve one call while no reactor runs. Resting sends nothing either."""
-
-# These go on while the reactor stops, so that what a last wake says still arrives.
-_WHILE_STOPPING = ("alarms", "outbox")
-# With a shared store, another replica may leave work for these without a word.
-_POLLED = (
-    "recover",
-    "rollout",
-    "approvals",
-    "breaker",
-    "calendar",
-    "dispatch",
-    "alarms",
-    "release",
-    "review",
-    "outbox",
-)
 
 
 class Runtime:
@@ -55,13 +41,10 @@ class Runtime:
         self._store = resources.store()
         self.activity = Activity()
         self.writer = Writer(self._store, resources.clock, self.activity, resources.journal)
-        self.intake = Intake(self.writer, debouncing=mode != "once")
         self._leadership = Leadership(self.writer, shared=self._store.shared)
         self._jobs = Jobs(self.activity)
-        self.decider = Decider(resources.registry)
-        self._stages = pipeline.stages(
-            resources, self.writer, self.intake, self.decider, self._jobs, once=mode == "once"
-        )
+        self.pipeline = Pipeline(resources, self.writer, self._jobs, debouncing=mode != "once")
+        self._stages = stages(self.pipeline, resources, self.writer, self._jobs, once=mode == "once")
         self._watching = anyio.create_task_group()
         self._watching_for: dict[str, anyio.CancelScope] = {}
         self._problems: dict[str, str] = {}
@@ -113,9 +96,9 @@ class Runtime:
         finally:
             await self._store.close()
 
-    def _hinted(self, stages: Sequence[str] | None) -> None:
+    def _hinted(self, hinted: Sequence[str] | None) -> None:
         self._leadership.look_again()
-        self.writer.poke(*(name for name in self.writer.stages if name in (stages or _POLLED)))
+        self.writer.poke(*(name for name in self.writer.stages if name in (hinted or POLLED)))
 
     def _dropped(self) -> None:
         self._leadership.drop_all()
@@ -126,9 +109,8 @@ class Runtime:
 
     async def _host_again(self, turn: Turn, askers: list[None]) -> None:
         registry = self._resources.registry
-        await pipeline.take_on(
-            list(registry.recipients.values()), list(registry.agents.values()) * self.waking, turn
-        )
+        agents = list(registry.agents.values()) if self.waking else []
+        await take_on(list(registry.recipients.values()), agents, turn)
 
     async def _work(self, opened: Callable[[], object], ready: asyncio.Future[None]) -> None:
         registry = self._resources.registry
@@ -137,10 +119,10 @@ class Runtime:
                 await self.writer.call(partial(membership.join, alone=not self._store.shared))
                 opened()
                 await self.admit(list(registry.recipients.values()), list(registry.agents.values()))
-                self.writer.poke("rewind", "calendar", "release")
+                self.writer.poke(Stage.REWIND, Stage.CALENDAR, Stage.RELEASE)
                 ready.set_result(None)
                 await anyio.sleep_forever()
-            self.writer.stages = {n: s for n, s in self.writer.stages.items() if n in _WHILE_STOPPING}
+            self.writer.stages = {n: s for n, s in self.writer.stages.items() if n in WHILE_STOPPING}
             with self._draining:
                 await self._drain()
         finally:
@@ -161,17 +143,17 @@ class Runtime:
         """Hand back what was cut off. If that cannot be written, the next start does it."""
 
         async def leave(turn: Turn) -> None:
-            turn.tx.run("drop_node", node=turn.node)
+            turn.tx.run(Q.DROP_NODE, node=turn.node)
             if self.waking:
-                await self._stages["recover"](turn)
-                turn.tx.hint(turn.node, [*_POLLED, "unpark"])
+                await self.pipeline.recover(turn)
+                turn.tx.hint(turn.node, [*POLLED, Stage.UNPARK])
             clear_orphans(turn.tx)
 
         with suppress(StoreError):
             await self.writer.call(leave)
 
     async def admit(self, people: Sequence[HostedRecipient], agents: Sequence[HostedAgent]) -> None:
-        """Their schedules are reconciled before any stage works for them."""
+        """Take on recipients and agents. Their schedules are reconciled before any stage works for them."""
         await self.writer.call(lambda turn: membership.introduce_recipients(turn, people))
         if self._store.shared and not self.waking:
             agents = await self._strangers(agents)
@@ -183,18 +165,18 @@ class Runtime:
                 if agent.triggers:
                     preparing.start_soon(self._watching.start, self._watch, agent)
         if self.mode != "resting":
-            await self.writer.call(partial(pipeline.take_on, people, agents))
-            self.writer.stages = self._stages if self.waking else {"outbox": self._stages["outbox"]}
-            self.writer.poke(*(stage for stage in self._stages if stage != "rewind"))
-        for channel in self._resources.inbound.unheard(self._heard) if self.mode == "serving" else ():
-            self.alongside(partial(self._leadership.hold, joined("", channel.name), channel.run))
+            await self.writer.call(partial(take_on, people, agents))
+            self.writer.stages = self._stages if self.waking else {Stage.OUTBOX: self.pipeline.send_due}
+            self.writer.poke(*(stage for stage in self._stages if stage != Stage.REWIND))
+        if self.mode == "serving":
+            for channel in self._resources.inbound.unheard(self._heard):
+                self.alongside(partial(self._leadership.hold, joined("", channel.name), channel.run))
 
     async def _strangers(self, agents: Sequence[HostedAgent]) -> list[HostedAgent]:
-        """Other processes may be running the agents that a shared store knows, so a look leaves those alone."""
+        """Return the agents that the store does not know. Other replicas may be running the rest."""
         names = [agent.name for agent in agents]
-        known = {
-            row[0] for row in await self.writer.call(lambda turn: turn.tx.rows("known_agents", ids=names))
-        }
+        rows = await self.writer.call(lambda turn: turn.tx.fetch(AgentRow, Q.KNOWN_AGENTS, ids=names))
+        known = {row.id for row in rows}
         return [agent for agent in agents if agent.name not in known]
 
     async def _watch(self, agent: HostedAgent, *, task_status: TaskStatus[None]) -> None:
@@ -210,7 +192,7 @@ class Runtime:
         return TriggerRunner(
             agent,
             name,
-            self.intake,
+            self.pipeline.accept,
             self.writer,
             clock,
             self.activity,
@@ -221,11 +203,11 @@ class Runtime:
         )
 
     async def dismiss(self, agent: HostedAgent) -> None:
-        """Its triggers stop and its running wakes finish. What is stored stays."""
+        """Let an agent go: its triggers stop, its running wakes finish, and what is stored stays."""
 
         async def unhost(turn: Turn) -> None:
-            turn.tx.run("unhost_agent", node=turn.node, name=agent.name)
-            turn.tx.run("undeclare", node=turn.node, name=agent.name, nobody=turn.new_id("r"))
+            turn.tx.run(Q.UNHOST_AGENT, node=turn.node, name=agent.name)
+            turn.tx.run(Q.UNDECLARE, node=turn.node, name=agent.name, nobody=turn.new_id("r"))
             turn.then(lambda: self._resources.registry.drop_agent(agent.name))
 
         if scope := self._watching_for.pop(agent.name, None):

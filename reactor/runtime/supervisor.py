@@ -12,6 +12,7 @@ from reactor.agents.registry import HostedAgent
 from reactor.agents.trigger import Trigger
 from reactor.errors import StoreError, describe
 from reactor.kernel import kv
+from reactor.kernel.journal_kinds import JournalKind
 from reactor.kernel.leadership import Leadership
 from reactor.kernel.turn import Turn
 from reactor.kernel.writer import Writer
@@ -19,9 +20,10 @@ from reactor.model.activity import Activity
 from reactor.model.ids import joined
 from reactor.model.protocols import Clock
 from reactor.model.records import Event
+from reactor.store.query_names import Q
 from reactor.system import user_code
 from reactor.text import storable
-from reactor.waking.intake import Arrival, Intake
+from reactor.waking.intake import Accept, Arrival
 
 _FIRST_RESTART, _SLOWEST_RESTART = 1, 300
 
@@ -35,7 +37,7 @@ class TriggerRunner:
         self,
         hosted: HostedAgent,
         name: str,
-        intake: Intake,
+        accept: Accept,
         writer: Writer,
         clock: Clock,
         activity: Activity,
@@ -50,7 +52,7 @@ class TriggerRunner:
         self.published = hosted.published
         self.writer, self.clock, self.activity, self.once = writer, clock, activity, once
         self._hosted = hosted
-        self._intake = intake
+        self._accept = accept
         self._leadership = leadership
         self._trigger = hosted.triggers[name]
         self._id = joined(hosted.name, name)
@@ -104,7 +106,7 @@ class TriggerRunner:
     async def emit(self, *events: Event, remember: Mapping[str, Any] | None = None) -> list[str]:
         if self._trigger.sole and not await self._leadership.is_ours(self._id):
             raise StoreError("another replica has taken this trigger over")
-        ids = await self._intake.accept(Arrival(self._hosted, self.name, self._trigger, events, remember))
+        ids = await self._accept(Arrival(self._hosted, self.name, self._trigger, events, remember))
         if self._crashed:
             await self.report(None)
         return ids
@@ -128,8 +130,8 @@ class TriggerRunner:
 
 async def _write_problems(turn: Turn, problems: list[tuple[str, str, str | None]]) -> None:
     for agent, name, problem in problems:
-        turn.tx.run("set_problem", id=joined(agent, name), problem=problem)
+        turn.tx.run(Q.SET_PROBLEM, id=joined(agent, name), problem=problem)
         if problem:
-            turn.note("trigger_problem", agent, None, trigger=name, problem=problem)
+            turn.note(JournalKind.TRIGGER_PROBLEM, agent, None, trigger=name, problem=problem)
         else:
-            turn.note("trigger_recovered", agent, None, trigger=name)
+            turn.note(JournalKind.TRIGGER_RECOVERED, agent, None, trigger=name)

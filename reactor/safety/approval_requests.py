@@ -12,9 +12,13 @@ from reactor.agents.registry import HostedAgent
 from reactor.attention import decisions
 from reactor.attention.review import undisturbed_until
 from reactor.errors import ConfigError, NotFound, ReactorError
+from reactor.kernel.journal_kinds import JournalKind
 from reactor.kernel.turn import Turn
 from reactor.kernel.writer import Writer
-from reactor.store.rows import NOT_ASKED, ApprovalRow, RecipientRow, WakeRow
+from reactor.model.stage import Stage
+from reactor.store.query_names import Q
+from reactor.store.rows import ApprovalRow, ApprovalState, Kind, RecipientRow
+from reactor.store.wake import NOT_ASKED, WakeRow, WakeState
 
 _MOST_WAITING = 5
 _MOST_DECLINED_A_DAY = 2
@@ -48,15 +52,15 @@ class Requests:
         return await self._writer.call(partial(self._ask, agent, wake_id, tool, stored))
 
     async def _ask(self, agent: HostedAgent, wake_id: str, tool: str, arguments: str, turn: Turn) -> str:
-        wakes = await turn.tx.fetch(WakeRow, "lock_wakes", ids=[wake_id])
-        if not wakes or (wakes[0].state, wakes[0].node) != ("running", turn.node):
+        wakes = await turn.tx.fetch(WakeRow, Q.LOCK_WAKES, ids=[wake_id])
+        if not wakes or (wakes[0].state, wakes[0].node) != (WakeState.RUNNING, turn.node):
             raise ReactorError("the wake that had this tool is over.")
         [wake] = wakes
         if refusal := await _refusal(turn, wake, tool, arguments):
             wake.approval = wake.approval or NOT_ASKED
             turn.tx.put(wake)
             return refusal
-        [person] = await turn.tx.fetch(RecipientRow, "recipients", ids=[agent.recipient.name])
+        [person] = await turn.tx.fetch(RecipientRow, Q.RECIPIENTS, ids=[agent.recipient.name])
         seen_at = undisturbed_until(person, agent.recipient, turn.now, agent.quiet_hours) or turn.now
         row = ApprovalRow(
             turn.new_id("a"),
@@ -70,23 +74,23 @@ class Requests:
         wake.approval = row.id
         turn.tx.put(row, wake)
         turn.note(
-            "approval_requested",
+            JournalKind.APPROVAL_REQUESTED,
             agent.name,
             wake.id,
             approval=row.id,
             tool=tool,
             arguments=exactly(arguments),
         )
-        turn.poke("approvals", row.expires_at)
+        turn.poke(Stage.APPROVALS, row.expires_at)
         notice = decisions.notice(turn, agent, _in_words(agent, row), source=wake.source)
-        notice.kind, notice.topic = "approval", row.id
+        notice.kind, notice.topic = Kind.APPROVAL, row.id
         await self._decider.consider(turn, [notice])
         return _WAITS
 
 
 async def _refusal(turn: Turn, wake: WakeRow, tool: str, arguments: str) -> str | None:
     """Why the person is not asked, in words for the engine. Requests pass the quota, so these keep them few."""
-    waiting = await turn.tx.fetch(ApprovalRow, "pending_approvals", agents=[wake.agent])
+    waiting = await turn.tx.fetch(ApprovalRow, Q.PENDING_APPROVALS, agents=[wake.agent])
     if any((each.tool, each.arguments) == (tool, arguments) for each in waiting):
         return _WAITS
     if wake.approval not in (None, NOT_ASKED):
@@ -94,7 +98,7 @@ async def _refusal(turn: Turn, wake: WakeRow, tool: str, arguments: str) -> str 
     if len(waiting) >= _MOST_WAITING:
         return "Error: too many calls wait for approval, so this one was not asked. Tell the person if it matters."
     declined = await turn.tx.value(
-        "times_declined", agent=wake.agent, tool=tool, arguments=arguments, since=turn.now - 86400
+        Q.TIMES_DECLINED, agent=wake.agent, tool=tool, arguments=arguments, since=turn.now - 86400
     )
     if declined >= _MOST_DECLINED_A_DAY:
         return "Error: the person has already been asked for this call, and did not approve it. Do not ask again today."
@@ -109,27 +113,33 @@ def _in_words(agent: HostedAgent, row: ApprovalRow) -> str:
     )
 
 
-async def answer(turn: Turn, agents: list[str], approval: str, state: str) -> ApprovalRow:
+async def answer(turn: Turn, agents: list[str], approval: str, state: ApprovalState) -> ApprovalRow:
     """A person's word. The first stands, except that an approval can be taken back until the call starts."""
     rows = [
         row
-        for row in await turn.tx.fetch(ApprovalRow, "lock_approvals", ids=[approval])
+        for row in await turn.tx.fetch(ApprovalRow, Q.LOCK_APPROVALS, ids=[approval])
         if row.agent in agents
     ]
     if not rows:
         raise NotFound(f"there is no request {approval!r}. `reactor approvals` lists those that wait.")
     [row] = rows
-    was = "expired" if row.state in ("pending", "approved") and row.expires_at <= turn.now else row.state
-    if was != "pending" and (was, state) != ("approved", "rejected"):
+    was = (
+        ApprovalState.EXPIRED
+        if row.state in (ApprovalState.PENDING, ApprovalState.APPROVED) and row.expires_at <= turn.now
+        else row.state
+    )
+    if was != ApprovalState.PENDING and (was, state) != (ApprovalState.APPROVED, ApprovalState.REJECTED):
         words = {"expired": "has expired", "rejected": "was rejected"}.get(was, "was approved")
         raise ConfigError(f"the request {approval} {words} already")
     decide(turn, row, state)
     return row
 
 
-def decide(turn: Turn, row: ApprovalRow, state: str) -> None:
+def decide(turn: Turn, row: ApprovalRow, state: ApprovalState) -> None:
     row.state = state
     turn.tx.put(row)
-    turn.tx.run("withdraw_request", approval=row.id)
-    turn.note("approval_decided", row.agent, row.wake_id, approval=row.id, tool=row.tool, outcome=state)
-    turn.poke("approvals")
+    turn.tx.run(Q.WITHDRAW_REQUEST, approval=row.id)
+    turn.note(
+        JournalKind.APPROVAL_DECIDED, row.agent, row.wake_id, approval=row.id, tool=row.tool, outcome=state
+    )
+    turn.poke(Stage.APPROVALS)

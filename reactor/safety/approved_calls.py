@@ -8,19 +8,21 @@ from reactor.agents.registry import HostedAgent, Registry
 from reactor.attention import decisions
 from reactor.errors import describe
 from reactor.kernel.jobs import Jobs
+from reactor.kernel.journal_kinds import JournalKind
 from reactor.kernel.turn import Turn
 from reactor.kernel.writer import Writer
 from reactor.model.protocols import Clock
 from reactor.model.records import LONGEST_TEXT, ActionClass, Guarded
 from reactor.safety import approval_requests
-from reactor.store.rows import SLOT_RANK, ApprovalRow, EventRow, WakeOptions, WakeRow, to_json
+from reactor.store.query_names import Q
+from reactor.store.rows import ApprovalRow, ApprovalState, EventRow, Kind, to_json
+from reactor.store.wake import SLOT_RANK, WakeOptions, WakeRow, WakeState
 from reactor.system import user_code
 from reactor.text import clip, storable
 from reactor.tools import permissions
 from reactor.tools.base import Binding
 from reactor.waking import nudges
-from reactor.waking.contracts import Ending
-from reactor.waking.outcome import Outcomes
+from reactor.waking.contracts import Ending, Listener
 
 _AT_ONCE = 100
 
@@ -38,7 +40,7 @@ class Approvals:
         self,
         registry: Registry,
         decider: decisions.Decider,
-        outcomes: Outcomes,
+        after_wakes: Listener,
         writer: Writer,
         jobs: Jobs,
         clock: Clock,
@@ -46,50 +48,55 @@ class Approvals:
     ) -> None:
         self._registry = registry
         self._decider = decider
-        self._outcomes = outcomes
+        self._after_wakes = after_wakes
         self._writer = writer
         self._jobs = jobs
         self._clock = clock
         self._guarded = guarded
 
     async def settle(self, turn: Turn) -> float | None:
-        """The stage."""
-        for row in await turn.tx.fetch(ApprovalRow, "expired_approvals", now=turn.now):
-            approval_requests.decide(turn, row, "expired")
-        rows = await turn.tx.fetch(ApprovalRow, "decided_approvals", node=turn.node, most=_AT_ONCE)
-        locked = await turn.tx.fetch(WakeRow, "lock_wakes", ids=[row.wake_id for row in rows])
+        """Expire old requests, start the approved calls, and end the wakes whose calls will not be made."""
+        for row in await turn.tx.fetch(ApprovalRow, Q.EXPIRED_APPROVALS, now=turn.now):
+            approval_requests.decide(turn, row, ApprovalState.EXPIRED)
+        rows = await turn.tx.fetch(ApprovalRow, Q.DECIDED_APPROVALS, node=turn.node, most=_AT_ONCE)
+        locked = await turn.tx.fetch(WakeRow, Q.LOCK_WAKES, ids=[row.wake_id for row in rows])
         wakes = {wake.id: wake for wake in locked}
         for row in rows:
             agent, wake = self._registry.agents[row.agent], wakes[row.wake_id]
-            if row.state == "approved":
-                row.state, row.node = "running", turn.node
+            if row.state == ApprovalState.APPROVED:
+                row.state, row.node = ApprovalState.RUNNING, turn.node
                 turn.tx.put(row)
                 turn.then(partial(self._jobs.start, self._run, agent, row, wake))
-            elif row.state == "running":
+            elif row.state == ApprovalState.RUNNING:
                 await self._in_doubt(turn, agent, row, wake, "was cut off by a stop or crash")
             else:
                 await self._declined(turn, agent, row, wake)
-        return turn.now if len(rows) == _AT_ONCE else await turn.tx.value("next_expiry", now=turn.now)
+        return turn.now if len(rows) == _AT_ONCE else await turn.tx.value(Q.NEXT_EXPIRY, now=turn.now)
 
     async def _declined(self, turn: Turn, agent: HostedAgent, row: ApprovalRow, wake: WakeRow) -> None:
-        """The person may never have seen a request that expired, so it goes to their review."""
-        expired, row.settled = row.state == "expired", 1
-        wake.end("failed", f"its call was {'not approved in time' if expired else 'rejected'}", turn.now)
-        turn.tx.put(row, wake)
+        """End a wake whose call was rejected or has expired. An expired one goes to the review."""
+        expired, row.settled = row.state == ApprovalState.EXPIRED, 1
+        wake.end(
+            turn.tx,
+            WakeState.FAILED,
+            f"its call was {'not approved in time' if expired else 'rejected'}",
+            turn.now,
+        )
+        turn.tx.put(row)
         if expired:
             about = nudges.own_words((await nudges.events_of(turn.tx, [wake]))[wake.id])
             text = f"A request to call {row.tool} expired unanswered. It was about: {about}"
             item = decisions.notice(turn, agent, text, source=wake.source)
-            item.kind = "unhandled"
+            item.kind = Kind.UNHANDLED
             await self._decider.consider(turn, [item])
 
     async def _in_doubt(
         self, turn: Turn, agent: HostedAgent, row: ApprovalRow, wake: WakeRow, why: str
     ) -> None:
-        row.state, row.settled = "interrupted", 1
-        wake.end("interrupted", f"its approved call {why}", turn.now)
-        turn.tx.put(row, wake)
-        turn.note("wake_interrupted", wake.agent, wake.id, again=False)
+        row.state, row.settled = ApprovalState.INTERRUPTED, 1
+        wake.end(turn.tx, WakeState.INTERRUPTED, f"its approved call {why}", turn.now)
+        turn.tx.put(row)
+        turn.note(JournalKind.WAKE_INTERRUPTED, wake.agent, wake.id, again=False)
         text = (
             f"{agent.name}: the call of {row.tool} that you approved {why}. It may or may not have taken effect, "
             f"and is not run again.\nSee: reactor why {wake.id}"
@@ -111,9 +118,9 @@ class Approvals:
 
     async def _record(self, turn: Turn, calls: list[_Called]) -> None:
         for call in calls:
-            [row] = await turn.tx.fetch(ApprovalRow, "lock_approvals", ids=[call.approval])
-            [wake] = await turn.tx.fetch(WakeRow, "lock_wakes", ids=[row.wake_id])
-            if (row.state, row.node) != ("running", turn.node):
+            [row] = await turn.tx.fetch(ApprovalRow, Q.LOCK_APPROVALS, ids=[call.approval])
+            [wake] = await turn.tx.fetch(WakeRow, Q.LOCK_WAKES, ids=[row.wake_id])
+            if (row.state, row.node) != (ApprovalState.RUNNING, turn.node):
                 continue
             if isinstance(call.error, user_code.TimedOut):  # it may be going on still
                 await self._in_doubt(turn, call.agent, row, wake, call.result)
@@ -122,24 +129,37 @@ class Approvals:
 
     async def _finish(self, turn: Turn, row: ApprovalRow, wake: WakeRow, call: _Called) -> None:
         events = (await nudges.events_of(turn.tx, [wake]))[wake.id]
-        row.state, row.settled = "done", 1
+        row.state, row.settled = ApprovalState.DONE, 1
         if error := f"the approved call of {row.tool} failed: {call.result}" if call.error else None:
-            wake.end("failed", clip(error, 200), turn.now)
-            turn.note("wake_failed", wake.agent, wake.id, error=error)
+            wake.end(turn.tx, WakeState.FAILED, clip(error, 200), turn.now)
+            turn.note(JournalKind.WAKE_FAILED, wake.agent, wake.id, error=error)
         else:
-            wake.end("completed", "approved", turn.now)
-            turn.note("tool_called", wake.agent, wake.id, tool=row.tool, result=call.result[:2000])
-            turn.note("wake_completed", wake.agent, wake.id, outcome="approved")
-        turn.tx.put(row, wake)
+            wake.end(turn.tx, WakeState.COMPLETED, "approved", turn.now)
+            turn.note(JournalKind.TOOL_CALLED, wake.agent, wake.id, tool=row.tool, result=call.result[:2000])
+            turn.note(JournalKind.WAKE_COMPLETED, wake.agent, wake.id, outcome="approved")
+        turn.tx.put(row)
         _follow_up(turn, row, wake, events, call)
-        await self._outcomes.ended(turn, [Ending(call.agent, wake, events, call.result, error)])
+        await self._after_wakes(turn, [Ending(call.agent, wake, events, call.result, error)])
 
 
 def _follow_up(turn: Turn, row: ApprovalRow, before: WakeRow, events: list[EventRow], call: _Called) -> None:
     old = before.options
-    terms = WakeOptions(old.action, old.urgency, old.max_urgency, old.speak, old.timeout)
+    terms = WakeOptions(
+        action=old.action,
+        urgency=old.urgency,
+        max_urgency=old.max_urgency,
+        speak=old.speak,
+        timeout=old.timeout,
+    )
     wake = WakeRow(
-        turn.new_id("w"), before.agent, "approval", to_json(terms), turn.now, turn.now, SLOT_RANK, size=1
+        id=turn.new_id("w"),
+        agent=before.agent,
+        source="approval",
+        terms=to_json(terms),
+        created_at=turn.now,
+        due_at=turn.now,
+        rank=SLOT_RANK,
+        size=1,
     )
     text = (
         f"The person approved your call of {row.tool}, and it {'failed' if call.error else 'returned'}: "

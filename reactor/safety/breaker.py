@@ -5,9 +5,13 @@ from collections.abc import Sequence
 
 from reactor import values
 from reactor.attention import decisions
+from reactor.kernel.journal_kinds import JournalKind
 from reactor.kernel.turn import Turn
+from reactor.model.stage import Stage
 from reactor.safety.switches import TRIAL, all_is_well, switch_id, switch_off, switch_on
+from reactor.store.query_names import Q
 from reactor.store.rows import NudgeRow, SwitchRow
+from reactor.store.wake import WakeState
 from reactor.text import clip
 from reactor.waking.contracts import Ending, Slots
 
@@ -25,15 +29,17 @@ class Breaker:
         failing = {each.wake.agent for each in endings if each.error}
         if not failing and await all_is_well(turn, {each.wake.agent for each in endings}):
             return
-        await turn.tx.rows("lock_agents", ids=list(failing))
+        await turn.tx.rows(Q.LOCK_AGENTS, ids=list(failing))
         ids = list(
             {switch_id(each.wake.agent, source) for each in endings for source in ("", each.wake.source)}
         )
-        rows = {row.id: row for row in await turn.tx.fetch(SwitchRow, "lock_switches", ids=ids)}
+        rows = {row.id: row for row in await turn.tx.fetch(SwitchRow, Q.LOCK_SWITCHES, ids=ids)}
         notices: list[NudgeRow] = []
         cut_off: set[str] = set()
         for ending in endings:
-            if ending.wake.state == "interrupted":  # one stop is one failure, however many wakes it cut off
+            if (
+                ending.wake.state == WakeState.INTERRUPTED
+            ):  # one stop is one failure, however many wakes it cut off
                 if ending.wake.agent in cut_off:
                     continue
                 cut_off.add(ending.wake.agent)
@@ -63,7 +69,7 @@ class Breaker:
         if cool_down := ending.agent.config.cool_down:
             tripped.retry_at = turn.now + cool_down
             turn.tx.put(tripped)
-            turn.poke("breaker", tripped.retry_at)
+            turn.poke(Stage.BREAKER, tripped.retry_at)
         return [
             decisions.notice(turn, ending.agent, _notice(tripped, error, cool_down), source=tripped.source)
         ]
@@ -75,13 +81,13 @@ class Breaker:
 
     async def try_again(self, turn: Turn) -> float | None:
         """The stage that ends cool-downs."""
-        for row in await turn.tx.fetch(SwitchRow, "cooled_switches", now=turn.now):
+        for row in await turn.tx.fetch(SwitchRow, Q.COOLED_SWITCHES, now=turn.now):
             await self._slots.restart(turn, row.id)
             row.off_by, row.retry_at = TRIAL, None
             turn.tx.put(row)
-            turn.note("trial", row.agent, None, name=row.source or row.agent)
-            turn.poke("unpark")
-        return await turn.tx.value("next_cool_down", now=turn.now)  # type: ignore[no-any-return]
+            turn.note(JournalKind.TRIAL, row.agent, None, name=row.source or row.agent)
+            turn.poke(Stage.UNPARK)
+        return await turn.tx.value(Q.NEXT_COOL_DOWN, now=turn.now)  # type: ignore[no-any-return]
 
 
 def _row(rows: dict[str, SwitchRow], agent: str, source: str) -> SwitchRow:

@@ -1,24 +1,27 @@
-"""Checks budgets before an engine is called."""
+"""Checks budgets before an engine is called. A scope is an agent's name, or "" for all agents together."""
 
+from collections import Counter
 from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
+from operator import itemgetter
 from zoneinfo import ZoneInfo
 
 from reactor.agents.agent import DEFAULT_RECIPIENT
 from reactor.agents.registry import Registry
 from reactor.attention import decisions
 from reactor.kernel import kv
+from reactor.kernel.journal_kinds import JournalKind
 from reactor.kernel.turn import Turn
-from reactor.model.budget import Budget
+from reactor.model.budget import Budget, Limit
 from reactor.model.ids import joined
-from reactor.store.rows import NudgeRow, WakeRow
+from reactor.model.stage import Stage
+from reactor.safety.spend import Account, until_when
+from reactor.store.query_names import Q
+from reactor.store.rows import grouped
+from reactor.store.wake import WakeRow
 
-Spend = dict[str, dict[str, float]]
-"""By period, then by figure."""
-
-# Or what waited from earlier days would spend each day's budget at midnight.
 _BACKLOGS_SHARE = 0.9
-_FIGURES = ("wakes", "tokens", "cost")
+"""What waited from earlier days may spend this much of a budget, and so leaves some for today's news."""
 
 
 class Budgets:
@@ -31,95 +34,69 @@ class Budgets:
         self._zone = zone
 
     async def gate(self, turn: Turn, wakes: Sequence[WakeRow]) -> dict[str, str]:
-        agents = {wake.agent: self._registry.agents[wake.agent] for wake in wakes}
-        limits = {
-            name: (agent.config.budget, agent.zone) for name, agent in agents.items() if agent.config.budget
-        }
-        if self._overall:
-            limits[""] = (self._overall, self._zone)
-        if not limits:
+        accounts = await self._accounts(turn, {wake.agent for wake in wakes})
+        if not accounts:
             return {}
-        spend = await self._spend(turn, {name: zone for name, (_, zone) in limits.items()})
         refused, reached = {}, {}
         for wake in wakes:
-            scopes = [scope for scope in (wake.agent, "") if scope in limits]
-            if spent := {
-                scope: limit for scope in scopes if (limit := limits[scope][0]._spent(spend[scope]))
-            }:
+            own = {scope: accounts[scope] for scope in (wake.agent, "") if scope in accounts}
+            spent = {scope: limit for scope, account in own.items() if (limit := account.reached())}
+            stopping = list(spent) or [
+                scope
+                for scope, account in own.items()
+                if _is_backlog(turn, wake, self._zone_of(scope)) and account.reached(_BACKLOGS_SHARE)
+            ]
+            reached.update(spent)
+            for scope in stopping:
                 refused[wake.id] = "budget_exceeded"
-                reached.update(spent)
-            elif spared := [
-                s
-                for s in scopes
-                if _is_backlog(turn, wake, limits[s][1]) and limits[s][0]._spent(spend[s], _BACKLOGS_SHARE)
-            ]:
-                refused[wake.id] = "budget_exceeded"
-                _look_again_tomorrow(turn, limits[spared[0]][1])
-            else:
-                for figures in (period for scope in scopes for period in spend[scope].values()):
-                    figures["wakes"] += 1
+                tomorrow = accounts[scope].today + timedelta(days=1)
+                turn.poke(Stage.UNPARK, datetime.combine(tomorrow, time(), self._zone_of(scope)).timestamp())
+            if not stopping:
+                for account in own.values():
+                    account.uncounted_wakes += 1
         for scope, limit in reached.items():
-            await self._stop(turn, scope, limits[scope][1], *limit)
+            await self._tell_once(turn, scope, limit)
         return refused
 
-    async def _spend(self, turn: Turn, zones: dict[str, ZoneInfo]) -> dict[str, Spend]:
-        """By agent, and under "" for all of them."""
-        names, today = (
-            [name for name in zones if name],
-            {name: turn.day(zone) for name, zone in zones.items()},
-        )
-        since = min(today.values())[:8] + "01"
-        turn.write_figures()
-        await turn.tx.rows("lock_agents", ids=names)
-        rows = await turn.tx.rows("spend_of", agents=names, since=since)
-        if "" in zones:
-            rows += await turn.tx.rows("spend_of_all", since=since)
-        spend = {
-            name: {period: dict.fromkeys(_FIGURES, 0.0) for period in ("day", "month")} for name in zones
-        }
-        for name, day, *amounts in rows:
-            for period, start in (("day", today[name]), ("month", today[name][:8])):
-                if start <= day <= _day_after(today[name]):
-                    for figure, amount in zip(_FIGURES, amounts, strict=True):
-                        spend[name][period][figure] += float(amount)
-        for (agent,) in await turn.tx.rows("wakes_being_checked"):
-            for figures in (period for name in {agent, ""} & spend.keys() for period in spend[name].values()):
-                figures["wakes"] += 1
-        return spend
+    def _zone_of(self, scope: str) -> ZoneInfo:
+        return self._registry.agents[scope].zone if scope else self._zone
 
-    async def _stop(
-        self, turn: Turn, scope: str, zone: ZoneInfo, figure: str, period: str, limit: float
-    ) -> None:
-        today = turn.day(zone)
-        _look_again_tomorrow(turn, zone)
-        name = f"{figure}_per_{period}"
-        mark = [name, limit, today if period == "day" else today[:7]]
+    async def _accounts(self, turn: Turn, agents: set[str]) -> dict[str, Account]:
+        """Read the account of each scope that has a budget."""
+        budgets = {name: self._registry.agents[name].config.budget for name in agents} | {"": self._overall}
+        today = {
+            scope: date.fromisoformat(turn.day(self._zone_of(scope))) for scope in budgets if budgets[scope]
+        }
+        if not today:
+            return {}
+        names, since = [scope for scope in today if scope], min(today.values()).replace(day=1).isoformat()
+        turn.tallies.write()
+        await turn.tx.rows(Q.LOCK_AGENTS, ids=names)
+        rows = await turn.tx.rows(Q.SPEND_OF, agents=names, since=since)
+        if self._overall:
+            rows += await turn.tx.rows(Q.SPEND_OF_ALL, since=since)
+        days = grouped(rows, itemgetter(0))
+        checking = Counter(agent for (agent,) in await turn.tx.rows(Q.WAKES_BEING_CHECKED))
+        checking[""] = checking.total()
+        return {scope: Account(budgets[scope], today[scope], days[scope], checking[scope]) for scope in today}
+
+    async def _tell_once(self, turn: Turn, scope: str, limit: Limit) -> None:
+        today = turn.day(self._zone_of(scope))
+        mark = [limit.name, limit.amount, today if limit.period == "day" else today[:7]]
         if not await kv.is_news(turn, joined(scope, ""), "budget", mark):
             return
-        turn.note("budget_reached", scope or None, None, budget=name, limit=limit)
+        turn.note(JournalKind.BUDGET_REACHED, scope or None, None, budget=limit.name, limit=limit.amount)
         text = (
-            f"{scope or 'All agents together'}: the budget {name} = {limit:.12g} is spent. Until "
-            f"{'tomorrow' if period == 'day' else 'next month'}, slots are missed and events wait. "
-            "Alarms still reach you."
+            f"{scope or 'All agents together'}: the budget {limit} is spent. Until "
+            f"{until_when(limit.period)}, slots are missed and events wait. Alarms still reach you."
         )
-        notice = NudgeRow(turn.new_id("n"), None, "", "", DEFAULT_RECIPIENT, turn.now, text, 4, "notice")
-        await self._decider.consider(
-            turn, [decisions.notice(turn, self._registry.agents[scope], text) if scope else notice]
-        )
+        if scope:
+            notice = decisions.notice(turn, self._registry.agents[scope], text)
+        else:
+            notice = decisions.general_notice(turn, DEFAULT_RECIPIENT, text)
+        await self._decider.consider(turn, [notice])
 
 
 def _is_backlog(turn: Turn, wake: WakeRow, zone: ZoneInfo) -> bool:
-    return not wake.schedule and datetime.fromtimestamp(wake.created_at, zone).date().isoformat() < turn.day(
-        zone
-    )
-
-
-def _look_again_tomorrow(turn: Turn, zone: ZoneInfo) -> None:
-    turn.poke(
-        "unpark", datetime.combine(date.fromisoformat(_day_after(turn.day(zone))), time(), zone).timestamp()
-    )
-
-
-def _day_after(day: str) -> str:
-    """Another zone may be there already. Figures from further ahead were written under a wrong clock."""
-    return (date.fromisoformat(day) + timedelta(days=1)).isoformat()
+    created = datetime.fromtimestamp(wake.created_at, zone).date()
+    return not wake.schedule and created.isoformat() < turn.day(zone)

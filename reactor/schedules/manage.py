@@ -14,6 +14,7 @@ from reactor.model.records import ActionClass
 from reactor.schedules.reconcile import adopt, check_chains
 from reactor.schedules.slots import Occurrence, slot_rows
 from reactor.schedules.spec import AD_HOC, AGENT_MADE, Spec, read_spec
+from reactor.store.query_names import Q
 from reactor.store.rows import ScheduleRow
 from reactor.text import suggest
 
@@ -76,12 +77,12 @@ def record(row: ScheduleRow) -> Schedule:
 
 async def find(turn: Turn, name: str, agents: Sequence[str]) -> ScheduleRow:
     values.label(name, "a schedule's name")
-    rows = await turn.tx.fetch(ScheduleRow, "lock_schedules", ids=[joined(agent, name) for agent in agents])
+    rows = await turn.tx.fetch(ScheduleRow, Q.LOCK_SCHEDULES, ids=[joined(agent, name) for agent in agents])
     if len(rows) > 1:
         owners = ", ".join(row.agent for row in rows[:10])
         raise ConfigError(f"several agents have a schedule {name!r} ({owners}); say which agent")
     if not rows:
-        known = await turn.tx.fetch(ScheduleRow, "schedules_of", agents=list(agents[:20]))
+        known = await turn.tx.fetch(ScheduleRow, Q.SCHEDULES_OF, agents=list(agents[:20]))
         raise NotFound(f"there is no schedule {name!r}.{suggest(name, [r.name for r in known[:500]])}")
     return rows[0]
 
@@ -89,7 +90,7 @@ async def find(turn: Turn, name: str, agents: Sequence[str]) -> ScheduleRow:
 async def run_now(turn: Turn, row: ScheduleRow) -> str:
     """One extra wake, even while paused. The next slot stays as it is."""
     spec = read_spec(row.spec)
-    if not spec.overlap and await turn.tx.rows("busy_lanes", lanes=[row.id], now=turn.now):
+    if not spec.overlap and await turn.tx.rows(Q.BUSY_LANES, lanes=[row.id], now=turn.now):
         raise ConfigError(f"{row.name!r} has a wake that is still waiting or running")
     spec = replace(spec, terms=replace(spec.terms, checked=False, skip_unchanged=False))
     wake, event = slot_rows(turn, Occurrence(row, spec, turn.now, turn.new_id("run ")), None)
@@ -107,16 +108,16 @@ class Addition:
 
 async def add(turn: Turn, additions: list[Addition]) -> list[ScheduleRow]:
     """Adding the same entry again changes nothing, so a host may do it at every start."""
-    await turn.tx.rows("lock_agents", ids=list({each.agent for each in additions}))
+    await turn.tx.rows(Q.LOCK_AGENTS, ids=list({each.agent for each in additions}))
     ids = [joined(each.agent, each.name) for each in additions]
-    rows = {row.id: row for row in await turn.tx.fetch(ScheduleRow, "lock_schedules", ids=ids)}
+    rows = {row.id: row for row in await turn.tx.fetch(ScheduleRow, Q.LOCK_SCHEDULES, ids=ids)}
     for key, each in zip(ids, additions, strict=True):
         if row := rows.get(key):
             _check_replacing(row, each)
         elif each.spec.kind == "at" and each.spec.at < turn.now - _JUST_NOW:
             raise ConfigError(f"schedule {each.name!r}: its time has passed ({each.spec.in_words()})")
         if each.spec.after:
-            siblings = await turn.tx.fetch(ScheduleRow, "schedules_of", agents=[each.agent])
+            siblings = await turn.tx.fetch(ScheduleRow, Q.SCHEDULES_OF, agents=[each.agent])
             chains = {sibling.name: read_spec(sibling.spec).after for sibling in siblings}
             check_chains(chains | {each.name: each.spec.after}, [each.name])
         rows[key] = adopt(turn, row, each.agent, each.name, AD_HOC, each.spec)

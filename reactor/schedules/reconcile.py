@@ -11,11 +11,14 @@ from reactor.agents.registry import Registry
 from reactor.agents.trigger import Context, Trigger
 from reactor.errors import ConfigError
 from reactor.kernel import kv
+from reactor.kernel.journal_kinds import JournalKind
 from reactor.kernel.turn import Turn
 from reactor.model.ids import joined
+from reactor.model.stage import Stage
 from reactor.schedules import rollout
 from reactor.schedules.rollout import Declaration, Standing
 from reactor.schedules.spec import AD_HOC, AGENT_MADE, DEPLOY, Spec, plan, read_spec
+from reactor.store.query_names import Q
 from reactor.store.rows import ScheduleRow, to_json
 from reactor.text import suggest
 
@@ -70,8 +73,7 @@ async def declare(context: Context, specs: Mapping[str, Spec], *, starting: bool
         kept = {*specs, *(name for each in declarers for name in each.fixed_names())}  # it may have moved
         declaration = Declaration(context.agent, context.name, specs, kept, fingerprint, starting)
         await context.writer.submit(_reconcile, declaration)
-        if context.writer.shared:
-            context.published[context.name] = declaration
+        context.published[context.name] = declaration
 
 
 async def _reconcile(turn: Turn, declarations: list[Declaration]) -> None:
@@ -79,13 +81,9 @@ async def _reconcile(turn: Turn, declarations: list[Declaration]) -> None:
     stored = await _locked(turn, agents)
     for each in declarations:
         _apply(turn, stored, each, each.specs)
-    standing = {(each.agent, each.owner): Standing(each.kept) for each in declarations}
-    if turn.shared:
-        for each in declarations:
-            rollout.publish(turn, each)
-        standing = await rollout.settle(
-            turn, agents, {(d.agent, d.owner) for d in declarations if d.starting}
-        )
+        rollout.publish(turn, each)
+    starting = {(each.agent, each.owner) for each in declarations if each.starting}
+    standing = await rollout.settle(turn, agents, starting)
     _prune(turn, stored.values(), standing)
 
 
@@ -97,7 +95,7 @@ async def declare_again(registry: Registry, turn: Turn, askers: list[None]) -> N
 
 async def finish_rollouts(registry: Registry, turn: Turn) -> None:
     """The stage that undoes what only a replica that has gone was declaring."""
-    if not (turn.shared and (agents := await rollout.unsettled(turn))):
+    if not (agents := await rollout.unsettled(turn)):
         return
     stored, standing = await _locked(turn, agents), await rollout.settle(turn, agents)
     declared = {key for key, row in stored.items() if row.owner not in (AD_HOC, AGENT_MADE)}
@@ -108,8 +106,8 @@ async def finish_rollouts(registry: Registry, turn: Turn) -> None:
 
 
 async def _locked(turn: Turn, agents: Collection[str]) -> dict[str, ScheduleRow]:
-    await turn.tx.rows("lock_agents", ids=list(agents))
-    return {row.id: row for row in await turn.tx.fetch(ScheduleRow, "lock_schedules_of", agents=list(agents))}
+    await turn.tx.rows(Q.LOCK_AGENTS, ids=list(agents))
+    return {row.id: row for row in await turn.tx.fetch(ScheduleRow, Q.LOCK_SCHEDULES_OF, agents=list(agents))}
 
 
 def _apply(
@@ -131,7 +129,7 @@ def _prune(turn: Turn, rows: Iterable[ScheduleRow], standing: Mapping[rollout.Ke
         elif not row.paused_by:
             row.paused_by, row.due_at = DEPLOY, None
             turn.tx.put(row)
-            turn.note("schedule_paused", row.agent, None, schedule=row.name, by=DEPLOY)
+            turn.note(JournalKind.SCHEDULE_PAUSED, row.agent, None, schedule=row.name, by=DEPLOY)
 
 
 def adopt(turn: Turn, row: ScheduleRow | None, agent: str, name: str, owner: str, spec: Spec) -> ScheduleRow:
@@ -146,11 +144,11 @@ def adopt(turn: Turn, row: ScheduleRow | None, agent: str, name: str, owner: str
         slot = _next_slot(row, read_spec(row.spec), spec, turn.now)
     if row.paused_by == DEPLOY:  # it keeps its slot, as after any outage
         row.paused_by = None
-        turn.note("schedule_resumed", agent, None, schedule=name)
+        turn.note(JournalKind.SCHEDULE_RESUMED, agent, None, schedule=name)
     row.owner, row.spec, row.follows = owner, stored, spec.after and joined(agent, spec.after)
     plan(row, spec, slot, turn.now)
     turn.tx.put(row)
-    turn.poke("calendar")
+    turn.poke(Stage.CALENDAR)
     return row
 
 
@@ -164,13 +162,13 @@ def _next_slot(row: ScheduleRow, old: Spec, new: Spec, now: float) -> float | No
 
 def withdraw(turn: Turn, row: ScheduleRow) -> None:
     """Take back its wakes that are queued or wait for a retry. One that is running finishes."""
-    turn.tx.run("drop_unstarted", id=row.id)
-    turn.tx.run("end_retries", id=row.id, now=turn.now)
+    turn.tx.run(Q.DROP_UNSTARTED, id=row.id)
+    turn.tx.run(Q.END_RETRIES, id=row.id, now=turn.now)
 
 
 def remove(turn: Turn, row: ScheduleRow) -> None:
     withdraw(turn, row)
-    turn.tx.run("drop_schedule", id=row.id)
-    turn.tx.run("drop_switch", id=row.id)
+    turn.tx.run(Q.DROP_SCHEDULE, id=row.id)
+    turn.tx.run(Q.DROP_SWITCH, id=row.id)
     kv.remember(turn, row.id, {"context": None})
-    turn.note("schedule_removed", row.agent, None, schedule=row.name)
+    turn.note(JournalKind.SCHEDULE_REMOVED, row.agent, None, schedule=row.name)

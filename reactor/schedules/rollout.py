@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from reactor.kernel.turn import Turn
 from reactor.schedules.spec import Spec
+from reactor.store.query_names import Q
 
 TIME_TO_RESTART = 600
 
@@ -47,7 +48,7 @@ class _Stored(NamedTuple):
 
 def publish(turn: Turn, declaration: Declaration) -> None:
     turn.tx.run(
-        "declare",
+        Q.DECLARE,
         node=turn.node,
         agent=declaration.agent,
         owner=declaration.owner,
@@ -58,14 +59,14 @@ def publish(turn: Turn, declaration: Declaration) -> None:
 
 async def unsettled(turn: Turn) -> set[str]:
     """Our agents for which a node that has gone was declaring too."""
-    rows = await turn.tx.rows("unsettled_agents", node=turn.node, before=turn.now - TIME_TO_RESTART)
+    rows = await turn.tx.rows(Q.UNSETTLED_AGENTS, node=turn.node, before=turn.now - TIME_TO_RESTART)
     return {agent for (agent,) in rows}
 
 
 async def settle(turn: Turn, agents: Collection[str], starting: Collection[Key] = ()) -> dict[Key, Standing]:
     """Forget the declarations that no longer count. One that starts alone waits for nobody, as on SQLite."""
     stored: defaultdict[Key, list[_Stored]] = defaultdict(list)
-    for agent, owner, *row in await turn.tx.rows("declarations_of", agents=list(agents)):
+    for agent, owner, *row in await turn.tx.rows(Q.DECLARATIONS_OF, agents=list(agents)):
         stored[agent, owner].append(_Stored(*row))
     standing = {}
     for (agent, owner), rows in stored.items():
@@ -76,10 +77,10 @@ async def settle(turn: Turn, agents: Collection[str], starting: Collection[Key] 
         for row in (row for row in rows if not row.alive):
             gone_at, names = row.gone_at or turn.now, set(json.loads(row.names)) - declared
             if waits and names and gone_at > turn.now - TIME_TO_RESTART:
-                turn.tx.run("mark_declarer_gone", agent=agent, owner=owner, node=row.node, at=gone_at)
+                turn.tx.run(Q.MARK_DECLARER_GONE, agent=agent, owner=owner, node=row.node, at=gone_at)
                 awaited |= names
             else:
-                turn.tx.run("drop_declaration", agent=agent, owner=owner, node=row.node)
+                turn.tx.run(Q.DROP_DECLARATION, agent=agent, owner=owner, node=row.node)
         if living:
             standing[agent, owner] = Standing(declared, awaited, len({r.fingerprint for r in living}) == 1)
     return standing

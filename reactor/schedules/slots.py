@@ -8,12 +8,16 @@ from functools import lru_cache
 
 from reactor.agents.registry import Registry
 from reactor.errors import ReactorError, describe
+from reactor.kernel.journal_kinds import JournalKind
 from reactor.kernel.turn import Turn
 from reactor.model.ids import joined
+from reactor.model.stage import Stage
 from reactor.schedules import pause
 from reactor.schedules.reconcile import Declarer
 from reactor.schedules.spec import Spec, plan, read_spec, too_late, why_missed
-from reactor.store.rows import SLOT_RANK, EventRow, ScheduleRow, WakeRow, to_json
+from reactor.store.query_names import Q
+from reactor.store.rows import EventRow, ScheduleRow, to_json
+from reactor.store.wake import SLOT_RANK, WakeRow
 from reactor.system import subprocesses, user_code
 from reactor.waking.contracts import Ending
 from reactor.waking.intake import known_events
@@ -46,7 +50,7 @@ class Firing:
 
     async def fire_due(self, turn: Turn) -> float | None:
         """The stage."""
-        rows = await turn.tx.fetch(ScheduleRow, "due_schedules", now=turn.now, node=turn.node, most=_AT_ONCE)
+        rows = await turn.tx.fetch(ScheduleRow, Q.DUE_SCHEDULES, now=turn.now, node=turn.node, most=_AT_ONCE)
         due = []
         for row in rows:
             spec = read_spec(row.spec)
@@ -54,20 +58,20 @@ class Firing:
             due.append(Occurrence(row, spec, slot, slot_key(slot)))
             # No slot lies between the latest and now, and a cron's answer for that one is cached.
             plan(row, spec, spec.slot_after(slot if spec.crons else max(turn.now, slot), slot), turn.now)
-            turn.tx.run_for("plan_schedule", row.id, slot=row.next_slot, due_at=row.due_at, now=turn.now)
+            turn.tx.update(row, "next_slot", "due_at", "planned_at")
         await self.occur(turn, due)
-        return turn.now if len(rows) == _AT_ONCE else await turn.tx.value("next_schedule_due", now=turn.now)
+        return turn.now if len(rows) == _AT_ONCE else await turn.tx.value(Q.NEXT_SCHEDULE_DUE, now=turn.now)
 
     async def rewind(self, turn: Turn, soon: float) -> None:
         """Plan again what was planned in what is now the future. A slot that did fire is still refused."""
-        for row in await turn.tx.fetch(ScheduleRow, "schedules_planned_ahead", soon=soon):
+        for row in await turn.tx.fetch(ScheduleRow, Q.SCHEDULES_PLANNED_AHEAD, soon=soon):
             spec, slot = read_spec(row.spec), row.next_slot
             plan(row, spec, spec.slot_after(turn.now, slot) if slot and spec.kind != "at" else slot, turn.now)
             turn.tx.put(row)
 
     async def occur(self, turn: Turn, occurrences: Sequence[Occurrence]) -> None:
         lanes = [each.row.id for each in occurrences if not each.spec.overlap]
-        busy = {lane for (lane,) in await turn.tx.rows("busy_lanes", lanes=lanes, now=turn.now)}
+        busy = {lane for (lane,) in await turn.tx.rows(Q.BUSY_LANES, lanes=lanes, now=turn.now)}
         # An edit, or a clock set back, can bring a slot round again.
         known = await known_events(turn.tx, [each.identity for each in occurrences])
         for each in occurrences:
@@ -81,17 +85,12 @@ class Firing:
             ):
                 _miss(turn, row.id, row.agent, row.name, each.slot, reason)
             else:
-                wake, event = slot_rows(turn, each, start_by)
-                if turn.shared or each.follows:
-                    turn.tx.put(wake)
-                else:
-                    turn.unwritten[wake.id], turn.new_events[wake.id] = wake, [event]
-                turn.tx.put(event)
+                turn.tx.put(*slot_rows(turn, each, start_by))
                 busy.add(row.id)
 
     def fired(self, turn: Turn, wake: WakeRow) -> None:
-        turn.tx.run("count_fired", id=wake.schedule, now=turn.now, wake=wake.id)
-        turn.note("schedule_fired", wake.agent, wake.id, schedule=wake.source, slot=wake.slot)
+        turn.tx.run(Q.COUNT_FIRED, id=wake.schedule, now=turn.now, wake=wake.id)
+        turn.note(JournalKind.SCHEDULE_FIRED, wake.agent, wake.id, schedule=wake.source, slot=wake.slot)
 
     def missed(self, turn: Turn, wake: WakeRow, reason: str | None) -> None:
         _miss(
@@ -114,30 +113,29 @@ class Firing:
         return bool(await user_code.call(condition))
 
     async def stop(self, turn: Turn, schedule: str) -> None:
-        for row in await turn.tx.fetch(ScheduleRow, "lock_schedules", ids=[schedule]):
+        for row in await turn.tx.fetch(ScheduleRow, Q.LOCK_SCHEDULES, ids=[schedule]):
             pause.pause(turn, row, "breaker")
 
     async def restart(self, turn: Turn, schedule: str) -> None:
-        for row in await turn.tx.fetch(ScheduleRow, "lock_schedules", ids=[schedule]):
+        for row in await turn.tx.fetch(ScheduleRow, Q.LOCK_SCHEDULES, ids=[schedule]):
             if row.paused_by == "breaker":
                 pause.resume(turn, row, on_trial=True)
 
     async def after_wakes(self, turn: Turn, endings: Sequence[Ending]) -> None:
         """Count failures, and fire what follows a completed wake."""
         completed: dict[str, list[Ending]] = {}
-        any_failed = any(ending.error for ending in endings)
         for ending in endings:
             wake = ending.wake
             if wake.schedule and ending.error:
-                turn.note("schedule_error", wake.agent, wake.id, schedule=wake.source, error=ending.error)
+                turn.note(
+                    JournalKind.SCHEDULE_ERROR, wake.agent, wake.id, schedule=wake.source, error=ending.error
+                )
             elif wake.schedule:
                 completed.setdefault(wake.schedule, []).append(ending)
-            if wake.schedule and any_failed:  # one by one, since their order matters
-                turn.tx.run("count_ending", id=wake.schedule, failed=int(bool(ending.error)))
-            elif wake.schedule:
-                turn.tx.run_for("count_success", wake.schedule)
+            if wake.schedule:
+                turn.tx.run(Q.COUNT_ENDING, id=wake.schedule, failed=int(bool(ending.error)))
         occurrences = []
-        for row in await turn.tx.fetch(ScheduleRow, "followers", ids=list(completed)):
+        for row in await turn.tx.fetch(ScheduleRow, Q.FOLLOWERS, ids=list(completed)):
             for ending in completed[row.follows or ""]:
                 occurrences.append(Occurrence(row, read_spec(row.spec), turn.now, ending.wake.id, ending))
         await self.occur(turn, occurrences)
@@ -152,7 +150,11 @@ class Firing:
             return [day] if day in holidays else []
         except Exception as error:  # the host's container must not stop everyone's calendar
             turn.note(
-                "schedule_error", row.agent, None, schedule=row.name, error=f"its holidays: {describe(error)}"
+                JournalKind.SCHEDULE_ERROR,
+                row.agent,
+                None,
+                schedule=row.name,
+                error=f"its holidays: {describe(error)}",
             )
             return ()
 
@@ -180,7 +182,7 @@ def slot_rows(turn: Turn, occurrence: Occurrence, start_by: float | None) -> tup
             max(event.untrusted, *(each.untrusted for each in before.events)),
         )
         event.depth = max(each.depth for each in before.events)
-    turn.poke("dispatch", due_at)
+    turn.poke(Stage.DISPATCH, due_at)
     return wake, event
 
 
@@ -193,5 +195,5 @@ def _miss(
     reason: str,
     wake: str | None = None,
 ) -> None:
-    turn.tx.run("count_missed", id=schedule)
-    turn.note("schedule_missed", agent, wake, schedule=name, slot=slot, reason=reason)
+    turn.tx.run(Q.COUNT_MISSED, id=schedule)
+    turn.note(JournalKind.SCHEDULE_MISSED, agent, wake, schedule=name, slot=slot, reason=reason)

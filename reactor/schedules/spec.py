@@ -10,7 +10,8 @@ from zoneinfo import ZoneInfo
 import msgspec
 
 from reactor import cron, values
-from reactor.store.rows import ScheduleRow, WakeOptions
+from reactor.store.rows import ScheduleRow
+from reactor.store.wake import WakeOptions
 
 # Owners other than a declaring trigger. No trigger's name can hold the control character.
 AD_HOC, AGENT_MADE = "\x1fad-hoc", "\x1fagent"

@@ -20,8 +20,8 @@ from reactor.errors import ConfigError
 from reactor.model.protocols import Timer
 from reactor.sinks.options import Routed, SinkOptions
 from reactor.store import is_url
-from reactor.store.rows import WakeOptions
 from reactor.store.sqlite import SQLiteStore
+from reactor.store.wake import WakeOptions
 from reactor.testing import FakeClock
 from reactor.triggers import Calendar, Heartbeat
 from reactor.workspace import loader, registry, toml_file

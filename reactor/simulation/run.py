@@ -13,6 +13,7 @@ import anyio
 
 from reactor.errors import ConfigError, EngineError, SinkError
 from reactor.kernel.journal import read_line
+from reactor.kernel.journal_kinds import JournalKind
 from reactor.model.protocols import Engine
 from reactor.model.records import JournalLine, Message, Wake
 from reactor.reports.figures import Report
@@ -21,6 +22,7 @@ from reactor.simulation.fakes import Setup
 from reactor.simulation.scenario import MOST_STEPS, Happening, Scenario, one_of
 from reactor.simulation.size import count_steps
 from reactor.sinks.options import Routed
+from reactor.store.query_names import Q
 from reactor.store.rows import JournalRow, MessageRow, NudgeRow, ScheduleRow
 from reactor.system import user_code
 from reactor.text import plain
@@ -134,7 +136,7 @@ class Simulation:
         """The tasks are known once the store has been opened. Nothing wakes for that."""
         agents = self._app._registry.agents
         rows = await self._app._call(
-            lambda turn: turn.tx.fetch(ScheduleRow, "lock_schedules_of", agents=list(agents))
+            lambda turn: turn.tx.fetch(ScheduleRow, Q.LOCK_SCHEDULES_OF, agents=list(agents))
         )
         tasks = [(row.agent, row.name) for row in rows]
         tasks += [(name, source) for name, hosted in agents.items() for source in hosted.event_sources]
@@ -185,21 +187,21 @@ class Simulation:
         trigger = hosted.triggers[name]
         event = replace(event, untrusted=trigger.kind != "subscribe")
         async with self._app._session() as runtime:
-            await runtime.intake.accept(Arrival(hosted, name, trigger, [event]))
+            await runtime.pipeline.accept(Arrival(hosted, name, trigger, [event]))
 
     async def _sum_up(self, real_path: Callable[[str], str]) -> Simulated:
         period, lines = self._period, list(self._lines)
         for line in lines:
             if "report" in line.detail:
                 line.detail["report"] = real_path(line.detail["report"])
-        said = list({line.detail["nudge"] for line in lines if line.kind == "nudge_decided"})
-        sent = [line.subject for line in lines if line.kind == "message_queued"]
+        said = list({line.detail["nudge"] for line in lines if line.kind == JournalKind.NUDGE_DECIDED})
+        sent = [line.subject for line in lines if line.kind == JournalKind.MESSAGE_QUEUED]
         zones = {hosted.zone for hosted in self._app._registry.agents.values()}
         first = min(datetime.fromtimestamp(period.start, zone).date() for zone in zones)
         last = max(self._clock.now().astimezone(zone).date() for zone in zones)
         async with self._setup.store.transaction() as tx:
-            nudges = {row.id: row for row in await tx.fetch(NudgeRow, "nudges", ids=said)}
-            messages = {row.id: row for row in await tx.fetch(MessageRow, "messages", ids=sent)}
+            nudges = {row.id: row for row in await tx.fetch(NudgeRow, Q.NUDGES, ids=said)}
+            messages = {row.id: row for row in await tx.fetch(MessageRow, Q.MESSAGES, ids=sent)}
         report = await self._app.report(days=(last - first).days + 1)
         history = timeline.Recording(lines, nudges, messages)
         unused = [

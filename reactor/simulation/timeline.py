@@ -10,15 +10,21 @@ from zoneinfo import ZoneInfo
 
 from reactor.agents.agent import DEFAULT_RECIPIENT
 from reactor.attention.rules import NOTICES
+from reactor.kernel.journal_kinds import JournalKind
 from reactor.model.records import JournalLine
 from reactor.reports.figures import Report
 from reactor.reports.narrate import sentence, when
 from reactor.simulation.scenario import Scenario
-from reactor.store.rows import MessageRow, NudgeRow
+from reactor.store.rows import Kind, MessageRow, NudgeRow
 from reactor.text import counted, plain
 
 # The line that follows each of these says all that it does.
-_IMPLIED = ("schedule_fired", "wake_started", "schedule_error", "message_queued")
+_IMPLIED = (
+    JournalKind.SCHEDULE_FIRED,
+    JournalKind.WAKE_STARTED,
+    JournalKind.SCHEDULE_ERROR,
+    JournalKind.MESSAGE_QUEUED,
+)
 # Nothing can look these up once the scratch store is gone.
 _IDS = ("event", "nudge")
 _DECISIONS = {
@@ -27,7 +33,7 @@ _DECISIONS = {
     "review": "keep {} for the review",
     "repeat": "do not repeat {}",
 }
-_MESSAGES = {"review": "the weekly review", "notice": "a notice", "approval": "a request"}
+_MESSAGES = {Kind.REVIEW: "the weekly review", Kind.NOTICE: "a notice", Kind.APPROVAL: "a request"}
 _QUOTED = 90
 _REVIEW_LINES = 15
 
@@ -65,10 +71,10 @@ def totals(history: Recording, report: Report) -> Totals:
     decided = {
         (line.detail["decision"], line.detail["nudge"])
         for line in history.lines
-        if line.kind == "nudge_decided" and history.nudges[line.detail["nudge"]].kind not in NOTICES
+        if line.kind == JournalKind.NUDGE_DECIDED and history.nudges[line.detail["nudge"]].kind not in NOTICES
     }
     decisions = Counter(decision for decision, _ in decided)
-    messages = {id for id, row in history.messages.items() if row.kind not in (*NOTICES, "review")}
+    messages = {id for id, row in history.messages.items() if row.kind not in (*NOTICES, Kind.REVIEW)}
     return Totals(
         wakes=report.total.wakes,
         silences=report.total.silences,
@@ -77,8 +83,10 @@ def totals(history: Recording, report: Report) -> Totals:
         reviewed=decisions["review"],
         repeats=decisions["repeat"],
         failures=report.total.failures,
-        missed=sum(line.kind == "schedule_missed" for line in history.lines),
-        undelivered=len(messages - {x.subject for x in history.lines if x.kind == "message_delivered"}),
+        missed=sum(line.kind == JournalKind.SCHEDULE_MISSED for line in history.lines),
+        undelivered=len(
+            messages - {x.subject for x in history.lines if x.kind == JournalKind.MESSAGE_DELIVERED}
+        ),
     )
 
 
@@ -97,7 +105,9 @@ def totals_in_words(totals: Totals) -> str:
 
 def entries(history: Recording, scenario: Scenario) -> list[TimelineEntry]:
     zone = scenario.period.zone
-    tasks = {line.subject: line.detail["name"] for line in history.lines if line.kind == "wake_started"}
+    tasks = {
+        line.subject: line.detail["name"] for line in history.lines if line.kind == JournalKind.WAKE_STARTED
+    }
     told = (_entry(line, history, tasks.get(line.subject), zone) for line in history.lines)
     return sorted([*_outages(scenario), *filter(None, told)], key=lambda entry: entry.at.timestamp())
 
@@ -120,24 +130,24 @@ def _entry(line: JournalLine, history: Recording, task: str | None, zone: ZoneIn
     kind, at = line.kind, line.at.astimezone(zone)
     detail = {key: value for key, value in line.detail.items() if key not in _IDS}
     detail |= {"task": task} if task else {}
-    if kind == "wake_completed" and detail["outcome"] == "silent":
+    if kind == JournalKind.WAKE_COMPLETED and detail["outcome"] == "silent":
         kind, text = "silence", f"silent: {task}"
-    elif kind in _IMPLIED or (kind == "wake_completed" and "report" not in detail):
+    elif kind in _IMPLIED or (kind == JournalKind.WAKE_COMPLETED and "report" not in detail):
         return None
-    elif kind == "nudge_decided":
+    elif kind == JournalKind.NUDGE_DECIDED:
         detail["text"] = history.nudges[line.detail["nudge"]].text
         text = _decision(detail, at)
-    elif kind == "nudge_updated":
+    elif kind == JournalKind.NUDGE_UPDATED:
         detail = {"text": history.nudges[line.detail["nudge"]].text}
         text = f'a newer nudge takes the place of "{plain(detail["text"], _QUOTED)}"'
-    elif kind == "message_delivered":
+    elif kind == JournalKind.MESSAGE_DELIVERED:
         message = history.messages[line.subject or ""]
         detail |= {"recipient": message.recipient, "message": message.kind, "text": message.text}
         whom = f" to {message.recipient}" * (message.recipient != DEFAULT_RECIPIENT)
         what = _MESSAGES.get(message.kind) or f'"{plain(message.text, _QUOTED)}"'
         text = f"DELIVERED{whom} by {detail['sink']}: {what}"
     else:
-        text = f"{task}: " * (kind == "wake_failed") + sentence(line, zone)
+        text = f"{task}: " * (kind == JournalKind.WAKE_FAILED) + sentence(line, zone)
     return TimelineEntry(at, line.agent, kind, plain(text, 1000), detail)
 
 
@@ -184,12 +194,12 @@ def _likeness(entry: TimelineEntry) -> object:
         return entry.detail["text"]
     keys = {
         "silence": (),
-        "event_accepted": ("trigger", "text"),
-        "urgency_capped": ("claimed", "to"),
-        "schedule_missed": ("schedule", "reason"),
-        "wake_failed": ("task", "error"),
-        "wake_waiting": ("reason",),
-        "delivery_failed": ("sink", "error"),
+        JournalKind.EVENT_ACCEPTED: ("trigger", "text"),
+        JournalKind.URGENCY_CAPPED: ("claimed", "to"),
+        JournalKind.SCHEDULE_MISSED: ("schedule", "reason"),
+        JournalKind.WAKE_FAILED: ("task", "error"),
+        JournalKind.WAKE_WAITING: ("reason",),
+        JournalKind.DELIVERY_FAILED: ("sink", "error"),
     }.get(entry.kind)
     return None if keys is None else tuple(entry.detail.get(key) for key in keys)
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from reactor.store import is_url, lock
 from reactor.store.protocol import Transaction
+from reactor.store.query_names import Q
 from reactor.text import counted
 
 
@@ -13,4 +14,4 @@ def holder_of(store: str) -> str | None:
 
 async def replicas(tx: Transaction) -> str | None:
     """Of a shared store."""
-    return counted(count, "replica") if (count := await tx.value("count_replicas")) else None
+    return counted(count, "replica") if (count := await tx.value(Q.COUNT_REPLICAS)) else None

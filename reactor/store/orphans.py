@@ -1,15 +1,16 @@
 """Lets go of what was claimed by nodes that are gone."""
 
 from reactor.store.protocol import Transaction
+from reactor.store.query_names import Q
 
 ORPHANS = (
-    "drop_orphaned_agents",
-    "drop_orphaned_recipients",
-    "drop_orphaned_duties",
-    "drop_orphaned_commits",
-    "free_orphaned_outlets",
-    "free_orphaned_wakes",
-    "free_orphaned_approvals",
+    Q.DROP_ORPHANED_AGENTS,
+    Q.DROP_ORPHANED_RECIPIENTS,
+    Q.DROP_ORPHANED_DUTIES,
+    Q.DROP_ORPHANED_COMMITS,
+    Q.FREE_ORPHANED_OUTLETS,
+    Q.FREE_ORPHANED_WAKES,
+    Q.FREE_ORPHANED_APPROVALS,
 )
 """The queries that let go of all that nodes which are gone had claimed."""
 

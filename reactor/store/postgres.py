@@ -6,17 +6,19 @@ import logging
 import re
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
+from functools import cache
 from typing import Any, NoReturn
 
 import anyio
 import asyncpg
 
 from reactor.errors import StoreError
+from reactor.model.stage import Stage
 from reactor.store import queries
 from reactor.store.address import Address
 from reactor.store.orphans import ORPHANS
 from reactor.store.protocol import Conflict, Transaction
-from reactor.store.rows import Row
+from reactor.store.query_names import Q
 from reactor.store.transaction import Batching
 
 Connection = asyncpg.Connection
@@ -28,11 +30,15 @@ _OUR_FAULT = (asyncpg.DataError, asyncpg.ProgramLimitExceededError)
 log = logging.getLogger("reactor")
 
 
-@queries.compiler
+@cache
 def compiled(sql: str) -> queries.Query:
     # OFFSET 0 keeps an EXISTS a lookup. As a join, planned while its table was small, it reads it all for each row.
     sql = re.sub(r"(EXISTS \([^()]*)\)", r"\1 OFFSET 0)", sql)
     return queries.numbered(re.sub(r"IN (:\w+)", r"= ANY(\1)", sql), "$")
+
+
+def _sql(query: Q) -> str:
+    return compiled(queries.source(query)).sql
 
 
 def _schema(script: str) -> str:
@@ -45,13 +51,10 @@ def _schema(script: str) -> str:
 
 class _Transaction(Batching):
     def __init__(self, db: Connection, channel: str) -> None:
-        super().__init__()
+        super().__init__(compiled)
         self._db = db
         self._channel = channel
         self.wrote = False
-
-    def _compile(self, query: str | type[Row]) -> queries.Query:
-        return compiled(query)
 
     async def _select(self, sql: str, args: Sequence[Any]) -> list[Any]:
         return list(map(tuple, await self._db.fetch(sql, *args)))
@@ -60,8 +63,8 @@ class _Transaction(Batching):
         self.wrote = True
         await self._db.executemany(sql, rows)
 
-    def hint(self, node: str, stages: Sequence[str]) -> None:
-        self.run("send_hint", channel=self._channel, payload=json.dumps([node, *stages]))
+    def hint(self, node: str, stages: Sequence[Stage]) -> None:
+        self.run(Q.SEND_HINT, channel=self._channel, payload=json.dumps([node, *stages]))
 
 
 class PostgresStore:
@@ -160,7 +163,7 @@ class PostgresStore:
                 await transaction.flush()
                 if marked := transaction.wrote and bool(self._node):
                     self._commits += 1
-                    await db.execute(compiled("mark_commit").sql, self._node, self._commits)
+                    await db.execute(_sql(Q.MARK_COMMIT), self._node, self._commits)
             except BaseException:
                 await _roll_back(db)
                 raise
@@ -189,7 +192,7 @@ class PostgresStore:
             while True:
                 with suppress(*_LOST):
                     db = await self.connection()
-                    if (last := await db.fetchval(compiled("last_commit").sql, self._node)) is None:
+                    if (last := await db.fetchval(_sql(Q.LAST_COMMIT), self._node)) is None:
                         break
                     return bool(last == self._commits)
                 await anyio.sleep(0.2)
@@ -212,7 +215,7 @@ class PostgresStore:
                 db = await self._connect()
                 try:
                     await db.add_listener(self._address.schema, heard)
-                    hinted(["unpark"])  # the one stage that is not polled, so its hint must not be missed
+                    hinted([Stage.UNPARK])  # the one stage that is not polled, so its hint must not be missed
                     while True:
                         await self._keep_house(db, dropped)
                         hinted(None)  # a hint can be lost, so every stage also looks now and then
@@ -228,25 +231,25 @@ class PostgresStore:
         if not await self._renew(db):
             log.warning("this replica was taken for dead, and its work was given to others; it joins again")
             dropped()
-        if dead := [row[0] for row in await db.fetch(compiled("dead_nodes").sql, self._address.lease)]:
+        if dead := [row[0] for row in await db.fetch(_sql(Q.DEAD_NODES), self._address.lease)]:
             with suppress(asyncpg.InsufficientPrivilegeError):
-                await db.execute(compiled("cut_connections").sql, [f"reactor {node}" for node in dead])
+                await db.execute(_sql(Q.CUT_CONNECTIONS), [f"reactor {node}" for node in dead])
             await self._bury(db, dead)
 
     async def _renew(self, db: Connection) -> bool:
         """Returns whether we were still known. Leases go by the database's clock."""
-        known = await db.fetchval(compiled("renew_lease").sql, self._node, self._address.lease)
-        await db.execute(compiled("start_commits").sql, self._node)
+        known = await db.fetchval(_sql(Q.RENEW_LEASE), self._node, self._address.lease)
+        await db.execute(_sql(Q.START_COMMITS), self._node)
         return bool(known)
 
     async def _bury(self, db: Connection, nodes: list[str]) -> None:
         async with db.transaction():
             for node in nodes:
-                await db.execute(compiled("drop_node").sql, node)
+                await db.execute(_sql(Q.DROP_NODE), node)
             for query in ORPHANS:
-                await db.execute(compiled(query).sql)
+                await db.execute(_sql(query))
             # To all, ourselves too: only the dead knew when to look again at what they had parked.
-            await db.execute(compiled("send_hint").sql, self._address.schema, json.dumps([None, "unpark"]))
+            await db.execute(_sql(Q.SEND_HINT), self._address.schema, json.dumps([None, Stage.UNPARK]))
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -4,30 +4,33 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import Any, Protocol, TypeVar
 
+from reactor.model.stage import Stage
+from reactor.store.query_names import Q
 from reactor.store.rows import Row
 
 R = TypeVar("R", bound=Row)
 
 
 class Transaction(Protocol):
-    """Runs the named queries of store/sql. Writes wait in sets until the next read or the commit."""
+    """Runs the named queries of store/sql. Writes wait until the next read or the commit, and keep their order."""
 
-    async def fetch(self, kind: type[R], query: str, /, **args: Any) -> list[R]: ...
+    async def fetch(self, kind: type[R], query: Q, /, **args: Any) -> list[R]:
+        """Read whole rows. A leading `SELECT *` stands for the columns that `kind` names."""
 
-    async def rows(self, query: str, /, **args: Any) -> list[Any]: ...
+    async def rows(self, query: Q, /, **args: Any) -> list[Any]: ...
 
-    async def value(self, query: str, /, **args: Any) -> Any:
+    async def value(self, query: Q, /, **args: Any) -> Any:
         """The first column of the first row, or None."""
 
     def put(self, *rows: Row) -> None:
-        """Insert or replace whole rows. They are written before any waiting `run`."""
+        """Insert or replace whole rows, as they are when the write goes out."""
 
-    def run(self, query: str, /, **args: Any) -> None: ...
+    def update(self, row: Row, *columns: str) -> None:
+        """Store only these columns of a row, which spares the indexes on its others."""
 
-    def run_for(self, query: str, id: str, /, **args: Any) -> None:
-        """Calls with the same arguments become one statement, which gets their `:ids`."""
+    def run(self, query: Q, /, **args: Any) -> None: ...
 
-    def hint(self, node: str, stages: Sequence[str]) -> None:
+    def hint(self, node: str, stages: Sequence[Stage]) -> None:
         """Tell the other nodes, if there are any, that these stages have work."""
 
 

@@ -7,12 +7,13 @@ end in `FOR UPDATE`, which a store with one writer leaves out.
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from operator import itemgetter
 from typing import Any
 
 from reactor.errors import StoreError
+from reactor.store.query_names import Q
 from reactor.store.rows import Row
 
 _FOLDER = files(__package__) / "sql"
@@ -42,8 +43,34 @@ def sources() -> dict[str, str]:
     found: dict[str, str] = {}
     for path in _FOLDER.iterdir():
         _, *parts = re.split(r"(?m)^-- name: (\w+)\n", path.read_text("utf-8"))
-        found.update(zip(parts[::2], (re.sub("--.*", "", sql).strip() for sql in parts[1::2]), strict=True))
+        for name, sql in zip(parts[::2], parts[1::2], strict=True):
+            found[name] = re.sub("--.*", "", sql).strip()
     return found
+
+
+def source(query: Q) -> str:
+    return sources()[query]
+
+
+@cache
+def select(kind: type[Row], query: Q) -> str:
+    """The query with its leading `*` spelled out, so that a column that a newer version adds is not read."""
+
+    def named(star: re.Match[str]) -> str:
+        return "SELECT " + ", ".join(star[1] + column for column in kind.__struct_fields__)
+
+    return re.sub(r"^SELECT (\w+\.|)\*", named, source(query))
+
+
+@cache
+def aggregates(sql: str) -> bool:
+    """Whether it gives a row even when it finds none."""
+    return sql.startswith(("SELECT count(", "SELECT min(", "SELECT max(", "SELECT coalesce("))
+
+
+@cache
+def tables_in(query: Q) -> frozenset[str]:
+    return frozenset(re.findall(r"\b(?:FROM|JOIN|INTO|UPDATE) ([a-z_]+)", source(query)))
 
 
 def numbered(sql: str, mark: str) -> Query:
@@ -53,8 +80,9 @@ def numbered(sql: str, mark: str) -> Query:
     return Query(argument.sub(lambda found: f"{mark}{names.index(found[1]) + 1}", sql), names)
 
 
-def upsert(kind: type[Row], given: Sequence[str] = (), values: str = "") -> str:
-    """Columns that are not given become NULL."""
+@lru_cache(256)
+def upsert(kind: type[Row], given: tuple[str, ...] = (), values: str = "") -> str:
+    """Insert or replace a row. Of its columns, those that are not `given` become NULL."""
     columns = kind.__struct_fields__
     values = values or f"(:{', :'.join(columns)})"
     sql = f"INSERT INTO {kind.table} ({', '.join(given or columns)}) VALUES {values}"
@@ -63,12 +91,9 @@ def upsert(kind: type[Row], given: Sequence[str] = (), values: str = "") -> str:
     return f"{sql} ON CONFLICT (id) DO UPDATE SET {', '.join(f'{c} = excluded.{c}' for c in columns[1:])}"
 
 
-def compiler(dialect: Callable[[str], Query]) -> Callable[[str | type[Row]], Query]:
-    @cache
-    def compiled(query: str | type[Row]) -> Query:
-        return dialect(sources()[query] if isinstance(query, str) else upsert(query))
-
-    return compiled
+@cache
+def update(table: str, columns: tuple[str, ...]) -> str:
+    return f"UPDATE {table} SET {', '.join(f'{name} = :{name}' for name in columns)} WHERE id IN :ids"
 
 
 def refuse_newer(version: int, store: str) -> None:

@@ -1,12 +1,16 @@
-"""The rows of the store, column for column. Times are epoch seconds, flags 0 or 1."""
+"""The rows of the store. Each field is the column of that name. Times are epoch seconds, flags 0 or 1."""
 
-from functools import lru_cache
-from typing import ClassVar
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from enum import StrEnum, auto
+from typing import ClassVar, TypeVar
 
 import msgspec
 
 from reactor.model.ids import last_name
-from reactor.model.records import Speak
+
+T = TypeVar("T")
+K = TypeVar("K")
 
 
 class Row(msgspec.Struct, gc=False):
@@ -98,78 +102,14 @@ class EventRow(Row):
         return self.identity and last_name(self.identity)
 
 
-class WakeOptions(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=True):
-    """What a wake takes from its trigger or schedule. Stored with it, so that it outlives a restart."""
-
-    action: int = 0
-    urgency: int = 3
-    max_urgency: int = 4
-    speak: Speak = "if_needed"
-    timeout: float | None = None
-    attempts: int = 1
-    backoff: float = 0
-    follower: bool = False
-    once: bool = False
-    checked: bool = False
-    """It has an `only_if`, as a function or as the command below."""
-    only_if: tuple[str, ...] = ()
-    context: tuple[str | tuple[str, ...], ...] = ()
-    skip_unchanged: bool = False
-    cwd: str | None = None
-
-    @property
-    def conditional(self) -> bool:
-        return self.checked or self.skip_unchanged
-
-
-# Scheduled wakes start in this order.
-ALARM_RANK, SLOT_RANK, EVENT_RANK = range(3)
-
-
-NOT_ASKED = "not asked"
-"""In place of a wake's request: it wanted a call that was not put to the person."""
-
-
-class WakeRow(Row):
-    table = "wakes"
-    id: str
-    agent: str
-    source: str
-    terms: str
-    created_at: float
-    due_at: float | None
-    """None while a switch holds it back."""
-    rank: int = EVENT_RANK
-    state: str = "scheduled"
-    lane: str | None = None
-    """Wakes of one lane run one after another. None once it has ended."""
-    size: int = 0
-    topic: str | None = None
-    schedule: str | None = None
-    slot: float | None = None
-    start_by: float | None = None
-    alarm_at: float | None = None
-    """When its alarm goes to the policy without the engine."""
-    told: int = 0
-    attempt: int = 0
-    crashes: int = 0
-    node: str | None = None
-    started_at: float | None = None
-    ended_at: float | None = None
-    outcome: str | None = None
-    approval: str | None = None
-    """The request that it has made. It then awaits that, however its engine ends."""
-
-    @property
-    def options(self) -> WakeOptions:
-        return read_options(self.terms)
-
-    def end(self, state: str, outcome: str, now: float) -> None:
-        self.state, self.outcome, self.ended_at = state, outcome, now
-        self.lane = self.node = self.due_at = self.alarm_at = None
-
-    def reschedule(self, due_at: float | None) -> None:
-        self.state, self.node, self.due_at = "scheduled", None, due_at
+class ApprovalState(StrEnum):
+    PENDING = auto()
+    REJECTED = auto()
+    EXPIRED = auto()
+    APPROVED = auto()
+    RUNNING = auto()
+    DONE = auto()
+    INTERRUPTED = auto()  # its call may or may not have taken effect
 
 
 class ApprovalRow(Row):
@@ -181,8 +121,7 @@ class ApprovalRow(Row):
     arguments: str
     at: float
     expires_at: float
-    state: str = "pending"
-    """Then rejected, expired, or approved, running, and done or interrupted."""
+    state: ApprovalState = ApprovalState.PENDING
     node: str | None = None
     settled: int = 0
     """Its wake has ended."""
@@ -197,6 +136,30 @@ class RecipientRow(Row):
     review_plan: str | None = None
 
 
+class Kind(StrEnum):
+    """What a nudge or a message is."""
+
+    NUDGE = auto()
+    DIGEST = auto()  # the reply of a task that always reports
+    NOTICE = auto()  # word from the reactor itself
+    APPROVAL = auto()  # a request to approve a call
+    REVIEW = auto()  # the weekly review; only a message
+    UNSURE = auto()  # this and the next two only go to the review
+    UNHANDLED = auto()
+    OVERTAKEN = auto()
+
+
+class NudgeState(StrEnum):
+    NEW = auto()
+    HELD = auto()
+    SENT = auto()
+    REVIEW = auto()  # this and the next two wait for the review
+    REPEAT = auto()
+    UPDATED = auto()  # a newer nudge took its place
+    REVIEWED = auto()
+    WITHDRAWN = auto()  # a request that was answered while it was held
+
+
 class NudgeRow(Row):
     table = "nudges"
     id: str
@@ -207,8 +170,7 @@ class NudgeRow(Row):
     at: float
     text: str
     urgency: int
-    kind: str = "nudge"
-    """nudge, digest, notice, or what only the review lists: unsure, unhandled."""
+    kind: Kind = Kind.NUDGE
     topic: str | None = None
     matter: str | None = None
     """What a later nudge is compared with. None once this one no longer counts for that."""
@@ -216,8 +178,7 @@ class NudgeRow(Row):
     quiet: str | None = None
     """Its agent's own quiet hours."""
     resolves: int = 0
-    state: str = "new"
-    """held or sent; or review, repeat or updated, which become reviewed."""
+    state: NudgeState = NudgeState.NEW
     rule: str = ""
     decided_at: float = 0
     message_id: str | None = None
@@ -238,7 +199,7 @@ class MessageRow(Row):
     id: str
     recipient: str
     agent: str
-    kind: str
+    kind: Kind
     at: float
     text: str
     urgency: int
@@ -257,6 +218,13 @@ class OutletRow(Row):
     problem: str | None = None
 
 
+class DeliveryState(StrEnum):
+    PENDING = auto()
+    DELIVERED = auto()
+    FAILED = auto()
+    MOVED = auto()  # another sink has done its work
+
+
 class DeliveryRow(Row):
     table = "deliveries"
     id: str
@@ -264,8 +232,7 @@ class DeliveryRow(Row):
     outlet: str
     rank: int
     at: float
-    state: str = "pending"
-    """Then delivered, failed, or moved: another sink has done its work."""
+    state: DeliveryState = DeliveryState.PENDING
     attempts: int = 0
     error: str | None = None
 
@@ -300,6 +267,8 @@ def to_json(value: object) -> str:
     return msgspec.json.encode(value).decode()
 
 
-@lru_cache(256)
-def read_options(stored: str) -> WakeOptions:
-    return msgspec.json.decode(stored, type=WakeOptions)
+def grouped(things: Iterable[T], key: Callable[[T], K]) -> defaultdict[K, list[T]]:
+    groups = defaultdict(list)
+    for thing in things:
+        groups[key(thing)].append(thing)
+    return groups

@@ -3,10 +3,9 @@
 import os
 import re
 import sqlite3
-from collections import defaultdict
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
-from functools import cache, lru_cache
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ import aiosqlite
 import anyio
 
 from reactor.errors import StoreError
+from reactor.model.stage import Stage
 from reactor.store import queries
 from reactor.store.lock import StoreLock
 from reactor.store.protocol import Conflict, Transaction
@@ -22,25 +22,12 @@ from reactor.store.rows import Row, to_json
 from reactor.store.transaction import Batching
 
 _APPLICATION_ID = int.from_bytes(b"AgRe")
-# Every turn reads these and few write them, so the only writer keeps their last answers.
-_STEADY = ("switches", "recipients")
-
-
-@queries.compiler
-def compiled(sql: str) -> queries.Query:
-    sql = re.sub(r"FOR UPDATE( OF \w+)?( SKIP LOCKED)?", "", sql)
-    return queries.numbered(re.sub(r"IN (:\w+)", r"IN (SELECT value FROM json_each(\1))", sql), "?")
-
-
-@lru_cache(256)
-def _upsert(kind: type[Row], columns: tuple[str, ...], size: int) -> str:
-    return queries.upsert(kind, columns, ", ".join([f"({', '.join('?' * len(columns))})"] * size))
 
 
 @cache
-def _steady_table(sql: str) -> str | None:
-    [table, *others] = set(re.findall(r"(?:FROM|JOIN) (?!json_each)(\w+)", sql)) or {""}
-    return table if table in _STEADY and not others else None
+def compiled(sql: str) -> queries.Query:
+    sql = re.sub(r"FOR UPDATE( OF \w+)?( SKIP LOCKED)?", "", sql)
+    return queries.numbered(re.sub(r"IN (:\w+)", r"IN (SELECT value FROM json_each(\1))", sql), "?")
 
 
 def _lists_as_json(args: Sequence[Any]) -> list[Any]:
@@ -48,8 +35,6 @@ def _lists_as_json(args: Sequence[Any]) -> list[Any]:
 
 
 Writes = list[tuple[str, Sequence[Sequence[Any]]]]
-Known = defaultdict[str | None, dict[str, tuple[list[Any], tuple[Any, ...]]]]
-"""By table and query, the last arguments and rows."""
 
 
 class _Connection(sqlite3.Connection):
@@ -79,33 +64,21 @@ class _Connection(sqlite3.Connection):
 
 
 class _Transaction(Batching):
-    def __init__(self, db: aiosqlite.Connection, waiting: Writes, known: Known) -> None:
-        super().__init__()
-        self._known = known
+    def __init__(self, db: aiosqlite.Connection, waiting: Writes) -> None:
+        super().__init__(compiled)
         self._db = db
         self._waiting = waiting
 
-    def _compile(self, query: str | type[Row]) -> queries.Query:
-        return compiled(query)
-
     async def _select(self, sql: str, args: Sequence[Any]) -> list[Any]:
-        args, table = _lists_as_json(args), _steady_table(sql)
-        if (last := self._known[table].get(sql)) and last[0] == args:
-            return list(last[1])
-        rows = list(await self._db.execute_fetchall(sql, args))
-        if table and len(rows) < 10:
-            self._known[table][sql] = args, tuple(rows)
-        return rows
+        return list(await self._db.execute_fetchall(sql, _lists_as_json(args)))
 
     async def _write(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
-        self._forget(sql)
         if "json_each" in sql:
             rows = list(map(_lists_as_json, rows))
         self._waiting.append((sql, rows))
 
     async def _put(self, kind: type[Row], rows: Sequence[Sequence[Any]]) -> None:
-        """Many rows a statement: between statements the thread must win the GIL back from a busy event loop."""
-        self._known.pop(kind.table, None)
+        """Write many rows a statement, since between statements the thread must win the GIL back."""
         columns = kind.__struct_fields__
         if len(rows) >= 16:  # binding None is slow, and many columns are None in every new row
             by_column = zip(columns, zip(*rows, strict=True), strict=True)
@@ -114,15 +87,11 @@ class _Transaction(Batching):
         for size in (64, 16, 4, 1):
             if whole := len(rows) // size * size:
                 groups = [tuple(chain.from_iterable(rows[at : at + size])) for at in range(0, whole, size)]
-                self._waiting.append((_upsert(kind, columns, size), groups))
+                marks = ", ".join([f"({', '.join('?' * len(columns))})"] * size)
+                self._waiting.append((queries.upsert(kind, columns, marks), groups))
                 rows = rows[whole:]
 
-    def _forget(self, sql: str) -> None:
-        for table in _STEADY:
-            if table in sql:
-                self._known.pop(table, None)
-
-    def hint(self, node: str, stages: Sequence[str]) -> None:
+    def hint(self, node: str, stages: Sequence[Stage]) -> None:
         """There is no other node."""
 
 
@@ -134,7 +103,6 @@ class SQLiteStore:
         self.path = Path(path).expanduser()
         self._read_only = read_only
         self._waiting: Writes = []
-        self._known: Known = defaultdict(dict)
         self._lock: StoreLock | None = None
         self._db: aiosqlite.Connection | None = None
 
@@ -211,14 +179,11 @@ class SQLiteStore:
         with self._explained():
             try:
                 self._waiting.append(("BEGIN" if self._read_only else "BEGIN IMMEDIATE", ()))
-                transaction = _Transaction(
-                    db, self._waiting, defaultdict(dict) if self._read_only else self._known
-                )
+                transaction = _Transaction(db, self._waiting)
                 yield transaction
                 await transaction.flush()
                 await db.commit()
             except BaseException:
-                self._known.clear()
                 with anyio.CancelScope(shield=True):
                     await db.rollback()
                 raise

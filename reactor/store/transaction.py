@@ -1,26 +1,39 @@
-"""The part of a transaction that every store shares: writes wait, and go out in sets."""
+"""The part of a transaction that every store shares: writes wait, and go out in batches."""
 
 from abc import ABC, abstractmethod
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Hashable, Sequence, Set
+from functools import partial
 from itertools import starmap
-from typing import Any
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 from msgspec.structs import astuple
 
+from reactor.store import queries
 from reactor.store.protocol import R
 from reactor.store.queries import Query
-from reactor.store.rows import JournalRow, Row
+from reactor.store.query_names import Q
+from reactor.store.rows import Row
+
+
+class _Batch(NamedTuple):
+    """Writes that go out as one statement."""
+
+    send: Callable[[Any], Awaitable[None]]
+    items: dict[Any, Any]
 
 
 class Batching(ABC):
-    def __init__(self) -> None:
-        self._rows: defaultdict[type[Row], dict[int, Row]] = defaultdict(dict)
-        self._sets: dict[tuple[Any, ...], list[str]] = {}
-        self._statements: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
+    """A write joins an earlier batch of its kind only if nothing has touched its tables since.
 
-    @abstractmethod
-    def _compile(self, query: str | type[Row]) -> Query: ...
+    So the result is the same as if each write had gone out alone, in order.
+    """
+
+    def __init__(self, dialect: Callable[[str], Query]) -> None:
+        self._dialect = dialect
+        self._batches: list[_Batch] = []
+        self._open: dict[Hashable, tuple[_Batch, Set[str]]] = {}
+        """The batches that may still be joined, each with its tables."""
 
     @abstractmethod
     async def _select(self, sql: str, args: Sequence[Any]) -> list[Any]: ...
@@ -29,40 +42,62 @@ class Batching(ABC):
     async def _write(self, sql: str, rows: Sequence[Sequence[Any]]) -> None: ...
 
     async def _put(self, kind: type[Row], rows: Sequence[Sequence[Any]]) -> None:
-        await self._write(self._compile(kind).sql, rows)
+        await self._write(self._dialect(queries.upsert(kind)).sql, rows)
 
-    async def fetch(self, kind: type[R], query: str, /, **args: Any) -> list[R]:
-        return list(starmap(kind, await self.rows(query, **args)))
+    async def fetch(self, kind: type[R], query: Q, /, **args: Any) -> list[R]:
+        return list(starmap(kind, await self._read(queries.select(kind, query), args)))
 
-    async def rows(self, query: str, /, **args: Any) -> list[Any]:
-        if [] in args.values():  # nothing is IN an empty list
-            return []
-        await self.flush(journal=False)
-        compiled = self._compile(query)
-        return await self._select(compiled.sql, compiled.in_order(args))
+    async def rows(self, query: Q, /, **args: Any) -> list[Any]:
+        return await self._read(queries.source(query), args)
 
-    async def value(self, query: str, /, **args: Any) -> Any:
+    async def value(self, query: Q, /, **args: Any) -> Any:
         rows = await self.rows(query, **args)
         return rows[0][0] if rows else None
 
+    async def _read(self, sql: str, args: dict[str, Any]) -> list[Any]:
+        if [] in args.values() and not queries.aggregates(sql):  # no row is IN an empty list
+            return []
+        await self.flush()
+        query = self._dialect(sql)
+        return await self._select(query.sql, query.in_order(args))
+
     def put(self, *rows: Row) -> None:
         for row in rows:
-            self._rows[type(row)][id(row)] = row
+            kind = type(row)
+            batch, _ = self._open.get(kind) or self._begin(kind, {kind.table}, partial(self._send_rows, kind))
+            batch.items[id(row)] = row
 
-    def run(self, query: str, /, **args: Any) -> None:
-        self._statements[query].append(args)
+    def update(self, row: Row, *columns: str) -> None:
+        change = type(row), columns, attrgetter(*columns)(row)
+        batch, _ = self._open.get(change) or self._begin(
+            change,
+            {row.table},
+            partial(self._send_change, row, {name: getattr(row, name) for name in columns}),
+        )
+        batch.items[row.id] = row.id  # type: ignore[attr-defined]
 
-    def run_for(self, query: str, id: str, /, **args: Any) -> None:
-        key = (query, *args.values())
-        if key not in self._sets:
-            self.run(query, ids=self._sets.setdefault(key, []), **args)
-        self._sets[key].append(id)
+    def run(self, query: Q, /, **args: Any) -> None:
+        compiled = self._dialect(queries.source(query))
+        batch, _ = self._open.get(query) or self._begin(
+            query, queries.tables_in(query), partial(self._write, compiled.sql)
+        )
+        batch.items[len(batch.items)] = compiled.in_order(args)
 
-    async def flush(self, *, journal: bool = True) -> None:
-        for kind in [kind for kind in self._rows if journal or kind is not JournalRow]:
-            await self._put(kind, list(map(astuple, self._rows.pop(kind).values())))
-        self._sets.clear()
-        for query in list(self._statements):
-            compiled = self._compile(query)
-            calls = self._statements.pop(query)
-            await self._write(compiled.sql, list(map(compiled.in_order, calls)))
+    def _begin(
+        self, key: Hashable, tables: Set[str], send: Callable[[Any], Awaitable[None]]
+    ) -> tuple[_Batch, Set[str]]:
+        self._open = {other: each for other, each in self._open.items() if tables.isdisjoint(each[1])}
+        self._batches.append(batch := _Batch(send, {}))
+        return self._open.setdefault(key, (batch, tables))
+
+    async def _send_rows(self, kind: type[Row], rows: list[Row]) -> None:
+        await self._put(kind, list(map(astuple, rows)))
+
+    async def _send_change(self, row: Row, values: dict[str, Any], ids: list[str]) -> None:
+        query = self._dialect(queries.update(row.table, tuple(values)))
+        await self._write(query.sql, [query.in_order(values | {"ids": ids})])
+
+    async def flush(self) -> None:
+        batches, self._batches, self._open = self._batches, [], {}
+        for batch in batches:
+            await batch.send(list(batch.items.values()))

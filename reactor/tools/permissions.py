@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from reactor.errors import ConfigError, ReactorError, describe
+from reactor.kernel.journal_kinds import JournalKind
 from reactor.kernel.turn import Turn
 from reactor.model.records import ActionClass
 from reactor.text import storable
@@ -108,7 +109,7 @@ async def _use(tool: Tool, binding: Binding, arguments: dict[str, Any]) -> Any:
 
 async def _note_calls(turn: Turn, calls: list[tuple[Binding, dict[str, str]]]) -> None:
     for binding, detail in calls:
-        turn.note("tool_called", binding.agent, binding.wake_id, **detail)
+        turn.note(JournalKind.TOOL_CALLED, binding.agent, binding.wake_id, **detail)
 
 
 def _spelled(parameter: Parameter) -> str:

@@ -11,6 +11,7 @@ from reactor.agents.trigger import Trigger
 from reactor.attention import decisions
 from reactor.errors import ConfigError
 from reactor.kernel import kv
+from reactor.kernel.journal_kinds import JournalKind
 from reactor.kernel.turn import Turn
 from reactor.kernel.writer import Writer
 from reactor.model.ids import joined
@@ -18,7 +19,7 @@ from reactor.model.records import ALARM, Event
 from reactor.text import one_line, storable
 from reactor.waking import nudges
 from reactor.waking.contracts import Claim
-from reactor.waking.intake import Arrival, Intake, check_event
+from reactor.waking.intake import Accept, Arrival, check_event
 
 LONGEST_CHAIN = 5
 _MOST_FROM_A_WAKE = 100
@@ -29,7 +30,7 @@ _DIRECT = Trigger("agent")
 @dataclass(frozen=True)
 class AgentEvents:
     registry: Registry
-    intake: Intake
+    accept: Accept
     writer: Writer
     decider: decisions.Decider
 
@@ -37,22 +38,22 @@ class AgentEvents:
 class Outgoing:
     """What one wake sends."""
 
-    def __init__(self, post: AgentEvents, claim: Claim) -> None:
-        self._post, self._claim = post, claim
+    def __init__(self, between: AgentEvents, claim: Claim) -> None:
+        self._between, self._claim = between, claim
         self._sent: Counter[str] | None = None
 
     def neighbours(self) -> list[str]:
         """The other agents that work for the same person."""
-        sender, agents = self._claim.agent, self._post.registry.agents.values()
+        sender, agents = self._claim.agent, self._between.registry.agents.values()
         return [each.name for each in agents if each.recipient is sender.recipient and each is not sender]
 
     async def send(self, agent: str, event: Event) -> list[str]:
         return await self._deliver(
-            [(self._post.registry.agent(agent), f"from {self._claim.agent.name}", _DIRECT)], event
+            [(self._between.registry.agent(agent), f"from {self._claim.agent.name}", _DIRECT)], event
         )
 
     async def publish(self, event: Event, among: Sequence[str] | None = None) -> list[str]:
-        agents, topic = self._post.registry.agents, values.label(event.topic or "", "topic")
+        agents, topic = self._between.registry.agents, values.label(event.topic or "", "topic")
         subscribers = [
             (agent, name, trigger)
             for agent in (
@@ -70,15 +71,15 @@ class Outgoing:
         event = replace(event, key=event.key or key, untrusted=any(e.untrusted for e in causes))
         if event.urgency and (allowed := nudges.ceiling(wake.options, causes)) < event.urgency:
             claimed, event = event.urgency, replace(event, urgency=allowed)
-            await self._post.writer.call(lambda turn: self._note_cap(turn, claimed, allowed))
+            await self._between.writer.call(lambda turn: self._note_cap(turn, claimed, allowed))
         if (depth := max(cause.depth for cause in causes) + 1) > LONGEST_CHAIN:
             if targets:
-                await self._post.writer.call(lambda turn: self._cut(turn, targets[0][0], event))
+                await self._between.writer.call(lambda turn: self._cut(turn, targets[0][0], event))
             return []
         ids = []
         for agent, source, trigger in targets:
-            ids += await self._post.intake.accept(
-                Arrival(agent, source, trigger, [event], None, wake.id, depth)
+            ids += await self._between.accept(
+                Arrival(agent, source, trigger, [event], cause=wake.id, depth=depth)
             )
         return ids
 
@@ -99,9 +100,9 @@ class Outgoing:
     async def _cut(self, turn: Turn, target: HostedAgent, event: Event) -> None:
         sender, wake = self._claim.agent, self._claim.wake
         text = storable(event.text)
-        turn.note("chain_cut", sender.name, wake.id, to=target.name, text=text[:2000])
+        turn.note(JournalKind.CHAIN_CUT, sender.name, wake.id, to=target.name, text=text[:2000])
         if event.urgency == ALARM:
-            await self._post.decider.consider(
+            await self._between.decider.consider(
                 turn, [decisions.from_outside(turn, target, text, ALARM, event.topic)]
             )
         if await kv.is_news(turn, joined(sender.name, ""), "chain cut", turn.day(sender.zone)):
@@ -109,4 +110,4 @@ class Outgoing:
                 f"A chain of agents waking each other was cut after {LONGEST_CHAIN} steps. {sender.name} was about "
                 f"to tell {target.name}: {one_line(text, 200)}\nSee: reactor why {wake.id}"
             )
-            await self._post.decider.consider(turn, [decisions.notice(turn, sender, told)])
+            await self._between.decider.consider(turn, [decisions.notice(turn, sender, told)])

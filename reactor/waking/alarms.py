@@ -2,8 +2,11 @@
 
 from reactor.agents.registry import Registry
 from reactor.attention.decisions import Decider
+from reactor.kernel.journal_kinds import JournalKind
 from reactor.kernel.turn import Turn
-from reactor.store.rows import EVENT_RANK, WakeRow
+from reactor.model.stage import Stage
+from reactor.store.query_names import Q
+from reactor.store.wake import EVENT_RANK, WakeRow, WakeState
 from reactor.waking import nudges
 
 PATIENCE = 60
@@ -17,20 +20,24 @@ class Alarms:
 
     async def pass_on(self, turn: Turn) -> float | None:
         """The stage, which follows dispatch. The wake still runs, but its reply stays in the journal."""
-        wakes = await turn.tx.fetch(WakeRow, "overdue_alarms", now=turn.now, node=turn.node, most=_AT_ONCE)
+        wakes = await turn.tx.fetch(WakeRow, Q.OVERDUE_ALARMS, now=turn.now, node=turn.node, most=_AT_ONCE)
         events = await nudges.events_of(turn.tx, wakes)
         for wake in wakes:
-            reason = "the engine took over a minute" if wake.state == "running" else "its wake cannot run now"
-            turn.note("alarm_passed_on", wake.agent, wake.id, reason=reason)
+            reason = (
+                "the engine took over a minute"
+                if wake.state == WakeState.RUNNING
+                else "its wake cannot run now"
+            )
+            turn.note(JournalKind.ALARM_PASSED_ON, wake.agent, wake.id, reason=reason)
             wake.told, wake.alarm_at, wake.rank = 1, None, EVENT_RANK
         turn.tx.put(*wakes)
         agents = self._registry.agents
         await self._decider.consider(
             turn, [nudges.as_it_is(turn, agents[w.agent], w, events[w.id]) for w in wakes]
         )
-        return turn.now if len(wakes) == _AT_ONCE else await turn.tx.value("next_alarm_due", now=turn.now)
+        return turn.now if len(wakes) == _AT_ONCE else await turn.tx.value(Q.NEXT_ALARM_DUE, now=turn.now)
 
 
 async def hurry_alarms(turn: Turn) -> None:
-    turn.tx.run("hurry_alarms", node=turn.node, now=turn.now)
-    turn.poke("alarms")
+    turn.tx.run(Q.HURRY_ALARMS, node=turn.node, now=turn.now)
+    turn.poke(Stage.ALARMS)

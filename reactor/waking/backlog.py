@@ -6,6 +6,7 @@ import time
 from reactor.errors import BacklogFull
 from reactor.kernel.turn import Turn
 from reactor.kernel.writer import Writer
+from reactor.store.query_names import Q
 
 LARGEST = 100_000
 # Counting a full backlog takes a while, and a flood must not keep the writer at it.
@@ -30,5 +31,5 @@ class Backlog:
 
     async def _count(self, turn: Turn, askers: list[None]) -> None:
         if max(abs(turn.now - self._counted_at), time.monotonic() - self._counted_after) >= _BETWEEN_COUNTS:
-            self._at_most = await turn.tx.value("backlog")
+            self._at_most = await turn.tx.value(Q.BACKLOG)
             self._counted_at, self._counted_after = turn.now, time.monotonic()

@@ -7,7 +7,8 @@ from typing import Protocol
 from reactor.agents.registry import HostedAgent
 from reactor.attention.state import Attention
 from reactor.kernel.turn import Turn
-from reactor.store.rows import EventRow, WakeRow
+from reactor.store.rows import EventRow
+from reactor.store.wake import WakeRow
 from reactor.tools.base import Binding
 
 
@@ -19,8 +20,6 @@ class Claim:
     wake: WakeRow
     events: Sequence[EventRow]
     attention: Attention
-    undisturbed: bool = False
-    """Nothing else writes its row while it runs: no other node, alarm, condition or tool."""
     context: Sequence[tuple[str, str]] = ()
     binding: Binding | None = None
     digest: str | None = None

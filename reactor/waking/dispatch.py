@@ -1,77 +1,73 @@
-"""Claims the wakes that are due and allowed, as far as there are free workers."""
-
-from collections.abc import Sequence
-from operator import attrgetter
+"""Finds the wakes that are due, and claims those that pass the gates."""
 
 from reactor.agents.registry import Registry
 from reactor.attention.state import read_attention
+from reactor.kernel.journal_kinds import JournalKind
 from reactor.kernel.turn import Turn
-from reactor.store.rows import EVENT_RANK, RecipientRow, WakeRow
+from reactor.model.stage import Stage
+from reactor.store.query_names import Q
+from reactor.store.rows import RecipientRow
+from reactor.store.wake import EVENT_RANK, WakeRow
 from reactor.waking import nudges
 from reactor.waking.contracts import Claim, Gate
-from reactor.waking.workers import Workers
+from reactor.waking.runner import WakeRunner
 
 
 class Dispatcher:
-    def __init__(self, registry: Registry, workers: Workers, gates: Sequence[Gate]) -> None:
+    def __init__(self, registry: Registry, runner: WakeRunner) -> None:
         self._registry = registry
-        self._workers = workers
-        self._gates = gates
+        self._runner = runner
 
-    async def dispatch(self, turn: Turn) -> float | None:
-        """The stage. A wake that ends pokes it, so it needs no deadline while every worker is busy."""
-        if not (room := self._workers.free):
-            turn.overflow.add("dispatch")
-            return None
-        due = await turn.tx.fetch(WakeRow, "due_wakes", now=turn.now, node=turn.node, most=room)
-        due = sorted([*due, *turn.unwritten.values()], key=attrgetter("rank"))[:room]
-        if slots_first := turn.is_due("calendar"):  # it has more to fire, and events must leave those room
-            due = [wake for wake in due if wake.rank != EVENT_RANK]
-        starting = await self._admit(turn, _first_of_each_lane(due))
-        await self._claim(turn, starting)
-        if len(starting) == room:
-            turn.overflow.add("dispatch")
-            return None
-        if slots_first or len(starting) < len(due):
-            return turn.now
-        return await turn.tx.value("next_wake_due", now=turn.now)  # type: ignore[no-any-return]
+    async def due(self, turn: Turn, room: int) -> list[WakeRow]:
+        """Return the most urgent wakes that could start now, one of each lane. A slot that is too late is missed."""
+        found = (
+            await turn.tx.fetch(WakeRow, Q.DUE_WAKES, now=turn.now, node=turn.node, most=room) if room else []
+        )
+        slots_first = turn.is_due(Stage.CALENDAR)  # it has more to fire, and events must leave those room
+        due = []
+        for wake in _first_of_each_lane(found):
+            if wake.started_at is None and wake.start_by is not None and wake.start_by < turn.now:
+                self._runner.call_off(turn, wake, None)
+            elif not (slots_first and wake.rank == EVENT_RANK):
+                due.append(wake)
+        if len(due) < len(found):
+            turn.poke(Stage.DISPATCH)
+        return due
 
-    async def _admit(self, turn: Turn, wakes: list[WakeRow]) -> list[WakeRow]:
-        for late in [w for w in wakes if w.started_at is None and (w.start_by or turn.now) < turn.now]:
-            self._workers.call_off(turn, late, None)
-            wakes.remove(late)
-        for gate in self._gates:
-            if refused := await gate(turn, wakes) if wakes else {}:
-                for wake in wakes:
-                    if wake.id in refused:
-                        self._hold_back(turn, wake, refused[wake.id])
-                wakes = [wake for wake in wakes if wake.id not in refused]
-        return wakes
+    async def pass_gate(self, turn: Turn, gate: Gate, wakes: list[WakeRow]) -> list[WakeRow]:
+        """Return the wakes that a gate allows. Of the others, a recurring slot is missed and the rest are parked."""
+        refused = await gate(turn, wakes) if wakes else {}
+        for wake in wakes:
+            if wake.id not in refused:
+                continue
+            if wake.recurs and wake.started_at is None:
+                self._runner.call_off(turn, wake, refused[wake.id])
+            else:
+                wake.reschedule(turn.tx, None)
+                turn.note(JournalKind.WAKE_WAITING, wake.agent, wake.id, reason=refused[wake.id])
+            turn.poke(Stage.DISPATCH)  # its place is free for another
+        return [wake for wake in wakes if wake.id not in refused]
 
-    def _hold_back(self, turn: Turn, wake: WakeRow, reason: str) -> None:
-        """A slot is missed, since another will come. Events wait, and so does a one-off."""
-        if wake.schedule and wake.started_at is None and not wake.options.once:
-            self._workers.call_off(turn, wake, reason)
-            return
-        wake.reschedule(None)
-        turn.tx.put(wake)
-        turn.note("wake_waiting", wake.agent, wake.id, reason=reason)
-
-    async def _claim(self, turn: Turn, wakes: list[WakeRow]) -> None:
+    async def claim(self, turn: Turn, wakes: list[WakeRow]) -> list[Claim]:
+        """Mark wakes as running on this node, and read what their prompts need."""
         agents = [self._registry.agents[wake.agent] for wake in wakes]
-        events = await nudges.events_of(turn.tx, [wake for wake in wakes if wake.id not in turn.unwritten])
-        people = await turn.tx.fetch(RecipientRow, "recipients", ids=list({a.recipient.name for a in agents}))
+        events = await nudges.events_of(turn.tx, wakes)
+        people = await turn.tx.fetch(RecipientRow, Q.RECIPIENTS, ids=list({a.recipient.name for a in agents}))
         attention = {row.id: read_attention(row.attention) for row in people}
-        for agent, wake in zip(agents, wakes, strict=True):
-            self._workers.take(
-                turn,
-                Claim(
-                    agent,
-                    wake,
-                    events.get(wake.id) or turn.new_events[wake.id],
-                    attention[agent.recipient.name],
-                ),
-            )
+        claims = [
+            Claim(agent, wake, events[wake.id], attention[agent.recipient.name])
+            for agent, wake in zip(agents, wakes, strict=True)
+        ]
+        for claim in claims:
+            self._runner.start(turn, claim)
+        return claims
+
+    async def next_due(self, turn: Turn, room: int, *, started: int) -> float | None:
+        """Return when to look again. With every worker busy there is no such time: a wake that ends pokes us."""
+        if started == room:
+            turn.overflow.add(Stage.DISPATCH)
+            return None
+        return await turn.tx.value(Q.NEXT_WAKE_DUE, now=turn.now)  # type: ignore[no-any-return]
 
 
 def _first_of_each_lane(wakes: list[WakeRow]) -> list[WakeRow]:

@@ -2,15 +2,17 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from reactor import values
 from reactor.agents.agent import Agent
+from reactor.agents.registry import HostedAgent
 from reactor.errors import EngineError
 from reactor.model.protocols import Clock, Engine
 from reactor.model.records import (
@@ -24,7 +26,6 @@ from reactor.model.records import (
     Usage,
     Wake,
 )
-from reactor.safety.approval_requests import Requests
 from reactor.silence.classify import read_reply, read_report
 from reactor.store.rows import OVERTAKEN, RESOLUTION, EventRow
 from reactor.system import user_code
@@ -37,28 +38,34 @@ from reactor.waking.contracts import Claim
 from reactor.waking.nudges import Answer
 from reactor.waking.prompt import write_prompt
 
+Ask = Callable[[HostedAgent, str, str, dict[str, Any]], Awaitable[str]]
+"""Asks the person to approve a call, given the agent, the wake's id, the tool and its arguments."""
+
 _SILENCE = Answer(Reading("silent"))
 _JUDGE_TIMEOUT = 60
 
 
 class Thinker:
     def __init__(
-        self, post: AgentEvents, requests: Requests, clock: Clock, reports: Path, guarded: Guarded
+        self, agent_events: AgentEvents, ask: Ask, clock: Clock, reports: Path, guarded: Guarded
     ) -> None:
-        self._requests = requests
+        self._ask = ask
         self._guarded = guarded
         self._clock = clock
         self._reports = reports
-        self._post = post
+        self._agent_events = agent_events
 
     async def think(self, claim: Claim, usage: Usage, timeout: float) -> Answer:
         agent = claim.agent.config
         if agent.engine is None:
             words = [nudges.own_words(claim.events), *(output.strip() for _, output in claim.context)]
             return Answer(Reading("message", storable("\n".join(words))))
-        wake = self._wake(claim, usage)
+        sender = Outgoing(self._agent_events, claim)
+        wake = self._wake(claim, usage, sender)
         asking = (
-            self._with_tools(agent.engine, claim, wake) if agent.tools else user_code.call(agent.engine, wake)
+            self._with_tools(agent.engine, claim, wake, sender)
+            if agent.tools
+            else user_code.call(agent.engine, wake)
         )
         reply = await user_code.within(timeout, self._clock, asking)
         if reply is None:
@@ -71,8 +78,8 @@ class Thinker:
             answer = await self._settle_doubt(agent, wake, answer)
         return answer
 
-    async def _with_tools(self, engine: Engine, claim: Claim, wake: Wake) -> object:
-        claim.binding = binding = self.binding(claim, wake._sender)
+    async def _with_tools(self, engine: Engine, claim: Claim, wake: Wake, sender: Sender) -> object:
+        claim.binding = binding = self.binding(claim, sender)
         async with permissions.allowed(claim.agent.config.tools, binding) as tools:
             wake.tools = [permissions.offer(tool, binding) for tool in tools.values()]
             return await user_code.call(engine, wake)
@@ -82,7 +89,7 @@ class Thinker:
         return Binding(
             wake.agent,
             claim.agent.zone,
-            self._post.writer,
+            self._agent_events.writer,
             ActionClass(terms.action),
             self._guarded,
             untrusted=any(event.untrusted for event in claim.events),
@@ -90,10 +97,10 @@ class Thinker:
             schedule=wake.schedule and wake.source,
             follower=terms.follower,
             sender=sender,
-            ask=partial(self._requests.ask, claim.agent, wake.id),
+            ask=partial(self._ask, claim.agent, wake.id),
         )
 
-    def _wake(self, claim: Claim, usage: Usage) -> Wake:
+    def _wake(self, claim: Claim, usage: Usage, sender: Sender) -> Wake:
         row, zone = claim.wake, claim.agent.zone
         return Wake(
             id=row.id,
@@ -106,7 +113,7 @@ class Thinker:
             usage=usage,
             _write_prompt=partial(write_prompt, claim),
             _guarded=self._guarded,
-            _sender=Outgoing(self._post, claim),
+            _sender=sender,
         )
 
     async def _settle_doubt(self, agent: Agent, wake: Wake, answer: Answer) -> Answer:

@@ -1,7 +1,7 @@
 """Accepts events: stored once, and merged into wakes."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,12 +13,16 @@ from reactor.agents.trigger import Trigger
 from reactor.attention import decisions
 from reactor.errors import ConfigError
 from reactor.kernel import kv
+from reactor.kernel.journal_kinds import JournalKind
 from reactor.kernel.turn import Turn
 from reactor.kernel.writer import Writer
 from reactor.model.ids import joined
 from reactor.model.records import ALARM, LONGEST_TEXT, Event, check_details
+from reactor.model.stage import Stage
 from reactor.store.protocol import Transaction
-from reactor.store.rows import ALARM_RANK, EventRow, WakeRow
+from reactor.store.query_names import Q
+from reactor.store.rows import EventRow
+from reactor.store.wake import ALARM_RANK, WakeRow
 from reactor.text import storable
 from reactor.waking.alarms import PATIENCE
 from reactor.waking.backlog import Backlog
@@ -45,6 +49,10 @@ class Arrival:
     lanes: Sequence[str | None] = ()
 
 
+Accept = Callable[[Arrival], Awaitable[list[str]]]
+"""Stores events, and returns their ids after the commit."""
+
+
 def burst_due(wake: WakeRow, trigger: Trigger, now: float) -> float:
     """When a wake starts, given that one more event has just joined it."""
     if not trigger.debounce or wake.size >= LARGEST_WAKE:
@@ -54,31 +62,28 @@ def burst_due(wake: WakeRow, trigger: Trigger, now: float) -> float:
 
 async def known_events(tx: Transaction, identities: list[str]) -> dict[str, str]:
     """The ids of those that are stored already."""
-    return dict(await tx.rows("known_events", identities=identities))
+    return dict(await tx.rows(Q.KNOWN_EVENTS, identities=identities))
 
 
 class Intake:
     def __init__(self, writer: Writer, *, debouncing: bool) -> None:
-        self._writer = writer
         self._debouncing = debouncing
         self._backlog = Backlog(writer)
 
-    async def accept(self, arrival: Arrival) -> list[str]:
-        """Returns the events' ids after the commit; for a repeated key, the id that it had the first time."""
+    async def check(self, arrival: Arrival) -> None:
+        """Refuse bad events, or a full backlog. It also works out what `merge` needs, which keeps the turn short."""
         arrival.data = [_checked_data(event) for event in arrival.events]
         arrival.lanes = [_lane(arrival, event) for event in arrival.events]
         alarming = any(_urgency(arrival, event) == ALARM for event in arrival.events)
         await self._backlog.admit(len(arrival.events), alarming=alarming)
-        return await self._writer.submit(self._store, arrival)
 
-    async def _store(self, turn: Turn, arrivals: list[Arrival]) -> list[list[str]]:
+    async def merge(self, turn: Turn, arrivals: list[Arrival]) -> list[list[str]]:
+        """Store events and add each to a wake. Returns their ids; for a repeated key, the first event's."""
         pairs = [(arrival, event) for arrival in arrivals for event in arrival.events]
         known = await known_events(turn.tx, [name for a, e in pairs if (name := _identity(a, e))])
         lanes = list({lane for arrival in arrivals for lane in arrival.lanes if lane})
-        wakes = await turn.tx.fetch(
-            WakeRow, "open_wakes", lanes=lanes, most=LARGEST_WAKE, all=int(not turn.shared)
-        )
-        bursts = {wake.lane: wake for wake in sorted(wakes, key=_is_open)}
+        wakes = await turn.tx.fetch(WakeRow, Q.OPEN_WAKES, lanes=lanes, most=LARGEST_WAKE)
+        bursts = {wake.lane: wake for wake in wakes}
         results = []
         for arrival in arrivals:
             ids = []
@@ -98,58 +103,61 @@ class Intake:
     ) -> WakeRow:
         trigger = arrival.trigger
         wake = bursts.get(lane) if lane else None
-        first = wake is None
-        if wake is None or not _is_open(wake):
-            wake = WakeRow(turn.new_id("w"), arrival.agent.name, arrival.source, "", turn.now, turn.now)
-            wake.lane, wake.topic, bursts[lane] = lane, _topic(arrival, event), wake
+        if wake is None or wake.size >= LARGEST_WAKE:
+            wake = bursts[lane] = WakeRow(
+                id=turn.new_id("w"),
+                agent=arrival.agent.name,
+                source=arrival.source,
+                terms=trigger.stored_terms,
+                created_at=turn.now,
+                due_at=turn.now,
+                lane=lane,
+                topic=_topic(arrival, event),
+            )
         wake.size += 1
-        wake.terms = trigger.stored_terms
+        wake.terms = trigger.stored_terms  # the settings may have changed since the burst began
         if _urgency(arrival, event) == ALARM:
             wake.rank, wake.alarm_at = ALARM_RANK, turn.now + PATIENCE
-            turn.poke("alarms")
+            turn.poke(Stage.ALARMS)
         elif self._debouncing:
             wake.due_at = burst_due(wake, trigger, turn.now)
-        plain = (
-            wake.due_at == turn.now
-            and _is_open(wake)
-            and not (turn.shared or wake.alarm_at or event.resolves)
-        )
-        if plain and (first or wake.id in turn.unwritten):
-            turn.unwritten[wake.id] = wake
-        else:
-            turn.tx.put(turn.unwritten.pop(wake.id, wake))
-        turn.poke("dispatch", wake.due_at)
+        turn.tx.put(wake)
+        turn.poke(Stage.DISPATCH, wake.due_at)
         return wake
-
-
-def _is_open(wake: WakeRow) -> bool:
-    return wake.state == "scheduled" and not wake.attempt and wake.size < LARGEST_WAKE
 
 
 def _add(turn: Turn, arrival: Arrival, event: Event, data: str | None, wake: WakeRow) -> str:
     row = EventRow(
-        turn.new_id("e"),
-        wake.id,
-        wake.agent,
-        wake.source,
-        turn.now,
-        storable(event.text),
-        _identity(arrival, event),
-        wake.topic,
-        _urgency(arrival, event),
-        data,
-        event.expires_at.timestamp() if event.expires_at else None,
-        int(event.resolves),
-        int(event.untrusted),
-        arrival.cause,
-        arrival.depth,
+        id=turn.new_id("e"),
+        wake_id=wake.id,
+        agent=wake.agent,
+        source=wake.source,
+        at=turn.now,
+        text=storable(event.text),
+        identity=_identity(arrival, event),
+        topic=wake.topic,
+        urgency=_urgency(arrival, event),
+        data=data,
+        expires_at=event.expires_at.timestamp() if event.expires_at else None,
+        resolves=int(event.resolves),
+        untrusted=int(event.untrusted),
+        cause=arrival.cause,
+        depth=arrival.depth,
     )
     turn.tx.put(row)
-    turn.new_events[wake.id].append(row)
-    turn.note("event_accepted", row.agent, wake.id, event=row.id, trigger=row.source, text=row.text[:200])
+    turn.note(
+        JournalKind.EVENT_ACCEPTED, row.agent, wake.id, event=row.id, trigger=row.source, text=row.text[:200]
+    )
     if event.urgency and row.urgency != event.urgency:
         reason = "its sender is not authenticated"
-        turn.note("urgency_capped", row.agent, wake.id, claimed=event.urgency, to=row.urgency, reason=reason)
+        turn.note(
+            JournalKind.URGENCY_CAPPED,
+            row.agent,
+            wake.id,
+            claimed=event.urgency,
+            to=row.urgency,
+            reason=reason,
+        )
     if row.topic:
         _keep_in_order(turn, arrival, row, row.topic)
     return row.id
@@ -158,13 +166,13 @@ def _add(turn: Turn, arrival: Arrival, event: Event, data: str | None, wake: Wak
 def _keep_in_order(turn: Turn, arrival: Arrival, event: EventRow, topic: str) -> None:
     """An alarm and its resolution have separate wakes, which may end in either order."""
     if event.urgency == ALARM and not event.resolves:
-        turn.tx.run("overtake_resolutions", lane=_group(arrival, topic))
+        turn.tx.run(Q.OVERTAKE_RESOLUTIONS, lane=_group(arrival, topic))
     elif event.resolves:
         decisions.resolve(turn, arrival.agent.recipient.name, topic)
         if event.urgency != ALARM:
-            for query in ("resolve_alarms", "hurry_resolved_alarms"):
+            for query in (Q.RESOLVE_ALARMS, Q.HURRY_RESOLVED_ALARMS):
                 turn.tx.run(query, agent=event.agent, topic=topic, now=turn.now)
-            turn.poke("alarms")
+            turn.poke(Stage.ALARMS)
 
 
 def _identity(arrival: Arrival, event: Event) -> str | None:

@@ -8,10 +8,13 @@ from operator import attrgetter
 
 from reactor.agents.registry import HostedAgent
 from reactor.attention.matters import text_matter, topic_matter
+from reactor.kernel.journal_kinds import JournalKind
 from reactor.kernel.turn import Turn
 from reactor.model.records import ALARM, LONGEST_TEXT, Reading
 from reactor.store.protocol import Transaction
-from reactor.store.rows import OVERTAKEN, EventRow, NudgeRow, WakeOptions, WakeRow
+from reactor.store.query_names import Q
+from reactor.store.rows import OVERTAKEN, EventRow, Kind, NudgeRow
+from reactor.store.wake import WakeOptions, WakeRow
 from reactor.text import clip, storable
 
 _urgency_of = attrgetter("urgency")
@@ -33,7 +36,7 @@ class Answer:
 
 async def events_of(tx: Transaction, wakes: Sequence[WakeRow]) -> defaultdict[str, list[EventRow]]:
     events = defaultdict(list)
-    for event in await tx.fetch(EventRow, "events_of", wakes=[wake.id for wake in wakes]):
+    for event in await tx.fetch(EventRow, Q.EVENTS_OF, wakes=[wake.id for wake in wakes]):
         events[event.wake_id].append(event)
     return events
 
@@ -62,7 +65,9 @@ def from_answer(
 ) -> NudgeRow | None:
     reading = answer.reading
     if reading.kind != "message" and is_alarm(events):
-        turn.note("alarm_passed_on", wake.agent, wake.id, reason="an engine cannot silence an alarm")
+        turn.note(
+            JournalKind.ALARM_PASSED_ON, wake.agent, wake.id, reason="an engine cannot silence an alarm"
+        )
         return as_it_is(turn, agent, wake, events)
     if reading.kind == "silent":
         return None
@@ -76,11 +81,11 @@ def from_answer(
     if answer.expires_at:
         nudge.expires_at = answer.expires_at.timestamp()
     if nudge.resolves == OVERTAKEN:
-        nudge.kind, nudge.matter = "overtaken", None
+        nudge.kind, nudge.matter = Kind.OVERTAKEN, None
     elif wake.options.speak == "always":
-        nudge.kind, nudge.matter = "digest", None
+        nudge.kind, nudge.matter = Kind.DIGEST, None
     elif reading.kind == "unsure" and agent.config.on_unsure == "review":
-        nudge.kind, nudge.matter = "unsure", None
+        nudge.kind, nudge.matter = Kind.UNSURE, None
     return nudge
 
 
@@ -101,7 +106,7 @@ def ceiling(terms: WakeOptions, events: Sequence[EventRow]) -> int:
 
 def note_cap(turn: Turn, wake: WakeRow, claimed: int, allowed: int) -> None:
     reason = "the engine had read untrusted text"
-    turn.note("urgency_capped", wake.agent, wake.id, claimed=claimed, to=allowed, reason=reason)
+    turn.note(JournalKind.URGENCY_CAPPED, wake.agent, wake.id, claimed=claimed, to=allowed, reason=reason)
 
 
 def _nudge(

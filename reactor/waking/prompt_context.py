@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 
 from reactor.errors import ReactorError
-from reactor.store.rows import WakeOptions
+from reactor.store.wake import WakeOptions
 from reactor.system import subprocesses
 from reactor.text import one_line, quotable
 from reactor.tools import permissions

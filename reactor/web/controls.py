@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeVar
 from reactor.attention.review import Review
 from reactor.kernel.turn import Turn
 from reactor.model.budget import Budget
-from reactor.runtime.pipeline import Resources
+from reactor.runtime.resources import Resources
 
 T = TypeVar("T")
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import msgspec
 from prometheus_client import CollectorRegistry, Counter, generate_latest
 
+from reactor.kernel.journal_kinds import JournalKind
 from reactor.store.rows import JournalRow
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -12,12 +13,12 @@ CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 _MOST_SERIES = 64
 _READ = frozenset(
     (
-        "wake_completed",
-        "wake_replied",
-        "wake_failed",
-        "nudge_decided",
-        "delivery_failed",
-        "schedule_missed",
+        JournalKind.WAKE_COMPLETED,
+        JournalKind.WAKE_REPLIED,
+        JournalKind.WAKE_FAILED,
+        JournalKind.NUDGE_DECIDED,
+        JournalKind.DELIVERY_FAILED,
+        JournalKind.SCHEDULE_MISSED,
     )
 )
 
@@ -47,10 +48,10 @@ class Metrics:
 
     def count(self, rows: Sequence[JournalRow]) -> None:
         kinds = [row.kind for row in rows]
-        self._events.inc(kinds.count("event_accepted"))
-        self._fired.inc(kinds.count("schedule_fired"))
-        self._wakes.labels("interrupted").inc(kinds.count("wake_interrupted"))
-        self._deliveries.labels("delivered").inc(kinds.count("message_delivered"))
+        self._events.inc(kinds.count(JournalKind.EVENT_ACCEPTED))
+        self._fired.inc(kinds.count(JournalKind.SCHEDULE_FIRED))
+        self._wakes.labels("interrupted").inc(kinds.count(JournalKind.WAKE_INTERRUPTED))
+        self._deliveries.labels("delivered").inc(kinds.count(JournalKind.MESSAGE_DELIVERED))
         for row in rows:
             if row.kind in _READ:
                 self._count_detail(row)
@@ -58,15 +59,15 @@ class Metrics:
     def _count_detail(self, row: JournalRow) -> None:
         detail = msgspec.json.decode(row.detail)
         match row.kind:
-            case "wake_completed":
+            case JournalKind.WAKE_COMPLETED:
                 self._wakes.labels(detail["outcome"]).inc()
-            case "wake_failed":
+            case JournalKind.WAKE_FAILED:
                 self._wakes.labels("failed").inc()
-            case "nudge_decided":
+            case JournalKind.NUDGE_DECIDED:
                 self._decisions.labels(detail["decision"], self._few(detail["rule"])).inc()
-            case "delivery_failed":
+            case JournalKind.DELIVERY_FAILED:
                 self._deliveries.labels("retrying" if detail.get("retry_at") else "failed").inc()
-            case "schedule_missed":
+            case JournalKind.SCHEDULE_MISSED:
                 self._missed.labels(self._few(detail["reason"])).inc()
         if usage := detail.get("usage"):
             self._tokens.labels("in").inc(usage["tokens_in"])

@@ -17,7 +17,8 @@ from reactor.reports import week
 from reactor.reports.status import Status, read_status
 from reactor.reports.story import read_story
 from reactor.schedules.manage import record
-from reactor.store.rows import NudgeRow, RecipientRow, ScheduleRow, SwitchRow
+from reactor.store.query_names import Q
+from reactor.store.rows import Kind, NudgeRow, NudgeState, RecipientRow, ScheduleRow, SwitchRow
 from reactor.web.controls import Controls
 
 _AGENTS, _FEW_SCHEDULES, _SCHEDULES, _REQUESTS, _SENT, _RECIPIENTS = 25, 20, 100, 20, 30, 50
@@ -57,7 +58,7 @@ class Visit:
         async def hours(day: date, turn: Turn) -> list[week.Hour]:
             return await week.read_hours(turn.tx, person.name, day, person.zone, quiet)
 
-        rows = await call(lambda turn: turn.tx.fetch(RecipientRow, "recipients", ids=[person.name]))
+        rows = await call(lambda turn: turn.tx.fetch(RecipientRow, Q.RECIPIENTS, ids=[person.name]))
         state = read_attention(rows[0].attention) if rows else Attention()
         snoozed = values.moment(state.snoozed_until, person.zone)
         return {
@@ -102,10 +103,10 @@ class Visit:
 
         async def schedules(turn: Turn) -> dict[str, list[ScheduleRow]]:
             span = {"most": most + 1, "skipped": (page - 1) * most if one else 0}
-            return {n: await turn.tx.fetch(ScheduleRow, "some_schedules", agent=n, **span) for n in names}
+            return {n: await turn.tx.fetch(ScheduleRow, Q.SOME_SCHEDULES, agent=n, **span) for n in names}
 
         rows = await self._app._call(schedules)
-        off = await self._app._call(lambda turn: turn.tx.fetch(SwitchRow, "all_switches_off"))
+        off = await self._app._call(lambda turn: turn.tx.fetch(SwitchRow, Q.ALL_SWITCHES_OFF))
         return {
             "status": await self._status(names),
             "schedules": {name: [record(row) for row in rows[name][:most]] for name in names},
@@ -124,7 +125,7 @@ class Visit:
 
         async def sent(turn: Turn) -> list[ratings.Rated]:
             span = {"start": start, "looked_at": 10 * week.MOST_AN_HOUR, "most": _SENT}
-            nudges = await turn.tx.fetch(NudgeRow, "lately_sent", recipient=person.name, **span)
+            nudges = await turn.tx.fetch(NudgeRow, Q.LATELY_SENT, recipient=person.name, **span)
             return await ratings.shown(turn, person, nudges)
 
         return {
@@ -137,8 +138,12 @@ class Visit:
         call = self._app._call
         story = await call(lambda turn: read_story(turn.tx, self._query.get("id"), self._person.zone))
         ids = [nudge.id for nudge in story.nudges]
-        rows = await call(lambda turn: turn.tx.fetch(NudgeRow, "nudges", ids=ids))
-        rateable = (row for row in rows if row.state != "held" and row.kind not in ("notice", "approval"))
+        rows = await call(lambda turn: turn.tx.fetch(NudgeRow, Q.NUDGES, ids=ids))
+        rateable = (
+            row
+            for row in rows
+            if row.state != NudgeState.HELD and row.kind not in (Kind.NOTICE, Kind.APPROVAL)
+        )
         return {
             "story": story,
             "verdicts": await self._verdicts(ids),
@@ -146,7 +151,7 @@ class Visit:
         }
 
     async def _verdicts(self, ids: list[str]) -> dict[str, str]:
-        return dict(await self._app._call(lambda turn: turn.tx.rows("verdicts_of", ids=ids)))
+        return dict(await self._app._call(lambda turn: turn.tx.rows(Q.VERDICTS_OF, ids=ids)))
 
     async def _status(self, names: list[str]) -> Status:
         return await self._app._call(

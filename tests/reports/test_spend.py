@@ -1,8 +1,8 @@
 import pytest
 
 from reactor import Agent, Budget
-from reactor.reports.spend import Amounts
 from reactor.reports.status_text import notes, spend_table, table
+from reactor.safety.spend import Amounts
 from tests.support import DAY, HOUR, Brain
 
 pytestmark = pytest.mark.anyio

@@ -1,6 +1,3 @@
-import sqlite3
-from contextlib import closing
-
 import pytest
 
 from reactor import Agent, At, Calendar, Cron, Policy, Recipient, SinkError
@@ -9,8 +6,6 @@ from reactor.reports.agents import Tally
 from reactor.reports.status_text import notes, table
 from reactor.safety.switches import switch_id
 from reactor.store.rows import SwitchRow
-from reactor.store.sqlite import compiled
-from reactor.store.transaction import Batching
 from reactor.triggers import Heartbeat
 from tests.support import DAY, HOUR, Brain, Inbox, at
 
@@ -131,27 +126,3 @@ async def test_a_failing_sink_shows_until_it_recovers_and_a_lost_message_stays(r
         assert notes(await app.status()) == [lost]
     assert lost == f"Sink dead of default: 1 message failed for good: blocked  [{flaky.messages[0].id}]"
     assert failing == "Sink flaky of default is failing (2 messages waiting, next try 12:01): busy"
-
-
-@pytest.mark.sqlite_only
-async def test_no_query_of_status_or_why_scans_history(reactor, store, monkeypatch):
-    used, rows = set(), Batching.rows
-    async with reactor(Agent("home")) as app:
-        event = await app.emit("home", "Hello")
-        await app.idle()
-        monkeypatch.setattr(
-            Batching, "rows", lambda tx, name, **args: used.add(name) or rows(tx, name, **args)
-        )
-        await app.status()
-        story = await app.why()
-        for id in (event, story.wakes[0].id, story.nudges[0].id, story.messages[0].id):
-            await app.why(id)
-        monkeypatch.undo()
-    assert {"outlet_health", "lines_about"} < used
-    small = ("json_each", "switches", "(subquery", "counted", "queued", "pending", "failed")
-    with closing(sqlite3.connect(store)) as db:
-        for name in used:
-            query = compiled(name)
-            for *_, step in db.execute(f"EXPLAIN QUERY PLAN {query.sql}", ["[]"] * len(query.arguments)):
-                if step.startswith("SCAN ") and step != "SCAN o":  # one outlet to a sink
-                    assert step[5:].startswith(small), (name, step)

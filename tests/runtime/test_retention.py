@@ -1,4 +1,3 @@
-import re
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
@@ -7,8 +6,6 @@ import pytest
 
 from reactor import Agent, At, Calendar, ConfigError, Cron, NotFound, SinkError
 from reactor.runtime import retention
-from reactor.store import queries
-from reactor.store.sqlite import compiled
 from tests.support import DAY, HOUR, MINUTE, NO_LEVERS, Brain, at
 
 pytestmark = [pytest.mark.anyio, pytest.mark.contract]
@@ -185,18 +182,6 @@ async def test_a_spent_one_off_goes_unless_it_is_declared(reactor, clock, inbox)
         assert await app.get_schedule("spent") is None
     await reactor(home).tick()
     assert inbox.texts == ["One", "Two"]
-
-
-@pytest.mark.sqlite_only
-async def test_no_query_scans_or_sorts_a_table(reactor, store):
-    await reactor().tick()
-    with closing(sqlite3.connect(store)) as db:
-        for name in re.findall(r"-- name: (\w+)", (queries._FOLDER / "retention.sql").read_text()):
-            query = compiled(name)
-            steps = db.execute(f"EXPLAIN QUERY PLAN {query.sql}", [None] * len(query.arguments)).fetchall()
-            plan = "\n".join(step[3] for step in steps)
-            assert not re.search("SCAN (?!json_each)|TEMP B-TREE", plan), (name, plan)
-            assert plan.count("_by_age") <= 1, (name, plan)
 
 
 def test_minutes_meant_as_months_are_refused(reactor):

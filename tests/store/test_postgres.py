@@ -42,7 +42,7 @@ async def test_every_query_is_valid(reactor):
     async with reactor() as app:
         db = await app._runtime._store._connect()
     for name in queries.sources():
-        assert (await db.prepare(compiled(name).sql)).get_query(), name
+        assert (await db.prepare(compiled(queries.source(name)).sql)).get_query(), name
     await db.close()
 
 
@@ -141,7 +141,7 @@ async def test_a_commit_whose_answer_is_lost_is_found_out(reactor, inbox, monkey
     execute, marked = asyncpg.Connection.execute, [False]
 
     async def lossy(db, query, *args, **options):
-        marked.append(query.startswith("INSERT INTO commits VALUES ($1, $2)"))
+        marked.append(query.startswith("INSERT INTO commits (node, number) VALUES ($1, $2)"))
         if query != "COMMIT" or not marked[-2]:
             return await execute(db, query, *args, **options)
         monkeypatch.undo()

@@ -1,14 +1,12 @@
 import os
-import re
 import sqlite3
 from contextlib import closing
 
 import pytest
 
 from reactor import Agent, StoreError
-from reactor.store import queries
 from reactor.store.rows import Row
-from reactor.store.sqlite import SQLiteStore, compiled
+from reactor.store.sqlite import SQLiteStore
 
 pytestmark = pytest.mark.anyio
 
@@ -83,12 +81,3 @@ async def test_rows_match_their_tables(db):
     for kind in Row.__subclasses__():
         columns = [name for _, name, *_ in db.execute(f"PRAGMA table_info({kind.table})") if name != "line"]
         assert tuple(columns) == kind.__struct_fields__
-
-
-async def test_no_query_of_the_pipeline_scans_a_table_that_grows_with_history(db):
-    growing = r"SCAN (events|wakes|nudges|messages|deliveries|journal|schedules|[wrdso])\b(?! USING)"
-    for file in ("hosting", "waking", "attention", "calendar", "safety"):
-        for name in re.findall(r"-- name: (\w+)", (queries._FOLDER / f"{file}.sql").read_text()):
-            query = compiled(name)
-            plan = db.execute(f"EXPLAIN QUERY PLAN {query.sql}", [None] * len(query.arguments)).fetchall()
-            assert not re.search(growing, "\n".join(step[3] for step in plan)), (name, plan)

@@ -8,7 +8,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from reactor import Agent, Cron, Every, Policy, Recipient, Reply, SinkError
 from reactor.reports import week
-from reactor.store.rows import WakeRow
+from reactor.store.wake import WakeRow
 from reactor.testing import FakeClock
 from tests.support import HOUR, MINUTE, ROME, Brain, Inbox, at
 from tests.web import household
@@ -60,7 +60,7 @@ async def test_ten_thousand_wakes_make_a_small_page_and_crowd_out_no_message(ser
         async def fill(turn):
             for _ in range(10_000):
                 wake = WakeRow(turn.new_id("w"), "home", "check", "", turn.now, None)
-                wake.end("completed", "silent", turn.now)
+                wake.end(turn.tx, "completed", "silent", turn.now)
                 turn.tx.put(wake)
 
         await app._call(fill)

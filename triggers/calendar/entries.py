@@ -15,7 +15,7 @@ from reactor.agents.trigger import refuse_unknown
 from reactor.errors import ConfigError
 from reactor.model.records import LONGEST_TEXT, ActionClass, Speak, action_class
 from reactor.schedules.spec import Spec
-from reactor.store.rows import WakeOptions
+from reactor.store.wake import WakeOptions
 from reactor.system import subprocesses
 from reactor.text import storable
 from reactor.values import Duration, Location

@@ -9,10 +9,12 @@ from msgspec.structs import replace
 
 from reactor import values
 from reactor.errors import ConfigError
+from reactor.kernel.journal_kinds import JournalKind
 from reactor.kernel.turn import Turn
 from reactor.model.records import ActionClass, action_class
 from reactor.schedules import manage, pause, reconcile
 from reactor.schedules.spec import AGENT_MADE, Spec, plan, read_spec
+from reactor.store.query_names import Q
 from reactor.store.rows import ScheduleRow
 from reactor.text import one_line
 from reactor.tools.base import Binding, Tool, Toolset, from_function, tool
@@ -147,8 +149,8 @@ class _Bound:
 
     async def _with_calendar(self, work: Callable[[Turn, Rows], str]) -> str:
         async def locked(turn: Turn) -> str:
-            await turn.tx.rows("lock_agents", ids=[self._agent])
-            rows = await turn.tx.fetch(ScheduleRow, "lock_schedules_of", agents=[self._agent])
+            await turn.tx.rows(Q.LOCK_AGENTS, ids=[self._agent])
+            rows = await turn.tx.fetch(ScheduleRow, Q.LOCK_SCHEDULES_OF, agents=[self._agent])
             return work(turn, {row.name: row for row in rows})
 
         return await self._binding.writer.call(locked)
@@ -199,7 +201,12 @@ class _Bound:
             # Or each wake could move a daily entry to the next minute.
             plan(row, spec, spec.slot_after(turn.now + self._least - 1, turn.now), turn.now)
         turn.note(
-            "schedule_changed", self._agent, binding.wake_id, schedule=name, when=spec.in_words(), by="agent"
+            JournalKind.SCHEDULE_CHANGED,
+            self._agent,
+            binding.wake_id,
+            schedule=name,
+            when=spec.in_words(),
+            by="agent",
         )
         return _sentence(row)
 

@@ -13,7 +13,7 @@ from reactor.errors import ConfigError
 from reactor.model.records import LONGEST_TEXT, ActionClass
 from reactor.schedules.reconcile import Declarer, declare
 from reactor.schedules.spec import Spec
-from reactor.store.rows import WakeOptions
+from reactor.store.wake import WakeOptions
 from reactor.system import user_code
 from reactor.text import clip, storable, suggest
 from reactor.triggers.calendar.entries import TaskOptions, terms_of

@@ -18,9 +18,6 @@ SELECT s.* FROM schedules s
 WHERE s.due_at <= :now AND EXISTS (SELECT 1 FROM hosted_agents h WHERE h.node = :node AND h.name = s.agent)
 ORDER BY s.due_at LIMIT :most FOR UPDATE OF s SKIP LOCKED
 
--- name: plan_schedule
-UPDATE schedules SET next_slot = :slot, due_at = :due_at, planned_at = :now WHERE id IN :ids
-
 -- name: next_schedule_due
 SELECT min(due_at) FROM schedules WHERE due_at > :now
 
@@ -46,20 +43,19 @@ UPDATE schedules SET fire_count = fire_count + 1, last_fire_at = :now, last_wake
 -- name: count_missed
 UPDATE schedules SET missed_count = missed_count + 1 WHERE id = :id
 
--- name: count_success
-UPDATE schedules SET consecutive_failures = 0 WHERE id IN :ids AND consecutive_failures > 0
-
 -- name: count_ending
 UPDATE schedules SET consecutive_failures = (consecutive_failures + 1) * :failed
 WHERE id = :id AND consecutive_failures + :failed > 0
 
 -- name: declare
-INSERT INTO declarations VALUES (:agent, :owner, :node, :names, :fingerprint, NULL)
+INSERT INTO declarations (agent, owner, node, names, fingerprint, gone_at)
+VALUES (:agent, :owner, :node, :names, :fingerprint, NULL)
 ON CONFLICT (agent, owner, node) DO UPDATE
 SET names = excluded.names, fingerprint = excluded.fingerprint, gone_at = NULL
 
 -- name: declarations_of
-SELECT d.*, EXISTS (SELECT 1 FROM nodes n WHERE n.id = d.node) FROM declarations d WHERE d.agent IN :agents
+SELECT d.agent, d.owner, d.node, d.names, d.fingerprint, d.gone_at, EXISTS (SELECT 1 FROM nodes n WHERE n.id = d.node)
+FROM declarations d WHERE d.agent IN :agents
 
 -- name: drop_declaration
 DELETE FROM declarations WHERE agent = :agent AND owner = :owner AND node = :node

@@ -30,7 +30,7 @@ DELETE FROM duties WHERE node NOT IN (SELECT id FROM nodes)
 DELETE FROM commits WHERE node NOT IN (SELECT id FROM nodes)
 
 -- name: take_duty
-INSERT INTO duties VALUES (:name, :node) ON CONFLICT DO NOTHING
+INSERT INTO duties (name, node) VALUES (:name, :node) ON CONFLICT DO NOTHING
 
 -- name: duties_of
 SELECT name FROM duties WHERE name IN :names AND node = :node
@@ -39,13 +39,13 @@ SELECT name FROM duties WHERE name IN :names AND node = :node
 DELETE FROM duties WHERE name = :name AND node = :node
 
 -- name: host_agent
-INSERT INTO hosted_agents VALUES (:node, :name) ON CONFLICT DO NOTHING
+INSERT INTO hosted_agents (node, name) VALUES (:node, :name) ON CONFLICT DO NOTHING
 
 -- name: unhost_agent
 DELETE FROM hosted_agents WHERE node = :node AND name = :name
 
 -- name: host_recipient
-INSERT INTO hosted_recipients VALUES (:node, :name) ON CONFLICT DO NOTHING
+INSERT INTO hosted_recipients (node, name) VALUES (:node, :name) ON CONFLICT DO NOTHING
 
 -- name: add_recipient
 INSERT INTO recipients (id, attention) VALUES (:id, '{}') ON CONFLICT DO NOTHING
@@ -72,7 +72,7 @@ SELECT key, value FROM memories WHERE owner = :owner
 SELECT value FROM memories WHERE owner = :owner AND key = :key
 
 -- name: remember
-INSERT INTO memories VALUES (:owner, :key, :value) ON CONFLICT (owner, key) DO UPDATE SET value = excluded.value
+INSERT INTO memories (owner, key, value) VALUES (:owner, :key, :value) ON CONFLICT (owner, key) DO UPDATE SET value = excluded.value
 
 -- name: forget
 DELETE FROM memories WHERE owner = :owner AND key = :key

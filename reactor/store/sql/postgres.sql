@@ -1,7 +1,7 @@
 -- Only for PostgreSQL.
 
 -- name: renew_lease
-INSERT INTO nodes VALUES (:node, extract(epoch FROM clock_timestamp())::float8 + :lease)
+INSERT INTO nodes (id, alive_until) VALUES (:node, extract(epoch FROM clock_timestamp())::float8 + :lease)
 ON CONFLICT (id) DO UPDATE SET alive_until = excluded.alive_until RETURNING xmax::text <> '0'
 
 -- name: dead_nodes
@@ -13,10 +13,10 @@ SELECT id FROM nodes WHERE alive_until < extract(epoch FROM clock_timestamp())
 SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name IN :names
 
 -- name: start_commits
-INSERT INTO commits VALUES (:node, 0) ON CONFLICT DO NOTHING
+INSERT INTO commits (node, number) VALUES (:node, 0) ON CONFLICT DO NOTHING
 
 -- name: mark_commit
-INSERT INTO commits VALUES (:node, :number) ON CONFLICT (node) DO UPDATE SET number = excluded.number
+INSERT INTO commits (node, number) VALUES (:node, :number) ON CONFLICT (node) DO UPDATE SET number = excluded.number
 
 -- name: last_commit
 -- The lock makes it wait for a commit that is still under way.

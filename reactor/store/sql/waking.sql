@@ -3,7 +3,7 @@ SELECT identity, id FROM events WHERE identity IN :identities AND identity IS NO
 
 -- name: open_wakes
 SELECT * FROM wakes
-WHERE lane IN :lanes AND lane IS NOT NULL AND (:all = 1 OR (state = 'scheduled' AND attempt = 0 AND size < :most))
+WHERE lane IN :lanes AND lane IS NOT NULL AND state = 'scheduled' AND attempt = 0 AND size < :most
 ORDER BY id FOR UPDATE
 
 -- name: backlog
@@ -23,15 +23,6 @@ SELECT min(due_at) FROM (
     UNION ALL SELECT min(due_at) FROM wakes WHERE state = 'scheduled' AND rank = 1 AND due_at > :now
     UNION ALL SELECT min(due_at) FROM wakes WHERE state = 'scheduled' AND rank = 2 AND due_at > :now
 ) AS earliest
-
--- name: claim_wake
--- This and complete_wake name only the columns that change, which spares the other indexes.
-UPDATE wakes SET state = 'running', node = :node, attempt = :attempt, started_at = :started_at WHERE id IN :ids
-
--- name: complete_wake
-UPDATE wakes SET state = 'completed', outcome = :outcome, ended_at = :now, told = :told,
-    lane = NULL, node = NULL, due_at = NULL, alarm_at = NULL
-WHERE id IN :ids
 
 -- name: lock_wakes
 SELECT * FROM wakes WHERE id IN :ids ORDER BY id FOR UPDATE
@@ -72,7 +63,8 @@ WHERE w.state = 'running' AND NOT EXISTS (SELECT 1 FROM nodes n WHERE n.id = w.n
 FOR UPDATE OF w SKIP LOCKED
 
 -- name: add_to_tally
-INSERT INTO tallies VALUES (:agent, :day, :wakes, :silences, :unsure, :failures, :messages, :tokens, :cost, :wake)
+INSERT INTO tallies (agent, day, wakes, silences, unsure, failures, messages, tokens, cost, last_wake_id)
+VALUES (:agent, :day, :wakes, :silences, :unsure, :failures, :messages, :tokens, :cost, :wake)
 ON CONFLICT (agent, day) DO UPDATE SET
     wakes = tallies.wakes + excluded.wakes,
     silences = tallies.silences + excluded.silences,

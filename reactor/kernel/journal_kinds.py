@@ -1,0 +1,48 @@
+"""The kinds of journal line. They are stored, so none may change."""
+
+from enum import StrEnum, auto
+
+
+class JournalKind(StrEnum):
+    """What a line of the journal records. `reports.narrate` has the sentence for each."""
+
+    EVENT_ACCEPTED = auto()
+    URGENCY_CAPPED = auto()
+    SCHEDULE_FIRED = auto()
+    SCHEDULE_MISSED = auto()
+    SCHEDULE_ERROR = auto()
+    SCHEDULE_PAUSED = auto()
+    SCHEDULE_RESUMED = auto()
+    SCHEDULE_REMOVED = auto()
+    SCHEDULE_CHANGED = auto()
+    CHAIN_CUT = auto()
+    TOOL_CALLED = auto()
+    APPROVAL_REQUESTED = auto()
+    APPROVAL_DECIDED = auto()
+    WAKE_REPLIED = auto()
+    WAKE_COMPLETED = auto()
+    DISABLED = auto()
+    ENABLED = auto()
+    TRIAL = auto()
+    BUDGET_REACHED = auto()
+    WAKE_WAITING = auto()
+    WAKE_STARTED = auto()
+    WAKE_FAILED = auto()
+    WAKE_INTERRUPTED = auto()
+    ALARM_PASSED_ON = auto()
+    NUDGE_DECIDED = auto()
+    NUDGE_UPDATED = auto()
+    MESSAGE_QUEUED = auto()
+    MESSAGE_DELIVERED = auto()
+    DELIVERY_FAILED = auto()
+    DELIVERY_RETRIED = auto()
+    SNOOZED = auto()
+    TOPIC_MUTED = auto()
+    TOPIC_UNMUTED = auto()
+    MATTER_RESOLVED = auto()
+    NUDGE_RATED = auto()
+    MISS_RECORDED = auto()
+    TRIGGER_PROBLEM = auto()
+    TRIGGER_RECOVERED = auto()
+    LINES_SKIPPED = auto()
+    LINES_LEFT_OUT = auto()

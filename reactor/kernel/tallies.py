@@ -1,0 +1,36 @@
+"""Counts what each agent does in a day, so that no report or budget has to count history."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from typing import Any, Literal, get_args
+from zoneinfo import ZoneInfo
+
+from reactor.store.protocol import Transaction
+from reactor.store.query_names import Q
+
+Figure = Literal["wakes", "silences", "unsure", "failures", "messages", "tokens", "cost"]
+FIGURES: tuple[str, ...] = get_args(Figure)
+
+
+class Tallies:
+    """What one turn adds to the stored tallies."""
+
+    def __init__(self, tx: Transaction, day: Callable[[ZoneInfo], str]) -> None:
+        self._tx = tx
+        self._day = day
+        self._figures: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+        self._last_wakes: dict[str, str] = {}
+
+    def add(self, agent: str, zone: ZoneInfo, figure: Figure, amount: Any = 1) -> None:
+        self._figures[agent, self._day(zone)][figure] += amount
+
+    def add_wake(self, agent: str, zone: ZoneInfo, wake_id: str) -> None:
+        self.add(agent, zone, "wakes")
+        self._last_wakes[agent] = wake_id
+
+    def write(self) -> None:
+        """Store what was added so far. Whoever reads the tallies within a turn calls this first."""
+        for (agent, day), figures in sorted(self._figures.items()):
+            amounts = {figure: figures[figure] for figure in FIGURES}
+            self._tx.run(Q.ADD_TO_TALLY, agent=agent, day=day, wake=self._last_wakes.get(agent), **amounts)
+        self._figures.clear()

@@ -1,0 +1,21 @@
+"""The names of the stages. Replicas send them to each other, so none may change."""
+
+from enum import StrEnum, auto
+
+
+class Stage(StrEnum):
+    """Work that the writer does when it falls due. `runtime.stages` says what each does."""
+
+    REWIND = auto()
+    RECOVER = auto()
+    ROLLOUT = auto()
+    APPROVALS = auto()
+    BREAKER = auto()
+    UNPARK = auto()
+    CALENDAR = auto()
+    DISPATCH = auto()
+    ALARMS = auto()
+    RELEASE = auto()
+    REVIEW = auto()
+    OUTBOX = auto()
+    PRUNE = auto()

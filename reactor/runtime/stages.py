@@ -1,0 +1,77 @@
+"""The work that the writer does when it falls due, in the order in which a turn does it."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from reactor.agents import membership
+from reactor.agents.registry import HostedAgent, HostedRecipient, Registry
+from reactor.attention.review import Reviews, plan_reviews
+from reactor.kernel.jobs import Jobs
+from reactor.kernel.turn import Turn
+from reactor.kernel.writer import CLOCK_SLACK, StageWork, Writer
+from reactor.model.stage import Stage
+from reactor.runtime.pipeline import Pipeline
+from reactor.runtime.resources import Resources
+from reactor.runtime.retention import Pruner
+from reactor.safety import switches
+from reactor.safety.approved_calls import Approvals
+from reactor.schedules.reconcile import finish_rollouts
+from reactor.schedules.slots import Firing
+from reactor.schedules.spec import AD_HOC, AGENT_MADE
+from reactor.store.query_names import Q
+from reactor.waking.alarms import Alarms
+
+WHILE_STOPPING = (Stage.ALARMS, Stage.OUTBOX)
+"""These go on while the reactor stops, so that what a last wake says still arrives."""
+
+POLLED = tuple(stage for stage in Stage if stage not in (Stage.REWIND, Stage.UNPARK, Stage.PRUNE))
+"""On a shared store these also run now and then, since a hint from another replica can be lost."""
+
+
+def stages(
+    pipeline: Pipeline, resources: Resources, writer: Writer, jobs: Jobs, *, once: bool
+) -> dict[Stage, StageWork]:
+    registry, decider, calendar = resources.registry, pipeline.decider, pipeline.calendar
+    approvals = Approvals(
+        registry, decider, pipeline.after_wakes, writer, jobs, resources.clock, resources.guarded
+    )
+    return {
+        Stage.REWIND: partial(_rewind, registry, calendar),
+        Stage.RECOVER: pipeline.recover,
+        Stage.ROLLOUT: partial(finish_rollouts, registry),
+        Stage.APPROVALS: approvals.settle,
+        Stage.BREAKER: pipeline.breaker.try_again,
+        Stage.UNPARK: switches.unpark,
+        Stage.CALENDAR: _this_round_only(calendar.fire_due) if once else calendar.fire_due,
+        Stage.DISPATCH: pipeline.dispatch,
+        Stage.ALARMS: Alarms(registry, decider).pass_on,
+        Stage.RELEASE: decider.release,
+        Stage.REVIEW: Reviews(registry).send_due,
+        Stage.OUTBOX: pipeline.send_due,
+        Stage.PRUNE: Pruner(resources.retention, registry, [AD_HOC, AGENT_MADE]).prune,
+    }
+
+
+async def take_on(people: Sequence[HostedRecipient], agents: Sequence[HostedAgent], turn: Turn) -> None:
+    """Have this node's stages work for these recipients and agents."""
+    membership.host(turn, people, agents)
+    plan_reviews(turn, people)
+
+
+async def _rewind(registry: Registry, calendar: Firing, turn: Turn) -> None:
+    """Bring back what was planned under a clock that was ahead. It runs at a start, and when the clock is set back."""
+    soon = turn.now + CLOCK_SLACK
+    await calendar.rewind(turn, soon)
+    for query in (Q.REWIND_WAKES, Q.REWIND_ALARMS, Q.REWIND_OUTLETS):
+        turn.tx.run(query, now=turn.now, soon=soon)
+    await take_on(list(registry.recipients.values()), [], turn)
+
+
+def _this_round_only(stage: StageWork) -> StageWork:
+    """Drop a stage's later deadlines, so that one round ends even if a task outlasts its interval."""
+
+    async def run(turn: Turn) -> float | None:
+        deadline = await stage(turn)
+        return deadline if deadline is not None and deadline <= turn.now else None
+
+    return run

@@ -1,0 +1,133 @@
+"""A stored wake: its states, and every change from one to another."""
+
+from enum import StrEnum, auto
+from functools import lru_cache
+
+import msgspec
+
+from reactor.model.records import Speak
+from reactor.store.protocol import Transaction
+from reactor.store.query_names import Q
+from reactor.store.rows import Row
+
+# Scheduled wakes start in this order.
+ALARM_RANK, SLOT_RANK, EVENT_RANK = range(3)
+
+NOT_ASKED = "not asked"
+"""In place of a wake's request: it wanted a call that was not put to the person."""
+
+
+class WakeState(StrEnum):
+    """The methods of `WakeRow` make these changes, and nothing else does.
+
+    start            scheduled → running
+    call_off         scheduled, or running its conditions → called_off
+    reschedule       running → scheduled, for a retry or after a crash
+    await_approval   running → awaiting_approval
+    end              any but an ended one → completed, failed or interrupted
+    """
+
+    SCHEDULED = auto()
+    RUNNING = auto()
+    AWAITING_APPROVAL = auto()
+    COMPLETED = auto()
+    FAILED = auto()
+    INTERRUPTED = auto()
+    CALLED_OFF = auto()  # its row is deleted, so only a story shows this
+
+
+class WakeOptions(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=True):
+    """What a wake takes from its trigger or schedule. Stored with it, so that it outlives a restart."""
+
+    action: int = 0
+    urgency: int = 3
+    max_urgency: int = 4
+    speak: Speak = "if_needed"
+    timeout: float | None = None
+    attempts: int = 1
+    backoff: float = 0
+    follower: bool = False
+    once: bool = False
+    checked: bool = False
+    """It has an `only_if`, as a function or as the command below."""
+    only_if: tuple[str, ...] = ()
+    context: tuple[str | tuple[str, ...], ...] = ()
+    skip_unchanged: bool = False
+    cwd: str | None = None
+
+    @property
+    def conditional(self) -> bool:
+        return self.checked or self.skip_unchanged
+
+
+@lru_cache(256)
+def read_options(stored: str) -> WakeOptions:
+    return msgspec.json.decode(stored, type=WakeOptions)
+
+
+class WakeRow(Row):
+    """Each method that takes a transaction changes the row and stores the change."""
+
+    table = "wakes"
+    id: str
+    agent: str
+    source: str
+    terms: str
+    """Its `WakeOptions`, as JSON."""
+    created_at: float
+    due_at: float | None
+    """None while it is parked: a switch or a budget holds it back."""
+    rank: int = EVENT_RANK
+    state: WakeState = WakeState.SCHEDULED
+    lane: str | None = None
+    """Wakes of one lane run one after another. None once it has ended."""
+    size: int = 0
+    topic: str | None = None
+    schedule: str | None = None
+    slot: float | None = None
+    start_by: float | None = None
+    alarm_at: float | None = None
+    """When its alarm goes to the policy without the engine."""
+    told: int = 0
+    attempt: int = 0
+    crashes: int = 0
+    node: str | None = None
+    started_at: float | None = None
+    """None until an engine may be called, so also while its conditions are checked."""
+    ended_at: float | None = None
+    outcome: str | None = None
+    approval: str | None = None
+    """The request that it has made. It then awaits that, however its engine ends."""
+
+    @property
+    def options(self) -> WakeOptions:
+        return read_options(self.terms)
+
+    @property
+    def recurs(self) -> bool:
+        """Whether it is a slot that another will follow. Such a wake may be missed; every other must wait."""
+        return self.schedule is not None and not self.options.once
+
+    def start(self, tx: Transaction, node: str) -> None:
+        self.state, self.node = WakeState.RUNNING, node
+        self.attempt += 1
+        tx.update(self, "state", "node", "started_at", "attempt")
+
+    def reschedule(self, tx: Transaction, due_at: float | None) -> None:
+        self.state, self.node, self.due_at = WakeState.SCHEDULED, None, due_at
+        tx.put(self)
+
+    def await_approval(self, tx: Transaction) -> None:
+        self.state, self.node, self.due_at = WakeState.AWAITING_APPROVAL, None, None
+        tx.put(self)
+
+    def end(self, tx: Transaction, state: WakeState, outcome: str, now: float) -> None:
+        self.state, self.outcome, self.ended_at = state, outcome, now
+        self.lane = self.node = self.due_at = self.alarm_at = None
+        tx.update(
+            self, "state", "outcome", "ended_at", "lane", "node", "due_at", "alarm_at", "told", "crashes"
+        )
+
+    def call_off(self, tx: Transaction) -> None:
+        self.state = WakeState.CALLED_OFF
+        tx.run(Q.DROP_WAKE, id=self.id)
