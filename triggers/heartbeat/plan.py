@@ -30,7 +30,7 @@ class Task:
 
 
 @dataclass(frozen=True, slots=True)
-class QuietHours:
+class QuietWindow:
     start: str
     end: str
     tz: str | None = None
@@ -41,5 +41,5 @@ class Plan:
     tasks: tuple[Task, ...] = ()
     rules: tuple[str, ...] = ()
     """Sent with every task."""
-    quiet_hours: QuietHours | None = None
+    quiet_hours: QuietWindow | None = None
     warnings: tuple[str, ...] = ()

@@ -13,8 +13,8 @@ from reactor.triggers.heartbeat.document.outline import outline
 from reactor.triggers.heartbeat.document.preprocess import Notice
 from reactor.triggers.heartbeat.document.settings import Settings, quote
 from reactor.triggers.heartbeat.names import schedule_slug, slug, unique
-from reactor.triggers.heartbeat.phrases.grammar import Period
-from reactor.triggers.heartbeat.phrases.to_cron import Schedule, resolve
+from reactor.triggers.heartbeat.phrases.grammar import Frequency
+from reactor.triggers.heartbeat.phrases.to_cron import Recurrence, resolve
 from reactor.triggers.heartbeat.phrases.when import When
 from reactor.triggers.heartbeat.plan import Plan, Task
 
@@ -38,11 +38,11 @@ def parse(text: str, *, beat: float = 1800) -> Plan:
     if checklist.work:
         drafts.append(_checklist(checklist, settings))
     drafts.sort(key=lambda draft: draft.line)
-    schedules = [_schedule(draft, settings.beat or beat, notices) for draft in drafts]
-    names = unique([_names(*pair) for pair in zip(drafts, schedules, strict=True)])
+    recurrences = [_recurrence(draft, settings.beat or beat, notices) for draft in drafts]
+    names = unique([_names(*pair) for pair in zip(drafts, recurrences, strict=True)])
     quiet = settings.quiet and replace(settings.quiet, tz=settings.quiet.tz or settings.zone)
     return Plan(
-        tasks=tuple(_task(*each, settings.zone) for each in zip(names, drafts, schedules, strict=True)),
+        tasks=tuple(_task(*each, settings.zone) for each in zip(names, drafts, recurrences, strict=True)),
         rules=tuple(dict.fromkeys(rules)),
         quiet_hours=quiet,
         warnings=tuple(f"line {line}: {notice}" for line, notice in sorted(set(notices))),
@@ -53,7 +53,7 @@ def _checklist(body: Body, settings: Settings) -> Draft:
     """All that has no schedule of its own is one task."""
     text = "\n".join(body.lines).strip()
     if not settings.cadence:
-        return Draft(body.work, Label(title="checklist"), When({"period": [Period("beat")]}), text)
+        return Draft(body.work, Label(title="checklist"), When({"period": [Frequency("beat")]}), text)
     (node, when), *others = settings.cadence
     for other, more in others:
         if more.facts.keys() & when.facts.keys():
@@ -61,43 +61,43 @@ def _checklist(body: Body, settings: Settings) -> Draft:
         else:
             when = when.but("", **more.facts)
     if not when.has("period", "moment", "count", "cron") and (settings.beat or when.has("window")):
-        when = when.but(period=[Period("beat")])
+        when = when.but(period=[Frequency("beat")])
     return Draft(node.line, replace(node.label, title="checklist"), when, text)
 
 
-def _schedule(draft: Draft, beat: float, notices: list[Notice]) -> Schedule:
+def _recurrence(draft: Draft, beat: float, notices: list[Notice]) -> Recurrence:
     try:
-        schedule = resolve(draft.when, beat)
+        recurrence = resolve(draft.when, beat)
     except ConfigError as error:
         advice = f"cannot be scheduled ({error}), so it runs on every beat."
         notices.append((draft.line, f"{quote(draft.label)} {advice}"))
-        return Schedule("every_beat", "every heartbeat", seconds=beat, doubts=(advice,))
-    if schedule.doubts:
-        said = " ".join([schedule.said, *draft.when.all("zone")[:1]])
+        return Recurrence("every_beat", "every heartbeat", seconds=beat, doubts=(advice,))
+    if recurrence.doubts:
+        said = " ".join([recurrence.said, *draft.when.all("zone")[:1]])
         advice = f'Assumed "{said}"; write that, or what you mean in that form.'
-        notices.append((draft.line, f"{quote(draft.label)} {' and '.join(schedule.doubts)}. {advice}"))
-    return schedule
+        notices.append((draft.line, f"{quote(draft.label)} {' and '.join(recurrence.doubts)}. {advice}"))
+    return recurrence
 
 
-def _names(draft: Draft, schedule: Schedule) -> list[str]:
+def _names(draft: Draft, recurrence: Recurrence) -> list[str]:
     section = slug(draft.section, 24)
     name = slug(draft.label.title)
     if not name:
         name, section = "-".join(filter(None, (section, schedule_slug(draft.label.text)))) or "task", ""
-    time = slug(schedule.said.rpartition(" at ")[2].replace(":", ""), 24)
+    time = slug(recurrence.said.rpartition(" at ")[2].replace(":", ""), 24)
     return [name, section, time, slug(draft.text.partition("\n")[2], 24)]
 
 
-def _task(name: str, draft: Draft, schedule: Schedule, zone: str | None) -> Task:
+def _task(name: str, draft: Draft, recurrence: Recurrence, zone: str | None) -> Task:
     return Task(
         name=name,
         line=draft.line,
-        kind=schedule.kind,
+        kind=recurrence.kind,
         text=f"{draft.section}\n{draft.text}".strip(),
-        crons=schedule.crons,
-        seconds=schedule.seconds,
+        crons=recurrence.crons,
+        seconds=recurrence.seconds,
         tz=draft.when.first("zone") or zone,
-        assumed=bool(schedule.doubts),
+        assumed=bool(recurrence.doubts),
         speak=draft.speak or "if_needed",
-        step=schedule.step,
+        step=recurrence.step,
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from reactor.errors import ConfigError
-from reactor.triggers.heartbeat.plan import Plan, QuietHours
+from reactor.triggers.heartbeat.plan import Plan, QuietWindow
 from reactor.triggers.heartbeat.reader import parse, read_text
 from tests.triggers.heartbeat.test_headings import CASES, slots
 
@@ -28,7 +28,7 @@ def test_a_file_in_a_form_found_in_public_is_understood(path):
             assert slots(task.crons, task.tz) == slots(wanted.get("cron", ()), wanted["tz"])
         assert not [word for word in want["must_not_run"] if word in task.text]
     assert all(word in "\n".join(plan.rules) for word in want["rules"])
-    assert plan.quiet_hours == (want["quiet_hours"] and QuietHours(**want["quiet_hours"]))
+    assert plan.quiet_hours == (want["quiet_hours"] and QuietWindow(**want["quiet_hours"]))
     assert len(plan.warnings) == sum(task.assumed for task in plan.tasks)
 
 
@@ -149,7 +149,7 @@ def test_the_example_in_the_manual_is_read_as_it_says():
         "agenda": "0 7 * * 1-5",
         "parcels": "0 8,10,12,14,16,18,20 * * *",
     }
-    assert (parse(text).quiet_hours, parse(text).warnings) == (QuietHours("22:00", "07:00"), ())
+    assert (parse(text).quiet_hours, parse(text).warnings) == (QuietWindow("22:00", "07:00"), ())
 
 
 def test_fields_under_a_title_are_read_together():
@@ -225,7 +225,7 @@ def test_prose_around_scheduled_tasks_is_a_rule_and_not_a_wake():
 )
 def test_quiet_hours_are_read_however_they_are_put(text, tz):
     plan = parse(text)
-    assert (plan.quiet_hours, plan.tasks, plan.warnings) == (QuietHours("22:00", "07:00", tz), (), ())
+    assert (plan.quiet_hours, plan.tasks, plan.warnings) == (QuietWindow("22:00", "07:00", tz), (), ())
 
 
 def test_the_files_zone_is_for_tasks_that_name_none():
@@ -360,4 +360,4 @@ def test_one_date_makes_no_task_and_the_warning_says_how_to_run_it_once(text):
 def test_what_repeats_under_one_date_still_runs():
     text = "## Trip (Dec 24, 18:00)\n- Pack\n### Weather (hourly)\n- Look\n\nQuiet hours: 22:00-07:00"
     assert schedules(text) == {"weather": 3600}
-    assert parse(text).quiet_hours == QuietHours("22:00", "07:00")
+    assert parse(text).quiet_hours == QuietWindow("22:00", "07:00")

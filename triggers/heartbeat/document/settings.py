@@ -9,7 +9,7 @@ from reactor.triggers.heartbeat.document.preprocess import Notice
 from reactor.triggers.heartbeat.phrases.grammar import read_tokens
 from reactor.triggers.heartbeat.phrases.time_of_day import covers, spell
 from reactor.triggers.heartbeat.phrases.when import TIMES, When, every_beat, length_of
-from reactor.triggers.heartbeat.plan import QuietHours
+from reactor.triggers.heartbeat.plan import QuietWindow
 
 
 def quote(label: Label) -> str:
@@ -32,7 +32,7 @@ class Settings:
     notices: list[Notice]
     beat: float | None = None
     zone: str | None = None
-    quiet: QuietHours | None = None
+    quiet: QuietWindow | None = None
     cadence: list[tuple[Node, When]] = field(default_factory=list)
     """Schedules for the checklist that are more than a beat."""
 
@@ -67,7 +67,7 @@ class Settings:
         if awake:
             start, end = end, start
         tokens = read_tokens(label.text)
-        hours = QuietHours(spell(start), spell(end), label.zone)
+        hours = QuietWindow(spell(start), spell(end), label.zone)
         if start == end:
             self.warn(node, "starts and ends at the same time, so it sets no quiet hours.")
         elif self.quiet and (self.quiet.start, self.quiet.end) != (hours.start, hours.end):

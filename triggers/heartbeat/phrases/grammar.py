@@ -13,7 +13,7 @@ _DAYS_AND_PERIODS = Grammar()
 rule = _DAYS_AND_PERIODS.rule
 
 
-class Period(NamedTuple):
+class Frequency(NamedTuple):
     unit: str
     amount: float | None = None
     """None for "every day", as against "every 1 day"."""
@@ -100,50 +100,50 @@ def _period(found: list[Token]) -> Made:
         amount = (amount or 0) + 0.5
     if vague := bool(values(found, "some", "times")):
         amount = 3
-    return [("period", Period(units[0], amount, vague or len(numbers) > 1))]
+    return [("period", Frequency(units[0], amount, vague or len(numbers) > 1))]
 
 
 def _period_in_two_units(found: list[Token], units: list[str], numbers: list[float]) -> Made:
     comma = found[-3].kind == "and" and found[-3].end - found[-3].start == 1
     if len(numbers) == 2 and SECONDS.get(units[0], 0) > SECONDS.get(units[1], 1e9) and not comma:
         seconds = sum(number * SECONDS[unit] for number, unit in zip(numbers, units, strict=True))
-        return [("period", Period("second", seconds))]
-    first = Period(units[0], numbers[0] if numbers[1:] else None)
+        return [("period", Frequency("second", seconds))]
+    first = Frequency(units[0], numbers[0] if numbers[1:] else None)
     if units == ["hour", "minute"] and len(numbers) == 1 and not comma:
         return [("period", first), ("past", found[-2].value)]
     if units[0] in ("month", "quarter") and units[1] == "day":
         return [("period", first), ("nth", found[-2].value)]
-    return [("period", first), ("length", Period(units[1], numbers[-1]))]
+    return [("period", first), ("length", Frequency(units[1], numbers[-1]))]
 
 
 @rule("number to adverb")
 def _four_hourly(found: list[Token]) -> Made:
     joined = found[2].start - found[0].end == 1
-    return [("period", Period(found[2].value, float(found[0].value)))] if joined else None
+    return [("period", Frequency(found[2].value, float(found[0].value)))] if joined else None
 
 
 @rule("every number days")
 def _every_other_weekday(found: list[Token]) -> Made:
-    return [("period", Period("week", float(found[1].value))), ("days", found[2].value)]
+    return [("period", Frequency("week", float(found[1].value))), ("days", found[2].value)]
 
 
 @rule("every (?= [days weekof])", "every (?= part | at? moment)", "adverb")
 def _plain_period(found: list[Token]) -> Made:
     if found[0].kind == "adverb":
-        return [("period", Period(found[0].value, adverb=True))]
-    return [("period", Period("day"))]
+        return [("period", Frequency(found[0].value, adverb=True))]
+    return [("period", Frequency("day"))]
 
 
 @rule("(^ | (?<= open)) always (?= close | to | and | break | $)")
 def _always(found: list[Token]) -> Made:
-    return [("period", Period("beat"))]
+    return [("period", Frequency("beat"))]
 
 
 @rule("number unit")
 def _length(found: list[Token]) -> Made:
     if found[1].value == "day" and float(found[0].value) <= 31:
         return None  # perhaps a day of the month
-    return [("length", Period(found[1].value, float(found[0].value)))]
+    return [("length", Frequency(found[1].value, float(found[0].value)))]
 
 
 @rule(
@@ -165,12 +165,12 @@ def _days_of_the_month(found: list[Token]) -> Made:
     days = [int(float(day)) for day in values(found, "nth", "number")]
     if not all(day == -1 or 1 <= day <= 31 for day in days):
         return None
-    return [("monthday", days), *(("period", Period(unit)) for unit in units if unit != "day")]
+    return [("monthday", days), *(("period", Frequency(unit)) for unit in units if unit != "day")]
 
 
 @rule("unit (?= monthday | weekof)", "(?<= weekof days) unit")
 def _of_the_month(found: list[Token]) -> Made:
-    return [("period", Period(found[0].value))] if found[0].value in ("month", "quarter") else None
+    return [("period", Frequency(found[0].value))] if found[0].value in ("month", "quarter") else None
 
 
 @rule("(?<= month) number", "number (?= month)")

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from reactor import cron
 from reactor.errors import ConfigError
-from reactor.triggers.heartbeat.phrases.grammar import SECONDS, Count, Period
+from reactor.triggers.heartbeat.phrases.grammar import SECONDS, Count, Frequency
 from reactor.triggers.heartbeat.phrases.time_of_day import Moment, Window, in_part, spell
 from reactor.triggers.heartbeat.phrases.when import TIMES, When, length_of
 from reactor.triggers.heartbeat.plan import Kind
@@ -32,7 +32,7 @@ _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 
 
 @dataclass(frozen=True, slots=True)
-class Schedule:
+class Recurrence:
     kind: Kind
     said: str
     """The same schedule in plain English, to offer as a rewrite."""
@@ -42,7 +42,7 @@ class Schedule:
     doubts: tuple[str, ...] = ()
 
 
-def resolve(when: When, beat: float) -> Schedule:
+def resolve(when: When, beat: float) -> Recurrence:
     """Raises ConfigError if the facts give no slots at all."""
     first, *rest = (_one(clause, beat) for clause in (when, *when.others))
     crons = tuple(dict.fromkeys(cron.check(expr) for each in (first, *rest) for expr in each.crons))
@@ -50,9 +50,9 @@ def resolve(when: When, beat: float) -> Schedule:
     return replace(first, crons=crons, doubts=doubts, said=", ".join(each.said for each in (first, *rest)))
 
 
-def _one(when: When, beat: float) -> Schedule:
+def _one(when: When, beat: float) -> Recurrence:
     if when.has("cron"):
-        return Schedule("cron", when.first("cron"), tuple(when.all("cron")), doubts=when.doubts)
+        return Recurrence("cron", when.first("cron"), tuple(when.all("cron")), doubts=when.doubts)
     when = _settle_periods(_spread(when.first("count"), when) if when.has("count") else when)
     period = when.period
     if period is None:
@@ -70,7 +70,7 @@ def _one(when: When, beat: float) -> Schedule:
 def _settle_periods(when: When) -> When:
     if when.has("unclear"):
         when = when.but("has a condition that is not understood")
-    periods: list[Period] = [each for each in when.all("period") if each[:2] != ("day", None)]
+    periods: list[Frequency] = [each for each in when.all("period") if each[:2] != ("day", None)]
     beats = [each for each in periods if each.unit == "beat"]
     if beats and all((length_of(each) or 0) <= 3600 for each in periods):
         periods = beats[:1]  # "every heartbeat (every 30 minutes)"
@@ -85,37 +85,39 @@ def _spread(count: Count, when: When) -> When:
     times, unit, vague = count
     when = when.but("gives no exact frequency" if vague and not when.has("moment", "days") else "")
     if times == 1:
-        return when.but(period=[Period(unit)])
+        return when.but(period=[Frequency(unit)])
     if unit in SECONDS and (SECONDS[unit] < DAY or times > 12):
-        return when.but(period=[Period("second", round(SECONDS[unit] / times))])
+        return when.but(period=[Frequency("second", round(SECONDS[unit] / times))])
     if unit == "day" and when.has("moment"):
         fits = vague or len(set(when.all("moment"))) == times
-        return when.but("" if fits else "lists another number of times than it counts", period=[Period(unit)])
+        return when.but(
+            "" if fits else "lists another number of times than it counts", period=[Frequency(unit)]
+        )
     if unit == "day" and len(when.all("part")) < times:
         start, end = when.first("window") or (9 * 60, 18 * 60)
         minutes = (start + (end - start) % 1440 * n // (times - 1) // 5 * 5 for n in range(times))
         moments = [Moment(each // 60 % 24, each % 60, True) for each in minutes]
-        return when.but("gives no times of day", period=[Period(unit)], moment=moments, window=[])
+        return when.but("gives no times of day", period=[Frequency(unit)], moment=moments, window=[])
     if unit == "week" and not when.has("days"):
         when = when.but("names no days", days=[str((1 + n * 7 // times) % 7) for n in range(times)])
     elif unit in _MONTHS and not when.has("monthday", "weekof"):
         each_month = min(28, max(1, times // _MONTHS[unit]))
         days = [1 + n * 28 // each_month for n in range(each_month)]
-        every = Period("month", max(1, _MONTHS[unit] // times))
+        every = Frequency("month", max(1, _MONTHS[unit] // times))
         return when.but("names no dates", monthday=[days], period=[every])
-    return when.but(period=[Period(unit)])
+    return when.but(period=[Frequency(unit)])
 
 
-def _interval(when: When, seconds: float) -> Schedule:
-    return Schedule("interval", f"every {spell_duration(seconds)}", seconds=seconds, doubts=when.doubts)
+def _interval(when: When, seconds: float) -> Recurrence:
+    return Recurrence("interval", f"every {spell_duration(seconds)}", seconds=seconds, doubts=when.doubts)
 
 
-def _within_the_day(when: When, period: Period, seconds: float) -> Schedule:
+def _within_the_day(when: When, period: Frequency, seconds: float) -> Recurrence:
     if len(when.all("moment")) > 1 or (period.unit == "beat" and when.has("moment")):
         return _on_the_calendar(when.but(period=[]))
     if not when.has(*TIMES, "hours", "part", "days", "never", "past"):
         if period.unit == "beat" and period.amount in (None, 1):
-            return Schedule("every_beat", "every heartbeat", seconds=seconds, doubts=when.doubts)
+            return Recurrence("every_beat", "every heartbeat", seconds=seconds, doubts=when.doubts)
         return _interval(when, seconds)
     step = max(1, round(seconds / 60))
     when, windows = _windows(when.but("" if step * 60 == seconds else "has steps finer than a minute"), step)
@@ -138,7 +140,7 @@ def _within_the_day(when: When, period: Period, seconds: float) -> Schedule:
         raise ConfigError("no step falls inside the window")
     spans = ", ".join(f"{spell(start)}-{spell(end)}" for start, end in windows)
     said = ", ".join(filter(None, [f"every {spell_duration(step * 60)}", spans, _name_days(days)]))
-    return Schedule("cron", said, crons, step=step * 60.0, doubts=when.doubts)
+    return Recurrence("cron", said, crons, step=step * 60.0, doubts=when.doubts)
 
 
 def _windows(when: When, step: int) -> tuple[When, list[Window]]:
@@ -159,14 +161,14 @@ def _windows(when: When, step: int) -> tuple[When, list[Window]]:
     return when, [(start, (start - 1) % 1440)]
 
 
-def _on_the_calendar(when: When) -> Schedule:
+def _on_the_calendar(when: When) -> Recurrence:
     if when.has("loose") and not when.has("period", "days"):
         when = when.but("does not say on which days")
     when, minutes = _times_of_day(when)
     when, fields, days = _dates(when)
     said = f"{days} at {', '.join(map(spell, sorted(set(minutes))))}"
     crons = _crons(minutes, fields)
-    return Schedule("cron", said if days else crons[0], crons, doubts=when.doubts)
+    return Recurrence("cron", said if days else crons[0], crons, doubts=when.doubts)
 
 
 def _times_of_day(when: When) -> tuple[When, list[int]]:
@@ -191,7 +193,7 @@ def _times_of_day(when: When) -> tuple[When, list[int]]:
 
 def _dates(when: When) -> tuple[When, str, str]:
     """The last three cron fields, and their words if there are plain ones."""
-    unit, amount, *_ = when.period or Period("day")
+    unit, amount, *_ = when.period or Frequency("day")
     amount = amount or 1
     if unit in _MONTHS or when.has("monthday", "weekof"):
         when = when.but("" if unit in _MONTHS or when.has("weekof") else "does not say in which months")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from reactor.triggers.heartbeat.phrases.words import ATOM, Phrase, fold, words
+from reactor.triggers.heartbeat.phrases.words import ATOM, Atoms, fold, words
 
 KINDS = (
     *("word", "open", "close", "break", "to", "and", "at", "from", "until", "except", "since"),
@@ -78,7 +78,7 @@ def tokenize(text: str) -> list[Token]:
     return tokens
 
 
-def _longest_phrase(atoms: list[str], index: int) -> Phrase:
+def _longest_phrase(atoms: list[str], index: int) -> Atoms:
     known = words()
     for length in range(known.longest.get(atoms[index], 0), 0, -1):
         phrase = tuple(atoms[index : index + length])
@@ -87,7 +87,7 @@ def _longest_phrase(atoms: list[str], index: int) -> Phrase:
     return ()
 
 
-def _meaning(phrase: Phrase, line: str, *, zone_first: bool) -> list[tuple[str, Any]]:
+def _meaning(phrase: Atoms, line: str, *, zone_first: bool) -> list[tuple[str, Any]]:
     """`zone_first` tells PT, the zone, from pt, the Polish Friday."""
     known = words()
     if phrase in known.zones and (zone_first or phrase not in known.meanings):

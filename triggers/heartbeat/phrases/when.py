@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
 from typing import Any
 
-from reactor.triggers.heartbeat.phrases.grammar import SECONDS, Period
+from reactor.triggers.heartbeat.phrases.grammar import SECONDS, Frequency
 from reactor.triggers.heartbeat.phrases.tokens import Token
 
 TIMES = {"moment", "window", "gap", "after", "before"}
@@ -81,13 +81,13 @@ class When:
         return replace(self, facts=self.facts | facts, doubts=(*self.doubts, doubt) if doubt else self.doubts)
 
     @property
-    def period(self) -> Period | None:
+    def period(self) -> Frequency | None:
         """Of "every day, every 2 hours" or "weekly, every Monday", the one that says more."""
-        periods: list[Period] = self.all("period")
+        periods: list[Frequency] = self.all("period")
         return min(periods, key=lambda each: (each[:2] == ("day", None), each.adverb), default=None)
 
 
-def length_of(period: Period) -> float | None:
+def length_of(period: Frequency) -> float | None:
     """Seconds, unless the calendar or the beat decides."""
     unit = SECONDS.get(period.unit)
     return unit and unit * (1.0 if period.amount is None else period.amount)

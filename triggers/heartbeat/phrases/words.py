@@ -18,15 +18,15 @@ ATOM = re.compile(rf"{_LETTER}+(?:_{_LETTER}+)*|[0-9]+|\S")
 _PLAIN = {"ł": "l", "ı": "i", "’": "'", "‑": "-", "‐": "-", "‒": "–", "―": "—"}
 _REGIONS = {"Africa", "America", "Asia", "Atlantic", "Australia", "Europe", "Pacific"}
 
-Phrase = tuple[str, ...]
+Atoms = tuple[str, ...]
 
 
 @dataclass
 class Words:
-    meanings: dict[Phrase, str] = field(default_factory=dict)
-    zones: dict[Phrase, list[tuple[str, str]]] = field(default_factory=dict)
+    meanings: dict[Atoms, str] = field(default_factory=dict)
+    zones: dict[Atoms, list[tuple[str, str]]] = field(default_factory=dict)
     """Each zone that a name may mean, with the script in which it comes first."""
-    places: dict[Phrase, str] = field(default_factory=dict)
+    places: dict[Atoms, str] = field(default_factory=dict)
     iana: dict[str, str] = field(default_factory=dict)
     longest: dict[str, int] = field(default_factory=dict)
     """For a word, the length of the longest phrase that starts with it."""
@@ -34,7 +34,7 @@ class Words:
     """Those beyond ASCII that the languages use, as the inside of a character class."""
     roles: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
-    def phrase(self, text: str) -> Phrase:
+    def phrase(self, text: str) -> Atoms:
         atoms = tuple(ATOM.findall(fold(text)))
         self.longest[atoms[0]] = max(len(atoms), self.longest.get(atoms[0], 0))
         return atoms
@@ -71,7 +71,7 @@ def words() -> Words:
 def _add_table(known: Words, source: str) -> None:
     table = tomllib.loads(source)
 
-    def entries(section: str) -> list[tuple[Phrase, str]]:
+    def entries(section: str) -> list[tuple[Atoms, str]]:
         return [(known.phrase(text), key) for key, texts in table.get(section, {}).items() for text in texts]
 
     for phrase, meaning in entries("schedule"):
