@@ -31,6 +31,9 @@ def slots(crons, tz):
 
 def check(heading, meaning):
     plan = under(heading)
+    if meaning == "rule":
+        assert (plan.tasks, plan.rules, plan.warnings) == ((), (f"{heading}\n- Look at the barometer.",), ())
+        return
     if meaning == "never":
         assert not plan.tasks
         return
@@ -50,6 +53,8 @@ def check(heading, meaning):
 
 
 def meaning_of(row):
+    if row["form"] == "date" and "规则" in row["heading"]:  # "rules", with the date of their last change
+        return "rule"
     if row["kind"] == "none":
         return "never" if row["form"] in ("rule", "quiet", "disabled", "done_log", "timestamp") else "none"
     if row["kind"] == "cron":
@@ -59,10 +64,7 @@ def meaning_of(row):
 
 @pytest.mark.parametrize("row", [row for row in ROWS if row["lang"] in READ], ids=lambda row: row["heading"])
 def test_a_heading_in_a_form_found_in_public_files_is_understood(row):
-    if row["form"] == "date":
-        assert all(task.kind == "every_beat" for task in under(row["heading"]).tasks)
-    else:
-        check(row["heading"], meaning_of(row))
+    check(row["heading"], meaning_of(row))
 
 
 @pytest.mark.parametrize(
