@@ -79,7 +79,7 @@ def _source(file: Path | None, agent: str | None, folder: Path | None) -> _Sourc
     if len(sources) > 1:
         choices = ", ".join(f"{each.path} ({each.agent})" for each in sources)
         raise ConfigError(f"there are several heartbeat files. Name one, or give --agent: {choices}")
-    return sources[0] if sources else _Source(usual, zones[agent])
+    return sources[0] if sources else _Source(usual, tz=zones[agent])
 
 
 def _heartbeats(folder: Path | None) -> tuple[dict[str | None, str], list[_Source]]:
@@ -95,7 +95,7 @@ def _heartbeats(folder: Path | None) -> tuple[dict[str | None, str], list[_Sourc
         each.name: people.get(each.recipient) or options["tz"] for each in agents
     }
     return zones, [
-        _Source(trigger.path, zones[each.name], trigger._beat, each.name)
+        _Source(trigger.path, tz=zones[each.name], beat=trigger._beat, agent=each.name)
         for each in agents
         for trigger in each.triggers
         if isinstance(trigger, Heartbeat)
@@ -134,7 +134,7 @@ def _report(found: "Plan", slots: list[list[datetime]], zone: ZoneInfo) -> dict[
             "line": task.line,
             "kind": task.kind,
             "cron": task.crons,
-            "seconds": task.seconds and (int(task.seconds) if task.seconds % 1 == 0 else task.seconds),
+            "seconds": int(task.seconds) if task.seconds and task.seconds % 1 == 0 else task.seconds,
             "tz": task.tz or zone.key,
             "assumed": task.assumed,
             "speak": task.speak,
@@ -143,8 +143,10 @@ def _report(found: "Plan", slots: list[list[datetime]], zone: ZoneInfo) -> dict[
         }
         for task, times in zip(found.tasks, slots, strict=True)
     ]
-    hours = quiet and {"start": quiet.start, "end": quiet.end, **({"tz": quiet.tz} if quiet.tz else {})}
-    return {"tasks": tasks, "rules": found.rules, "quiet_hours": hours, "warnings": found.warnings}
+    hours = {"start": quiet.start, "end": quiet.end} if quiet else {}
+    if quiet and quiet.tz:
+        hours["tz"] = quiet.tz
+    return {"tasks": tasks, "rules": found.rules, "quiet_hours": hours or None, "warnings": found.warnings}
 
 
 def _show(found: "Plan", slots: list[list[datetime]]) -> None:
@@ -169,6 +171,7 @@ def _show(found: "Plan", slots: list[list[datetime]]) -> None:
 def _describe(task: "Task") -> str:
     every = values.spell_duration(task.seconds or 0)
     words = {"interval": f"every {every}", "every_beat": f"every beat ({every})"}
-    notes = [task.tz, "assumed" * task.assumed, f"speak: {task.speak}" * (task.speak != "if_needed")]
+    speak = None if task.speak == "if_needed" else f"speak: {task.speak}"
+    notes = [task.tz, "assumed" if task.assumed else None, speak]
     when = words.get(task.kind) or "; ".join(map(cron.describe, task.crons))
     return " ".join([when, *(f"({note})" for note in notes if note)])

@@ -60,11 +60,13 @@ class Days:
         if day.month not in self.months:
             return False
         by_date = day.day in self.dates or (LAST in self.dates and _days_left(day) == 0)
-        by_weekday = ordinal % 7 in self.weekdays or (
-            (ordinal % 7, (day.day + 6) // 7) in self.nth_weekdays
-            or ((ordinal % 7, LAST) in self.nth_weekdays and _days_left(day) < 7)
+        weekday = ordinal % 7
+        by_weekday = (
+            weekday in self.weekdays
+            or (weekday, (day.day + 6) // 7) in self.nth_weekdays
+            or ((weekday, LAST) in self.nth_weekdays and _days_left(day) < 7)
         )
-        return by_date or by_weekday if self.either else by_date and by_weekday
+        return (by_date or by_weekday) if self.either else (by_date and by_weekday)
 
 
 def _days_left(day: date) -> int:
@@ -86,12 +88,13 @@ def parse(expr: str) -> Pattern:
         raise ConfigError(f"a cron expression may have {_LONGEST} characters, not {len(expr)}")
     try:
         minute, hour, day, month, weekday = _split(expr)
-        (minute, minutes), (hour, hours) = _field(minute, MINUTE), _field(hour, HOUR)
+        minute, minutes = _field(minute, MINUTE)
+        hour, hours = _field(hour, HOUR)
         rest, days = _days(day, month, weekday)
     except ConfigError as error:
         raise ConfigError(f"cron {expr!r}: {error}") from None
     fixed = "*" not in (minute[0], hour[0])
-    return Pattern(f"{minute} {hour} {rest}", _times(hours, minutes), days, fixed)
+    return Pattern(text=f"{minute} {hour} {rest}", times=_times(hours, minutes), days=days, fixed=fixed)
 
 
 def values_of(text: str, field: Field) -> frozenset[int]:
@@ -130,7 +133,8 @@ def _days(day: str, month: str, weekday: str) -> tuple[str, Days]:
             weekdays |= plain
         items.append(item)
     weekday = ",".join(items)
-    days = Days(dates, months, frozenset(weekdays), frozenset(nth), "*" not in (day[0], weekday[0]))
+    either = "*" not in (day[0], weekday[0])
+    days = Days(dates, months, weekdays=frozenset(weekdays), nth_weekdays=frozenset(nth), either=either)
     # Twenty-eight years hold every date on every weekday.
     if not any(n in days for n in range(date(2000, 1, 1).toordinal(), date(2028, 1, 1).toordinal())):
         raise ConfigError("it can never fire, as there is no such date. For a month's last day, write L")
@@ -154,7 +158,9 @@ def _item(item: str, field: Field) -> tuple[str, frozenset[int]]:
         raise ConfigError(f"cannot read the {field.name} {item!r}. Write it like *, 5, 1-5, 1,3,5 or */2")
     first, last, step = match.groups()
     low = _number(first, field) if first else field.least
-    high = _number(last, field) if last else low if first and not step else field.most
+    high = _number(last, field) if last else field.most
+    if first and not last and not step:  # a single value
+        high = low
     span = _expand(low, high, field)
     if step:
         _check_step(item, int(step), len(span), field)

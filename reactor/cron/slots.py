@@ -151,7 +151,10 @@ def _distinct_stretches(rules: tuple[Days, ...], zone: ZoneInfo, today: int) -> 
             firing.append((start, end, (matched, _offset(start, zone), _offset(end, zone))))
             if day > today + _CALENDAR_CYCLE and len(firing) > 1:
                 break
-    examples = {(a[2], b[2], b[0] - a[0]): (a[0], b[1]) for a, b in pairwise(firing)}
+    examples = {
+        (shape, next_shape, next_start - start): (start, next_end)
+        for (start, _, shape), (next_start, next_end, next_shape) in pairwise(firing)
+    }
     return [
         (start.replace(tzinfo=zone).timestamp(), end.replace(tzinfo=zone).timestamp())
         for start, end in examples.values()

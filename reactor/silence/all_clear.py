@@ -49,7 +49,8 @@ def is_all_clear(text: str, *, marked: bool = False) -> bool:
         # A noun on its own may be news ("Mail!"), unless it goes on a list of what was checked.
         if kind is None or (kind == "label" and previous not in ("aside", "label")):
             return False
-        seen.add(previous := kind)
+        seen.add(kind)
+        previous = kind
     if seen & {"bare", "unanswered"}:
         return seen <= {"bare", "unanswered", "clear"}  # "None" is calm; "Checked the backups. None." is not
     return marked or "clear" in seen
@@ -70,8 +71,8 @@ def _kinds(text: str) -> Iterator[str | None]:
             yield "aside" if whole == "label" and clause.rstrip(" *_").endswith((":", "：")) else whole
             continue
         *headings, last = _COLON.split(clause)
-        for heading in headings:
-            yield "aside" if (kind := _kind(heading)) == "label" else kind
+        for kind in map(_kind, headings):
+            yield "aside" if kind == "label" else kind
         if whole := _kind(last):
             yield whole
         else:
@@ -99,16 +100,14 @@ def _fold(text: str) -> str:
 @cache
 def _tables() -> list[dict[str, list[str]]]:
     folder = files("reactor.silence") / "phrases"
-    return [
-        tomllib.loads(file.read_text("utf-8")) for file in folder.iterdir() if file.name.endswith(".toml")
-    ]
+    tables = [file for file in folder.iterdir() if file.name.endswith(".toml")]
+    return [tomllib.loads(file.read_text("utf-8")) for file in tables]
 
 
 @cache
 def _phrases(kind: str) -> re.Pattern[str]:
-    return re.compile(
-        _fold("|".join(_spell_out(table, kind) for table in _tables() if kind in table)).replace("(", "(?:")
-    )
+    choices = "|".join(_spell_out(table, kind) for table in _tables() if kind in table)
+    return re.compile(_fold(choices).replace("(", "(?:"))
 
 
 def _spell_out(table: dict[str, list[str]], name: str) -> str:

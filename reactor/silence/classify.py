@@ -116,7 +116,8 @@ def _read_fields(fields: _Fields, around: list[str], source: str) -> Reading:
 
 
 def _read_parts(parts: list[str]) -> Reading:
-    spoken = [reading for part in parts if (reading := _read_text(part.strip())).kind != "silent"]
+    readings = [_read_text(part.strip()) for part in parts]
+    spoken = [reading for reading in readings if reading.kind != "silent"]
     if not spoken:
         return _SILENT
     unsure = any(MARKER.search(part) for part in parts) or all(each.kind == "unsure" for each in spoken)

@@ -38,7 +38,8 @@ def _without_reasoning(text: str) -> str:
         kept.append(text[position : tag.start()])
         position = tag.end()
         if tag["open"]:
-            opened_at = len(kept) if opened_at is None else opened_at
+            if opened_at is None:
+                opened_at = len(kept)
         elif opened_at is not None:
             del kept[opened_at:]
             opened_at = None

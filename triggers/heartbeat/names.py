@@ -54,13 +54,11 @@ def unique(candidates: Sequence[Sequence[str]]) -> list[str]:
     names = [each[0] for each in candidates]
     settled = [False] * len(names)
     for depth in range(max(map(len, candidates), default=0)):
-        tried = [
-            name if done or not depth else "-".join(filter(None, (each[0], each[depth])))[: LONGEST - 8]
-            for name, done, each in zip(names, settled, candidates, strict=True)
-        ]
-        counts = Counter(tried)
-        settled = [done or counts[name] == 1 for name, done in zip(tried, settled, strict=True)]
-        names = tried
+        for index, each in enumerate(candidates):
+            if depth > 0 and not settled[index]:
+                names[index] = "-".join(filter(None, (each[0], each[depth])))[: LONGEST - 8]
+        counts = Counter(names)
+        settled = [done or counts[name] == 1 for name, done in zip(names, settled, strict=True)]
     seen: Counter[str] = Counter()
     for index, name in enumerate(names):
         if not settled[index]:

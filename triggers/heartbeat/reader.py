@@ -40,7 +40,7 @@ def parse(text: str, *, beat: float = 1800) -> Plan:
     drafts.sort(key=lambda draft: draft.line)
     recurrences = [_recurrence(draft, settings.beat or beat, notices) for draft in drafts]
     names = unique([_names(*pair) for pair in zip(drafts, recurrences, strict=True)])
-    quiet = settings.quiet and replace(settings.quiet, tz=settings.quiet.tz or settings.zone)
+    quiet = replace(settings.quiet, tz=settings.quiet.tz or settings.zone) if settings.quiet else None
     return Plan(
         tasks=tuple(_task(*each, settings.zone) for each in zip(names, drafts, recurrences, strict=True)),
         rules=tuple(dict.fromkeys(rules)),

@@ -97,8 +97,8 @@ class Sorter:
         if label.problem and (not scope.when or node.kind == "heading"):
             instead = "with the task above it" if scope.when else "on every beat"
             self._warn(node, label, f"{label.problem}, so it runs {instead}. {_REWRITE}")
-        inner = replace(scope, title=label.title if node.kind != "line" else "", top=False)
-        body = self._children(node, replace(inner, speak=label.speak or scope.speak))
+        title = label.title if node.kind != "line" else ""
+        body = self._children(node, Scope(when=scope.when, title=title, speak=label.speak or scope.speak))
         if node.kind in ("heading", "lead") and not body.lines and not asks(node, scope):
             return Body()
         if node.kind == "lead" and is_empty(label.text) and not scope.when:
@@ -109,18 +109,18 @@ class Sorter:
         speaks = [label.speak, *(child.label.speak for child in node.children if not child.label.when)]
         speak = next(filter(None, speaks), scope.speak)
         before = len(self.drafts)
-        body = self._children(node, Scope(when, label.title, speak))
+        body = self._children(node, Scope(when=when, title=label.title, speak=speak))
+        has_subtasks = len(self.drafts) > before
         # A heading over other tasks, or over nothing, is not itself a task.
         enough = node.kind not in ("heading", "lead") or when.has("moment", "cron") or label.set_off
-        own = label.title and enough and len(self.drafts) == before and node.level > 1
-        if body.work or own or (body.lines and len(self.drafts) == before):
-            text = "\n".join(
-                [node.source.lstrip("# ") if node.kind == "heading" else node.source, *body.lines]
-            )
-            self.drafts.append(Draft(node.line, label, when, textwrap.dedent(text), scope.title, speak))
+        title_is_task = label.title and enough and node.level > 1
+        if body.work or (not has_subtasks and (title_is_task or body.lines)):
+            head = node.source.lstrip("# ") if node.kind == "heading" else node.source
+            text = textwrap.dedent("\n".join([head, *body.lines]))
+            self.drafts.append(Draft(node.line, label, when, text, section=scope.title, speak=speak))
         elif body.lines:
             self._add_rule([node.source, *body.lines], node)
-        elif len(self.drafts) == before and any(child.label.role == "done" for child in node.children):
+        elif not has_subtasks and any(child.label.role == "done" for child in node.children):
             self._warn(node, label, "has only ticked items, so it does not run. Untick what should repeat.")
         elif not node.children and not scope.when and beat_in(when) and node.label.key:
             self.settings.take_cadence(node, when)
@@ -152,11 +152,8 @@ class Sorter:
             return True
         remark = is_aside(node) or (node.kind in ("line", "lead") and not scope.when)
         blank = node.kind == "item" and not label.text
-        filler = (
-            blank
-            or is_only(label.text, "placeholder")
-            or (remark and says(label.text, "template") and not label.when)
-        )
+        from_template = remark and says(label.text, "template") and not label.when
+        filler = blank or from_template or is_only(label.text, "placeholder")
         return label.role == "done" or (filler and not node.children) or (node.kind == "code" and scope.top)
 
     def _rule_lines(self, node: Node, role: str) -> list[str]:
@@ -175,7 +172,8 @@ class Sorter:
             elif not self._is_dropped(child, Scope(When())):
                 self._notice_outside_cron(child)
                 lines += self._rule_lines(child, role)
-        return lines if lines[1:] or node.kind not in ("heading", "lead") or label.window else []
+        bare_title = len(lines) == 1 and node.kind in ("heading", "lead") and not label.window
+        return [] if bare_title else lines
 
     def _is_setting(self, node: Node, scope: Scope) -> bool:
         label = node.label
@@ -189,17 +187,11 @@ class Sorter:
         if prose and label.when and beat_in(label.when) and says(label.text, "itself"):
             self.settings.take_cadence(node, label.when)
             node.label = replace(label, when=None)
-        elif (
-            (
-                node.kind == "heading"
-                and is_empty(label.title) | is_only(label.text, "when")
-                and not label.when
-            )
-            and node.children
-            and all(is_field(child) or child.label.role == "quiet" for child in node.children)
-        ):
-            self._children(node, Scope(top=True))
-            return True
+        elif node.kind == "heading" and node.children and not label.when:
+            untitled = is_empty(label.title) or is_only(label.text, "when")
+            if untitled and all(is_field(child) or child.label.role == "quiet" for child in node.children):
+                self._children(node, Scope(top=True))
+                return True
         return False
 
     def _notice_outside_cron(self, node: Node) -> None:

@@ -10,6 +10,7 @@ from reactor.triggers.heartbeat.phrases.grammar import read_tokens
 from reactor.triggers.heartbeat.phrases.time_of_day import Window, covers
 from reactor.triggers.heartbeat.phrases.tokens import Token
 from reactor.triggers.heartbeat.phrases.when import (
+    FOREIGN,
     TIMES,
     Phrase,
     When,
@@ -80,8 +81,12 @@ def read_label(source: str, *, title: bool) -> Label:
     found = phrases(tokens)
     when, problem = _schedule(text, tokens, found, title=title or key == "when")
     if key == "when" and when and not title and not _opens_with_time(value):
-        key, (when, problem) = "", _schedule(text, tokens, found, title=False)
-    name = _title(value if key == "when" else text, tokens if key != "when" else None, bool(when))
+        key = ""
+        when, problem = _schedule(text, tokens, found, title=False)
+    if key == "when":
+        name = _title(value, phrases(read_tokens(value)), scheduled=bool(when))
+    else:
+        name = _title(text, found, scheduled=bool(when))
     window = next((token.value for token in tokens if token.kind in ("window", "gap")), None)
     tagged = bool(when) and any(phrase.is_tag for phrase in found)
     purpose = "done" if ticked else _role(text, name, when, window, title=title, key=key)
@@ -108,9 +113,11 @@ def _undress(source: str) -> tuple[str, bool]:
     text = re.sub(r"(?<![\w*] )\*\*(?=\S)|(?<=\S)\*\*|\*\*(?=\w)|(?<!\w)__|__(?!\w)", "", text)
     marker = _MARKER.match(text)
     ticked = bool(marker and (marker["tick"] or "").strip())
-    text = text[marker.end() if marker and not text.startswith("* *") else 0 :]
-    numbering = _NUMBERING.match(fold(text[:20]))
-    return text[numbering.end() if numbering else 0 :], ticked
+    if marker and not text.startswith("* *"):
+        text = text[marker.end() :]
+    if numbering := _NUMBERING.match(fold(text[:20])):
+        text = text[numbering.end() :]
+    return text, ticked
 
 
 def _setting(text: str, folded: str) -> tuple[str, str]:
@@ -130,13 +137,15 @@ def _opens_with_time(value: str) -> bool:
 def _schedule(text: str, tokens: list[Token], found: list[Phrase], *, title: bool) -> tuple[When | None, str]:
     kinds = {token.kind for token in tokens}
     clause = role("clause").search(fold(text))
-    main_clause = 0 if fold(text).endswith("?") else clause.start() if clause else len(text)
+    main_clause = clause.start() if clause else len(text)
+    if fold(text).endswith("?"):
+        main_clause = 0
     if not title and any(phrase.is_tag for phrase in found) and starts(text, "restraint"):
         main_clause = 0  # "Never mention work (weekends)" says when a rule holds
     when = in_title(found) if title else in_sentence(found, main_clause)
     problem = unread(tokens, title=title)
     repeats = bool(when and when.has("period", "count", "cron"))
-    if when and not repeats and (kinds & {"date"} or when.has("month") or _names_one_day(tokens)):
+    if when and not repeats and ("date" in kinds or when.has("month") or _names_one_day(tokens)):
         if not when.has(*TIMES):
             return None, ""
         return None, "names a date that is no schedule" if _only_mentions_a_date(tokens) else ONE_DATE
@@ -145,11 +154,8 @@ def _schedule(text: str, tokens: list[Token], found: list[Phrase], *, title: boo
     if title and not repeats and not problem:
         problem = _strange_words(text, tokens, timed=bool(when))
     if when and problem:
-        return (
-            (when, "")
-            if repeats and "language" in problem and when.has("moment")
-            else (when.but(problem), "")
-        )
+        understood = problem == FOREIGN and repeats and when.has("moment")
+        return (when if understood else when.but(problem)), ""
     return when, problem
 
 
@@ -194,7 +200,7 @@ def _strange_words(text: str, tokens: list[Token], *, timed: bool) -> str:
     """Signs of a schedule in a language that no table covers."""
     strange = [token.value for token in tokens if token.kind == "word" and is_foreign(token.value)]
     if strange and (timed or re.search(r"[\d(]", text) or not fold(strange[0]).isascii()):
-        return "is in a language whose schedules are not read"
+        return FOREIGN
     kinds = " ".join(token.kind for token in tokens)
     if re.search(r"open (word ){1,3}(at )?moment", kinds):
         inside = _BRACKETS.findall(fold(text))
@@ -207,16 +213,16 @@ def _strange_words(text: str, tokens: list[Token], *, timed: bool) -> str:
     return ""
 
 
-def _title(text: str, tokens: list[Token] | None, scheduled: bool) -> str:
+def _title(text: str, found: list[Phrase], *, scheduled: bool) -> str:
     kept = list(text)
-    for phrase in phrases(read_tokens(text) if tokens is None else tokens) if scheduled else ():
-        if phrase.strong or (phrase.closes and phrase.has("period")):
+    for phrase in found:
+        if scheduled and (phrase.strong or (phrase.closes and phrase.has("period"))):
             start, end = phrase.tokens[0].start, phrase.tokens[-1].end
             kept[start:end] = " " * (end - start)
     rest = "".join(kept)
     for aside in (_BRACKETS, role("speak_always", "speak_work")):
-        for found in aside.finditer(fold(rest)):
-            kept[found.start() : found.end()] = "|" * len(found[0])
+        for match in aside.finditer(fold(rest)):
+            kept[match.start() : match.end()] = "|" * len(match[0])
     rest = "".join(kept)
     cuts = [0, *(edge for mark in _SEPARATOR.finditer(fold(rest)) for edge in mark.span()), len(rest)]
     pieces = (rest[start:end] for start, end in zip(cuts[::2], cuts[1::2], strict=True))
@@ -227,14 +233,17 @@ def _title(text: str, tokens: list[Token] | None, scheduled: bool) -> str:
 def _trim(piece: str) -> str:
     """Without the small words that led up to a schedule."""
     words = _words(piece).split()
-    while words[1:] and role("links").fullmatch(fold(words[-1])):
+    while len(words) > 1 and role("links").fullmatch(fold(words[-1])):
         words.pop()
-    return " ".join(words[words[1:] != [] and bool(role("links").fullmatch(fold(words[0]))) :])
+    if len(words) > 1 and role("links").fullmatch(fold(words[0])):
+        del words[0]
+    return " ".join(words)
 
 
 def _role(text: str, name: str, when: When | None, window: Window | None, *, title: bool, key: str) -> Role:
-    pair = _KEY.match(fold(text))
-    head = pair[1] if pair else _BRACKETS.sub("", fold(text)) if title else ""
+    head = _BRACKETS.sub("", fold(text)) if title else ""
+    if pair := _KEY.match(fold(text)):
+        head = pair[1]
     repeats = bool(when and (when.has("count", "cron") or (when.period and not when.period.adverb)))
     if key != "status" and _is_off(text, when):
         return "off"
@@ -266,26 +275,22 @@ def _is_off(text: str, when: When | None) -> bool:
         if not is_empty(piece_before) or (is_value and mark[0] == "off"):
             continue
         shouted = text[mark.start() : mark.end()].isupper() and not text.isupper()
-        if (
-            shouted
-            or mark[0] == "⏸"
-            or starts(piece_after, "until")
-            or not any(map(str.isalpha, piece_after))
-        ):
-            return True
-        if is_empty(piece_after) and not when:
+        alone = not any(map(str.isalpha, piece_after)) or (is_empty(piece_after) and not when)
+        if shouted or alone or mark[0] == "⏸" or starts(piece_after, "until"):
             return True
     return False
 
 
 def _is_quiet(text: str, head: str, window: Window | None, when: When | None) -> bool:
-    period = when and when.period
+    period = when.period if when else None
     if period and period.unit != "day":
         return False
-    if window and not (when and when.has("moment")):
+    if when and when.has("moment"):
+        return False
+    if window:
         night = covers(window, 3 * 60) and not covers(window, 14 * 60)
         return says(text, "quiet", "hush", "awake") or (night and not period and says(text, "night_hush"))
-    return not (when and when.has("moment")) and (starts(head, "quiet") or is_only(head, "hush", "awake"))
+    return starts(head, "quiet") or is_only(head, "hush", "awake")
 
 
 def _speak(folded: str, value: str) -> Speak | None:
@@ -293,9 +298,11 @@ def _speak(folded: str, value: str) -> Speak | None:
     for speak, name in choices:
         if _words(fold(value)) == speak:
             return speak
+        if not role(name).search(folded):
+            continue
         # "Always report errors" is an instruction, not a setting.
-        for piece in _SEPARATOR.split(folded) if role(name).search(folded) else ():
-            found = role(name).match(words := _words(piece))
+        for words in map(_words, _SEPARATOR.split(folded)):
+            found = role(name).match(words)
             if found and (not words[found.end() :] or starts(words[found.end() :], "regardless")):
                 return speak
     return None

@@ -38,8 +38,9 @@ def outline(text: str) -> tuple[Node, list[Notice]]:
     lines, notices = visible_lines(text)
     parser = MarkdownIt("commonmark", {"html": False, "maxNesting": _DEEPEST}).enable("table")
     tokens = parser.disable(["code", "reference", "inline"]).parse("\n".join(lines))
-    if deep := next((token for token in tokens if token.level >= _DEEPEST - 1 and token.map), None):
-        notices.append(((deep.map or [0])[0] + 1, "this is nested too deeply to be read."))
+    too_deep = [token.map[0] for token in tokens if token.level >= _DEEPEST - 1 and token.map]
+    if too_deep:
+        notices.append((too_deep[0] + 1, "this is nested too deeply to be read."))
     blocks = [node for block in SyntaxTreeNode(tokens).children for node in _nodes(block, lines)]
     return _nest(blocks), notices
 
@@ -76,7 +77,8 @@ def _heading(block: SyntaxTreeNode, lines: list[str]) -> Iterator[Node]:
     label = read_label(text, title=True)
     if block.markup == "#" and _is_comment(label, lines, start, sentence):
         return
-    yield Node("heading", start + 1, f"{'#' * int(block.tag[1])} {text}", label, int(block.tag[1]))
+    level = int(block.tag[1])
+    yield Node("heading", start + 1, f"{'#' * level} {text}", label=label, level=level)
 
 
 def _is_comment(label: Label, lines: list[str], number: int, sentence: bool) -> bool:
@@ -113,7 +115,7 @@ def _line(text: str, source: str, number: int) -> Node:
         return Node("line", number, source, label)
     if whole or text.rstrip("*_").endswith((":", "：")):
         titled = bold and (label.when or label.role or not is_empty(label.text))
-        return Node("lead", number, source, label, _BOLD_LEAD if titled else _PLAIN_LEAD)
+        return Node("lead", number, source, label=label, level=_BOLD_LEAD if titled else _PLAIN_LEAD)
     return Node("line", number, source, label)
 
 
@@ -138,7 +140,7 @@ def _entry(lines: list[str], start: int) -> Node | None:
             entries[-1][2].append(line)
     nodes = [_pair(number, key, _scalar(value)) for number, key, value in entries]
     keys = {node.label.key for node in nodes}
-    if not ("name" in keys and nodes[1:]) and not ("when" in keys and "" in keys):
+    if not ("name" in keys and len(nodes) > 1) and not ("when" in keys and "" in keys):
         return None
     return _row(start + 1, nodes)
 
@@ -160,10 +162,8 @@ def _pair(number: int, key: str, value: str) -> Node:
 
 
 def _row(number: int, cells: list[Node]) -> Node:
-    named = next((cell for cell in cells if cell.label.key == "name"), None)
-    named = named or next(
-        (cell for cell in cells if not cell.label.key and not is_empty(cell.label.text)), None
-    )
+    plain = (cell for cell in cells if not cell.label.key and not is_empty(cell.label.text))
+    named = next((cell for cell in cells if cell.label.key == "name"), None) or next(plain, None)
     name = (named.label.value or named.label.text) if named else ""
     label = read_label(name, title=False)
     title = Label(name, label.title or name, role="off" if label.role == "off" else "", speak=label.speak)

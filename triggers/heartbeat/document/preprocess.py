@@ -94,7 +94,8 @@ def _outdent_tasks(lines: list[str], start: int) -> None:
     for number in range(start + 1, len(lines)):
         if line := lines[number].expandtabs(4):
             depth = len(line) - len(line.lstrip())
-            indent = indent or (depth if line[depth] == "-" else 0)
+            if not indent and line[depth] == "-":
+                indent = depth
             if not 0 < indent <= depth:
                 return
             lines[number] = line[indent:]

@@ -32,11 +32,8 @@ class Scope:
 def is_file_title(node: Node, alone: bool) -> bool:
     label = node.label
     if label.when:
-        return (
-            bool(beat_in(label.when))
-            and says(label.title or label.text, "itself")
-            and not every_beat(label.when)
-        )
+        gives_beat = bool(beat_in(label.when)) and not every_beat(label.when)
+        return gives_beat and says(label.title or label.text, "itself")
     return not label.problem and (says(label.text, "itself") or (alone and not label.role))
 
 
@@ -45,9 +42,10 @@ def stands_alone(node: Node, label: Label, outer: When | None) -> bool:
     when = label.when or When()
     if outer is None:
         return node.kind in ("heading", "lead", "row") or not every_beat(when)
-    if when.period and when.period[:2] == (outer.period or ())[:2] and when.facts.keys() <= {"period"}:
+    own, period = when.period, outer.period
+    same_period = own and period and (own.unit, own.amount) == (period.unit, period.amount)
+    if same_period and when.facts.keys() <= {"period"}:
         return node.kind == "heading" and label.set_off
-    period = outer.period
     firm = outer.has("moment", "cron") or bool(period and period.unit in ("second", "minute", "hour"))
     if node.kind in ("heading", "row"):
         return not firm or label.set_off or when.has("moment", "period")
@@ -111,9 +109,8 @@ def _is_remark(node: Node) -> bool:
 def is_aside(node: Node) -> bool:
     """A remark in italics, brackets or a quote."""
     text = node.source.strip()
-    return node.kind == "line" and (
-        text.startswith(("_", ">", "(")) or (text[:1] == text[-1:] == "*" != text[1:2])
-    )
+    starred = text.startswith("*") and text.endswith("*") and not text.startswith("**")
+    return node.kind == "line" and (starred or text.startswith(("_", ">", "(")))
 
 
 def switches_off(label: Label) -> bool:
@@ -134,13 +131,16 @@ def with_fields(node: Node) -> Label:
     if not fields:
         return node.label
     texts = [each.label.zone if each.label.key == "zone" else each.label.text for each in fields]
-    text = "; ".join(filter(None, [node.label.text * (node.kind != "row"), *texts]))
-    joined = read_label(text, title=True)
+    own = "" if node.kind == "row" else node.label.text
+    joined = read_label("; ".join(filter(None, [own, *texts])), title=True)
     unread = any(each.label.key == "when" for each in fields) and not joined.when
-    dated = unread and any(each.label.key == "when" and is_date(each.label.value) for each in fields)
-    for each in fields if joined.when or unread else ():
-        each.label = replace(each.label, when=None, problem="", role="")
-    problem = ONE_DATE * dated or joined.problem or ("has no schedule that can be read" if unread else "")
+    problem = joined.problem
+    if unread:
+        dated = any(each.label.key == "when" and is_date(each.label.value) for each in fields)
+        problem = ONE_DATE if dated else (problem or "has no schedule that can be read")
+    if joined.when or unread:
+        for each in fields:
+            each.label = replace(each.label, when=None, problem="", role="")
     return replace(node.label, text=joined.text, when=joined.when, problem=problem, set_off=True)
 
 

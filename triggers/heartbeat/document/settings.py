@@ -55,9 +55,7 @@ class Settings:
         timed = [node for node in section.walk() if node.label.window]
         # A section may list the waking hours as well.
         for node in [node for node in timed if not _is_awake(node.label)] or timed:
-            self._take_window(
-                node, awake=_is_awake(node.label) or (node is not section and _is_awake(section.label))
-            )
+            self._take_window(node, awake=_is_awake(node.label) or _is_awake(section.label))
         if not timed and any(character.isdigit() for node in section.walk() for character in node.label.text):
             self.warn(section, 'gives no span that can be read. Write it like "Quiet hours: 22:00-07:00".')
 
@@ -76,7 +74,7 @@ class Settings:
             self.quiet = hours
             if any(token.kind == "days" for token in tokens):
                 self.warn(node, "names days, but quiet hours hold on every day.")
-            if any(token[:2] == ("bad", "zone") for token in tokens):
+            if any((token.kind, token.value) == ("bad", "zone") for token in tokens):
                 self.warn(node, 'names a time zone that is not known. Write it like "Europe/Rome".')
 
     def warn(self, node: Node, text: str) -> None:

@@ -21,6 +21,9 @@ class Frequency(NamedTuple):
     adverb: bool = False
     """Said as "daily", which may be part of a title."""
 
+    def is_every(self, unit: str) -> bool:
+        return self.unit == unit and self.amount is None
+
 
 class Count(NamedTuple):
     times: int
@@ -72,10 +75,11 @@ def _weekday_of_the_month(found: list[Token]) -> Made:
     "(?<! [number half]) every? unit number (to number)? times",
 )
 def _count(found: list[Token]) -> Made:
-    numbers, (unit,) = numbers_in(found) or [2, 4], values(found, "unit", "adverb")
+    numbers = numbers_in(found) or [2, 4]  # "a few times"
+    (unit,) = values(found, "unit", "adverb")
     if unit == "beat":
         return None
-    return [("count", Count(max(1, round(sum(numbers) / len(numbers))), unit, len(numbers) > 1))]
+    return [("count", Count(max(1, round(sum(numbers) / len(numbers))), unit, vague=len(numbers) > 1))]
 
 
 @rule(
@@ -98,9 +102,9 @@ def _period(found: list[Token]) -> Made:
     amount = sum(numbers) / len(numbers) if numbers else None
     if values(found, "half"):
         amount = (amount or 0) + 0.5
-    if vague := bool(values(found, "some", "times")):
-        amount = 3
-    return [("period", Frequency(units[0], amount, vague or len(numbers) > 1))]
+    if values(found, "some", "times"):
+        return [("period", Frequency(units[0], 3, vague=True))]
+    return [("period", Frequency(units[0], amount, vague=len(numbers) > 1))]
 
 
 def _period_in_two_units(found: list[Token], units: list[str], numbers: list[float]) -> Made:
@@ -108,7 +112,7 @@ def _period_in_two_units(found: list[Token], units: list[str], numbers: list[flo
     if len(numbers) == 2 and SECONDS.get(units[0], 0) > SECONDS.get(units[1], 1e9) and not comma:
         seconds = sum(number * SECONDS[unit] for number, unit in zip(numbers, units, strict=True))
         return [("period", Frequency("second", seconds))]
-    first = Frequency(units[0], numbers[0] if numbers[1:] else None)
+    first = Frequency(units[0], numbers[0] if len(numbers) > 1 else None)
     if units == ["hour", "minute"] and len(numbers) == 1 and not comma:
         return [("period", first), ("past", found[-2].value)]
     if units[0] in ("month", "quarter") and units[1] == "day":

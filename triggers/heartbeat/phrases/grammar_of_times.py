@@ -15,7 +15,8 @@ rule = TIMES_OF_DAY.rule
 @rule("digit? ten digit?")
 def _tens(found: list[Token]) -> Made:
     tens = int(found[0].value) if found[0].kind == "digit" else 1
-    return [("number", str(10 * tens + (int(found[-1].value) if found[-1].kind == "digit" else 0)))]
+    ones = int(found[-1].value) if found[-1].kind == "digit" else 0
+    return [("number", str(10 * tens + ones))]
 
 
 @rule("days ([and to]? digit (?! [oclock times unit])){1,6}")
@@ -56,7 +57,9 @@ def _date_in_year(found: list[Token]) -> Made:
 def _hour_and_minutes(found: list[Token]) -> Made:
     if values(found, "unit") not in ([], ["minute"]):
         return None
-    minutes = "30" if found[-1].kind == "half" else found[2].value if found[2:] else "00"
+    if found[-1].kind == "half":
+        return [("clock", f"{found[0].value}:30")]
+    minutes = found[2].value if len(found) > 2 else "00"
     return [("clock", f"{found[0].value}:{minutes}")]
 
 

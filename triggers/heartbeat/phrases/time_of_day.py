@@ -29,7 +29,8 @@ def moment(text: str, meridiem: str = "") -> tuple[str, Any]:
         return "bad", "time"
     if meridiem and hour <= 12:
         hour = hour % 12 + (12 if meridiem == "pm" else 0)
-    return "moment", Moment(hour % 24, minute, bool(meridiem) or hour > 12 or text[0] == "0", meridiem)
+    sure = bool(meridiem) or hour > 12 or text[0] == "0"
+    return "moment", Moment(hour % 24, minute, sure=sure, meridiem=meridiem)
 
 
 def in_part(time: Moment, part: str) -> Moment:
@@ -38,13 +39,14 @@ def in_part(time: Moment, part: str) -> Moment:
         return time
     later = {"noon": range(1, 4), "afternoon": range(1, 12), "evening": range(4, 13), "night": range(6, 13)}
     moves = time.hour in later.get(part, ()) or (part == "dawn" and time.hour == 12)
-    return Moment((time.hour + 12) % 24 if moves else time.hour, time.minute, True)
+    return Moment((time.hour + 12) % 24 if moves else time.hour, time.minute, sure=True)
 
 
 def window(start: Moment, end: Moment) -> Window:
     """ "9-11 PM" starts at 21:00, and "9-5" ends at 17:00."""
     first, last = start.minutes, end.minutes
-    if not start.sure and (first + 720 < last if end.meridiem == "pm" else end.meridiem and last < first):
+    starts_pm = (end.meridiem == "pm" and first + 720 < last) or (end.meridiem == "am" and last < first)
+    if starts_pm and not start.sure:
         first += 720
     elif not end.sure and last <= first < last + 720 and first < 780:
         last += 720

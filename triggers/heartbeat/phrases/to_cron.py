@@ -44,15 +44,15 @@ class Recurrence:
 
 def resolve(when: When, beat: float) -> Recurrence:
     """Raises ConfigError if the facts give no slots at all."""
-    first, *rest = (_one(clause, beat) for clause in (when, *when.others))
-    crons = tuple(dict.fromkeys(cron.check(expr) for each in (first, *rest) for expr in each.crons))
-    doubts = tuple(dict.fromkeys(doubt for each in (first, *rest) for doubt in each.doubts))
-    return replace(first, crons=crons, doubts=doubts, said=", ".join(each.said for each in (first, *rest)))
+    clauses = [_one(clause, beat) for clause in (when, *when.others)]
+    crons = tuple(dict.fromkeys(cron.check(expr) for each in clauses for expr in each.crons))
+    doubts = tuple(dict.fromkeys(doubt for each in clauses for doubt in each.doubts))
+    return replace(clauses[0], crons=crons, doubts=doubts, said=", ".join(each.said for each in clauses))
 
 
 def _one(when: When, beat: float) -> Recurrence:
     if when.has("cron"):
-        return Recurrence("cron", when.first("cron"), tuple(when.all("cron")), doubts=when.doubts)
+        return Recurrence("cron", when.first("cron"), crons=tuple(when.all("cron")), doubts=when.doubts)
     when = _settle_periods(_spread(when.first("count"), when) if when.has("count") else when)
     period = when.period
     if period is None:
@@ -70,7 +70,7 @@ def _one(when: When, beat: float) -> Recurrence:
 def _settle_periods(when: When) -> When:
     if when.has("unclear"):
         when = when.but("has a condition that is not understood")
-    periods: list[Frequency] = [each for each in when.all("period") if each[:2] != ("day", None)]
+    periods: list[Frequency] = [each for each in when.all("period") if not each.is_every("day")]
     beats = [each for each in periods if each.unit == "beat"]
     if beats and all((length_of(each) or 0) <= 3600 for each in periods):
         periods = beats[:1]  # "every heartbeat (every 30 minutes)"
@@ -83,20 +83,20 @@ def _settle_periods(when: When) -> When:
 def _spread(count: Count, when: When) -> When:
     """Share "three times a day" out over the day, the week or the month."""
     times, unit, vague = count
-    when = when.but("gives no exact frequency" if vague and not when.has("moment", "days") else "")
+    if vague and not when.has("moment", "days"):
+        when = when.but("gives no exact frequency")
     if times == 1:
         return when.but(period=[Frequency(unit)])
     if unit in SECONDS and (SECONDS[unit] < DAY or times > 12):
         return when.but(period=[Frequency("second", round(SECONDS[unit] / times))])
     if unit == "day" and when.has("moment"):
-        fits = vague or len(set(when.all("moment"))) == times
-        return when.but(
-            "" if fits else "lists another number of times than it counts", period=[Frequency(unit)]
-        )
+        if not vague and len(set(when.all("moment"))) != times:
+            when = when.but("lists another number of times than it counts")
+        return when.but(period=[Frequency(unit)])
     if unit == "day" and len(when.all("part")) < times:
         start, end = when.first("window") or (9 * 60, 18 * 60)
         minutes = (start + (end - start) % 1440 * n // (times - 1) // 5 * 5 for n in range(times))
-        moments = [Moment(each // 60 % 24, each % 60, True) for each in minutes]
+        moments = [Moment(each // 60 % 24, each % 60, sure=True) for each in minutes]
         return when.but("gives no times of day", period=[Frequency(unit)], moment=moments, window=[])
     if unit == "week" and not when.has("days"):
         when = when.but("names no days", days=[str((1 + n * 7 // times) % 7) for n in range(times)])
@@ -120,15 +120,14 @@ def _within_the_day(when: When, period: Frequency, seconds: float) -> Recurrence
             return Recurrence("every_beat", "every heartbeat", seconds=seconds, doubts=when.doubts)
         return _interval(when, seconds)
     step = max(1, round(seconds / 60))
-    when, windows = _windows(when.but("" if step * 60 == seconds else "has steps finer than a minute"), step)
+    if step * 60 != seconds:
+        when = when.but("has steps finer than a minute")
+    when, windows = _windows(when, step)
     past = int(float(when.first("past") or 0)) % 60
-    slots = [
-        minute
-        for start, end in windows
-        for minute in range(
-            start + (past - start) % 60 * when.has("past"), start + (end - start) % 1440 + 1, step
-        )
-    ]
+    slots: list[int] = []
+    for start, end in windows:
+        first = start + (past - start) % 60 if when.has("past") else start
+        slots += range(first, start + (end - start) % 1440 + 1, step)
     for start, end in when.all("gap")[:24]:
         slots = [slot for slot in slots if (slot - start) % 1440 >= (end - start) % 1440]
     days = _weekdays(when)
@@ -140,7 +139,7 @@ def _within_the_day(when: When, period: Frequency, seconds: float) -> Recurrence
         raise ConfigError("no step falls inside the window")
     spans = ", ".join(f"{spell(start)}-{spell(end)}" for start, end in windows)
     said = ", ".join(filter(None, [f"every {spell_duration(step * 60)}", spans, _name_days(days)]))
-    return Recurrence("cron", said, crons, step=step * 60.0, doubts=when.doubts)
+    return Recurrence("cron", said, crons=crons, step=step * 60.0, doubts=when.doubts)
 
 
 def _windows(when: When, step: int) -> tuple[When, list[Window]]:
@@ -155,7 +154,7 @@ def _windows(when: When, step: int) -> tuple[When, list[Window]]:
         return when, [(first.minutes if first else 0, last.minutes if last else 1439)]
     if name := when.first("hours") or when.first("part"):
         start, end = _USUAL_SPAN[name]
-        days = when.all("days") or ["12345"] * (name == "work")
+        days = when.all("days") or (["12345"] if name == "work" else [])
         return when.but("does not say which hours", days=days), [(start * 60, end * 60)]
     start = when.first("gap")[1] if when.has("gap") and not when.has("days", "never") else 0
     return when, [(start, (start - 1) % 1440)]
@@ -168,13 +167,13 @@ def _on_the_calendar(when: When) -> Recurrence:
     when, fields, days = _dates(when)
     said = f"{days} at {', '.join(map(spell, sorted(set(minutes))))}"
     crons = _crons(minutes, fields)
-    return Recurrence("cron", said if days else crons[0], crons, doubts=when.doubts)
+    return Recurrence("cron", said if days else crons[0], crons=crons, doubts=when.doubts)
 
 
 def _times_of_day(when: When) -> tuple[When, list[int]]:
-    parts = [
-        each for part in when.all("part") for each in (("morning", "evening") if part == "both" else [part])
-    ]
+    parts: list[str] = []
+    for part in when.all("part"):
+        parts += ["morning", "evening"] if part == "both" else [part]
     if times := when.all("moment") or when.all("after"):
         if len(set(parts)) == 1:
             times = [in_part(time, parts[0]) for time in times]
@@ -182,7 +181,9 @@ def _times_of_day(when: When) -> tuple[When, list[int]]:
             times = [in_part(time, part) for time, part in zip(times, parts, strict=True)]
         elif when.first("mood") in ("afternoon", "evening") and len(times) == 1:
             moved = in_part(times[0], when.first("mood"))
-            when, times = when.but("does not say AM or PM" * (moved.hour != times[0].hour)), [moved]
+            if moved.hour != times[0].hour:
+                when = when.but("does not say AM or PM")
+            times = [moved]
         return when, [time.minutes for time in times]
     if when.has("window"):
         return when.but("gives a span, but no time within it"), [start for start, _ in when.all("window")]
@@ -195,9 +196,12 @@ def _dates(when: When) -> tuple[When, str, str]:
     """The last three cron fields, and their words if there are plain ones."""
     unit, amount, *_ = when.period or Frequency("day")
     amount = amount or 1
-    if unit in _MONTHS or when.has("monthday", "weekof"):
-        when = when.but("" if unit in _MONTHS or when.has("weekof") else "does not say in which months")
-        return _dates_in_a_month(when, _MONTHS.get(unit, 1) * (amount if unit in _MONTHS else 1))
+    if unit in _MONTHS:
+        return _dates_in_a_month(when, _MONTHS[unit] * amount)
+    if when.has("weekof"):
+        return _dates_in_a_month(when, 1)
+    if when.has("monthday"):
+        return _dates_in_a_month(when.but("does not say in which months"), 1)
     days, apart = _weekdays(when), SECONDS.get(unit, DAY) * amount / DAY
     if apart > 1 and apart != 7:
         when = when.but("counts days or weeks from no known start")
@@ -219,9 +223,10 @@ def _dates_in_a_month(when: When, apart: float) -> tuple[When, str, str]:
     first = 3 if apart == 3 and dates == [-1] else 1
     months = sorted(set(map(int, when.all("month")))) or list(range(first, 13, max(1, round(apart))))
     month = _field(months) if len(months) < 12 else "*"
-    name = {"*": "month", "1,4,7,10": "quarter", "3,6,9,12": "quarter" * (dates == [-1])}.get(month)
+    name = {"*": "month", "1,4,7,10": "quarter", "3,6,9,12": "quarter" if dates == [-1] else ""}.get(month)
     if when.has("days") and not dates:
-        when = when if when.has("weekof") else when.but("does not say which week", weekof=[[1]])
+        if not when.has("weekof"):
+            when = when.but("does not say which week", weekof=[[1]])
         weeks, days = when.first("weekof"), _weekdays(when) or [1]
         field = ",".join(f"{day}#{week}" if week > 0 else f"{day}L" for day in days for week in weeks)
         said = f"{' and '.join(map(_ordinal, weeks))} {_name_days(days)} of every {name}"
@@ -266,7 +271,6 @@ def _crons(minutes: Iterable[int], dates: str) -> tuple[str, ...]:
 
 
 def _field(values: list[int]) -> str:
-    runs = [
-        [value for _, value in run] for _, run in groupby(enumerate(values), lambda pair: pair[1] - pair[0])
-    ]
-    return ",".join(f"{run[0]}-{run[-1]}" if run[2:] else ",".join(map(str, run)) for run in runs) or "*"
+    consecutive = groupby(enumerate(values), lambda pair: pair[1] - pair[0])
+    runs = [[str(value) for _, value in run] for _, run in consecutive]
+    return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 2 else ",".join(run) for run in runs) or "*"

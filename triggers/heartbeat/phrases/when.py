@@ -18,6 +18,7 @@ _DETAILS = {"zone", "past", "length", "unclear", "bad"}
 _GLUE = {"and", "at", "from", "until", "field", "time", "every", "except"}
 _SHORT = ("second", "minute", "hour", "beat")
 MARKS = {"open", "close", "break", "to"}
+FOREIGN = "is in a language whose schedules are not read"
 
 
 @dataclass(frozen=True)
@@ -84,18 +85,18 @@ class When:
     def period(self) -> Frequency | None:
         """Of "every day, every 2 hours" or "weekly, every Monday", the one that says more."""
         periods: list[Frequency] = self.all("period")
-        return min(periods, key=lambda each: (each[:2] == ("day", None), each.adverb), default=None)
+        return min(periods, key=lambda each: (each.is_every("day"), each.adverb), default=None)
 
 
 def length_of(period: Frequency) -> float | None:
     """Seconds, unless the calendar or the beat decides."""
-    unit = SECONDS.get(period.unit)
-    return unit and unit * (1.0 if period.amount is None else period.amount)
+    amount = 1.0 if period.amount is None else period.amount
+    return SECONDS[period.unit] * amount if period.unit in SECONDS else None
 
 
 def every_beat(when: When) -> bool:
     limited = when.has(*_FACTS - {"period"})
-    return bool(when.period and when.period[:2] == ("beat", None) and not limited)
+    return bool(when.period and when.period.is_every("beat") and not limited)
 
 
 def phrases(tokens: list[Token]) -> list[Phrase]:
@@ -105,8 +106,9 @@ def phrases(tokens: list[Token]) -> list[Phrase]:
         run = list(group)
         start, position = position, position + len(run)
         if not inside:
-            depth = max(0, depth + sum((t.kind == "open") - (t.kind == "close") for t in run))
-            leads = leads and all(token.kind in MARKS or token.kind == "number" for token in run)
+            kinds = [token.kind for token in run]
+            depth = max(0, depth + kinds.count("open") - kinds.count("close"))
+            leads = leads and all(kind in MARKS or kind == "number" for kind in kinds)
             continue
         opens = leads or tokens[start - 1].kind in MARKS or run[0].kind == "and"
         closes = position == len(tokens) or tokens[position].kind in MARKS or run[-1].kind == "and"
@@ -115,7 +117,7 @@ def phrases(tokens: list[Token]) -> list[Phrase]:
                 break
             run.pop()  # "9:00 first aid", "8:00 sun lamp"
         if run:
-            found.append(Phrase(run, leads, opens, closes, depth > 0))
+            found.append(Phrase(run, leads=leads, opens=opens, closes=closes, bracketed=depth > 0))
     return found
 
 
@@ -141,7 +143,7 @@ def in_sentence(found: list[Phrase], main_clause: int) -> When | None:
         return in_title([phrase for phrase in main if phrase.apart or phrase.recurs or _is_adverbial(phrase)])
     timed = [phrase for phrase in main if phrase.has("at") and phrase.has("moment")]
     when = in_title([phrase for phrase in main if phrase.has("period")] + timed[:1]) if timed else None
-    return when and when.but(loose=[True])
+    return when.but(loose=[True]) if when else None
 
 
 def _is_label(phrase: Phrase) -> bool:
@@ -177,9 +179,9 @@ def _clauses(tokens: list[Token]) -> When:
         if token.kind in TIMES | {"days", "short"}
     ]
     turns = [next(group)[1] for _, group in groupby(sides, lambda side: side[0])]
-    if len(turns) < 4 or len(turns) % 2 or len(turns) > 14:
-        return _gather(tokens)
     whole = _gather(tokens)
+    if len(turns) < 4 or len(turns) % 2 or len(turns) > 14:
+        return whole
     cuts = [0, *turns[2::2], len(tokens)]
     shared = {kind: whole.all(kind) for kind in ("period", "zone")}
     first, *rest = (_gather(tokens[start:end]).but("", **shared) for start, end in pairwise(cuts))
@@ -227,8 +229,8 @@ def inherit(when: When, outer: When | None) -> When:
         taken |= {"window", "hours"}
     elif not when.has(*TIMES, "part"):
         taken |= {"moment", "part"}
-    elif not when.has("part"):
-        taken |= {"part"} if when.has("moment") else set()
+    elif when.has("moment") and not when.has("part"):
+        taken |= {"part"}
     return when.but("", **{kind: outer.all(kind) for kind in taken if not when.has(kind)})
 
 
@@ -241,11 +243,12 @@ def unread(tokens: list[Token], *, title: bool) -> str:
     if bad and (title or re.search(r"(^|at |open |period |days )bad", kinds)):
         return "has a time that no clock shows"
     if "foreign" in kinds and (title or re.search(r"(^|open |break )foreign|moment|length", kinds)):
-        return "is in a language whose schedules are not read"
+        return FOREIGN
     if title and re.search(r"(open|break|to) sometimes|^sometimes$", kinds):
         return "does not say how often"
     for before, token, after in zip([None, *tokens], tokens, tokens[1:], strict=False):
-        begins = before.kind == "open" if before else title and token.value != "weak"
-        if token.kind == "every" and (begins or (title and after.kind == "number")):
+        opens_bracket = before is not None and before.kind == "open"
+        opens_title = title and before is None and token.value != "weak"
+        if token.kind == "every" and (opens_bracket or opens_title or (title and after.kind == "number")):
             return "repeats in a way that is not understood"
     return ""
