@@ -113,7 +113,7 @@ def _instant(text: str | None, zone: ZoneInfo) -> float:
 
 
 def _slots(task: "Task", zone: ZoneInfo, after: float, count: int) -> list[datetime]:
-    """An interval has no slots of its own: it runs at once when first seen, and counts from there."""
+    """The task's next runs. An interval runs at once when first seen, so it counts from `after`."""
     times = []
     for index in range(count):
         if task.seconds:

@@ -1,4 +1,4 @@
-"""Reading a cron expression. croniter expands each item, once we know that it means what it says."""
+"""Parse a cron expression. croniter expands each item, once we know that it means what it says."""
 
 import calendar
 import re

@@ -38,7 +38,7 @@ def has_content(text: str) -> bool:
 
 
 def is_all_clear(text: str, *, marked: bool = False) -> bool:
-    """`marked` says that a silence marker was taken out of the text."""
+    """Whether the text says only that all is well. `marked` means a silence marker was taken out of it."""
     text = _FORMATTING.sub(" ", text)
     if _SIGNAL.search(text):
         return False
@@ -57,7 +57,7 @@ def is_all_clear(text: str, *, marked: bool = False) -> bool:
 
 
 def may_be_outage(text: str) -> bool:
-    """ "No response" is also what a ping says of a dead host, unless it is dressed as a marker."""
+    """Whether it says "no response", as a ping does of a dead host, and is not dressed as a marker."""
     plain = _BRACKETED.sub(" ", _FORMATTING.sub(" ", text))
     lines = "\n".join(line for line in plain.splitlines() if not line.isupper())
     return _kind(lines) == "unanswered" or "unanswered" in _kinds(lines)
@@ -91,7 +91,7 @@ def _look_up(letters: str) -> str | None:
 
 
 def _fold(text: str) -> str:
-    """Without case, accents, spaces or apostrophes, all of which models vary freely."""
+    """Remove case, accents, spaces and apostrophes, all of which models vary freely."""
     parts = unicodedata.normalize("NFKD", text.casefold())
     kept = "".join(char for char in parts if not unicodedata.combining(char) and char not in " \n'ー")
     return unicodedata.normalize("NFC", kept.replace("ł", "l"))

@@ -1,4 +1,4 @@
-"""Reading what an engine said: silence, a message, or too mixed to tell.
+"""Classify what an engine said: silence, a message, or too mixed to tell.
 
 A swallowed alert is the worst fault, so a reply is silent only if every word in it is accounted for.
 """
@@ -38,7 +38,7 @@ def read_reply(text: str) -> Reading:
 
 
 def read_report(text: str) -> Reading:
-    """For a reply that was asked for, in which "all is well" is an answer. Only markers are silence."""
+    """Read a reply that was asked for. "All is well" is an answer there, so only markers are silence."""
     reading = read_reply(text)
     if reading.kind != "silent":
         return replace(reading, kind="message")

@@ -39,7 +39,7 @@ def _is_accent(character: str) -> bool:
 
 
 def schedule_slug(text: str) -> str:
-    """For a task with no title: the words of its schedule without the time, as in "every-morning"."""
+    """Name a task that has no title by its schedule, less the time of day: "every-morning"."""
     text = re.split(r"(?<=.)[(（—]| - ", text[:400])[0]
     kept = list(text)
     for token, after in pairwise([*tokenize(text), None]):
@@ -49,8 +49,8 @@ def schedule_slug(text: str) -> str:
 
 
 def unique(candidates: Sequence[Sequence[str]]) -> list[str]:
-    """Each task offers its name and then qualifiers. Tasks that share a name all take the first qualifier
-    that tells them apart, so that reordering them never hands one's history to another."""
+    """Pick a distinct name for each task, from its name and qualifiers. Tasks that share a name all take
+    the first qualifier that tells them apart, so that reordering never hands one's history to another."""
     names = [each[0] for each in candidates]
     settled = [False] * len(names)
     for depth in range(max(map(len, candidates), default=0)):

@@ -50,7 +50,7 @@ def parse(text: str, *, beat: float = 1800) -> Plan:
 
 
 def _checklist(body: Body, settings: Settings) -> Draft:
-    """All that has no schedule of its own is one task."""
+    """Make one task of all that has no schedule of its own."""
     text = "\n".join(body.lines).strip()
     if not settings.cadence:
         return Draft(body.work, Label(title="checklist"), When({"period": [Frequency("beat")]}), text)

@@ -58,7 +58,7 @@ class Sorter:
         """Rules that are the checklist if the file has no other task, with their lines."""
 
     def sort(self, root: Node) -> Body:
-        """Returns the checklist."""
+        """Collect the drafts, rules and settings, and return what is left: the checklist."""
         first = next((node for node in root.children if node.kind == "heading"), None)
         alone = sum(node.level == 1 for node in root.children) == 1
         if first and first.level == 1 and is_file_title(first, alone):

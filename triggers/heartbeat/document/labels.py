@@ -73,7 +73,7 @@ def _words(text: str) -> str:
 
 
 def read_label(source: str, *, title: bool) -> Label:
-    """`title` is for a heading or a lead-in, whose every time word is taken as meant."""
+    """Work out what a line is. In a `title` (a heading or a lead-in) every time word is taken as meant."""
     text, ticked = _undress(source)
     folded = fold(text)
     key, value = _setting(text, folded)
@@ -166,13 +166,16 @@ def is_date(text: str) -> bool:
 
 
 def _only_mentions_a_date(tokens: list[Token]) -> bool:
-    """ "Watch the fares until May 5, 18:00" and "Inbox (updated May 5, 18:00)" are work for every beat."""
+    """Whether a date is no time to run at: "Watch fares until May 5, 18:00", "Inbox (updated May 5)"."""
     kinds = " ".join(token.kind for token in tokens)
     return bool(re.search(r"(until|since|from|open( word)+) (at |days )?(month|date|once)", kinds))
 
 
 def _is_stamped(text: str, tokens: list[Token]) -> bool:
-    """ "Dentist (2027-01-15 14:00)". Outside brackets, such a time is mostly the stamp of a log line."""
+    """Whether a date and time stand in brackets: "Dentist (2027-01-15 14:00)".
+
+    Outside brackets, such a time is mostly the stamp of a log line.
+    """
     return any(
         before.kind == "open" and (token.kind, token.value) == ("date", "stamp")
         for before, token in itertools.pairwise(tokens)
@@ -189,7 +192,7 @@ def _outranks(text: str, when: When) -> bool:
 
 
 def _names_one_day(tokens: list[Token]) -> bool:
-    """ "Tomorrow at 9:00", as against "Plan tomorrow's route (21:00)"."""
+    """Whether a time is set on one day: "Tomorrow at 9:00", but not "Plan tomorrow's route (21:00)"."""
     return any(
         token.kind == "once" and after.kind in ("at", "moment", "part")
         for token, after in itertools.pairwise(tokens)
@@ -197,7 +200,7 @@ def _names_one_day(tokens: list[Token]) -> bool:
 
 
 def _strange_words(text: str, tokens: list[Token], *, timed: bool) -> str:
-    """Signs of a schedule in a language that no table covers."""
+    """The warning for a title that seems to hold a schedule in words that no table covers, or ""."""
     strange = [token.value for token in tokens if token.kind == "word" and is_foreign(token.value)]
     if strange and (timed or re.search(r"[\d(]", text) or not fold(strange[0]).isascii()):
         return FOREIGN
@@ -231,7 +234,7 @@ def _title(text: str, found: list[Phrase], *, scheduled: bool) -> str:
 
 
 def _trim(piece: str) -> str:
-    """Without the small words that led up to a schedule."""
+    """Strip the small words that linked a title to its schedule."""
     words = _words(piece).split()
     while len(words) > 1 and role("links").fullmatch(fold(words[-1])):
         words.pop()

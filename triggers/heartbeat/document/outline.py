@@ -82,7 +82,7 @@ def _heading(block: SyntaxTreeNode, lines: list[str]) -> Iterator[Node]:
 
 
 def _is_comment(label: Label, lines: list[str], number: int, sentence: bool) -> bool:
-    """Templates use # as a shell does."""
+    """Whether a line with one # is a comment and no heading, since templates use # as a shell does."""
     if re.match(r"\s*#\s*($|[-#*] |##)", lines[number]) or says(label.text, "template"):
         return True
     above, below = lines[max(0, number - 1) : number], lines[number + 1 : number + 2]
@@ -92,7 +92,7 @@ def _is_comment(label: Label, lines: list[str], number: int, sentence: bool) -> 
 
 
 def _lines(block: SyntaxTreeNode, lines: list[str]) -> Iterator[Node]:
-    """Each line of a paragraph stands alone, unless it is plainly the wrapped end of the one before."""
+    """Make a node of each line of a paragraph, unless it is plainly the wrapped end of the one before."""
     start, _ = _span(block)
     texts = [text.strip() for text in block.children[0].content.split("\n")]
     begins = [
@@ -193,7 +193,7 @@ def _table(block: SyntaxTreeNode, lines: list[str]) -> Iterator[Node]:
 
 
 def _is_timing(name: str, cells: list[str]) -> bool:
-    """A column of schedules, as against one of past runs or of limits."""
+    """Whether a table's column holds schedules, as against past runs or limits."""
     if says(name, "done") or re.search(r"\b(last|next)\b", name.lower()):
         return False
     labels = [
@@ -217,7 +217,7 @@ def _nest(blocks: list[Node]) -> Node:
 
 
 def _introduces(label: Label) -> bool:
-    """ "Every hour, look at:" owns the list under it. "This list runs every hour" does not."""
+    """Whether a line owns the list under it: "Every hour, look at:", but not "This list runs every hour"."""
     return bool(label.when and label.title and not label.key and not says(label.text, "itself"))
 
 

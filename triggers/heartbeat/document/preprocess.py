@@ -48,7 +48,7 @@ def _blank_front_matter(lines: list[str]) -> list[Notice]:
 
 
 def _pass_fence(lines: list[str], start: int, mark: str, notices: list[Notice]) -> int:
-    """The number of the line after the fence."""
+    """Skip a code fence, warn if it may hide tasks, and return the number of the line after it."""
     end, closed, reopened = start + 1, False, False
     while end < len(lines) and not closed:
         if (fence := _FENCE.match(lines[end])) and fence[1].startswith(mark):
@@ -89,7 +89,7 @@ def _blank_to_end_of_comment(lines: list[str], start: int, notices: list[Notice]
 
 
 def _outdent_tasks(lines: list[str], start: int) -> None:
-    """YAML may indent its list by four spaces, which in Markdown would continue the paragraph."""
+    """Outdent the YAML list under `tasks:`, since in Markdown four spaces would continue the paragraph."""
     indent = 0
     for number in range(start + 1, len(lines)):
         if line := lines[number].expandtabs(4):

@@ -71,7 +71,7 @@ def is_rule(node: Node, scope: Scope) -> bool:
 
 
 def outlasts_a_date(node: Node) -> bool:
-    """Under a title with one date, a rule or a task that repeats still counts."""
+    """Whether a node still counts under a title with one date, as a rule or a task that repeats does."""
     when = node.label.when
     repeats = bool(when and when.has("period", "count", "cron"))
     return repeats or node.label.key == "zone" or node.label.role in ("quiet", "standing", "rules")
@@ -96,7 +96,7 @@ def asks(node: Node, scope: Scope) -> bool:
 
 
 def may_ask(node: Node) -> bool:
-    """Prose under the title, or "Instructions", is a rule beside tasks, but alone it is the task."""
+    """Whether a rule becomes the task in a file with no other: prose under the title, or "Instructions"."""
     if node.kind == "line":
         return asks(node, Scope()) and not node.label.role and not _is_remark(node)
     return is_only(node.label.text, "instructions") and any(asks(child, Scope()) for child in node.children)
@@ -107,7 +107,7 @@ def _is_remark(node: Node) -> bool:
 
 
 def is_aside(node: Node) -> bool:
-    """A remark in italics, brackets or a quote."""
+    """Whether the node is a remark in italics, brackets or a quote."""
     text = node.source.strip()
     starred = text.startswith("*") and text.endswith("*") and not text.startswith("**")
     return node.kind == "line" and (starred or text.startswith(("_", ">", "(")))
@@ -118,7 +118,7 @@ def switches_off(label: Label) -> bool:
 
 
 def is_field(node: Node) -> bool:
-    """A line that holds a schedule or a part of one, and no task."""
+    """Whether the node is a line that holds a schedule or a part of one, and no task."""
     label = node.label
     if node.children or node.kind not in ("item", "line") or label.role:
         return False
@@ -145,7 +145,7 @@ def with_fields(node: Node) -> Label:
 
 
 def _is_window(node: Node) -> bool:
-    """Under a task, "Active hours: 8:00-22:00" is about that task."""
+    """Whether a line such as "Active hours: 8:00-22:00" limits the task that it stands under."""
     return bool(node.label.window) and starts(node.label.text, "awake")
 
 
@@ -160,7 +160,7 @@ def _fields(node: Node) -> list[Node]:
 
 
 def _opening_sentence(node: Node) -> list[Node]:
-    """A section may begin with its schedule, as in "Every hour, look at the queue"."""
+    """The section's first line, if that gives its schedule, as in "Every hour, look at the queue"."""
     timed = [child for child in node.children if child.label.when]
     if node.kind != "heading" or not node.label.title or len(timed) != 1 or timed[0] is not node.children[0]:
         return []

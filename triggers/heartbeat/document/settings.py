@@ -51,7 +51,7 @@ class Settings:
             self.warn(node, 'names no known time zone. Write it like "Timezone: Europe/Rome".')
 
     def take_quiet_hours(self, section: Node) -> None:
-        """From a line, or from the lines under a heading such as "Quiet hours"."""
+        """Set the quiet hours from a line, or from the lines under a heading such as "Quiet hours"."""
         timed = [node for node in section.walk() if node.label.window]
         # A section may list the waking hours as well.
         for node in [node for node in timed if not _is_awake(node.label)] or timed:
@@ -82,7 +82,7 @@ class Settings:
 
 
 def _is_awake(label: Label) -> bool:
-    """ "Active hours: 8-22" and "stay quiet outside 8-22" both give the hours that are not quiet."""
+    """Whether it gives the hours that are not quiet: "Active hours: 8-22", "stay quiet outside 8-22"."""
     if label.window and not covers(label.window, 14 * 60):
         return False  # "23:00-07:00: only message me about fire"
     return says(label.text, "outside_of") or (says(label.text, "awake") and not says(label.text, "quiet"))

@@ -14,6 +14,8 @@ rule = _DAYS_AND_PERIODS.rule
 
 
 class Frequency(NamedTuple):
+    """The value of a `period` token ("every 2 hours") or of a `length` token ("2 hours")."""
+
     unit: str
     amount: float | None = None
     """None for "every day", as against "every 1 day"."""

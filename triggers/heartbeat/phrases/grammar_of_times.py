@@ -43,7 +43,7 @@ def _ordinal(found: list[Token]) -> Made:
 
 @rule("number unit number unit", "number unit nth")
 def _date_in_year(found: list[Token]) -> Made:
-    """3月5日 is the fifth of March."""
+    """Read a month and a day that are written with units: 3月5日 is the fifth of March."""
     real = found[0].value.isdigit() and 1 <= int(found[0].value) <= 12 and found[2].value.isdigit()
     if not real or values(found, "unit") not in (["month"], ["month", "day"]):
         return None

@@ -14,7 +14,7 @@ _LETTERS = {kind: chr(0x100 + index) for index, kind in enumerate(KINDS)}
 
 
 class Grammar:
-    """Its rules run once each, in the order in which they were added."""
+    """A list of rules, which run once each in the order in which they were added."""
 
     def __init__(self) -> None:
         self._rules: list[tuple[re.Pattern[str], Rule]] = []

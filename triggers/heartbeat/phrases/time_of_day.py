@@ -34,7 +34,7 @@ def moment(text: str, meridiem: str = "") -> tuple[str, Any]:
 
 
 def in_part(time: Moment, part: str) -> Moment:
-    """Seven in the evening is 19:00, but three at night is 03:00."""
+    """Place a bare hour in a part of the day: seven in the evening is 19:00, but three at night is 03:00."""
     if time.sure:
         return time
     later = {"noon": range(1, 4), "afternoon": range(1, 12), "evening": range(4, 13), "night": range(6, 13)}
@@ -43,7 +43,7 @@ def in_part(time: Moment, part: str) -> Moment:
 
 
 def window(start: Moment, end: Moment) -> Window:
-    """ "9-11 PM" starts at 21:00, and "9-5" ends at 17:00."""
+    """The span between two times, with bare hours settled: "9-11 PM" starts at 21:00, "9-5" ends at 17:00."""
     first, last = start.minutes, end.minutes
     starts_pm = (end.meridiem == "pm" and first + 720 < last) or (end.meridiem == "am" and last < first)
     if starts_pm and not start.sure:
@@ -54,7 +54,7 @@ def window(start: Moment, end: Moment) -> Window:
 
 
 def share_meridiem(times: list[Moment]) -> list[Moment]:
-    """In "2, 4 and 6 PM" the last word covers all three; in "9 and 5 PM" it does not."""
+    """Apply a final PM to the times before it where it fits: in "2, 4 and 6 PM", but not in "9 and 5 PM"."""
     last = times[-1]
     if not last.meridiem:
         return times

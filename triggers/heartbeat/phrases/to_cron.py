@@ -43,7 +43,7 @@ class Recurrence:
 
 
 def resolve(when: When, beat: float) -> Recurrence:
-    """Raises ConfigError if the facts give no slots at all."""
+    """Turn the facts into cron expressions or an interval. Raises ConfigError if they give no slots."""
     clauses = [_one(clause, beat) for clause in (when, *when.others)]
     crons = tuple(dict.fromkeys(cron.check(expr) for each in clauses for expr in each.crons))
     doubts = tuple(dict.fromkeys(doubt for each in clauses for doubt in each.doubts))
@@ -248,7 +248,7 @@ def _ordinal(number: int) -> str:
 
 
 def _weekdays(when: When) -> list[int]:
-    """Empty for every day."""
+    """The weekdays to run on, with Sunday as 0. Empty for every day."""
     named = {int(day) for days in when.all("days") for day in days}
     days = (named or set(range(7))) - {int(day) for days in when.all("never") for day in days}
     if not days:
@@ -261,7 +261,7 @@ def _name_days(days: list[int]) -> str:
 
 
 def _crons(minutes: Iterable[int], dates: str) -> tuple[str, ...]:
-    """Hours that have the same minutes share an expression."""
+    """Cron expressions for these minutes of the day. Hours that have the same minutes share one."""
     hours = defaultdict(list)
     for hour, slots in groupby(sorted(set(minutes)), lambda slot: slot // 60):
         hours[_field([slot % 60 for slot in slots])].append(hour)

@@ -53,7 +53,7 @@ class Token(NamedTuple):
 
 
 def tokenize(text: str) -> list[Token]:
-    """Filler words, emphasis and emoji leave no token; words that no table knows become `word`."""
+    """Split a line into tokens. Filler, emphasis and emoji leave none; an unknown word becomes `word`."""
     folded = fold(text)
     atoms = list(ATOM.finditer(folded))
     spelled = [atom[0] for atom in atoms]
@@ -88,7 +88,7 @@ def _longest_phrase(atoms: list[str], index: int) -> Atoms:
 
 
 def _meaning(phrase: Atoms, line: str, *, zone_first: bool) -> list[tuple[str, Any]]:
-    """`zone_first` tells PT, the zone, from pt, the Polish Friday."""
+    """The kinds and values of a known phrase. `zone_first` tells PT, the zone, from pt, the Polish Friday."""
     known = words()
     if phrase in known.zones and (zone_first or phrase not in known.meanings):
         choices = known.zones[phrase]

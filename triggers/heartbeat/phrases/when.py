@@ -37,12 +37,12 @@ class Phrase:
 
     @property
     def apart(self) -> bool:
-        """Punctuation sets it off on both sides."""
+        """Whether punctuation sets it off on both sides."""
         return self.opens and self.closes
 
     @property
     def recurs(self) -> bool:
-        """It says "every", or as much. "Daily" may be only an adjective."""
+        """Whether it says "every", or as much. "Daily" may be only an adjective."""
         periods = [token.value for token in self.tokens if token.kind == "period"]
         return self.has("count", "cron") or any(not period.adverb for period in periods)
 
@@ -52,7 +52,7 @@ class Phrase:
 
     @property
     def is_tag(self) -> bool:
-        """It stands in brackets as in "Shopping (Saturdays)", and so needs no clock time to be a schedule."""
+        """Whether it stands in brackets, as in "Shopping (Saturdays)", and so needs no clock time."""
         return self.bracketed and self.apart and self.has("period", "days", "short", "part")
 
     @property
@@ -79,17 +79,18 @@ class When:
         return any(map(self.all, kinds))
 
     def but(self, doubt: str = "", **facts: list[Any]) -> "When":
+        """A copy with these facts replaced, and with the doubt added unless it is empty."""
         return replace(self, facts=self.facts | facts, doubts=(*self.doubts, doubt) if doubt else self.doubts)
 
     @property
     def period(self) -> Frequency | None:
-        """Of "every day, every 2 hours" or "weekly, every Monday", the one that says more."""
+        """The frequency that says most, of two as in "every day, every 2 hours" or "weekly, every Monday"."""
         periods: list[Frequency] = self.all("period")
         return min(periods, key=lambda each: (each.is_every("day"), each.adverb), default=None)
 
 
 def length_of(period: Frequency) -> float | None:
-    """Seconds, unless the calendar or the beat decides."""
+    """The length in seconds, or None if the calendar or the beat decides it."""
     amount = 1.0 if period.amount is None else period.amount
     return SECONDS[period.unit] * amount if period.unit in SECONDS else None
 
@@ -154,7 +155,7 @@ def _is_label(phrase: Phrase) -> bool:
 
 
 def _is_adverbial(phrase: Phrase) -> bool:
-    """As in "check the mail every hour", but not "list each day of the trip"."""
+    """Whether it says when to act: "check the mail every hour", but not "list each day of the trip"."""
     if phrase.has("period", "days") and phrase.has("moment"):
         return True
     measured = any(token.kind == "period" and token.value.amount for token in phrase.tokens)
@@ -163,7 +164,7 @@ def _is_adverbial(phrase: Phrase) -> bool:
 
 
 def _first_zone_only(tokens: list[Token]) -> list[Token]:
-    """ "14:00 UTC (9 AM ET)" is one time said twice."""
+    """Drop the times given in a second zone, since "14:00 UTC (9 AM ET)" is one time said twice."""
     marks = [index for index, token in enumerate(tokens) if token.kind == "zone"]
     second = next((index for index in marks if tokens[index].value != tokens[marks[0]].value), None)
     if second is None:
@@ -201,7 +202,7 @@ def _gather(tokens: list[Token]) -> When:
 
 
 def _with_title_words(when: When, phrase: Phrase) -> When:
-    """ "Weekly Totals (16:00)" and "Friday Review (16:00)" keep part of their schedule in the title."""
+    """Complete a schedule from its title's words, as in "Weekly Totals (16:00)", "Friday Review (16:00)"."""
     words = _gather([token for token in phrase.tokens if token.kind != "short"])
     period = when.period
     if words.has("period") and not period and not when.has("count", "cron"):
@@ -216,7 +217,7 @@ def _with_title_words(when: When, phrase: Phrase) -> When:
 
 
 def inherit(when: When, outer: When | None) -> When:
-    """A task under "Weekdays" or "Weekly" takes from there what it does not say itself."""
+    """Fill in what a task's schedule does not say from the heading above it, such as "Weekdays"."""
     if outer is None:
         return when
     taken = {"zone"}
