@@ -4,7 +4,6 @@ import re
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
-from email.utils import parsedate_to_datetime
 from http.client import responses
 from typing import Any
 
@@ -58,9 +57,8 @@ async def post(
             with suppress(aiohttp.ClientError, OSError):  # the status has come, and may be the receipt
                 while len(received) < _MOST_BYTES and (chunk := await response.content.readany()):
                     received += chunk
-            return HttpResult(
-                response.status, _wait(response.headers.get("Retry-After", "")), _fields(received)
-            )
+            retry_after = _retry_after(response.headers.get("Retry-After", ""))
+            return HttpResult(response.status, retry_after, _fields(received))
     except Exception as error:
         cause = http.cause(error)
     # Raised out here, so that aiohttp's error, which quotes the address, is not even its context.
@@ -74,13 +72,10 @@ def _fields(body: bytearray) -> dict[str, Any]:
         return {}
 
 
-def _wait(header: str) -> float | None:
+def _retry_after(header: str) -> float | None:
     if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", header):
         return float(header)
-    try:
-        return max(0, parsedate_to_datetime(header).timestamp() - time.time())
-    except (ValueError, OverflowError):
-        return None
+    return http.seconds_until(header, time.time())
 
 
 def http_address(text: str, what: str) -> str:

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
 import msgspec
 
 from reactor.errors import EngineError
+from reactor.system import http
 from reactor.text import clip, quotable
 
 _CUT_OFF = "the model's reply was cut off; raise max_tokens or the server's context size"
@@ -122,11 +122,8 @@ class Response:
             except ValueError:
                 continue
         # A date is measured on the server's own clock, which may differ from ours.
-        then, now = (parsedate_tz(self.headers.get(name, "")) for name in ("Retry-After", "Date"))
-        try:
-            return max(0, mktime_tz(then) - mktime_tz(now)) if then and now else 0
-        except (ValueError, OverflowError):
-            return 0
+        now = http.read_date(self.headers.get("Date", ""))
+        return http.seconds_until(self.headers.get("Retry-After", ""), now) or 0
 
 
 def _count(value: object) -> int:

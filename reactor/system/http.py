@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from email.utils import mktime_tz, parsedate_tz
 from typing import TYPE_CHECKING
 from urllib.parse import SplitResult, urlsplit
 
@@ -46,6 +47,20 @@ def check_token(token: str | None, what: str) -> str:
 
 def bearer(token: str) -> dict[str, str]:
     return {"Authorization": f"Bearer {token}"} if token else {}
+
+
+def seconds_until(date: str, now: float | None) -> float | None:
+    """The wait that a date in `Retry-After` asks for. None if the date or the present time is unknown."""
+    then = read_date(date)
+    return None if then is None or now is None else max(0, then - now)
+
+
+def read_date(header: str) -> float | None:
+    """An HTTP date as a Unix time, or None if it is no date."""
+    try:
+        return mktime_tz(parts) if (parts := parsedate_tz(header)) else None
+    except (ValueError, OverflowError):
+        return None
 
 
 @asynccontextmanager
