@@ -10,6 +10,7 @@ from reactor.model.records import Message
 from reactor.sinks import http, payload
 from reactor.sinks.options import Routed, SinkOptions
 from reactor.sinks.split import Parts
+from reactor.system.http import bearer
 from reactor.values import Address, Secret
 
 # Past 4,096 bytes a message becomes an attachment. Counting it as JSON keeps the request small too.
@@ -43,8 +44,7 @@ class Ntfy(Routed):
     async def _publish(self, message: Message, text: str, number: int, total: int) -> None:
         title = payload.title(message) + (f" ({number}/{total})" if total > 1 else "")
         body = {"topic": self._topic, "title": title, "message": text, "priority": message.urgency}
-        headers = {"Authorization": f"Bearer {self._token}"} if self._token else None
-        answer = await http.post("ntfy", self._url, msgspec.json.encode(body), headers)
+        answer = await http.post("ntfy", self._url, msgspec.json.encode(body), bearer(self._token))
         if not answer.ok:
             said = answer.quote("error", self._topic, self._token)
             fix = ". Check the token, and that it may write to the topic." * (answer.status in (401, 403))

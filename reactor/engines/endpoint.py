@@ -9,7 +9,7 @@ import msgspec
 
 from reactor.engines.response import Response
 from reactor.errors import EngineError, ReactorError
-from reactor.system import http
+from reactor.system import http, user_code
 from reactor.text import clip, quotable
 
 LONGEST_WAIT = 60
@@ -74,7 +74,7 @@ class Endpoint:
                 tried = f"; tried {attempts} times" if attempts > 1 else ""
                 raise EngineError(f"{self.name}: {cause}{tried}")
             # Jitter keeps the agents that woke together from retrying together.
-            pause = self._backoff * 2 ** (attempts - 1) * random.uniform(1, 1.25)
+            pause = user_code.back_off(attempts, self._backoff, LONGEST_WAIT) * random.uniform(1, 1.25)
             await anyio.sleep(max(asked, min(pause, LONGEST_WAIT)))
 
     async def _negotiate(self, body: dict[str, Any]) -> Response:

@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack
 from typing import IO, TYPE_CHECKING, Any, TextIO, cast
 from urllib.parse import urlsplit
 
-from reactor.errors import ConfigError, ReactorError, describe
+from reactor.errors import ConfigError, ReactorError, describe, first_error
 from reactor.model.records import Guarded
 from reactor.system import http, sandbox, subprocesses, user_code
 from reactor.system.program import Program
@@ -34,8 +34,7 @@ class Link:
         return self._program.secrets() if self._program else [self._token, urlsplit(self._url).query]
 
     def quote(self, error: BaseException) -> str:
-        while isinstance(error, BaseExceptionGroup):
-            error = error.exceptions[0]
+        error = first_error(error)
         said = redact(str(error) or describe(error), self.secrets())
         return clip(quotable(said, ()), 300)
 
@@ -82,11 +81,10 @@ class Link:
         import httpx2
         from mcp.client.streamable_http import streamable_http_client
 
-        headers = {"Authorization": f"Bearer {self._token}"} if self._token else {}
-        http = httpx2.AsyncClient(headers=headers, timeout=self._timeout, trust_env=False)
-        await stack.enter_async_context(http)
+        client = httpx2.AsyncClient(headers=http.bearer(self._token), timeout=self._timeout, trust_env=False)
+        await stack.enter_async_context(client)
         # Kept open, so that a network fault fails one call and does not cancel the engine.
-        return streamable_http_client(self._url, http_client=http, keep_open_on_network_error=True)
+        return streamable_http_client(self._url, http_client=client, keep_open_on_network_error=True)
 
 
 async def _list_tools(client: "Client") -> list["types.Tool"]:
