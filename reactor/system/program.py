@@ -1,7 +1,6 @@
 """A program as the settings describe it, for an engine, a tool or an MCP server."""
 
 import os
-import signal
 from collections.abc import Sequence
 
 from reactor.errors import ConfigError, ReactorError
@@ -34,11 +33,8 @@ class Program:
         done = await subprocesses.run(argv, stdin=stdin, cwd=self.cwd, env=self.env)
         if not done.code:
             return done.stdout
-        ending = f"exited with status {done.code}"
-        if done.code < 0:
-            ending = f"was ended by signal {-done.code} ({signal.strsignal(-done.code)})"
-        # Some agent CLIs print their failure to stdout.
-        raise ReactorError(f"{self.argv[0]!r} {ending}{self.last_words(done.stderr.strip() or done.stdout)}")
+        said = done.stderr.strip() or done.stdout  # some agent CLIs print their failure to stdout
+        raise ReactorError(f"{self.argv[0]!r} {done.ending}{self.last_words(said)}")
 
     def last_words(self, output: str) -> str:
         """The end of an error about this program."""

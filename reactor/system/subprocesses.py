@@ -34,6 +34,13 @@ class Finished:
     stdout: str
     stderr: str
 
+    @property
+    def ending(self) -> str:
+        """How the program ended, in words that follow its name."""
+        if self.code < 0:
+            return f"was ended by signal {-self.code} ({signal.strsignal(-self.code)})"
+        return f"exited with status {self.code}"
+
 
 def check_argv(argv: Sequence[str], what: str) -> tuple[str, ...]:
     """A program and its arguments. The error quotes none of them, since one may be a secret."""

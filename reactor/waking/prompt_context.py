@@ -33,9 +33,8 @@ def digest(context: Context) -> str:
 async def _from_command(argv: Sequence[str], cwd: str | None) -> tuple[str, str]:
     done = await subprocesses.run(argv, cwd=cwd)
     if done.code:
-        raise ReactorError(
-            f"the context command {argv[0]!r} exited with {done.code}: {quotable(done.stderr[-300:], ())}"
-        )
+        said = quotable(done.stderr[-300:], ())
+        raise ReactorError(f"the context command {argv[0]!r} {done.ending}: {said}")
     return one_line(" ".join(argv), 60), done.stdout
 
 

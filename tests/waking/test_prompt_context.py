@@ -46,7 +46,8 @@ async def test_a_wake_is_skipped_until_its_context_changes_but_not_after_a_failu
 
 
 @pytest.mark.parametrize(
-    ("context", "says"), [(["tidy"], "no tool that this wake may call"), ([["false"]], "exited with 1")]
+    ("context", "says"),
+    [(["tidy"], "no tool that this wake may call"), ([["false"]], "exited with status 1")],
 )
 async def test_a_context_that_cannot_be_had_fails_the_wake(reactor, context, says):
     brain = Brain()

@@ -61,10 +61,9 @@ class CommandProbe:
         secrets = [os.environ.get(name, "") for name in self.env]
         if not done.code:
             return number(done.stdout, unit, secrets)
-        ending = f"exited with status {done.code}" if done.code > 0 else f"was ended by signal {-done.code}"
         said = quotable(done.stderr.strip() or done.stdout, secrets)
         said = said if len(said) <= 200 else "…" + said[-200:]  # a traceback ends in its cause
-        raise ReactorError(f"{self.argv[0]!r} {ending}" + (f": {said}" if said else ""))
+        raise ReactorError(f"{self.argv[0]!r} {done.ending}" + (f": {said}" if said else ""))
 
 
 def measure(kind: str, path: Location | None, sensor: str | None) -> float:
