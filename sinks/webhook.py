@@ -1,30 +1,26 @@
 """Posts messages as JSON, signed as Standard Webhooks."""
 
-import base64
-import hmac
 import json
 import time
 from typing import Unpack
 
-from reactor.errors import SinkError
+from reactor.errors import ConfigError, SinkError
 from reactor.model.records import Message
 from reactor.sinks import http, payload
 from reactor.sinks.options import Routed, SinkOptions
+from reactor.system import standard_webhooks
 from reactor.values import Address, Secret
-
-_SECRET = r"(whsec_)?(?=[A-Za-z0-9+/]{2})([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2,3}={0,2})?"
 
 
 class Webhook(Routed):
     def __init__(self, url: Address, *, secret: Secret, **options: Unpack[SinkOptions]) -> None:
         super().__init__(**options)
         self._url = http.http_address(url, "url")
-        secret = http.secret_like(
-            secret,
-            _SECRET,
-            'secret must be "whsec_" and then base64. Make one with: echo whsec_$(openssl rand -base64 32)',
-        )
-        self._key = base64.b64decode(secret.removeprefix("whsec_") + "==")
+        if not isinstance(secret, str) or not (key := standard_webhooks.read_key(secret)):
+            raise ConfigError(
+                'secret must be "whsec_" and then base64. Make one with: echo whsec_$(openssl rand -base64 32)'
+            )
+        self._key = key
 
     async def send(self, message: Message) -> None:
         data = payload.record(message)
@@ -41,6 +37,5 @@ class Webhook(Routed):
 
     def _sign(self, message_id: str, body: bytes) -> dict[str, str]:
         now = str(int(time.time()))  # the receiver compares it with a real clock, whichever the reactor has
-        digest = hmac.digest(self._key, f"{message_id}.{now}.".encode() + body, "sha256")
-        signature = f"v1,{base64.b64encode(digest).decode()}"
+        signature = standard_webhooks.sign(self._key, message_id, now, body)
         return {"webhook-id": message_id, "webhook-timestamp": now, "webhook-signature": signature}

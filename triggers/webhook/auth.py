@@ -1,13 +1,12 @@
 """The ways in which a sender proves who it is."""
 
-import base64
 import hmac
 import re
 from collections.abc import Awaitable, Callable
 
 from reactor.errors import ConfigError, ReactorError
 from reactor.model.protocols import Clock
-from reactor.system import user_code
+from reactor.system import standard_webhooks, user_code
 from reactor.text import suggest
 from reactor.triggers.webhook.request import Headers, Refused
 
@@ -70,10 +69,9 @@ class Standard(Scheme):
     delivery_header = "webhook-id"
 
     def __init__(self, secret: str) -> None:
-        text = secret.removeprefix("whsec_").rstrip("=")
-        if not re.fullmatch(r"[A-Za-z0-9+/]+", text) or len(text) % 4 == 1:
+        if not (key := standard_webhooks.read_key(secret)):
             raise ConfigError('secret must be as the sender shows it: "whsec_" and then base64')
-        self._key = base64.b64decode(text + "==")
+        self._key = key
 
     def screen(self, headers: Headers, clock: Clock) -> None:
         _require(headers, "webhook-id", "webhook-timestamp", "webhook-signature")
@@ -82,11 +80,10 @@ class Standard(Scheme):
             raise Refused(401, "webhook-timestamp must be in Unix seconds, within 5 minutes of our clock")
 
     async def verify(self, headers: Headers, body: bytes, clock: Clock) -> None:
-        signed = _raw(f"{headers['webhook-id']}.{headers['webhook-timestamp']}.") + body
-        expected = b"v1," + base64.b64encode(hmac.digest(self._key, signed, "sha256"))
-        if not any(
-            hmac.compare_digest(each, expected) for each in _raw(headers["webhook-signature"]).split()
-        ):
+        message_id, timestamp = headers["webhook-id"], headers["webhook-timestamp"]
+        expected = standard_webhooks.sign(self._key, message_id, timestamp, body).encode()
+        offered = _raw(headers["webhook-signature"]).split()
+        if not any(hmac.compare_digest(each, expected) for each in offered):
             raise Refused(401, "webhook-signature does not match the body and the hook's secret")
 
 
