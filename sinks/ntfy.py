@@ -44,12 +44,12 @@ class Ntfy(Routed):
     async def _publish(self, message: Message, text: str, number: int, total: int) -> None:
         title = payload.title(message) + (f" ({number}/{total})" if total > 1 else "")
         body = {"topic": self._topic, "title": title, "message": text, "priority": message.urgency}
-        answer = await http.post("ntfy", self._url, msgspec.json.encode(body), bearer(self._token))
-        if not answer.ok:
-            said = answer.quote("error", self._topic, self._token)
-            fix = ". Check the token, and that it may write to the topic." * (answer.status in (401, 403))
+        result = await http.post("ntfy", self._url, msgspec.json.encode(body), bearer(self._token))
+        if not result.ok:
+            said = result.quote("error", self._topic, self._token)
+            fix = ". Check the token, and that it may write to the topic." * (result.status in (401, 403))
             raise SinkError(
-                f"ntfy answered {http.spell_status(answer.status)}{said and ': '}{said}{fix}",
-                permanent=http.is_final(answer.status),
-                retry_after=answer.retry_after,
+                f"ntfy answered {http.spell_status(result.status)}{said and ': '}{said}{fix}",
+                permanent=http.is_final(result.status),
+                retry_after=result.retry_after,
             )

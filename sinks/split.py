@@ -27,10 +27,12 @@ def _seam(text: str, fits: int) -> int:
     for gap in ("\n\n", "\n", " "):
         if (found := text.rfind(gap, fits // 2, fits)) >= 0:
             return found + len(gap)
-    return next((end for end in range(fits, fits // 2, -1) if not _bound(text[end - 1], text[end])), fits)
+    return next(
+        (end for end in range(fits, fits // 2, -1) if not _inseparable(text[end - 1], text[end])), fits
+    )
 
 
-def _bound(before: str, after: str) -> bool:
+def _inseparable(before: str, after: str) -> bool:
     return _JOINER in (before, after) or unicodedata.category(after) in ("Mn", "Mc", "Me", "Sk")
 
 

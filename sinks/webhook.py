@@ -25,14 +25,14 @@ class Webhook(Routed):
     async def send(self, message: Message) -> None:
         data = payload.record(message)
         body = json.dumps({"type": f"reactor.{message.kind}", "timestamp": data["at"], "data": data}).encode()
-        answer = await http.post("the webhook", self._url, body, self._sign(message.id, body))
-        if not answer.ok:
+        result = await http.post("the webhook", self._url, body, self._sign(message.id, body))
+        if not result.ok:
             # The body is not quoted: error pages echo the address, in any encoding.
             raise SinkError(
-                f"the webhook answered {http.spell_status(answer.status)}",
+                f"the webhook answered {http.spell_status(result.status)}",
                 # Proxies answer 404 while the receiver behind them restarts.
-                permanent=http.is_final(answer.status) and answer.status != 404,
-                retry_after=answer.retry_after,
+                permanent=http.is_final(result.status) and result.status != 404,
+                retry_after=result.retry_after,
             )
 
     def _sign(self, message_id: str, body: bytes) -> dict[str, str]:

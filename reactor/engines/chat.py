@@ -123,7 +123,7 @@ class Chat:
                     raise EngineError("the model's reply has no content")
                 return completion.text
             if step < self._max_steps:  # no call runs whose result nobody would read
-                messages += await tool_calls.answer(completion, step, tools, self._max_result_chars)
+                messages += await tool_calls.carry_out(completion, step, tools, self._max_result_chars)
         raise EngineError(
             f"the model still called tools after {self._max_steps} steps; raise max_steps, or narrow the task"
         )
@@ -179,14 +179,14 @@ class Chat:
     async def _exchange(self, request: dict[str, Any], wake: Wake) -> Completion:
         """One step of a conversation, charged to the wake."""
         body = {k: v for k, v in self._body.items() if "tools" in request or k not in _TOOL_FIELDS}
-        answer = await self._endpoint.complete(body | request)
-        tokens_in, tokens_out = answer.tokens()
+        response = await self._endpoint.complete(body | request)
+        tokens_in, tokens_out = response.tokens()
         if not tokens_in + tokens_out:  # or a budget would never be reached
-            tokens_in, tokens_out = len(msgspec.json.encode(request)) // 4, len(answer.text) // 4
+            tokens_in, tokens_out = len(msgspec.json.encode(request)) // 4, len(response.text) // 4
         wake.usage.tokens_in += tokens_in
         wake.usage.tokens_out += tokens_out
         wake.usage.cost += (tokens_in * self._prices[0] + tokens_out * self._prices[1]) / 1e6
-        return answer.completion()
+        return response.completion()
 
 
 def _response_format(name: str, form: dict[str, Any]) -> dict[str, Any]:

@@ -34,10 +34,10 @@ class _Dialect:
             if self.schema or name != "response_format"
         }
 
-    def after(self, answer: Response, sent: dict[str, Any]) -> "_Dialect":
-        if "max_tokens" in sent and answer.objects_to("max_completion_tokens"):
+    def after(self, response: Response, sent: dict[str, Any]) -> "_Dialect":
+        if "max_tokens" in sent and response.objects_to("max_completion_tokens"):
             return replace(self, limit="max_completion_tokens")
-        if "response_format" in sent and answer.objects_to(*_SCHEMA_WORDS):
+        if "response_format" in sent and response.objects_to(*_SCHEMA_WORDS):
             return replace(self, schema=False)
         return self
 
@@ -56,18 +56,18 @@ class Endpoint:
         self._dialect = _Dialect()
 
     async def complete(self, body: dict[str, Any]) -> Response:
-        """A successful answer, or an error with the last cause."""
+        """A successful response, or an error with the last cause."""
         attempts = 0
         while True:
             attempts += 1
             try:
-                answer = await self._negotiate(body)
+                response = await self._negotiate(body)
             except _Unreached as error:
                 cause, may_pass, asked = str(error), True, 0.0
             else:
-                if answer.status == 200:
-                    return answer
-                cause, may_pass, asked = answer.failure(), answer.may_pass(), answer.retry_after()
+                if response.status == 200:
+                    return response
+                cause, may_pass, asked = response.failure(), response.may_pass(), response.retry_after()
             if may_pass and asked > LONGEST_WAIT:
                 cause, may_pass = f"{cause} (it asks for a wait of {asked:.0f} s)", False
             if not may_pass or attempts > self._retries:
@@ -82,11 +82,11 @@ class Endpoint:
         dialect = self._dialect
         while True:
             sent = dialect.spell(body)
-            answer = await self._post(sent)
-            if answer.status == 200:
+            response = await self._post(sent)
+            if response.status == 200:
                 self._dialect = dialect
-            if (reworded := dialect.after(answer, sent)) == dialect:
-                return answer
+            if (reworded := dialect.after(response, sent)) == dialect:
+                return response
             dialect = reworded
 
     async def _post(self, body: dict[str, Any]) -> Response:
@@ -98,9 +98,9 @@ class Endpoint:
             # A slow model is bounded by the wake's timeout.
             async with http.request(
                 "POST", self._url, headers=headers, body=data, connect_within=10
-            ) as response:
-                text = await http.read_text(response)
-                return Response(response.status, response.headers, text, self._key)
+            ) as received:
+                text = await http.read_text(received)
+                return Response(received.status, received.headers, text, self._key)
         except ReactorError as error:
             raise EngineError(f"{self.name}: {error}") from None
         except (aiohttp.ClientSSLError, aiohttp.InvalidURL, UnicodeError) as error:

@@ -16,7 +16,7 @@ _BAD_ENDINGS = {
     **dict.fromkeys(("abort", "error"), "the server gave up in the middle of the reply; see its log"),
     "content_filter": "the server's content filter stopped the reply",
 }
-_HINTS = {
+_ADVICE = {
     401: "check the API key",
     403: "check that the API key may use this model",
     404: "check the model's name, and base_url, which usually ends in /v1",
@@ -93,15 +93,15 @@ class Response:
 
     def failure(self) -> str:
         """The status, what to do about it, and the server's own words."""
-        hint, said = _HINTS.get(self.status), self._complaint()
+        advice, said = _ADVICE.get(self.status), self._complaint()
         if 300 <= self.status < 400:
-            hint = "redirects are not followed, so set base_url to the final address"
+            advice = "redirects are not followed, so set base_url to the final address"
             said = self._quote(self.headers.get("Location", "").partition("?")[0])
         elif self.status == 401:
             said = ""  # Servers quote a part of the key here.
         elif self._unpaid():
-            hint = "the account's quota is used up; check its billing"
-        return f"HTTP {self.status}" + (f" ({hint})" if hint else "") + (f": {said}" if said else "")
+            advice = "the account's quota is used up; check its billing"
+        return f"HTTP {self.status}" + (f" ({advice})" if advice else "") + (f": {said}" if said else "")
 
     def _unpaid(self) -> bool:
         return "insufficient_quota" in self.text

@@ -20,7 +20,7 @@ def declare(tool: Any) -> dict[str, Any]:
     return {"type": "function", "function": function}
 
 
-async def answer(
+async def carry_out(
     completion: Completion, step: int, tools: Mapping[str, Any], longest: int
 ) -> list[dict[str, Any]]:
     """The model's completion as it goes back to the server, and then a result for each call, run in order."""

@@ -38,7 +38,7 @@ class Program:
 
     def last_words(self, output: str) -> str:
         """The end of an error about this program."""
-        notes = sandbox.hint(output) if self.sandbox else ""
+        notes = sandbox.advice(output) if self.sandbox else ""
         if unset := [name for name in self.env if name not in os.environ]:
             notes += f" (not set in the environment: {', '.join(unset)})"
         said = quotable(redact(output, self.secrets()), self.secrets())

@@ -80,7 +80,7 @@ async def confine(
         raise ReactorError(f"the sandbox cannot use {error.filename}: {error.strerror}") from None
 
 
-def hint(stderr: str) -> str:
+def advice(stderr: str) -> str:
     """What to add to an error, if it is bubblewrap that complains."""
     if stderr.startswith("bwrap: execvp"):
         return " (the sandbox shows only system folders and cwd; list the program's folders in `readable`)"

@@ -14,7 +14,7 @@ from reactor.system.program import Program
 from reactor.system.sandbox import Sandbox
 from reactor.text import redact, suggest
 from reactor.tools.base import Binding, Tool, Toolset
-from reactor.tools.mcp_client import Link
+from reactor.tools.mcp_client import Connector
 from reactor.tools.schemas import Arguments
 from reactor.values import Duration, Location, Secret
 
@@ -54,7 +54,7 @@ class McpTools(Toolset):
                 f'prefix must be up to 30 letters, digits, _ or -, such as "mail_", not {prefix!r}'
             )
         program = None if argv is None else Program(argv, env, cwd, sandbox)
-        self._link = Link(program, url, token, values.seconds(timeout, "timeout", positive=True))
+        self._connector = Connector(program, url, token, values.seconds(timeout, "timeout", positive=True))
         self._action = action_class(action)
         self._actions = {name: action_class(each) for name, each in (actions or {}).items()}
         self._allow = None if allow is None else frozenset(allow)
@@ -66,22 +66,22 @@ class McpTools(Toolset):
             return
         stack = AsyncExitStack()
         try:
-            client, listed = await self._link.open(stack, binding.guarded)
+            client, listed = await self._connector.open(stack, binding.guarded)
             yield self._tools(client, {each.name: each for each in listed})
         finally:
             # Not `async with`: the client's task groups would wrap the engine's own error.
-            await self._link.close(stack)
+            await self._connector.close(stack)
 
     def _tools(self, client: "Client", listed: Mapping[str, "types.Tool"]) -> list[Tool]:
         # A misspelt name would leave the tool in the server's class, which may be the lower one.
         for name in sorted({*self._actions, *(self._allow or ())} - listed.keys()):
-            raise ConfigError(f"{self._link.name} has no tool {name!r}.{suggest(name, listed)}")
+            raise ConfigError(f"{self._connector.name} has no tool {name!r}.{suggest(name, listed)}")
         tools: dict[str, Tool] = {}
         for name in sorted(listed if self._allow is None else self._allow):
             shown = re.sub(r"[^\w-]", "_", self._prefix + name, flags=re.ASCII)[:64] or "_"
             if shown in tools:
                 raise ConfigError(
-                    f"two tools of {self._link.name} come out as {shown!r}. Choose with `allow`."
+                    f"two tools of {self._connector.name} come out as {shown!r}. Choose with `allow`."
                 )
             arguments = Arguments(self._redact(listed[name].input_schema))
             tools[shown] = Tool(
@@ -99,8 +99,8 @@ class McpTools(Toolset):
         try:
             result = await client.call_tool(name, arguments)
         except Exception as error:
-            raise ReactorError(f"{self._link.name} failed: {self._link.quote(error)}") from None
-        text = redact(_text(result), self._link.secrets())
+            raise ReactorError(f"{self._connector.name} failed: {self._connector.quote(error)}") from None
+        text = redact(_text(result), self._connector.secrets())
         if result.is_error:
             raise ReactorError(text or f"{name} failed")
         return text
@@ -111,7 +111,7 @@ class McpTools(Toolset):
             return {key: self._redact(each) for key, each in value.items()}
         if isinstance(value, list):
             return [self._redact(each) for each in value]
-        return redact(value, self._link.secrets()) if isinstance(value, str) else value
+        return redact(value, self._connector.secrets()) if isinstance(value, str) else value
 
 
 def _text(result: "types.CallToolResult") -> str:

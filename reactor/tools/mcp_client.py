@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 _MOST_PAGES = 50
 
 
-class Link:
+class Connector:
     def __init__(self, program: Program | None, url: str | None, token: str | None, timeout: float) -> None:
         if token is not None and program:
             raise ConfigError("token applies only to a server at a url; name a variable in env instead")

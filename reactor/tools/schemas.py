@@ -33,10 +33,10 @@ class Arguments:
         )
 
     def _parameter(self, alias: str, schema: object) -> Parameter:
-        hint = _TYPES.get(str(schema.get("type")), Any) if isinstance(schema, dict) else Any
+        kind = _TYPES.get(str(schema.get("type")), Any) if isinstance(schema, dict) else Any
         if self._real[alias] in self._required:
-            return Parameter(alias, Parameter.POSITIONAL_OR_KEYWORD, annotation=hint)
-        return Parameter(alias, Parameter.POSITIONAL_OR_KEYWORD, annotation=hint | None, default=None)
+            return Parameter(alias, Parameter.POSITIONAL_OR_KEYWORD, annotation=kind)
+        return Parameter(alias, Parameter.POSITIONAL_OR_KEYWORD, annotation=kind | None, default=None)
 
     def check(self, given: dict[str, Any]) -> dict[str, Any]:
         """The values are the server's to check. None is the signature's default, and so means left out."""

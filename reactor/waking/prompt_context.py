@@ -10,23 +10,25 @@ from reactor.text import one_line, quotable
 from reactor.tools import permissions
 from reactor.tools.base import Binding, Tool, Toolset
 
-Context = list[tuple[str, str]]
+PromptContext = list[tuple[str, str]]
 """What was run, and its output."""
 
 
-async def gather(terms: WakeOptions, toolsets: Sequence[Toolset], binding: Binding) -> Context:
+async def gather(options: WakeOptions, toolsets: Sequence[Toolset], binding: Binding) -> PromptContext:
     """Each item is a command, or the name of one of the agent's tools. One that fails fails the wake."""
-    named = any(isinstance(item, str) for item in terms.context)
+    named = any(isinstance(item, str) for item in options.context)
     async with permissions.allowed(toolsets if named else (), binding) as tools:
         return [
             await (
-                _from_tool(item, tools, binding) if isinstance(item, str) else _from_command(item, terms.cwd)
+                _from_tool(item, tools, binding)
+                if isinstance(item, str)
+                else _from_command(item, options.cwd)
             )
-            for item in terms.context
+            for item in options.context
         ]
 
 
-def digest(context: Context) -> str:
+def digest(context: PromptContext) -> str:
     return hashlib.blake2s(ascii(context).encode()).hexdigest()
 
 

@@ -41,28 +41,28 @@ class Bot:
 
     async def call(self, method: str, *, patience: float = 30, **arguments: Any) -> Any:
         body = msgspec.json.encode({name: value for name, value in arguments.items() if value is not None})
-        answer = await http.post("Telegram", self._url + method, body, patience=patience)
-        if answer.ok and answer.fields.get("ok") is True:
-            return answer.fields.get("result")
-        raise self._refusal(answer)
+        result = await http.post("Telegram", self._url + method, body, patience=patience)
+        if result.ok and result.fields.get("ok") is True:
+            return result.fields.get("result")
+        raise self._refusal(result)
 
-    def _refusal(self, answer: http.HttpResult) -> SinkError:
-        status = http.spell_status(answer.status)
-        if answer.fields.get("ok") is not False:
+    def _refusal(self, result: http.HttpResult) -> SinkError:
+        status = http.spell_status(result.status)
+        if result.fields.get("ok") is not False:
             return SinkError(
                 f"something other than Telegram answered {status}; check base_url and any proxy",
-                retry_after=answer.retry_after,
+                retry_after=result.retry_after,
             )
-        details = answer.fields.get("parameters")
+        details = result.fields.get("parameters")
         details = details if isinstance(details, dict) else {}
         if isinstance(moved := details.get("migrate_to_chat_id"), int):
             return Migrated(moved)
-        said, wait = answer.quote("description", *self._secrets), details.get("retry_after")
+        said, wait = result.quote("description", *self._secrets), details.get("retry_after")
         fix = next((f". {fix}" for words, fix in _FIXES.items() if words in said.lower()), "")
         return SinkError(
-            f"Telegram answered {answer.status}: {said.rstrip('.') or status}{fix}",
-            permanent=http.is_final(answer.status),
-            retry_after=wait if isinstance(wait, int | float) else answer.retry_after,
+            f"Telegram answered {result.status}: {said.rstrip('.') or status}{fix}",
+            permanent=http.is_final(result.status),
+            retry_after=wait if isinstance(wait, int | float) else result.retry_after,
         )
 
     async def next_updates(self) -> list[dict[str, Any]]:

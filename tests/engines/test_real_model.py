@@ -39,7 +39,7 @@ async def test_a_real_server_takes_tools_and_the_turns_of_a_call(wake):
     wake.tools = [offer(from_function(door), None)]
     chat = Chat(URL, MODEL, temperature=0, max_tokens=300)
     broken = Completion(tool_calls=[{"function": {"name": "door", "arguments": "{"}}])
-    turns = await tool_calls.answer(broken, 1, {"door": wake.tools[0]}, 200)
+    turns = await tool_calls.carry_out(broken, 1, {"door": wake.tools[0]}, 200)
     messages = [{"role": "user", "content": "Is the door open?"}, *turns]
     for ask in (
         chat(wake),

@@ -15,7 +15,7 @@ from reactor.errors import BacklogFull, ConfigError, StoreError
 from reactor.kernel.clock import SystemClock
 from reactor.runtime.supervisor import TriggerRunner
 from reactor.triggers.files import notifications, pacing
-from reactor.triggers.files.scan import survey
+from reactor.triggers.files.scan import scan
 from reactor.triggers.files.selection import select
 from reactor.triggers.files.settling import differences
 from reactor.triggers.files.trigger import Files
@@ -239,7 +239,7 @@ async def test_what_cannot_be_read_is_not_deleted(folder, problems, monkeypatch,
 
 @pytest.mark.parametrize(("mounts", "expected"), [([""], {}), ([], {"a": None})])
 def test_an_empty_mount_point_is_not_an_emptied_folder(tmp_path, mounts, expected):
-    found = survey(tmp_path, select("*", (), True), mounts)
+    found = scan(tmp_path, select("*", (), True), mounts)
     assert (differences({"a": (1, 1)}, found), found.mounts) == (expected, set(mounts))
 
 

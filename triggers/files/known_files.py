@@ -6,7 +6,7 @@ from typing import Any
 
 from reactor.agents.trigger import Context
 from reactor.model.records import Event
-from reactor.triggers.files.scan import ROOT, Stamp, Survey
+from reactor.triggers.files.scan import ROOT, Scan, Stamp
 from reactor.triggers.files.selection import Selection
 from reactor.triggers.files.settling import Changes, baseline
 
@@ -16,14 +16,14 @@ _BATCH = 500
 
 
 class KnownFiles:
-    def __init__(self, context: Context, root: Path, memory: dict[str, Any]) -> None:
+    def __init__(self, context: Context, root: Path, stored: dict[str, Any]) -> None:
         self._context, self._root = context, root
-        self._scope: list[Any] = memory.pop(_SCOPE, [None])
-        mounts = memory.pop(_MOUNTS, [])
+        self._scope: list[Any] = stored.pop(_SCOPE, [None])
+        mounts = stored.pop(_MOUNTS, [])
         self.mounts: list[str] = mounts if self._scope[0] == str(root) else []
-        self.known: dict[str, Stamp] = {name: (size, time) for name, (size, time) in memory.items()}
+        self.stamps: dict[str, Stamp] = {name: (size, time) for name, (size, time) in stored.items()}
 
-    async def adopt(self, found: Survey, selection: Selection) -> bool:
+    async def adopt(self, found: Scan, selection: Selection) -> bool:
         """Take a baseline of whatever was not watched before. False if that has to wait for the root."""
         scope, mounts = [str(self._root), *selection.settings], sorted(found.mounts)
         same_root = scope[0] == self._scope[0]
@@ -32,7 +32,7 @@ class KnownFiles:
         silent: Changes = {}
         if scope != self._scope:
             old = Selection(*self._scope[1:]) if same_root else None
-            silent = baseline(self.known, found, old, selection)
+            silent = baseline(self.stamps, found, old, selection)
         if (scope, mounts) != (self._scope, self.mounts):
             await self._context.emit(remember={**silent, _SCOPE: scope, _MOUNTS: mounts})
             self._scope, self.mounts = scope, mounts
@@ -52,7 +52,7 @@ class KnownFiles:
 
     def _event(self, name: str, stamp: Stamp | None) -> Event:
         path, size = str(self._root / name), stamp[0] if stamp else None
-        change = "deleted" if stamp is None else "modified" if name in self.known else "added"
+        change = "deleted" if stamp is None else "modified" if name in self.stamps else "added"
         return Event(
             f"File {change}: {path}", data={"path": path, "change": change, "size": size}, untrusted=True
         )
@@ -60,6 +60,6 @@ class KnownFiles:
     def _note(self, changes: Changes) -> None:
         for name, stamp in changes.items():
             if stamp is None:
-                del self.known[name]
+                del self.stamps[name]
             else:
-                self.known[name] = stamp
+                self.stamps[name] = stamp

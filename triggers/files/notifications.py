@@ -19,15 +19,15 @@ _MOST_FOLDERS = 1000
 log = logging.getLogger("reactor")
 
 
-class Listener:
+class Notifier:
     """Serves one set of folders, in a thread of its own: `awatch` would hold one of the host's forty."""
 
     def __init__(
-        self, root: Path, folders: Mapping[str, object], selection: Selection, hint: Callable[[], None]
+        self, root: Path, folders: Mapping[str, object], selection: Selection, notify: Callable[[], None]
     ) -> None:
         self.folders = folders
         self.began = self.ended = False
-        self._root, self._selection, self._hint = root, selection, hint
+        self._root, self._selection, self._notify = root, selection, notify
         self._stop = threading.Event()
 
     def start(self) -> None:
@@ -39,19 +39,19 @@ class Listener:
         self._stop.set()
 
     def _run(self, loop: asyncio.AbstractEventLoop) -> None:
-        def hint() -> None:
+        def notify() -> None:
             if not self._stop.is_set():
                 with suppress(RuntimeError):  # the loop has closed
-                    loop.call_soon_threadsafe(self._hint)
+                    loop.call_soon_threadsafe(self._notify)
 
         try:
-            self._listen(hint)
+            self._listen(notify)
         except Exception as error:  # a name that is not UTF-8, or the system has no watches left
             log.info("notifications for %s ended: %s", self._root, describe(error))
         self.ended = True
-        hint()
+        notify()
 
-    def _listen(self, hint: Callable[[], None]) -> None:
+    def _listen(self, notify: Callable[[], None]) -> None:
         import watchfiles
 
         whole = len(self.folders) > _MOST_FOLDERS
@@ -66,12 +66,12 @@ class Listener:
             stop_event=self._stop,
             ignore_permission_denied=True,
         ):
-            # The first hint covers what happened between the last look and the start of the watch.
+            # The first notification covers what happened between the last look and the start of the watch.
             first, self.began = not self.began, True
             if any(change == watchfiles.Change.deleted and path in self.folders for change, path in changes):
                 return  # a folder made again can have the same inode, and its watch is dead
             if first or any(self._matters(path) for _, path in changes):
-                hint()
+                notify()
 
     def _matters(self, path: str) -> bool:
         name = os.path.relpath(path, self._root)

@@ -17,17 +17,17 @@ def longest_rest(entries: int, *, listening: bool) -> float:
 
 
 class Pause:
-    """A wait between two looks, which a hint cuts short."""
+    """A wait between two looks, which a notification cuts short."""
 
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
-        self._hinted = False
+        self._notified = False
         self._scope: anyio.CancelScope | None = None
         self._timers: list[Timer] = []
         self._least, self._began = 0.0, 0.0
 
-    def hint(self) -> None:
-        self._hinted = True
+    def cut_short(self) -> None:
+        self._notified = True
         rested = max(0, self._clock.now().timestamp() - self._began)
         self._end_in(max(0, self._least - rested))
 
@@ -35,11 +35,11 @@ class Pause:
         self._least, self._began = least, self._clock.now().timestamp()
         try:
             with anyio.CancelScope() as self._scope:
-                self._end_in(least if self._hinted else max(least, due_in))
+                self._end_in(least if self._notified else max(least, due_in))
                 # A fake clock ends a glance at each of its steps, so tests do not depend on notifications.
                 await self._clock.glance(most)
         finally:
-            self._scope, self._hinted = None, False
+            self._scope, self._notified = None, False
             while self._timers:
                 self._timers.pop().cancel()
 

@@ -17,7 +17,7 @@ _GONE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 
 
 @dataclass
-class Survey:
+class Scan:
     """Names are relative to the root."""
 
     files: dict[str, Stamp] = field(default_factory=dict)
@@ -37,9 +37,9 @@ class Survey:
         return name in self.unreadable
 
 
-def survey(root: Path, selection: Selection, mounts: Collection[str]) -> Survey:
+def scan(root: Path, selection: Selection, mounts: Collection[str]) -> Scan:
     """`mounts` are the folders that were mount points before."""
-    found = Survey()
+    found = Scan()
     try:
         status = root.stat()
         if stat.S_ISREG(status.st_mode):
@@ -62,7 +62,7 @@ def survey(root: Path, selection: Selection, mounts: Collection[str]) -> Survey:
 
 
 def _read(
-    found: Survey, root: Path, folder: str, device_above: int, selection: Selection, mounts: Collection[str]
+    found: Scan, root: Path, folder: str, device_above: int, selection: Selection, mounts: Collection[str]
 ) -> list[tuple[str, int]]:
     """Note one folder's files, and return the folders in it. Links to folders are not followed."""
     path = str(root / folder)
@@ -90,7 +90,7 @@ def _read(
     return inner
 
 
-def _file(found: Survey, name: str, entry: os.DirEntry[str]) -> Stamp | None:
+def _file(found: Scan, name: str, entry: os.DirEntry[str]) -> Stamp | None:
     try:
         status = entry.stat()
     except OSError as error:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from reactor.triggers.files.scan import ROOT, Stamp, Survey
+from reactor.triggers.files.scan import ROOT, Scan, Stamp
 from reactor.triggers.files.selection import Selection
 
 Changes = dict[str, Stamp | None]
@@ -14,7 +14,7 @@ Pending = dict[str, tuple[Stamp | None, float]]
 _ROUNDING = 1e-5
 
 
-def differences(known: Mapping[str, Stamp], found: Survey) -> Changes:
+def differences(known: Mapping[str, Stamp], found: Scan) -> Changes:
     changes: Changes = {name: stamp for name, stamp in found.files.items() if known.get(name) != stamp}
     gone = (name for name in known.keys() - found.files.keys() - found.held if not found.hides(name))
     # A root that was a single file can be deleted like any other.
@@ -40,7 +40,7 @@ def old_enough(changes: Changes, now: float, settle: float) -> Changes:
     }
 
 
-def baseline(known: Mapping[str, Stamp], found: Survey, old: Selection | None, new: Selection) -> Changes:
+def baseline(known: Mapping[str, Stamp], found: Scan, old: Selection | None, new: Selection) -> Changes:
     """What to take in silently when the settings change. `old` is None if the folder itself is new to us."""
 
     def kept(name: str) -> bool:

@@ -12,9 +12,9 @@ from reactor.errors import BacklogFull, ConfigError, StoreError, describe
 from reactor.system import user_code
 from reactor.triggers.files import settling
 from reactor.triggers.files.known_files import KnownFiles
-from reactor.triggers.files.notifications import Listener
+from reactor.triggers.files.notifications import Notifier
 from reactor.triggers.files.pacing import Pause, longest_rest, shortest_rest
-from reactor.triggers.files.scan import Survey, survey
+from reactor.triggers.files.scan import Scan, scan
 from reactor.triggers.files.selection import listed, select
 from reactor.values import Duration, Location
 
@@ -79,12 +79,12 @@ class Files(Trigger):
 class _Watch:
     """One agent's watch on the folder."""
 
-    def __init__(self, files: Files, context: Context, root: Path, ledger: KnownFiles) -> None:
-        self._files, self._context, self._root, self._ledger = files, context, root, ledger
+    def __init__(self, files: Files, context: Context, root: Path, known: KnownFiles) -> None:
+        self._files, self._context, self._root, self._known = files, context, root, known
         self._pending: settling.Pending = {}
         self._due_at = math.inf
         self._pause = Pause(context.clock)
-        self._listener: Listener | None = None
+        self._notifier: Notifier | None = None
         self._listened_at = 0.0
 
     async def keep_looking(self) -> None:
@@ -95,15 +95,15 @@ class _Watch:
                 most = self._files._poll or longest_rest(found.entries, listening=self._listen(found))
                 await self._pause.wait(shortest_rest(found.entries), most, self._due_at - self._now())
         finally:
-            if self._listener:
-                self._listener.stop()
+            if self._notifier:
+                self._notifier.stop()
 
-    async def look(self) -> Survey:
+    async def look(self) -> Scan:
         began = self._now()
-        found: Survey = await user_code.call(survey, self._root, self._files._selection, self._ledger.mounts)
+        found: Scan = await user_code.call(scan, self._root, self._files._selection, self._known.mounts)
         problem = _problem(self._root, found)
         try:
-            if await self._ledger.adopt(found, self._files._selection):
+            if await self._known.adopt(found, self._files._selection):
                 await self._announce(found, began)
         except (BacklogFull, StoreError) as error:
             self._due_at = self._now() + _STORE_AGAIN
@@ -112,36 +112,38 @@ class _Watch:
         await self._context.report(problem)
         return found
 
-    async def _announce(self, found: Survey, began: float) -> None:
+    async def _announce(self, found: Scan, began: float) -> None:
         """Rest counts from the end of one look to the start of another, so a slow look cannot shorten it."""
-        changes, settle = settling.differences(self._ledger.known, found), self._files._settle
+        changes, settle = settling.differences(self._known.stamps, found), self._files._settle
         self._pending = settling.follow(self._pending, changes, self._now())
         if self._context.once:
             ready = settling.old_enough(changes, began, settle) if settle else changes
         else:
             ready = settling.at_rest(self._pending, began, settle)
-        await self._ledger.announce(ready, self._files._changes)
+        await self._known.announce(ready, self._files._changes)
         self._pending = {name: seen for name, seen in self._pending.items() if name not in ready}
         self._due_at = min((since for _, since in self._pending.values()), default=math.inf) + settle
 
-    def _listen(self, found: Survey) -> bool:
+    def _listen(self, found: Scan) -> bool:
         """Keep notifications on the folders that exist now. False if there are none to rely on."""
-        if old := self._listener:
+        if old := self._notifier:
             refused = not old.began and abs(self._now() - self._listened_at) < _LISTEN_AGAIN
             if old.folders == found.folders and (not old.ended or refused):
                 return not old.ended
             old.stop()
-        self._listener, self._listened_at = None, self._now()
+        self._notifier, self._listened_at = None, self._now()
         if found.folders:
-            self._listener = Listener(self._root, found.folders, self._files._selection, self._pause.hint)
-            self._listener.start()
-        return bool(self._listener)
+            self._notifier = Notifier(
+                self._root, found.folders, self._files._selection, self._pause.cut_short
+            )
+            self._notifier.start()
+        return bool(self._notifier)
 
     def _now(self) -> float:
         return self._context.clock.now().timestamp()
 
 
-def _problem(root: Path, found: Survey) -> str | None:
+def _problem(root: Path, found: Scan) -> str | None:
     if not found.unreadable:
         return None
     name, reason = min(found.unreadable.items())

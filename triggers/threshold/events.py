@@ -11,7 +11,7 @@ _USUAL = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Teller:
+class Wording:
     name: str
     unit: str
     rule: Rule

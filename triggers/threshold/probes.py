@@ -83,11 +83,11 @@ def measure(kind: str, path: Location | None, sensor: str | None) -> float:
 
 
 def _hottest(chips: dict[str, list[Any]], sensor: str | None) -> float:
-    readings = [(name, each.current) for chip in chips for each in chips[chip] for name in (chip, each.label)]
-    if not readings:
+    degrees = [(name, each.current) for chip in chips for each in chips[chip] for name in (chip, each.label)]
+    if not degrees:
         raise ReactorError("this machine shows no temperature sensor")
-    chosen = [value for name, value in readings if sensor is None or name.lower() == sensor.lower()]
+    chosen = [value for name, value in degrees if sensor is None or name.lower() == sensor.lower()]
     if not chosen:
-        names = ", ".join(dict.fromkeys(name for name, _ in readings if name))
+        names = ", ".join(dict.fromkeys(name for name, _ in degrees if name))
         raise ReactorError(f"there is no sensor {sensor!r}. There are: {clip(names, 200)}")
     return float(max(chosen))

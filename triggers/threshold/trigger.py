@@ -10,7 +10,7 @@ from reactor.agents.trigger import Context, Trigger, TriggerOptions
 from reactor.errors import ConfigError, describe
 from reactor.system import subprocesses, user_code
 from reactor.text import clip, quotable, suggest
-from reactor.triggers.threshold.events import Teller
+from reactor.triggers.threshold.events import Wording
 from reactor.triggers.threshold.http_probe import HttpProbe
 from reactor.triggers.threshold.probes import (
     UNITS,
@@ -94,7 +94,7 @@ class Threshold(Trigger):
 
     def _watch(self, context: Context) -> Watch:
         owner = f"{context.agent}/{context.name}"
-        return Watch(context, Teller(self.name, self._unit, self._rule, self._urgency, self.topic, owner))
+        return Watch(context, Wording(self.name, self._unit, self._rule, self._urgency, self.topic, owner))
 
     async def _look(self, context: Context, sample: Sample, watch: Watch) -> None:
         try:
@@ -120,8 +120,8 @@ def _function(probe: object, path: Location | None, sensor: str | None) -> Calla
     if callable(probe):
         return probe
     if not isinstance(probe, str) or probe not in UNITS:
-        hint = suggest(probe, UNITS) if isinstance(probe, str) else ""
-        raise ConfigError(f"probe must be a function, or one of {', '.join(map(repr, UNITS))}.{hint}")
+        advice = suggest(probe, UNITS) if isinstance(probe, str) else ""
+        raise ConfigError(f"probe must be a function, or one of {', '.join(map(repr, UNITS))}.{advice}")
     sensor = None if sensor is None else values.label(sensor, "sensor")
     return partial(measure, probe, _place(path, "path"), sensor)
 

@@ -3,28 +3,28 @@
 import msgspec
 
 from reactor.agents.trigger import Context
-from reactor.triggers.threshold.events import Teller
+from reactor.triggers.threshold.events import Wording
 from reactor.triggers.threshold.rule import State, decide
 
 
 class Watch:
     """It knows no probe, so a simulation can hand it values."""
 
-    def __init__(self, context: Context, teller: Teller) -> None:
-        self._context, self._teller = context, teller
+    def __init__(self, context: Context, wording: Wording) -> None:
+        self._context, self._wording = context, wording
         self._state: State | None = None
         self._problem: str | None = None
 
     async def take(self, value: float | None, cause: str = "") -> None:
         """A value, or None with the cause of the failure."""
-        context, teller = self._context, self._teller
+        context, wording = self._context, self._wording
         before = self._state or await self._recall()
-        after, change = decide(teller.rule, before, value, context.clock.now().timestamp())
+        after, change = decide(wording.rule, before, value, context.clock.now().timestamp())
         events = []
         if change and value is None:
-            events.append(teller.failing(cause))
+            events.append(wording.failing(cause))
         elif change and value is not None:
-            events.append(teller.crossed(value) if change == "crossed" else teller.recovered(value))
+            events.append(wording.crossed(value) if change == "crossed" else wording.recovered(value))
         if after != before:
             await context.emit(*events, remember={"state": msgspec.to_builtins(after)})
         self._state = after
@@ -33,5 +33,5 @@ class Watch:
         await context.report(self._problem)
 
     async def _recall(self) -> State:
-        stored, rule = (await self._context.recall()).get("state"), self._teller.rule
+        stored, rule = (await self._context.recall()).get("state"), self._wording.rule
         return msgspec.convert(stored, State) if stored else State(rule.side, rule.level)

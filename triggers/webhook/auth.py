@@ -111,8 +111,8 @@ def scheme(auth: str | Check, secret: str | None) -> Scheme:
             raise ConfigError(f"secret would go unused. Leave it out, or set auth to {' or '.join(_KEYED)}")
         return Custom(auth) if callable(auth) else Open()
     if not isinstance(auth, str) or auth not in _KEYED:  # not shown, since it may be the secret
-        hint = suggest(str(auth), _KEYED)
-        raise ConfigError(f'auth must be "bearer", "github", "standard", "none" or a function.{hint}')
+        advice = suggest(str(auth), _KEYED)
+        raise ConfigError(f'auth must be "bearer", "github", "standard", "none" or a function.{advice}')
     if not isinstance(secret, str) or not secret.strip():
         raise ConfigError(f'auth "{auth}" needs a secret, as text. In reactor.toml, name it with secret_env')
     return _KEYED[auth](secret.strip())

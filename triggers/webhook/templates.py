@@ -38,7 +38,7 @@ class _ByName:
         return "(headers)"
 
 
-class Shape:
+class Templates:
     """A fault here must not cost an event, so it is added to `problems` and the event goes on."""
 
     def __init__(self, filter: str | None, template: str | None) -> None:
@@ -79,6 +79,6 @@ def _compile(jinja: _Environment, what: str, source: str | None, make: Callable[
     except TemplateSyntaxError as error:
         raise ConfigError(f"{what} is not valid Jinja, at line {error.lineno}: {error.message}") from None
     for name in sorted(used.difference(_NAMES)):
-        hint = suggest(name, _NAMES) or f" For a field of the request, write body.{name}."
-        raise ConfigError(f"{what} uses {name!r}, but there are only {', '.join(_NAMES)}.{hint}")
+        advice = suggest(name, _NAMES) or f" For a field of the request, write body.{name}."
+        raise ConfigError(f"{what} uses {name!r}, but there are only {', '.join(_NAMES)}.{advice}")
     return compiled

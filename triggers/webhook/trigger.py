@@ -20,12 +20,12 @@ from reactor.values import Secret
 from reactor.waking.intake import LARGEST_DATA
 
 LARGEST_BODY = 26 * 2**20  # GitHub sends up to 25 MB
-_READ_INLINE = 2**16
+_PARSE_INLINE = 2**16
 _JSON_GROWTH = 6  # a byte may be stored as \u0000
 
 
 @dataclass(slots=True)
-class _Reading:
+class _Parsed:
     events: list[Event] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     of_alerts: bool = False
@@ -54,11 +54,11 @@ class Webhook(Trigger):
         self._max_bytes = values.whole(max_bytes, "max_bytes", 1, LARGEST_BODY)
         # A third party's format is not its sender's to mend.
         self._strict = template is None and auth not in ("github", "standard")
-        self._shape = None
+        self._templates = None
         if filter is not None or template is not None:
-            from reactor.triggers.webhook.templates import Shape
+            from reactor.triggers.webhook.templates import Templates
 
-            self._shape = Shape(filter, template)
+            self._templates = Templates(filter, template)
 
     async def _receive(
         self, context: Context, headers: Headers, read: Callable[[int], Awaitable[Request]]
@@ -71,48 +71,48 @@ class Webhook(Trigger):
         except CheckFailed as error:
             await context.report(str(error))
             raise
-        if len(request.body) > _READ_INLINE:
-            reading = await anyio.to_thread.run_sync(self._read, request)
+        if len(request.body) > _PARSE_INLINE:
+            parsed = await anyio.to_thread.run_sync(self._parse, request)
         else:
-            reading = self._read(request)
-        await context.report(next(iter(reading.problems), None))
-        if not reading.events:
+            parsed = self._parse(request)
+        await context.report(next(iter(parsed.problems), None))
+        if not parsed.events:
             return []
-        if not reading.of_alerts:
-            return await context.emit(*reading.events)
+        if not parsed.of_alerts:
+            return await context.emit(*parsed.events)
         ended = await context.recall()
-        remember = alertmanager.endings(reading.events, ended, context.clock.now().timestamp())
-        return await context.emit(*alertmanager.reopened(reading.events, ended), remember=remember)
+        remember = alertmanager.endings(parsed.events, ended, context.clock.now().timestamp())
+        return await context.emit(*alertmanager.reopened(parsed.events, ended), remember=remember)
 
-    def _read(self, request: Request) -> _Reading:
-        body, headers, reading = bodies.parse(request), request.headers, _Reading()
+    def _parse(self, request: Request) -> _Parsed:
+        body, headers, parsed = bodies.parse(request), request.headers, _Parsed()
         if alerts := alertmanager.alerts_in(body):
-            reading.of_alerts = True
-            wanted = [alert for alert in alerts if self._passes(body, headers, alert, reading)]
+            parsed.of_alerts = True
+            wanted = [alert for alert in alerts if self._passes(body, headers, alert, parsed)]
             for alert in wanted[: alertmanager.MOST_ALERTS]:
                 event = alertmanager.event(alert, self.terms.urgency)
-                reading.events.append(
-                    replace(event, text=self._text(body, headers, alert, reading) or event.text)
+                parsed.events.append(
+                    replace(event, text=self._text(body, headers, alert, parsed) or event.text)
                 )
-            reading.events += alertmanager.left_out(body, wanted) if wanted else []
+            parsed.events += alertmanager.left_out(body, wanted) if wanted else []
         elif self._strict and (several := bodies.events_in(body)):
             for number, each in enumerate(several):
-                if self._passes(each, headers, None, reading):
+                if self._passes(each, headers, None, parsed):
                     event = self._event(each, headers, "")
                     # They share the delivery's id, by which all but the first would be repeats.
-                    reading.events.append(
+                    parsed.events.append(
                         replace(event, key=event.key and fields.label(f"{event.key}/{number}"))
                     )
-        elif self._passes(body, headers, None, reading):
-            reading.events.append(self._event(body, headers, self._text(body, headers, None, reading)))
-        reading.events = [_fitted(event, len(request.body)) for event in reading.events]
-        return reading
+        elif self._passes(body, headers, None, parsed):
+            parsed.events.append(self._event(body, headers, self._text(body, headers, None, parsed)))
+        parsed.events = [_fitted(event, len(request.body)) for event in parsed.events]
+        return parsed
 
-    def _passes(self, body: Any, headers: Headers, alert: Any, reading: _Reading) -> bool:
-        return not self._shape or self._shape.passes(body, headers, alert, reading.problems)
+    def _passes(self, body: Any, headers: Headers, alert: Any, parsed: _Parsed) -> bool:
+        return not self._templates or self._templates.passes(body, headers, alert, parsed.problems)
 
-    def _text(self, body: Any, headers: Headers, alert: Any, reading: _Reading) -> str:
-        return self._shape.text(body, headers, alert, reading.problems) if self._shape else ""
+    def _text(self, body: Any, headers: Headers, alert: Any, parsed: _Parsed) -> str:
+        return self._templates.text(body, headers, alert, parsed.problems) if self._templates else ""
 
     def _event(self, body: Any, headers: Headers, worded: str) -> Event:
         given = body if isinstance(body, dict) else {}
