@@ -46,10 +46,13 @@ class Ntfy(Routed):
         body = {"topic": self._topic, "title": title, "message": text, "priority": message.urgency}
         result = await http.post("ntfy", self._url, msgspec.json.encode(body), bearer(self._token))
         if not result.ok:
-            said = result.quote("error", self._topic, self._token)
-            fix = ". Check the token, and that it may write to the topic." * (result.status in (401, 403))
+            reason = f"ntfy answered {http.spell_status(result.status)}"
+            if said := result.quote("error", self._topic, self._token):
+                reason += f": {said}"
+            if result.status in (401, 403):
+                reason += ". Check the token, and that it may write to the topic."
             raise SinkError(
-                f"ntfy answered {http.spell_status(result.status)}{said and ': '}{said}{fix}",
+                reason,
                 permanent=http.is_final(result.status),
                 retry_after=result.retry_after,
             )

@@ -18,9 +18,8 @@ class Subscribe(Trigger):
         self, topics: str | Sequence[str], *, name: str = "subscribe", **options: Unpack[TriggerOptions]
     ) -> None:
         super().__init__(name, **options)
-        self.topics = [
-            values.label(each, "topics") for each in ([topics] if isinstance(topics, str) else topics)
-        ]
+        listed = [topics] if isinstance(topics, str) else topics
+        self.topics = [values.label(each, "topics") for each in listed]
         if not self.topics:
             raise ConfigError('topics must name at least one, such as ["prices"]')
 
@@ -55,15 +54,11 @@ class _Bound:
     ) -> str:
         """Wake another agent with a message. Urgency runs from 1 to 5."""
         if agent not in (allowed := self._allowed()):
-            raise ConfigError(
-                f"you cannot send to {agent!r}. You can send to: {', '.join(allowed[:30]) or 'nobody'}."
-            )
-        sent = await self._sender.send(agent, Event(text, topic=topic, urgency=urgency))
-        return (
-            f"Sent to {agent}."
-            if sent
-            else "Error: this chain of agents is too long, and was cut. Do not retry."
-        )
+            names = ", ".join(allowed[:30]) or "nobody"
+            raise ConfigError(f"you cannot send to {agent!r}. You can send to: {names}.")
+        if await self._sender.send(agent, Event(text, topic=topic, urgency=urgency)):
+            return f"Sent to {agent}."
+        return "Error: this chain of agents is too long, and was cut. Do not retry."
 
     @tool(action=ActionClass.WRITE_LOCAL)
     async def agent_publish(self, topic: str, text: str, urgency: int | None = None) -> str:

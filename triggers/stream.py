@@ -23,7 +23,8 @@ class Stream(Trigger):
         self._source = source
 
     async def run(self, context: Context) -> None:
-        async for event in self._source if isinstance(self._source, AsyncIterable) else self._source():
+        events = self._source if isinstance(self._source, AsyncIterable) else self._source()
+        async for event in events:
             await _hand_over(context, event)
 
 

@@ -89,13 +89,11 @@ class Chat:
         self._structured = structured
         self._max_steps = values.whole(max_steps, "max_steps", 2, 1000)
         self._max_result_chars = values.whole(max_result_chars, "max_result_chars", 200)
-        self._endpoint = Endpoint(
-            base_url, api_key, values.whole(retries, "retries", 0, 20), values.seconds(backoff, "backoff")
-        )
+        retries, backoff = values.whole(retries, "retries", 0, 20), values.seconds(backoff, "backoff")
+        self._endpoint = Endpoint(base_url, api_key, retries=retries, backoff=backoff)
         self._prices = _amount(price_in, "price_in"), _amount(price_out, "price_out")
-        self._unmeasured = (
-            {} if any(self._prices) else {"cost": "Give the engine its price_in and price_out."}
-        )
+        priced = any(self._prices)
+        self._unmeasured = {} if priced else {"cost": "Give the engine its price_in and price_out."}
         self._body = _check_extra(extra_body)
         self._body["model"] = values.label(model, "model", 500)
         self._body["max_tokens"] = values.whole(max_tokens, "max_tokens")
@@ -141,11 +139,8 @@ class Chat:
             return text
         if rating.get("urgency") not in range(1, 6):
             return text
-        reply = {
-            "urgency": rating["urgency"],
-            "message": reading.text,
-            "topic": str(rating.get("topic") or ""),
-        }
+        topic = str(rating.get("topic") or "")
+        reply = {"urgency": rating["urgency"], "message": reading.text, "topic": topic}
         return msgspec.json.encode(reply).decode()
 
     async def judge(self, text: str, wake: Wake) -> bool | None:

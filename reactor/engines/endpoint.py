@@ -96,11 +96,9 @@ class Endpoint:
         data = msgspec.json.encode(body)
         try:
             # A slow model is bounded by the wake's timeout.
-            async with http.request(
-                "POST", self._url, headers=headers, body=data, connect_within=10
-            ) as received:
-                text = await http.read_text(received)
-                return Response(received.status, received.headers, text, self._key)
+            async with http.request("POST", self._url, headers=headers, body=data, connect_within=10) as raw:
+                text = await http.read_text(raw)
+                return Response(status=raw.status, headers=raw.headers, text=text, key=self._key)
         except ReactorError as error:
             raise EngineError(f"{self.name}: {error}") from None
         except (aiohttp.ClientSSLError, aiohttp.InvalidURL, UnicodeError) as error:

@@ -30,9 +30,8 @@ def check_address(text: str, what: str, *, example: str, secret: str) -> SplitRe
         raise ConfigError(f'{what} must be an http or https address, such as "{example}"')
     url = urlsplit(text.strip())
     if "@" in url.netloc:
-        raise ConfigError(
-            f"{what} must hold no user or password; use {secret} ({secret}_env in reactor.toml)"
-        )
+        fix = f"use {secret} ({secret}_env in reactor.toml)"
+        raise ConfigError(f"{what} must hold no user or password; {fix}")
     return url
 
 

@@ -51,7 +51,9 @@ class Sandbox:
             view.check(path.resolve(strict=True))
         view.check(writable.resolve())
         writable.mkdir(parents=True, exist_ok=True)
-        words = [os.path.abspath(bwrap), *_ISOLATION, *["--share-net"] * self._network]
+        words = [os.path.abspath(bwrap), *_ISOLATION]
+        if self._network:
+            words.append("--share-net")
         words += [*view.mounts(readable, writable), "--chdir", str(folder.resolve())]
         words += ["--setenv", "TMPDIR", "/tmp", "--setenv", "REACTOR_WRITABLE", str(writable.resolve())]
         if len(words) > _MOST_ARGUMENTS:
@@ -64,7 +66,9 @@ class Sandbox:
 def check(sandbox: bool | Sandbox) -> Sandbox | None:
     if not isinstance(sandbox, bool | Sandbox):
         raise ConfigError(f"sandbox must be true, false or a Sandbox, not {sandbox!r}")
-    return Sandbox() if sandbox is True else sandbox or None
+    if sandbox is True:
+        return Sandbox()
+    return sandbox or None
 
 
 async def confine(
@@ -160,7 +164,8 @@ class _View:
 
     def _secrets(self, root: Path) -> Iterator[Path]:
         """Files of secrets, and sockets and pipes, which work even on a read-only mount."""
-        waiting, searched = [root] if root.is_dir() else [], 0
+        waiting = [root] if root.is_dir() else []
+        searched = 0
         while waiting:
             folder = waiting.pop()
             try:

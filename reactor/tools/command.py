@@ -55,9 +55,7 @@ class CommandTool(Toolset):
         self._parameters = _describe(self._program.argv, {} if parameters is None else parameters)
 
     def tools(self, binding: Binding) -> Sequence[Tool]:
-        named = [
-            Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, annotation=str) for name in self._parameters
-        ]
+        named = [Parameter(n, Parameter.POSITIONAL_OR_KEYWORD, annotation=str) for n in self._parameters]
         schema = {"type": "object", "properties": self._parameters, "required": list(self._parameters)}
         return [
             Tool(
@@ -81,9 +79,8 @@ class CommandTool(Toolset):
         return arguments
 
     def _fill(self, arguments: Mapping[str, str]) -> list[str]:
-        return [
-            _PLACE.sub(lambda found: found[1] or arguments[found[2]], word) for word in self._program.argv
-        ]
+        argv = self._program.argv
+        return [_PLACE.sub(lambda found: found[1] or arguments[found[2]], word) for word in argv]
 
     async def _run(self, guarded: Guarded, /, **arguments: str) -> str:
         with anyio.move_on_after(self._timeout):

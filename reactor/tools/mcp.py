@@ -74,7 +74,8 @@ class McpTools(Toolset):
 
     def _tools(self, client: "Client", listed: Mapping[str, "types.Tool"]) -> list[Tool]:
         # A misspelt name would leave the tool in the server's class, which may be the lower one.
-        for name in sorted({*self._actions, *(self._allow or ())} - listed.keys()):
+        if unknown := {*self._actions, *(self._allow or ())} - listed.keys():
+            name = min(unknown)
             raise ConfigError(f"{self._connector.name} has no tool {name!r}.{suggest(name, listed)}")
         tools: dict[str, Tool] = {}
         for name in sorted(listed if self._allow is None else self._allow):

@@ -46,12 +46,12 @@ class Connector:
             raise ConfigError("MCP tools need an extra: pip install 'agent-reactor[mcp]'") from None
         stderr = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         try:
-            transport = await (
-                self._stdio(self._program, guarded, stderr) if self._program else self._http(stack)
-            )
-            client = await stack.enter_async_context(
-                mcp.Client(transport, read_timeout_seconds=self._timeout)
-            )
+            if self._program:
+                transport = await self._stdio(self._program, guarded, stderr)
+            else:
+                transport = await self._http(stack)
+            client = mcp.Client(transport, read_timeout_seconds=self._timeout)
+            client = await stack.enter_async_context(client)
             return client, await _list_tools(client)
         except ReactorError:
             raise

@@ -28,9 +28,8 @@ class Arguments:
         self._real: dict[str, str] = {}
         for name in names:
             self._real[_identifier(name, {*names, *self._real} - {name})] = name
-        self.signature = Signature(
-            [self._parameter(alias, properties.get(name)) for alias, name in self._real.items()]
-        )
+        parameters = [self._parameter(alias, properties.get(name)) for alias, name in self._real.items()]
+        self.signature = Signature(parameters)
 
     def _parameter(self, alias: str, schema: object) -> Parameter:
         kind = _TYPES.get(str(schema.get("type")), Any) if isinstance(schema, dict) else Any

@@ -17,15 +17,14 @@ PromptContext = list[tuple[str, str]]
 async def gather(options: WakeOptions, toolsets: Sequence[Toolset], binding: Binding) -> PromptContext:
     """Each item is a command, or the name of one of the agent's tools. One that fails fails the wake."""
     named = any(isinstance(item, str) for item in options.context)
+    context = []
     async with permissions.allowed(toolsets if named else (), binding) as tools:
-        return [
-            await (
-                _from_tool(item, tools, binding)
-                if isinstance(item, str)
-                else _from_command(item, options.cwd)
-            )
-            for item in options.context
-        ]
+        for item in options.context:
+            if isinstance(item, str):
+                context.append(await _from_tool(item, tools, binding))
+            else:
+                context.append(await _from_command(item, options.cwd))
+    return context
 
 
 def digest(context: PromptContext) -> str:

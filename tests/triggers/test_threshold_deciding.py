@@ -12,7 +12,8 @@ SLOW = replace(RULE, lasts=120)
 def told(rule, samples, state=None):
     """Samples are a minute apart, or given as {minute: value}."""
     state, changes = state or State(rule.side, rule.level), {}
-    for minute, value in samples.items() if isinstance(samples, dict) else enumerate(samples):
+    by_minute = samples if isinstance(samples, dict) else dict(enumerate(samples))
+    for minute, value in by_minute.items():
         state, change = decide(rule, state, value, minute * 60)
         if change:
             changes[minute] = change

@@ -45,17 +45,17 @@ class KnownFiles:
         for start in range(0, len(names), _BATCH):
             batch = {name: changes[name] for name in names[start : start + _BATCH]}
             events = (self._event(name, stamp) for name, stamp in batch.items())
-            await self._context.emit(
-                *(each for each in events if each.data["change"] in kinds), remember=batch
-            )
+            wanted = [event for event in events if event.data["change"] in kinds]
+            await self._context.emit(*wanted, remember=batch)
             self._note(batch)
 
     def _event(self, name: str, stamp: Stamp | None) -> Event:
-        path, size = str(self._root / name), stamp[0] if stamp else None
-        change = "deleted" if stamp is None else "modified" if name in self.stamps else "added"
-        return Event(
-            f"File {change}: {path}", data={"path": path, "change": change, "size": size}, untrusted=True
-        )
+        if stamp is None:
+            change, size = "deleted", None
+        else:
+            change, size = "modified" if name in self.stamps else "added", stamp[0]
+        data = {"path": str(self._root / name), "change": change, "size": size}
+        return Event(f"File {change}: {data['path']}", data=data, untrusted=True)
 
     def _note(self, changes: Changes) -> None:
         for name, stamp in changes.items():

@@ -79,7 +79,8 @@ def _read(
     for entry in entries.values():
         name = f"{folder}/{entry.name}" if folder else entry.name
         if entry.is_dir(follow_symlinks=False):
-            inner += [(name, status.st_dev)] * selection.enters(name)
+            if selection.enters(name):
+                inner.append((name, status.st_dev))
         elif selection.takes(name) and (stamp := _file(found, name, entry)):
             # Firefox holds the final name with an empty file, and aria2 writes straight into it.
             held = not stamp[0] and any(part.startswith(entry.name.split(".")[0] + ".") for part in parts)

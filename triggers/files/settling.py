@@ -23,10 +23,11 @@ def differences(known: Mapping[str, Stamp], found: Scan) -> Changes:
 
 def follow(pending: Pending, changes: Changes, now: float) -> Pending:
     """A file that has changed again waits anew."""
-    return {
-        name: (stamp, min(now, pending[name][1]) if name in pending and pending[name][0] == stamp else now)
-        for name, stamp in changes.items()
-    }
+    followed = {name: (stamp, now) for name, stamp in changes.items()}
+    for name, (stamp, since) in pending.items():
+        if name in changes and changes[name] == stamp:
+            followed[name] = stamp, min(now, since)
+    return followed
 
 
 def at_rest(pending: Pending, now: float, settle: float) -> Changes:

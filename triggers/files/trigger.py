@@ -58,11 +58,10 @@ class Files(Trigger):
     async def prepare(self, context: Context) -> None:
         watch = await self._open(context)
         try:
-            await (
-                watch.look()
-                if context.once
-                else user_code.within(_START_PATIENCE, context.clock, watch.look())
-            )
+            if context.once:
+                await watch.look()
+            else:
+                await user_code.within(_START_PATIENCE, context.clock, watch.look())
         except user_code.TimedOut:  # a hung share must not keep the other triggers from starting
             await context.report(f"{self.path} is slow to answer, and is still being read.")
 
@@ -93,7 +92,7 @@ class _Watch:
                 with self._context.activity.job():
                     found = await self.look()
                 most = self._files._poll or longest_rest(found.entries, listening=self._listen(found))
-                await self._pause.wait(shortest_rest(found.entries), most, self._due_at - self._now())
+                await self._pause.wait(shortest_rest(found.entries), most, due_in=self._due_at - self._now())
         finally:
             if self._notifier:
                 self._notifier.stop()

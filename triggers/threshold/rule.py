@@ -54,7 +54,7 @@ def decide(rule: Rule, state: State, value: float | None, now: float) -> tuple[S
         if state.failing:
             return state, None
         state = replace(state, failures=state.failures + 1)
-        return state, "failing" if state.failing else None
+        return state, ("failing" if state.failing else None)
     if (state.side, state.level) != (rule.side, rule.level):
         # The old crossing stands only if the new level would have made it, or it would hide the next one.
         if state.crossed and not rule.past(value, rule.level):
@@ -66,7 +66,7 @@ def decide(rule: Rule, state: State, value: float | None, now: float) -> tuple[S
     streak = _extended(rule, state.streak, now)
     if streak.last - streak.first < rule.lasts:
         return replace(state, streak=streak, failures=0), None
-    return State(rule.side, rule.level, crossed), "crossed" if crossed else "recovered"
+    return State(rule.side, rule.level, crossed), ("crossed" if crossed else "recovered")
 
 
 def _extended(rule: Rule, streak: Streak | None, now: float) -> Streak:

@@ -10,17 +10,10 @@ from reactor.agents.trigger import Context, Trigger, TriggerOptions
 from reactor.errors import ConfigError, describe
 from reactor.system import subprocesses, user_code
 from reactor.text import clip, quotable, suggest
+from reactor.triggers.threshold import probes
 from reactor.triggers.threshold.events import Wording
 from reactor.triggers.threshold.http_probe import HttpProbe
-from reactor.triggers.threshold.probes import (
-    UNITS,
-    BuiltIn,
-    CommandProbe,
-    FunctionProbe,
-    Probe,
-    Sample,
-    measure,
-)
+from reactor.triggers.threshold.probes import UNITS, BuiltIn, Probe, Sample
 from reactor.triggers.threshold.rule import Rule, Side
 from reactor.triggers.threshold.watch import Watch
 from reactor.values import Duration, Location, Secret
@@ -67,16 +60,17 @@ class Threshold(Trigger):
             self._probe = HttpProbe(url, field, token)
         elif command is not None:
             argv = subprocesses.check_argv(command, "command")
-            self._probe = CommandProbe(argv, subprocesses.check_env(env, "env"), _place(cwd, "cwd"))
+            self._probe = probes.CommandProbe(argv, subprocesses.check_env(env, "env"), _place(cwd, "cwd"))
         else:
-            self._probe = FunctionProbe(_function(probe, path, sensor))
+            self._probe = probes.FunctionProbe(_function(probe, path, sensor))
         usual_unit = UNITS[probe] if isinstance(probe, str) else ""
         self._unit = usual_unit if unit in (None, "") else values.label(unit or "", "unit", 20).strip()
         self._urgency = options.get("urgency")
         self._every = values.seconds(every, "every", positive=True)
         self._patience = values.seconds(probe_timeout, "probe_timeout", positive=True)
-        levels = _levels(above, below, clear)
-        self._rule = Rule(*levels, values.seconds(lasts, "lasts"), 3 * self._every + self._patience)
+        side, level, clear = _levels(above, below, clear)
+        gap = 3 * self._every + self._patience
+        self._rule = Rule(side, level, clear, lasts=values.seconds(lasts, "lasts"), longest_gap=gap)
         if usual_unit == "%" and above is not None and above >= 100:
             raise ConfigError(f"above must be less than 100, since {probe} is measured in percent used")
 
@@ -93,8 +87,15 @@ class Threshold(Trigger):
             await context.clock.sleep(self._every)
 
     def _watch(self, context: Context) -> Watch:
-        owner = f"{context.agent}/{context.name}"
-        return Watch(context, Wording(self.name, self._unit, self._rule, self._urgency, self.topic, owner))
+        wording = Wording(
+            name=self.name,
+            unit=self._unit,
+            rule=self._rule,
+            urgency=self._urgency,
+            topic=self.topic,
+            owner=f"{context.agent}/{context.name}",
+        )
+        return Watch(context, wording)
 
     async def _look(self, context: Context, sample: Sample, watch: Watch) -> None:
         try:
@@ -123,7 +124,7 @@ def _function(probe: object, path: Location | None, sensor: str | None) -> Calla
         advice = suggest(probe, UNITS) if isinstance(probe, str) else ""
         raise ConfigError(f"probe must be a function, or one of {', '.join(map(repr, UNITS))}.{advice}")
     sensor = None if sensor is None else values.label(sensor, "sensor")
-    return partial(measure, probe, _place(path, "path"), sensor)
+    return partial(probes.measure, probe, _place(path, "path"), sensor)
 
 
 def _levels(above: float | None, below: float | None, clear: float | None) -> tuple[Side, float, float]:
@@ -132,7 +133,7 @@ def _levels(above: float | None, below: float | None, clear: float | None) -> tu
     side: Side = "below" if above is None else "above"
     level = _finite(below if above is None else above, side)
     clear = level if clear is None else _finite(clear, "clear")
-    if clear > level if side == "above" else clear < level:
+    if (side == "above" and clear > level) or (side == "below" and clear < level):
         bound = "at most" if side == "above" else "at least"
         raise ConfigError(f"clear must be {bound} {level:g}, on the good side of the level, not {clear:g}")
     return side, level, clear

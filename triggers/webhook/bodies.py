@@ -112,7 +112,5 @@ def _parts(request: Request) -> Iterable[tuple[str, str]]:
     for part in form.walk():
         name = part.get_param("name", header="Content-Disposition")
         if name and isinstance(raw := part.get_payload(decode=True), bytes):
-            yield (
-                collapse_rfc2231_value(name),
-                part.get_filename() or _decode(raw, part.get_content_charset()),
-            )
+            value = part.get_filename() or _decode(raw, part.get_content_charset())
+            yield collapse_rfc2231_value(name), value

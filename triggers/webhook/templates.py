@@ -57,11 +57,10 @@ class Templates:
         if not self._template:
             return ""
         try:
-            text = self._template.render(body=body, headers=_ByName(headers), alert=alert).strip()
+            return self._template.render(body=body, headers=_ByName(headers), alert=alert).strip()
         except Exception as error:
             problems.append(f"the template failed with {type(error).__name__}, so the plain text was used")
             return ""
-        return text
 
 
 def _compile(jinja: _Environment, what: str, source: str | None, make: Callable[[str], T]) -> T | None:
@@ -73,12 +72,12 @@ def _compile(jinja: _Environment, what: str, source: str | None, make: Callable[
         raise ConfigError("filter must be a bare expression. Remove the {{ }} around it")
     try:
         compiled = make(source)
-        used = meta.find_undeclared_variables(
-            jinja.parse(f"{{{{ {source} }}}}" if what == "filter" else source)
-        )
+        as_template = "{{ " + source + " }}" if what == "filter" else source
+        used = meta.find_undeclared_variables(jinja.parse(as_template))
     except TemplateSyntaxError as error:
         raise ConfigError(f"{what} is not valid Jinja, at line {error.lineno}: {error.message}") from None
-    for name in sorted(used.difference(_NAMES)):
+    if unknown := used.difference(_NAMES):
+        name = min(unknown)
         advice = suggest(name, _NAMES) or f" For a field of the request, write body.{name}."
         raise ConfigError(f"{what} uses {name!r}, but there are only {', '.join(_NAMES)}.{advice}")
     return compiled

@@ -91,18 +91,17 @@ class Webhook(Trigger):
             wanted = [alert for alert in alerts if self._passes(body, headers, alert, parsed)]
             for alert in wanted[: alertmanager.MOST_ALERTS]:
                 event = alertmanager.event(alert, self.terms.urgency)
-                parsed.events.append(
-                    replace(event, text=self._text(body, headers, alert, parsed) or event.text)
-                )
-            parsed.events += alertmanager.left_out(body, wanted) if wanted else []
+                text = self._text(body, headers, alert, parsed) or event.text
+                parsed.events.append(replace(event, text=text))
+            if wanted:
+                parsed.events += alertmanager.left_out(body, wanted)
         elif self._strict and (several := bodies.events_in(body)):
             for number, each in enumerate(several):
                 if self._passes(each, headers, None, parsed):
                     event = self._event(each, headers, "")
                     # They share the delivery's id, by which all but the first would be repeats.
-                    parsed.events.append(
-                        replace(event, key=event.key and fields.label(f"{event.key}/{number}"))
-                    )
+                    key = fields.label(f"{event.key}/{number}") if event.key else None
+                    parsed.events.append(replace(event, key=key))
         elif self._passes(body, headers, None, parsed):
             parsed.events.append(self._event(body, headers, self._text(body, headers, None, parsed)))
         parsed.events = [_fitted(event, len(request.body)) for event in parsed.events]
