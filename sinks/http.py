@@ -45,7 +45,7 @@ def spell_status(status: int) -> str:
 async def post(
     who: str, url: str, body: bytes, headers: dict[str, str] | None = None, *, patience: float = 30
 ) -> HttpResult:
-    """`who` stands for the address in errors."""
+    """Post JSON and return the result, whatever its status. `who` stands for the address in errors."""
     import aiohttp
 
     headers = {"Content-Type": "application/json", "User-Agent": "agent-reactor", **(headers or {})}
@@ -79,7 +79,7 @@ def _retry_after(header: str) -> float | None:
 
 
 def http_address(text: str, what: str) -> str:
-    """The error does not quote it."""
+    """Check an address. The error does not quote it, since it may be a secret."""
     if http.is_address(text) and not re.search(r"\s", text.strip()):
         return text.strip()
     raise ConfigError(f'{what} must be an address that starts with "https://" or "http://", without spaces')

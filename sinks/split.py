@@ -12,7 +12,7 @@ _JOINER = "\u200d"
 
 
 def split(text: str, most: int, size: Callable[[str], int]) -> list[str]:
-    """Parts of at most that size, which together are the text. A character has a size of 1 or more."""
+    """Cut the text into parts of at most that size, losing nothing. A character has a size of 1 or more."""
     parts = []
     while text:
         fits = bisect_right(range(1, min(len(text), most) + 1), most, key=lambda n: size(text[:n]))
@@ -23,7 +23,7 @@ def split(text: str, most: int, size: Callable[[str], int]) -> list[str]:
 
 
 def _seam(text: str, fits: int) -> int:
-    """After a paragraph, line or word if one ends late enough, and else not within an accent or emoji."""
+    """Where to cut: after a late enough paragraph, line or word, and else not within an accent or emoji."""
     for gap in ("\n\n", "\n", " "):
         if (found := text.rfind(gap, fits // 2, fits)) >= 0:
             return found + len(gap)

@@ -43,7 +43,7 @@ class AgentTools(Toolset):
 
 
 class _Bound:
-    """The docstrings are what the model reads."""
+    """The tools, bound to one wake's sender. Their docstrings are what the model reads."""
 
     def __init__(self, sender: Sender, to: Sequence[str] | None) -> None:
         self._sender, self._to = sender, to

@@ -29,7 +29,7 @@ class Stream(Trigger):
 
 
 async def _hand_over(context: Context, event: Event) -> None:
-    """A generator cannot give an event twice, nor go on after an error, so neither may reach it."""
+    """Emit an event, waiting for room and reporting a refusal: a generator can neither repeat nor resume."""
     while True:
         try:
             await context.emit(event)

@@ -109,7 +109,7 @@ class Chat:
         return await self._ask(f"{wake.prompt}\n\n{_REPLY_IN_WORDS}", "reply", _REPLY, wake)
 
     async def _work(self, wake: Wake) -> str:
-        """The tool loop. It sends no schema: beside tools, servers refuse one or let it block every call."""
+        """Run the tool loop. It sends no schema: beside tools, servers refuse one or let it block every call."""
         tools = {tool.__name__: tool for tool in wake.tools}
         prompt = storable(f"{wake.prompt}\n\n{_TOOLS_IN_WORDS}\n{_REPLY_IN_WORDS}")
         messages: list[dict[str, Any]] = [{"role": "user", "content": prompt}]
@@ -198,7 +198,7 @@ def _read_object(text: str) -> dict[str, Any]:
 
 
 def _read_verdict(text: str) -> bool | None:
-    """Only a plain answer counts, since a wrong "no" loses a message."""
+    """Read the judge's yes or no. Anything less plain is None, since a wrong "no" loses a message."""
     tell = _read_object(text).get("tell")
     return {"yes": True, "true": True, "no": False, "false": False}.get(str(tell).lower())
 

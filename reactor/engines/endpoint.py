@@ -56,7 +56,7 @@ class Endpoint:
         self._dialect = _Dialect()
 
     async def complete(self, body: dict[str, Any]) -> Response:
-        """A successful response, or an error with the last cause."""
+        """Post the request, and retry faults that may pass. Return a success, or raise with the last cause."""
         attempts = 0
         while True:
             attempts += 1

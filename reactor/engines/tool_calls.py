@@ -12,7 +12,7 @@ from reactor.text import storable
 from reactor.tools.permissions import as_text
 
 MOST_CALLS = 8
-"""In one completion."""
+"""How many of one completion's calls are run."""
 
 
 def declare(tool: Any) -> dict[str, Any]:
@@ -23,7 +23,7 @@ def declare(tool: Any) -> dict[str, Any]:
 async def carry_out(
     completion: Completion, step: int, tools: Mapping[str, Any], longest: int
 ) -> list[dict[str, Any]]:
-    """The model's completion as it goes back to the server, and then a result for each call, run in order."""
+    """Run the calls in order. Return the messages for the server: the completion, then each call's result."""
     calls, results = [], []
     for number, call in enumerate(completion.tool_calls or ()):
         name, arguments = _read(call)

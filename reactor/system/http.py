@@ -25,7 +25,7 @@ def is_address(text: str) -> bool:
 
 
 def check_address(text: str, what: str, *, example: str, secret: str) -> SplitResult:
-    """An address without a password. `secret` names the setting that takes one instead."""
+    """Parse an address, refusing one with a password. `secret` names the setting that takes one instead."""
     if not is_address(text):
         raise ConfigError(f'{what} must be an http or https address, such as "{example}"')
     url = urlsplit(text.strip())
@@ -36,7 +36,7 @@ def check_address(text: str, what: str, *, example: str, secret: str) -> SplitRe
 
 
 def check_token(token: str | None, what: str) -> str:
-    """Fit for a header, or empty if there is none."""
+    """Return the token if it is fit for a header, or "" if there is none."""
     if token is None:
         return ""
     if not isinstance(token, str) or not re.fullmatch(r"[ -~]+", token.strip()):
@@ -72,7 +72,7 @@ async def request(
     within: float | None = None,
     connect_within: float | None = None,
 ) -> AsyncIterator["ClientResponse"]:
-    """Follows no redirect, which could carry a secret elsewhere. A session a request leaves nothing to close."""
+    """Make one request in a session of its own. It follows no redirect, which could carry a secret elsewhere."""
     import aiohttp
 
     timeout = aiohttp.ClientTimeout(total=within, connect=connect_within)

@@ -28,7 +28,7 @@ class Program:
         return [os.environ.get(name, "") for name in self.env]
 
     async def output(self, argv: Sequence[str], guarded: Guarded, stdin: str = "") -> str:
-        """What it prints, or an error that says how it ended."""
+        """Run the program and return its stdout, or raise an error that says how it ended."""
         argv = await sandbox.confine(self.sandbox, argv, self.cwd, guarded)
         done = await subprocesses.run(argv, stdin=stdin, cwd=self.cwd, env=self.env)
         if not done.code:
@@ -37,7 +37,7 @@ class Program:
         raise ReactorError(f"{self.argv[0]!r} {done.ending}{self.last_words(said)}")
 
     def last_words(self, output: str) -> str:
-        """The end of an error about this program."""
+        """The end of an error about this program: advice, and the last of its output, without secrets."""
         notes = sandbox.advice(output) if self.sandbox else ""
         if unset := [name for name in self.env if name not in os.environ]:
             notes += f" (not set in the environment: {', '.join(unset)})"

@@ -163,7 +163,7 @@ class _View:
         )
 
     def _secrets(self, root: Path) -> Iterator[Path]:
-        """Files of secrets, and sockets and pipes, which work even on a read-only mount."""
+        """Find what to mask: files of secrets, and sockets and pipes, which work even on a read-only mount."""
         waiting = [root] if root.is_dir() else []
         searched = 0
         while waiting:
@@ -214,6 +214,6 @@ def _route(path: Path, hops: int = 40) -> Iterator[Path]:
 
 
 def _default_heartbeats(read_only: Iterable[Path]) -> Iterator[Path]:
-    """A workspace reads agents/NAME/HEARTBEAT.md as soon as it exists, so its place is guarded before that."""
+    """Each place for an agents/NAME/HEARTBEAT.md, to guard in advance: a workspace reads one once it exists."""
     for agents in (path.parent / "agents" for path in read_only if path.name == "reactor.toml"):
         yield from (folder / "HEARTBEAT.md" for folder in (agents, *agents.glob("*/")))

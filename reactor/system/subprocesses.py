@@ -14,7 +14,7 @@ import anyio
 from reactor.errors import ConfigError, ReactorError
 
 MOST_OUTPUT = 4_000_000
-"""Bytes, on stdout and on stderr each."""
+"""The bytes that a program may write, to stdout and to stderr each."""
 
 STARTED_BY_US = "REACTOR_CHILD"
 """Set for every program that we run, so that the command line can refuse it what only a person may do."""
@@ -43,7 +43,7 @@ class Finished:
 
 
 def check_argv(argv: Sequence[str], what: str) -> tuple[str, ...]:
-    """A program and its arguments. The error quotes none of them, since one may be a secret."""
+    """Check a program and its arguments. The error quotes none of them, since one may be a secret."""
     form = f'{what} must be a list of strings, the program and then each argument, such as ["df", "-h", "/"]'
     if isinstance(argv, str):
         raise ConfigError(f'{form}. No shell splits it; to use one, write ["sh", "-c", "…"]')

@@ -66,7 +66,7 @@ async def contained(work: Awaitable[T]) -> T:
 
 
 async def within(seconds: float, clock: Clock, work: Awaitable[T]) -> T:
-    """Contained, and cancelled after so much of the clock's time."""
+    """Await the work as `contained` does, and raise `TimedOut` after so many seconds on the clock."""
     with anyio.CancelScope() as scope:
         timer = clock.call_later(seconds, scope.cancel)
         try:

@@ -107,7 +107,7 @@ class McpTools(Toolset):
         return text
 
     def _redact(self, value: Any) -> Any:
-        """Servers put their settings into descriptions and defaults."""
+        """Take secrets out of a JSON value, since servers put their settings into descriptions and defaults."""
         if isinstance(value, dict):
             return {key: self._redact(each) for key, each in value.items()}
         if isinstance(value, list):

@@ -17,7 +17,7 @@ _TYPES: dict[str, Any] = {
 
 
 class Arguments:
-    """A parameter is taken under the schema's name or the signature's, and passed on under the schema's."""
+    """A tool's parameters. Each is taken under the schema's name or the signature's, and sent under the first."""
 
     def __init__(self, schema: dict[str, Any]) -> None:
         properties, required = schema.get("properties"), schema.get("required")
@@ -38,7 +38,7 @@ class Arguments:
         return Parameter(alias, Parameter.POSITIONAL_OR_KEYWORD, annotation=kind | None, default=None)
 
     def check(self, given: dict[str, Any]) -> dict[str, Any]:
-        """The values are the server's to check. None is the signature's default, and so means left out."""
+        """Restore the schema's names, require what it requires, and drop an optional None. The server checks values."""
         named = {self._real.get(name, name): value for name, value in given.items()}
         if missing := [name for name in self._required if name not in named]:
             raise ValueError(f"The call is missing `{missing[0]}`")

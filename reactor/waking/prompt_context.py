@@ -15,7 +15,7 @@ PromptContext = list[tuple[str, str]]
 
 
 async def gather(options: WakeOptions, toolsets: Sequence[Toolset], binding: Binding) -> PromptContext:
-    """Each item is a command, or the name of one of the agent's tools. One that fails fails the wake."""
+    """Run each item, a command or the name of one of the agent's tools. One that fails fails the wake."""
     named = any(isinstance(item, str) for item in options.context)
     context = []
     async with permissions.allowed(toolsets if named else (), binding) as tools:

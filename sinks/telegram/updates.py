@@ -35,7 +35,7 @@ class Press(msgspec.Struct):
 
 
 def press_in(callback_query: Mapping[str, Any] | None) -> Press | None:
-    """None for what cannot be one of our buttons, such as a game's or an inline message's."""
+    """Read a press. None for what cannot be one of our buttons, such as a game's or an inline message's."""
     try:
         return msgspec.convert(callback_query, Press, strict=False)
     except msgspec.ValidationError:

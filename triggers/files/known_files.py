@@ -40,7 +40,7 @@ class KnownFiles:
         return True
 
     async def announce(self, changes: Changes, kinds: Collection[str]) -> None:
-        """Each event is stored together with its file's new state, so a crash loses and repeats nothing."""
+        """Emit each event in one commit with its file's new state, so that a crash loses and repeats nothing."""
         names = sorted(changes)
         for start in range(0, len(names), _BATCH):
             batch = {name: changes[name] for name in names[start : start + _BATCH]}

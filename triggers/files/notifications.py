@@ -20,7 +20,7 @@ log = logging.getLogger("reactor")
 
 
 class Notifier:
-    """Serves one set of folders, in a thread of its own: `awatch` would hold one of the host's forty."""
+    """Watches one set of folders, in a thread of its own: `awatch` would hold one of the host's forty."""
 
     def __init__(
         self, root: Path, folders: Mapping[str, object], selection: Selection, notify: Callable[[], None]
@@ -35,7 +35,7 @@ class Notifier:
         threading.Thread(target=self._run, args=(loop,), name="reactor-files", daemon=True).start()
 
     def stop(self) -> None:
-        """Returns at once; the thread ends within a step."""
+        """Ask the thread to end, which it does within a step, and return at once."""
         self._stop.set()
 
     def _run(self, loop: asyncio.AbstractEventLoop) -> None:

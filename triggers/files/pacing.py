@@ -12,7 +12,7 @@ def shortest_rest(entries: int) -> float:
 
 
 def longest_rest(entries: int, *, listening: bool) -> float:
-    """Notifications can be lost, so even a quiet folder is read now and then."""
+    """The most seconds between two looks. Notifications can be lost, so even a quiet folder is read at times."""
     return max(60, entries / 20) if listening else max(2, entries / 1000)
 
 

@@ -1,4 +1,4 @@
-"""One look at the disk. It blocks, so it runs in a thread."""
+"""One scan of the disk. It blocks, so it runs in a thread."""
 
 import errno
 import os
@@ -18,14 +18,14 @@ _GONE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 
 @dataclass
 class Scan:
-    """Names are relative to the root."""
+    """What one scan found. Names are relative to the root."""
 
     files: dict[str, Stamp] = field(default_factory=dict)
     folders: dict[str, tuple[int, int]] = field(default_factory=dict)
     """The absolute paths to watch, each with its device and inode."""
     mounts: set[str] = field(default_factory=set)
     unreadable: dict[str, str] = field(default_factory=dict)
-    """With the reason. What lies below them is unknown, not deleted."""
+    """What could not be read, each with the reason. What lies below it is unknown, not deleted."""
     held: set[str] = field(default_factory=set)
     """Files that a download is still to fill."""
     missing: bool = False
@@ -38,7 +38,7 @@ class Scan:
 
 
 def scan(root: Path, selection: Selection, mounts: Collection[str]) -> Scan:
-    """`mounts` are the folders that were mount points before."""
+    """Read the selected files under the root. `mounts` are the folders that were mount points before."""
     found = Scan()
     try:
         status = root.stat()

@@ -16,7 +16,7 @@ DROPPINGS = " ".join([_DOWNLOADS, _EDITORS, _SYSTEMS, _DATABASES]).split()
 
 
 class Selection:
-    """Paths are relative to the watched folder, with `/` between their parts."""
+    """Says which files to take and which folders to enter. Paths are relative to the root, and use `/`."""
 
     def __init__(self, patterns: Sequence[str], ignore: Sequence[str], recursive: bool) -> None:
         self.settings = [list(patterns), list(ignore), recursive]
@@ -63,5 +63,5 @@ def _matcher(patterns: Sequence[str], what: str) -> Callable[[str], bool]:
 
 
 def _folded(text: str) -> str:
-    """Scanners write SCAN.PDF, and macOS stores an accent apart from its letter."""
+    """Fold case and accents: scanners write SCAN.PDF, and macOS stores an accent apart from its letter."""
     return unicodedata.normalize("NFC", text).lower().replace("\n", " ")

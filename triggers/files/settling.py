@@ -22,7 +22,7 @@ def differences(known: Mapping[str, Stamp], found: Scan) -> Changes:
 
 
 def follow(pending: Pending, changes: Changes, now: float) -> Pending:
-    """A file that has changed again waits anew."""
+    """Give each change the time at which it was first seen. A file that has changed again waits anew."""
     followed = {name: (stamp, now) for name, stamp in changes.items()}
     for name, (stamp, since) in pending.items():
         if name in changes and changes[name] == stamp:
@@ -35,7 +35,7 @@ def at_rest(pending: Pending, now: float, settle: float) -> Changes:
 
 
 def old_enough(changes: Changes, now: float, settle: float) -> Changes:
-    """For a single look. A date in the future counts as old, or the file would wait until then."""
+    """The changes that a single look may announce, by file date. A future date is old, or the file would wait."""
     return {
         name: stamp for name, stamp in changes.items() if not stamp or abs(now - stamp[1] / 1e9) >= settle
     }

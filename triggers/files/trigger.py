@@ -112,7 +112,7 @@ class _Watch:
         return found
 
     async def _announce(self, found: Scan, began: float) -> None:
-        """Rest counts from the end of one look to the start of another, so a slow look cannot shorten it."""
+        """Announce what has rested from the end of one look to the start of another, so slow looks add no rest."""
         changes, settle = settling.differences(self._known.stamps, found), self._files._settle
         self._pending = settling.follow(self._pending, changes, self._now())
         if self._context.once:

@@ -55,7 +55,7 @@ class Wording:
         return f"{self.rule.side} {self._amount(self.rule.level)}"
 
     def _amount(self, value: float) -> str:
-        """Rounded, but never onto the level or across it: "90%, above 90%" reads like a mistake."""
+        """Write a value with its unit, never rounded onto or across the level: "90%, above 90%" looks wrong."""
         level = self.rule.level
         for digits in range(max(3, len(f"{abs(value):.0f}")), 18):
             short = float(f"{value:.{digits}g}")

@@ -13,7 +13,7 @@ from reactor.triggers.threshold.probes import Sample
 
 
 class HttpProbe:
-    """Errors name the host alone, and quote nothing of aiohttp's, whose messages hold the whole address."""
+    """Reads a number from a URL. Errors name only the host, and never quote aiohttp's, which hold the address."""
 
     def __init__(self, url: str, field: str | Sequence[str] | None, token: str | None) -> None:
         parts = http.check_address(url, "url", example="http://127.0.0.1:8080/status", secret="token")

@@ -14,7 +14,7 @@ _KINDS: dict[type, str] = {type(None): "nothing", list: "a list", dict: "an obje
 
 
 def number(given: object, unit: str, secrets: Sequence[str] = ()) -> float:
-    """Text may end in % or the unit. Any other ending is refused, since "900M" is not more than "2G"."""
+    """Convert to a finite float. Text may end only in % or the unit, since "900M" is not more than "2G"."""
     if isinstance(given, str):
         given = _from_text(given, unit, secrets)
     if isinstance(given, bool):

@@ -17,7 +17,7 @@ class Rule:
     clear: float
     lasts: float
     longest_gap: float
-    """Between two samples; anything longer is an outage."""
+    """The most seconds between two samples; anything longer is an outage."""
 
     def past(self, value: float, level: float) -> bool:
         return value > level if self.side == "above" else value < level
@@ -35,7 +35,7 @@ class Streak:
 
 @dataclass(frozen=True, slots=True)
 class State:
-    """It stays equal from sample to sample while nothing happens, so that nothing need be written."""
+    """What is stored between samples. It stays equal while nothing happens, so that nothing need be written."""
 
     side: Side
     level: float

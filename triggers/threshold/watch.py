@@ -8,7 +8,7 @@ from reactor.triggers.threshold.rule import State, decide
 
 
 class Watch:
-    """It knows no probe, so a simulation can hand it values."""
+    """Turns samples into stored state and events. It knows no probe, so a simulation can hand it values."""
 
     def __init__(self, context: Context, wording: Wording) -> None:
         self._context, self._wording = context, wording
@@ -16,7 +16,7 @@ class Watch:
         self._problem: str | None = None
 
     async def take(self, value: float | None, cause: str = "") -> None:
-        """A value, or None with the cause of the failure."""
+        """Act on one sample: a value, or None with the cause of the failure."""
         context, wording = self._context, self._wording
         before = self._state or await self._recall()
         after, change = decide(wording.rule, before, value, context.clock.now().timestamp())

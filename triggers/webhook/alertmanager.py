@@ -20,7 +20,7 @@ Alert = dict[str, Any]
 
 
 def alerts_in(body: Any) -> list[Alert]:
-    """None, unless the body is Alertmanager's. The most urgent come first, since a long list is cut."""
+    """The alerts of an Alertmanager body, or []. The most urgent come first, since a long list is cut."""
     alerts = body.get("alerts") if isinstance(body, dict) else None
     if not isinstance(alerts, list) or not all(map(_is_alert, alerts)):
         return []
@@ -55,7 +55,7 @@ def left_out(body: dict[str, Any], alerts: Sequence[Alert]) -> list[Event]:
 
 
 def reopened(events: Sequence[Event], ended: Mapping[str, Any]) -> list[Event]:
-    """When Prometheus is cut off, its alerts resolve, and return with their old start. That is news."""
+    """Give a new key to each alert that had ended: after Prometheus is cut off, they return with their old start."""
     return [
         replace(each, key=f"{ended[each.key][1]}/again") if each.key and each.key in ended else each
         for each in events
@@ -78,7 +78,7 @@ def _is_over(alert: Alert) -> bool:
 
 
 def _severity(alert: Alert) -> int | None:
-    """Not a number, since on some scales 1 is the worst."""
+    """The urgency that the severity label names. A number is ignored, since on some scales 1 is the worst."""
     word = fields.scalar(alert["labels"].get("severity"))
     return fields.urgency(word) if word.isalpha() else None
 

@@ -53,7 +53,7 @@ def parse(request: Request) -> Any:
 
 
 def events_in(body: Any) -> list[dict[str, Any]]:
-    """None, unless the body is a list of objects that each have a `text`."""
+    """The body, if it is a list of objects that each have a `text`; otherwise []."""
     if not isinstance(body, list) or not all(isinstance(each, dict) and "text" in each for each in body):
         return []
     if len(body) > MOST_EVENTS:
@@ -99,7 +99,7 @@ def _form(pairs: Iterable[tuple[str, str]]) -> Any:
 
 
 def _parts(request: Request) -> Iterable[tuple[str, str]]:
-    """Of an uploaded file, only the name is kept."""
+    """The names and values of a multipart form. Of an uploaded file, only the name is kept."""
     head = f"Content-Type: {request.headers['Content-Type']}\r\n\r\n".encode(errors="replace")
     boundary = email.message_from_bytes(head).get_boundary("")
     if request.body.count(f"\n--{boundary}".encode(errors="replace")) > MOST_FIELDS:

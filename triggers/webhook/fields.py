@@ -46,7 +46,7 @@ def digest(value: Any) -> str:
 
 
 def check(body: dict[str, Any]) -> None:
-    """For a body written to our format, whose author would rather hear of a mistake than have it guessed at."""
+    """Refuse a bad urgency or topic in our own format, whose author would rather hear of it than have us guess."""
     if body.get("urgency") not in (None, "") and not urgency(body["urgency"]):
         raise Refused(400, "urgency must be a whole number from 1 to 5, where 5 is an alarm")
     if isinstance(body.get("topic"), dict | list | bool):

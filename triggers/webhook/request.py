@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from reactor.errors import ReactorError
 
 Headers = Mapping[str, str]
-"""Names are found in any case."""
+"""A request's headers, whose names are found in any case."""
 
 
 @dataclass(slots=True)
@@ -18,7 +18,7 @@ class Request:
 
 
 class Refused(ReactorError):
-    """The text goes back to the sender."""
+    """A request is turned down with this HTTP status. The text goes back to the sender."""
 
     def __init__(self, status: int, cause: str) -> None:
         super().__init__(cause)

@@ -17,7 +17,7 @@ _NAMES = ("body", "headers", "alert")
 
 class _Environment(ImmutableSandboxedEnvironment):
     def getattr(self, obj: Any, attribute: str) -> Any:
-        """`body.items` and `body.values` are the sender's fields, where it has them."""
+        """Look for a key first, so that `body.items` and `body.values` are the sender's fields if it has them."""
         return self.getitem(obj, attribute)
 
 
@@ -39,7 +39,7 @@ class _ByName:
 
 
 class Templates:
-    """A fault here must not cost an event, so it is added to `problems` and the event goes on."""
+    """A hook's filter and template. A fault in one is added to `problems`, so that it costs no event."""
 
     def __init__(self, filter: str | None, template: str | None) -> None:
         jinja = _Environment(undefined=ChainableUndefined, finalize=lambda v: "" if v is None else v)

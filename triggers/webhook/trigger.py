@@ -63,7 +63,7 @@ class Webhook(Trigger):
     async def _receive(
         self, context: Context, headers: Headers, read: Callable[[int], Awaitable[Request]]
     ) -> list[str]:
-        """Returns the events' ids after the commit. `read` fetches the body, up to a size."""
+        """Verify a request, commit its events and return their ids. `read` fetches the body, up to a size."""
         self._scheme.screen(headers, context.clock)
         request = await read(self._max_bytes)
         try:
@@ -131,7 +131,7 @@ class Webhook(Trigger):
 
 
 def _fitted(event: Event, size: int) -> Event:
-    """Cut to what the store takes, rather than refused. `size` is that of the body."""
+    """Cut an event to what the store takes, so that it is not refused. `size` is that of the body."""
     if size * _JSON_GROWTH >= LARGEST_DATA and len(json.dumps(event.data)) > LARGEST_DATA:
         event = replace(event, data={"omitted": f"the body of {size} bytes was too large to keep"})
     if len(event.text) > LONGEST_TEXT:
