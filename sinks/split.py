@@ -27,9 +27,10 @@ def _seam(text: str, fits: int) -> int:
     for gap in ("\n\n", "\n", " "):
         if (found := text.rfind(gap, fits // 2, fits)) >= 0:
             return found + len(gap)
-    return next(
-        (end for end in range(fits, fits // 2, -1) if not _inseparable(text[end - 1], text[end])), fits
-    )
+    for end in range(fits, fits // 2, -1):
+        if not _inseparable(text[end - 1], text[end]):
+            return end
+    return fits
 
 
 def _inseparable(before: str, after: str) -> bool:

@@ -50,8 +50,8 @@ class Connector:
                 transport = await self._stdio(self._program, guarded, stderr)
             else:
                 transport = await self._http(stack)
-            client = mcp.Client(transport, read_timeout_seconds=self._timeout)
-            client = await stack.enter_async_context(client)
+            connection = mcp.Client(transport, read_timeout_seconds=self._timeout)
+            client = await stack.enter_async_context(connection)
             return client, await _list_tools(client)
         except ReactorError:
             raise

@@ -53,7 +53,8 @@ class KnownFiles:
         if stamp is None:
             change, size = "deleted", None
         else:
-            change, size = "modified" if name in self.stamps else "added", stamp[0]
+            change = "modified" if name in self.stamps else "added"
+            size = stamp[0]
         data = {"path": str(self._root / name), "change": change, "size": size}
         return Event(f"File {change}: {data['path']}", data=data, untrusted=True)
 
