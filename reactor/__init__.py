@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING
 from reactor import _lazy
 from reactor.agents.agent import Agent, Recipient
 from reactor.app import Reactor
-from reactor.commands.lifecycle import TickReport
+from reactor.attention.review import Review
+from reactor.commands.events import Notified
+from reactor.commands.safety import Approval
 from reactor.errors import (
     BacklogFull,
     ConfigError,
@@ -15,9 +17,12 @@ from reactor.errors import (
     SinkError,
     StoreError,
 )
+from reactor.learning.ratings import Rated
 from reactor.model.budget import Budget
 from reactor.model.policy import Policy
+from reactor.model.protocols import Clock, Sink
 from reactor.model.records import ActionClass, Event, JournalLine, Message, Reply, Wake
+from reactor.runtime.instance import TickReport
 from reactor.schedules.manage import Schedule
 from reactor.silence.classify import read_reply
 from reactor.tools.base import tool
@@ -26,12 +31,16 @@ from reactor.triggers.agents import AgentTools
 from reactor.triggers.calendar.tools import CalendarTools
 
 if TYPE_CHECKING:
+    from reactor.learning import Calibration
+    from reactor.reports import Report, Status, Story
     from reactor.system.sandbox import Sandbox
     from reactor.tools.command import CommandTool
     from reactor.tools.mcp import McpTools
 else:
     __getattr__ = _lazy.exports(
-        __name__, {"CommandTool": "tools.command", "McpTools": "tools.mcp", "Sandbox": "system.sandbox"}
+        __name__,
+        {"CommandTool": "tools.command", "McpTools": "tools.mcp", "Sandbox": "system.sandbox"}
+        | {"Calibration": "learning", "Report": "reports", "Status": "reports", "Story": "reports"},
     )
 
 __all__ = [
@@ -39,12 +48,15 @@ __all__ = [
     "After",
     "Agent",
     "AgentTools",
+    "Approval",
     "At",
     "BacklogFull",
     "Budget",
     "BusinessDays",
     "Calendar",
     "CalendarTools",
+    "Calibration",
+    "Clock",
     "CommandTool",
     "ConfigError",
     "Cron",
@@ -55,16 +67,23 @@ __all__ = [
     "McpTools",
     "Message",
     "NotFound",
+    "Notified",
     "Policy",
+    "Rated",
     "Reactor",
     "ReactorError",
     "Recipient",
     "Reply",
+    "Report",
     "Retry",
+    "Review",
     "Sandbox",
     "Schedule",
+    "Sink",
     "SinkError",
+    "Status",
     "StoreError",
+    "Story",
     "TickReport",
     "Wake",
     "read_reply",

@@ -1,15 +1,214 @@
 """The reactor, as a program sees it."""
 
-from reactor.commands.events import Events
-from reactor.commands.learning import Learning
-from reactor.commands.reports import Reports
-from reactor.commands.schedules import Schedules
-from reactor.commands.web import Web
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from types import TracebackType
+from typing import TYPE_CHECKING, Self
+
+import anyio
+
+from reactor import values
+from reactor.agents.agent import DEFAULT_RECIPIENT, Agent, Recipient
+from reactor.commands import attention, buttons, events, learning, reports, safety, schedules
+from reactor.delivery.inbound import Inbound
+from reactor.errors import ConfigError, ReactorError
+from reactor.kernel.clock import SystemClock
+from reactor.kernel.journal import Subscription
+from reactor.model.budget import Budget
+from reactor.model.policy import Policy
+from reactor.model.protocols import Clock, Sink
+from reactor.runtime.enrolment import enrol_agent, enrol_recipient
+from reactor.runtime.health import DeadMan
+from reactor.runtime.instance import Instance, TickReport
+from reactor.runtime.resources import Resources
+from reactor.runtime.retention import check_retention
+from reactor.sinks import Console
+from reactor.store import is_url, opener
+from reactor.values import Address, Duration, Secret
+
+if TYPE_CHECKING:
+    from aiohttp.web import Application
+
+    from reactor.web.site import Site
 
 
-class Reactor(Events, Learning, Reports, Schedules, Web):
+class Reactor:
     """Wakes agents and guards their recipients' attention.
 
     Run it inside a host with `async with`, alone with `serve()`, or once with `tick()`. While it is not
     running, each method opens the store for that one call.
     """
+
+    def __init__(
+        self,
+        *agents: Agent,
+        store: str | os.PathLike[str] = ".reactor/state.db",
+        tz: str | None = None,
+        sinks: Iterable[Sink] | None = None,
+        policy: Policy | None = None,
+        recipients: Iterable[Recipient] = (),
+        clock: Clock | None = None,
+        listen: str | None = None,
+        concurrency: int = 256,
+        budget: Budget | None = None,
+        grace: Duration = "5s",
+        retention: Duration | None = "90d",
+        dead_man_url: Address | None = None,
+        dashboard_token: Secret | None = None,
+    ) -> None:
+        if dashboard_token is not None and not re.fullmatch(r"\s*[!-~]{16,}\s*", str(dashboard_token)):
+            raise ConfigError("dashboard_token must be 16 or more visible ASCII characters, with no spaces")
+        self._dashboard_token = dashboard_token and str(dashboard_token).strip()
+        self._site: Site | None = None
+        clock = clock or SystemClock()
+        resources = Resources(
+            store=opener(store),
+            clock=clock,
+            inbound=Inbound(clock, lambda data, recipient: buttons.act_on(self._instance, data, recipient)),
+            zone=values.zone(tz),
+            budget=budget,
+            retention=check_retention(retention),
+            workers=values.whole(concurrency, "concurrency"),
+            reports=(Path() if is_url(store) else Path(store).expanduser().parent) / "reports",
+        )
+        self._instance: Instance = Instance(
+            resources,
+            os.fspath(store),
+            listen=None if listen is None else values.address(listen, "listen"),
+            grace=values.seconds(grace, "grace"),
+            dead_man=DeadMan(dead_man_url) if dead_man_url else None,
+        )
+        if not is_url(store) and store != ":memory:":
+            resources.guarded.hidden.add(Path(store).expanduser())
+        for recipient in recipients:
+            enrol_recipient(resources, recipient)
+        declared = sinks is not None or policy is not None
+        if declared or DEFAULT_RECIPIENT not in resources.registry.recipients:
+            usual = Recipient(DEFAULT_RECIPIENT, sinks=[Console()] if sinks is None else sinks, policy=policy)
+            enrol_recipient(resources, usual, declared=declared)
+        for agent in agents:
+            enrol_agent(resources, agent)
+
+    async def __aenter__(self) -> Self:
+        if self._instance.serving or (self._site and self._site.server):
+            raise ReactorError("this reactor is running already")
+        try:
+            if self._instance.listen:  # the port comes first, so that no wake is begun only to be cut off
+                await self._own_site().start(*self._instance.listen)
+            await self._instance.start()
+        except BaseException:
+            if self._site:
+                await self._site.stop(gracefully=False)
+            raise
+        return self
+
+    async def __aexit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        gracefully = error is None or isinstance(error, Exception)  # and not when cancelled
+        self._instance.serving = None
+        try:
+            if self._site:
+                await self._site.stop(gracefully=gracefully)
+        finally:
+            await self._instance.stop(gracefully=gracefully)
+
+    def serve(self) -> None:
+        """Run until SIGTERM or SIGINT. This owns the process; in a host, use `async with`."""
+        from reactor.runtime.signals import until_signal
+
+        anyio.run(until_signal, self, self._instance.healthy)
+
+    async def tick(self) -> TickReport:
+        """Do what is due once, and wait for those wakes and sends."""
+        return await self._instance.tick()
+
+    async def idle(self) -> None:
+        """Wait until nothing is due, running or being sent."""
+        if self._instance.runtime:
+            await self._instance.runtime.idle()
+
+    def journal(self) -> Subscription:
+        """Stream the journal's lines, until the reactor stops or its `tick` ends. A slow reader stalls nothing."""
+        return self._instance.resources.journal.subscribe()
+
+    async def add_agent(self, agent: Agent) -> None:
+        hosted, people = enrol_agent(self._instance.resources, agent)
+        if self._instance.runtime:
+            try:
+                await self._instance.runtime.admit(people, [hosted])
+            except ReactorError:
+                self._instance.registry.drop_agent(agent.name)
+                raise
+
+    async def remove_agent(self, name: str) -> None:
+        """Stop hosting an agent. Its state is kept, for when it is added again."""
+        hosted = self._instance.registry.agent(name)
+        if self._instance.runtime:
+            await self._instance.runtime.dismiss(hosted)
+        self._instance.registry.drop_agent(name)
+
+    async def add_recipient(self, recipient: Recipient) -> None:
+        hosted = enrol_recipient(self._instance.resources, recipient)
+        if self._instance.runtime:
+            await self._instance.runtime.admit([hosted], [])
+
+    @property
+    def url(self) -> str | None:
+        """Where our own server listens, while it does."""
+        return self._site.url if self._site else None
+
+    def mount(self, application: "Application", *, prefix: str = "") -> None:
+        """Add `POST PREFIX/hooks/NAME` to a host's application. It answers 503 while the reactor is not running."""
+        self._own_site().mount(application, prefix)
+
+    def _own_site(self) -> "Site":
+        from reactor.web.site import Site  # aiohttp is slow to import
+
+        self._site = self._site or Site(self._instance, self._dashboard_token)
+        return self._site
+
+    emit = events.emit.as_method()
+    notify = events.notify.as_method()
+
+    list_schedules = schedules.list_schedules.as_method()
+    get_schedule = schedules.get_schedule.as_method()
+    add_schedule = schedules.add_schedule.as_method()
+    schedule_cron = schedules.schedule_cron.as_method()
+    pause_schedule = schedules.pause_schedule.as_method()
+    resume_schedule = schedules.resume_schedule.as_method()
+    remove_schedule = schedules.remove_schedule.as_method()
+    run_schedule = schedules.run_schedule.as_method()
+
+    review = attention.review.as_method()
+    send_review = attention.send_review.as_method()
+    retry = attention.retry.as_method()
+    snooze = attention.snooze.as_method()
+    mute = attention.mute.as_method()
+    unmute = attention.unmute.as_method()
+    resolve = attention.resolve.as_method()
+
+    approvals = safety.approvals.as_method()
+    approve = safety.approve.as_method()
+    reject = safety.reject.as_method()
+    disable = safety.disable.as_method()
+    enable = safety.enable.as_method()
+    login_link = safety.login_link.as_method()
+
+    rate = learning.rate.as_method()
+    unrated = learning.unrated.as_method()
+    miss = learning.miss.as_method()
+    calibrate = learning.calibrate.as_method()
+
+    status = reports.status.as_method()
+    why = reports.why.as_method()
+    report = reports.report.as_method()
+
+    press = buttons.press.as_method()
+
+
+def instance_of(app: Reactor) -> Instance:
+    """Return what is behind a reactor. It is for the command line and its like, and is not public."""
+    return app._instance

@@ -2,7 +2,6 @@
 
 import sys
 from contextlib import redirect_stdout
-from functools import partial
 from typing import Any
 
 from anyio import to_thread
@@ -11,29 +10,30 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from reactor import values
-from reactor.daemon import control
+from reactor.app import instance_of
+from reactor.commands import events, schedules
+from reactor.daemon.client import Client
 from reactor.errors import ReactorError
 from reactor.model.records import ActionClass
 from reactor.tools.base import from_function
-from reactor.workspace.workspace import Workspace
+from reactor.workspace.builder import NoSecret
 
-_OUTCOMES = {
-    "send": "It is being sent",
-    "hold": "It is held, and will be sent later",
-    "review": "It waits for the weekly review",
-    "repeat": "It is not sent",
-}
 _NO_DAEMON = (
     " No daemon is running, so nothing that is due later happens until the person starts `reactor run`."
 )
 
 
 class Tools:
-    def __init__(self, workspace: Workspace, agent: str, max_urgency: int) -> None:
-        self._workspace, self._agent, self._max_urgency = workspace, agent, max_urgency
-        self._sends = control.can_send(workspace)
+    def __init__(self, client: Client, agent: str, max_urgency: int) -> None:
+        self._client, self._agent, self._max_urgency = client, agent, max_urgency
+        try:
+            client.workspace.real_sinks()
+            self._sends = True
+        except NoSecret:
+            self._sends = False
+        hosted = instance_of(client.workspace.reactor(live=False)).registry.agent(agent)
         self._notify = from_function(self.notify)
-        self.offered = [*workspace.reactor(live=False)._calendar_tools(agent).described(), self._notify]
+        self.offered = [*schedules.calendar_tools(hosted).described(), self._notify]
 
     async def notify(self, text: str, urgency: int = 3, topic: str | None = None) -> str:
         """Tell the person something, if their policy lets it through; do not send it again if it is held.
@@ -42,26 +42,24 @@ class Tools:
         2: a curiosity for the weekly review. 1: not worth telling.
         """
         allowed = min(values.urgency(urgency), self._max_urgency)
-        told, running = await self._route(
-            "notify" if self._sends else "_notify_unsent", text=text, urgency=allowed, topic=topic
+        command = events.notify if self._sends else events.notify_unsent
+        told = await to_thread.run_sync(
+            lambda: self._client.ask(command, self._agent, text, urgency=allowed, topic=topic)
         )
-        capped = f" Its urgency was capped at {allowed}." * (allowed < urgency)
-        late = _NO_DAEMON * (not running and not (self._sends and told["decision"] == "send"))
-        return f"{_OUTCOMES[told['decision']]}: {told['reason']}.{capped}{late} Its id is {told['id']}."
+        capped = f" Its urgency was capped at {allowed}." if allowed < urgency else ""
+        late = "" if told.running or (self._sends and told.result.decision == "send") else _NO_DAEMON
+        return f"{told.text}{capped}{late} Its id is {told.result.id}."
 
     async def call(self, name: str, arguments: dict[str, Any]) -> str:
         try:
             if name == self._notify.name:
                 return str(await self._notify.run(**self._notify.check(arguments)))
-            answer, running = await self._route("_use_calendar_tool", tool=name, arguments=arguments)
+            used = await to_thread.run_sync(
+                lambda: self._client.ask(schedules.use_calendar_tool, self._agent, name, arguments)
+            )
         except (ReactorError, ValueError) as error:
             return f"Error: {error}"
-        return str(answer) + _NO_DAEMON * (answer.startswith("Added") and not running)
-
-    async def _route(self, method: str, **args: Any) -> tuple[Any, bool]:
-        return await to_thread.run_sync(
-            partial(control.route, self._workspace, method, agent=self._agent, **args)
-        )
+        return used.text + _NO_DAEMON if used.text.startswith("Added") and not used.running else used.text
 
 
 async def serve(tools: Tools) -> None:

@@ -16,7 +16,7 @@ from reactor.values import Location
 class File(Routed):
     def __init__(self, path: Location, **options: Unpack[SinkOptions]) -> None:
         super().__init__(**options)
-        self.path = Path(path).expanduser()
+        self.path = self._destination = Path(path).expanduser()
 
     async def send(self, message: Message) -> None:
         line = json.dumps(record(message), ensure_ascii=False)

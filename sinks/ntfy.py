@@ -36,6 +36,7 @@ class Ntfy(Routed):
         if token is not None:
             self._token = http.secret_like(token, r"[!-~]+", 'token must be one word, such as "tk_…"')
         self._url = http.base_address(base_url) + "/"
+        self._destination = self._url, self._topic
         self._parts = Parts(_MOST_BYTES, lambda text: len(msgspec.json.encode(text)))
 
     async def send(self, message: Message) -> None:

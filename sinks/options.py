@@ -1,5 +1,6 @@
 """What every sink of ours takes. Any other sink may have the same three attributes."""
 
+from operator import attrgetter
 from typing import TypedDict, Unpack
 
 from reactor import values
@@ -13,9 +14,20 @@ class SinkOptions(TypedDict, total=False):
 
 
 class Routed:
+    _destination: object = None
+    """Where its messages go."""
+
     def __init__(self, **options: Unpack[SinkOptions]) -> None:
         refuse_unknown(options, SinkOptions)
         other = options.get("fallback_for")
         self.name = values.label(options.get("name", type(self).__name__.lower()), "a sink's name", 100)
         self.min_urgency = values.urgency(options.get("min_urgency", 1), "min_urgency")
         self.fallback_for = None if other is None else values.label(other, "fallback_for", 100)
+
+
+def same_sink(one: object, other: object) -> bool:
+    """Whether two sinks do the same. Ours are compared by their settings, and any other with `==`."""
+    if not (isinstance(one, Routed) and isinstance(other, Routed)):
+        return one == other
+    settings = attrgetter("__class__", "name", "min_urgency", "fallback_for", "_destination")
+    return bool(settings(one) == settings(other))

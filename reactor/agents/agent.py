@@ -15,6 +15,7 @@ from reactor.tools.base import Function, Toolset
 from reactor.values import Duration, Location
 
 DEFAULT_RECIPIENT = "default"
+DEFAULT_POLICY = Policy()
 
 
 class _Named(Protocol):
@@ -83,4 +84,4 @@ class Recipient:
             if isinstance(sink, type) or not callable(getattr(sink, "send", None)):
                 raise ConfigError(f"a sink is an object with `async def send(self, message)`, not {sink!r}")
         self.tz = None if tz is None else values.zone(tz).key
-        self.policy = policy or Policy()
+        self.policy = policy or DEFAULT_POLICY

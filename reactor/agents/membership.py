@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from reactor.agents.registry import HostedAgent, HostedRecipient
 from reactor.kernel.turn import Turn
 from reactor.model.ids import joined
+from reactor.store.migrations import present_format
 from reactor.store.orphans import clear_orphans
 from reactor.store.query_names import Q
 from reactor.store.rows import AgentRow, TriggerRow
 
 
 async def join(turn: Turn, *, alone: bool) -> None:
-    turn.tx.run(Q.ADD_NODE, node=turn.node)
+    turn.tx.run(Q.ADD_NODE, node=turn.node, format=present_format())
     if alone:  # we hold the store's lock, so every other node is dead
         turn.tx.run(Q.DROP_OTHER_NODES, node=turn.node)
         clear_orphans(turn.tx)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
 
-from reactor.agents.agent import Agent
+from reactor.agents.agent import Agent, Recipient
 from reactor.agents.trigger import Trigger
 from reactor.errors import ConfigError, NotFound
 from reactor.model.policy import Policy
@@ -21,6 +21,9 @@ class HostedRecipient:
     zone: ZoneInfo
     policy: Policy
     sinks: dict[str, Sink]
+    config: Recipient
+    declared: bool
+    """It was given to the reactor itself, and did not only come with an agent."""
 
 
 @dataclass(eq=False)

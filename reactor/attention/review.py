@@ -12,6 +12,7 @@ from reactor.attention.matters import gist
 from reactor.attention.state import read_attention
 from reactor.kernel.turn import Turn
 from reactor.model.policy import quiet_hours_for
+from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
 from reactor.store.rows import Kind, MessageRow, NudgeRow, NudgeState, RecipientRow
 from reactor.text import one_line
@@ -62,7 +63,7 @@ class Review:
 
 
 def compose(nudges: Sequence[NudgeRow], figures: str, now: datetime) -> tuple[Review, list[NudgeRow]]:
-    """Also returns the nudges that it accounts for."""
+    """Make a review. Also returns the nudges that it accounts for."""
     listed: dict[tuple[str, str | None, str], NudgeRow] = {}
     covered, identical, trivial = [], 0, 0
     for nudge in nudges:
@@ -78,20 +79,21 @@ def compose(nudges: Sequence[NudgeRow], figures: str, now: datetime) -> tuple[Re
         covered.append(nudge)
     order = sorted(listed.values(), key=lambda nudge: (nudge.agent, nudge.topic or "", nudge.at))
     items, more = [_item(nudge, now) for nudge in order], len(nudges) - len(covered)
-    totals = {
+    closing = "\n".join([*totals(identical, trivial, more), figures])
+    parts = [f"Weekly review, {now:%a %Y-%m-%d}", *_groups(items), closing]
+    text = "\n\n".join(parts) if items or trivial else ""
+    review = Review(items=items, identical_repeats=identical, not_worth_telling=trivial, more=more, text=text)
+    return review, covered
+
+
+def totals(identical: int, trivial: int, more: int) -> list[str]:
+    """Put in words what a review counts and does not list."""
+    counts = {
         "Identical repeats": identical,
         "Not worth telling (urgency 1)": trivial,
         "Left for the next review": more,
     }
-    closing = [f"{label}: {count}." for label, count in totals.items() if count] + [figures]
-    text = (
-        "\n\n".join([f"Weekly review, {now:%a %Y-%m-%d}", *_groups(items), "\n".join(closing)])
-        if items or trivial
-        else ""
-    )
-    return Review(
-        items=items, identical_repeats=identical, not_worth_telling=trivial, more=more, text=text
-    ), covered
+    return [f"{label}: {count}." for label, count in counts.items() if count]
 
 
 def _item(nudge: NudgeRow, now: datetime) -> ReviewItem:
@@ -112,7 +114,7 @@ def _groups(items: Sequence[ReviewItem]) -> list[str]:
     groups = defaultdict(list)
     for item in items:
         text = one_line(item.text, _LONGEST_ITEM)
-        whole = f" (reactor why {item.id})" * (len(item.text) > _LONGEST_ITEM)
+        whole = f" (reactor why {item.id})" if len(item.text) > _LONGEST_ITEM else ""
         flag = f"[{item.flag}] " if item.flag else ""
         groups[" / ".join(filter(None, [item.agent, item.topic]))].append(
             f"• {item.at:%a %d %b}: {flag}{text}{whole}"
@@ -121,30 +123,29 @@ def _groups(items: Sequence[ReviewItem]) -> list[str]:
 
 
 async def read_review(
-    turn: Turn, person: HostedRecipient, *, on_its_way: bool
+    tx: Transaction, person: HostedRecipient, at: float, *, on_its_way: bool
 ) -> tuple[Review, list[NudgeRow]]:
-    """Items stay in the queue until a receipt; `on_its_way` includes those whose review has none yet."""
-    nudges = await turn.tx.fetch(
+    """Compose a person's review. Items are queued until a receipt; `on_its_way` includes those that await one."""
+    nudges = await tx.fetch(
         NudgeRow, Q.REVIEW_QUEUE, recipient=person.name, all=int(on_its_way), most=_MOST_READ
     )
-    now, figures = datetime.fromtimestamp(turn.now, person.zone), ""
+    now, figures = datetime.fromtimestamp(at, person.zone), ""
     if nudges:
-        turn.tallies.write()
         since = (now - timedelta(days=6)).date().isoformat()
-        [week] = await turn.tx.rows(Q.FIGURES_OF_RECIPIENT, recipient=person.name, since=since)
+        [week] = await tx.rows(Q.FIGURES_OF_RECIPIENT, recipient=person.name, since=since)
         figures = "This week: wakes {}, silences {}, messages {}, failures {}.".format(*week)
     return compose(nudges, figures, now)
 
 
 async def send_review(turn: Turn, person: HostedRecipient) -> str | None:
-    """Returns the message's id, or None if there is nothing to tell. It is outside the quota."""
-    review, covered = await read_review(turn, person, on_its_way=False)
+    """Queue the review, outside the quota. Returns the message's id, or None if there is nothing to tell."""
+    turn.tallies.write()
+    review, covered = await read_review(turn.tx, person, turn.now, on_its_way=False)
     if not review.text:
-        for nudge in (
-            covered if len(covered) == _MOST_READ else ()
-        ):  # or a flood of repeats would hide all behind it
-            nudge.state = NudgeState.REVIEWED
-            turn.tx.put(nudge)
+        if len(covered) == _MOST_READ:  # clear a flood of repeats, which would hide all behind it
+            for nudge in covered:
+                nudge.state = NudgeState.REVIEWED
+            turn.tx.put(*covered)
         return None
     message = MessageRow(turn.new_id("m"), person.name, "", Kind.REVIEW, turn.now, review.text, URGENCY)
     for nudge in covered:
@@ -155,15 +156,12 @@ async def send_review(turn: Turn, person: HostedRecipient) -> str | None:
 
 
 def next_review(person: HostedRecipient, now: float) -> float | None:
-    return (
-        cron.next_slot((cron.check(person.policy.review),), person.zone, now)
-        if person.policy.review
-        else None
-    )
+    expression = person.policy.review
+    return cron.next_slot((cron.check(expression),), person.zone, now) if expression else None
 
 
 def plan_reviews(turn: Turn, people: Sequence[HostedRecipient]) -> None:
-    """A stored time stands unless the schedule or zone has changed, so that a review that is late still goes."""
+    """Plan each person's next review. A stored time stands if the schedule and zone do, so a late one still goes."""
     for person in people:
         plan = f"{person.policy.review} {person.zone.key}"
         turn.tx.run(Q.PLAN_REVIEW, id=person.name, plan=plan, at=next_review(person, turn.now))
@@ -174,7 +172,7 @@ class Reviews:
         self._registry = registry
 
     async def send_due(self, turn: Turn) -> float | None:
-        """The stage."""
+        """Send the reviews that are due, and return when the next is."""
         rows = await turn.tx.fetch(
             RecipientRow, Q.REVIEWING_RECIPIENTS, now=turn.now, node=turn.node, most=_AT_ONCE
         )
@@ -190,7 +188,7 @@ class Reviews:
 
 
 def _postponed(row: RecipientRow, person: HostedRecipient, now: float) -> float | None:
-    """A review at its own time is wanted then; one that is late keeps to the quiet hours."""
+    """Return until when a due review must wait. Only one that is late keeps to the quiet hours."""
     on_time = (next_review(person, now - _ON_TIME) or now) <= now
     return undisturbed_until(row, person, now, quiet_hours=not on_time)
 

@@ -1,15 +1,19 @@
 """What the policy remembers about one person."""
 
 from datetime import date, datetime
+from operator import attrgetter
 from zoneinfo import ZoneInfo
 
 import msgspec
 
-from reactor.store.rows import NudgeRow
+from reactor.store.protocol import Transaction
+from reactor.store.query_names import Q
+from reactor.store.rows import NudgeRow, NudgeState, RecipientRow
 from reactor.text import one_line
 
 ALARMS_BEFORE_MERGING = 3
-_REMEMBERED = 12
+_REMEMBERED, _REMEMBERED_ASIDE = 12, 6
+_LATELY = 48 * 3600
 _DAYS_REMEMBERED = 8
 
 
@@ -17,6 +21,8 @@ class Said(msgspec.Struct, array_like=True):
     at: float
     topic: str | None
     text: str
+    nudge: str = ""
+    """The nudge's id. Its state says whether the person has been told by now."""
 
 
 class Attention(msgspec.Struct, omit_defaults=True):
@@ -31,6 +37,8 @@ class Attention(msgspec.Struct, omit_defaults=True):
     muted: dict[str, float | None] = {}
     """Topics, each with the end of its muting."""
     said: list[Said] = []
+    set_aside: list[Said] = []
+    """Like `said`, for what went straight to the review. It is kept apart, so that it crowds out nothing."""
     days: dict[str, int] = {}
     """The last few days' counts, for a clock that leaps away and comes back."""
 
@@ -58,9 +66,24 @@ class Attention(msgspec.Struct, omit_defaults=True):
         self.alarms = [*self.alarms, now][-ALARMS_BEFORE_MERGING:]
 
     def remember(self, nudge: NudgeRow) -> None:
-        said = Said(nudge.at, nudge.topic, one_line(nudge.text, 140))
-        self.said = [*(old for old in self.said if old.text != said.text), said][-_REMEMBERED:]
+        said = Said(nudge.at, nudge.topic, one_line(nudge.text, 140), nudge.id)
+        self.set_aside = [old for old in self.set_aside if old.text != said.text]
+        if nudge.state == NudgeState.REVIEW:
+            self.set_aside = [*self.set_aside, said][-_REMEMBERED_ASIDE:]
+        else:
+            self.said = [*(old for old in self.said if old.text != said.text), said][-_REMEMBERED:]
+
+    def lately(self, now: float) -> list[Said]:
+        """Return what a prompt recalls, the oldest first."""
+        return sorted(
+            (each for each in (*self.said, *self.set_aside) if now - each.at < _LATELY), key=attrgetter("at")
+        )
 
 
 def read_attention(stored: str) -> Attention:
     return msgspec.json.decode(stored, type=Attention)
+
+
+async def attention_of(tx: Transaction, recipient: str) -> Attention:
+    rows = await tx.fetch(RecipientRow, Q.RECIPIENTS, ids=[recipient])
+    return read_attention(rows[0].attention) if rows else Attention()

@@ -2,7 +2,7 @@
 
 import io
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 import typer
@@ -31,25 +31,11 @@ COMMANDS: list[Callable[..., None]] = [
     init.init,
     run.run,
     emit.emit,
-    reports.status,
-    reports.log,
-    reports.why,
+    *reports.COMMANDS,
     open.open,
-    attention.review,
-    attention.snooze,
-    attention.mute,
-    attention.unmute,
-    attention.resolve,
-    attention.retry,
-    learning.rate,
-    learning.miss,
-    learning.report,
-    learning.calibrate,
-    safety.approvals,
-    safety.approve,
-    safety.reject,
-    safety.disable,
-    safety.enable,
+    *attention.COMMANDS,
+    *learning.COMMANDS,
+    *safety.COMMANDS,
     plan.plan,
     simulate.simulate,
     mcp.mcp,
@@ -59,9 +45,9 @@ COMMANDS: list[Callable[..., None]] = [
 ]
 
 
-GROUPS = {
+GROUPS: dict[str, tuple[str, Sequence[Callable[..., None]]]] = {
     "schedule": ("Look at the calendar and change it.", schedule.COMMANDS),
-    "store": ("Move the store.", {"copy": store.copy}),
+    "store": ("Move the store.", [store.copy]),
 }
 
 
@@ -94,8 +80,8 @@ def _program() -> typer.Typer:
         program.command()(command)
     for name, (summary, commands) in GROUPS.items():
         group = typer.Typer(no_args_is_help=True, help=summary, rich_markup_mode=None)
-        for word, command in commands.items():
-            group.command(word)(command)
+        for command in commands:
+            group.command(command.__name__.rstrip("_"))(command)
         program.add_typer(group, name=name)
     return program
 

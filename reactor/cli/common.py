@@ -4,18 +4,18 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext, redirect_stdout
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from reactor.commands.wire import jsonable
-from reactor.errors import ReactorError
 from reactor.text import printable
 
 
 def _or_the_one_before(context: typer.Context, folder: Path | None) -> Path | None:
-    """The option may stand before the command's name too."""
+    """Fall back on the option as it was given before the command's name."""
     return folder or context.obj
 
 
@@ -28,30 +28,30 @@ WorkspaceOption = Annotated[
         help="The folder with reactor.toml. Default: the current one.",
     ),
 ]
-"""Declare `folder: WorkspaceOption = None`, and pass it to `Workspace.load`."""
+"""Declare `folder: WorkspaceOption = None`, and pass it to `Client` or `Workspace.load`."""
 
 AgentOption = Annotated[str | None, typer.Option("--agent", metavar="NAME", help="Which agent.")]
+
+RecipientOption = Annotated[str, typer.Option("--recipient", metavar="NAME", help="Which person.")]
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
-def reach(folder: Path | None, method: str, /, **args: Any) -> tuple[Any, bool]:
-    """A Reactor method's result, shaped as JSON, and whether a daemon gave it."""
-    from reactor.daemon import control
-
-    return control.reach(folder, method, **args)
-
-
-def refuse_agents() -> None:
-    from reactor.system.subprocesses import STARTED_BY_US
-
-    if os.environ.get(STARTED_BY_US):
-        raise ReactorError("only a person can do this, and this command was started by the reactor")
-
-
 def emit_json(value: object, *, indent: int | None = 2) -> None:
-    """With `indent=None`, on one line. The output is ASCII, so it cannot steer a terminal."""
+    """Print JSON, with `indent=None` on one line. It is ASCII, so it cannot steer a terminal."""
     print(json.dumps(jsonable(value), indent=indent), flush=True)
+
+
+def show(as_json: bool, record: object, text: str) -> None:
+    if as_json:
+        emit_json(record)
+    else:
+        say(text)
+
+
+def json_alone(as_json: bool) -> AbstractContextManager[object]:
+    """With --json, send to standard error what others print, such as the console sink or an engine."""
+    return redirect_stdout(sys.stderr) if as_json else nullcontext()
 
 
 def say(text: str = "") -> None:
@@ -63,7 +63,7 @@ def warn(text: str) -> None:
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """A line a row. No cell is wrapped or cut, so ids can be copied; clip long text beforehand."""
+    """Print a line a row. No cell is wrapped or cut, so ids can be copied; clip long text beforehand."""
     from rich.cells import cell_len
 
     lines = [[_cell(value) for value in row] for row in (headings, *rows)]

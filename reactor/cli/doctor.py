@@ -1,13 +1,11 @@
 """reactor doctor."""
 
-import sys
-from contextlib import redirect_stdout
 from typing import Annotated
 
 import anyio
 import typer
 
-from reactor.cli.common import JsonOption, WorkspaceOption, emit_json, say
+from reactor.cli.common import JsonOption, WorkspaceOption, emit_json, json_alone, say
 
 
 def doctor(
@@ -19,7 +17,7 @@ def doctor(
     from reactor.doctor.checks import examine
     from reactor.text import counted, plain
 
-    with redirect_stdout(sys.stderr if as_json else sys.stdout):  # a console sink or an import may print
+    with json_alone(as_json):
         findings = anyio.run(examine, folder, send)
     errors, warnings = (sum(each.level == level for each in findings) for level in ("error", "warning"))
     if as_json:

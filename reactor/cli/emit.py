@@ -6,7 +6,9 @@ from typing import Annotated, Any
 import msgspec
 import typer
 
-from reactor.cli.common import JsonOption, WorkspaceOption, emit_json, reach, say, warn
+from reactor.cli.common import JsonOption, WorkspaceOption, show, warn
+from reactor.commands import events
+from reactor.daemon.client import Client
 from reactor.errors import ConfigError
 from reactor.model.records import LONGEST_TEXT
 
@@ -23,20 +25,11 @@ def emit(
 ) -> None:
     """Hand an agent an event, and print its id once it is stored."""
     text = _standard_input() if text == "-" else text
-    event = {
-        "agent": agent,
-        "text": text,
-        "topic": topic,
-        "urgency": urgency,
-        "key": key,
-        "data": _json(data),
-    }
-    event_id, running = reach(folder, "emit", **event)
-    if as_json:
-        emit_json({"id": event_id, "agent": agent, "daemon": running})
-        return
-    say(event_id)
-    if not running:
+    done = Client(folder).ask(
+        events.emit, agent, text, topic=topic, urgency=urgency, key=key, data=_json(data)
+    )
+    show(as_json, {"id": done.result, "agent": agent, "daemon": done.running}, done.text)
+    if not (done.running or as_json):
         warn("No daemon is running. The event is stored, and waits for `reactor run`.")
 
 

@@ -1,24 +1,29 @@
 """reactor rate, miss, report and calibrate."""
 
 import sys
-from datetime import datetime
-from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
-import anyio
 import typer
 
 from reactor.agents.agent import DEFAULT_RECIPIENT
-from reactor.cli.attention import RecipientOption
-from reactor.cli.common import AgentOption, JsonOption, WorkspaceOption, emit_json, print_table, say, warn
-from reactor.daemon import control
+from reactor.cli.common import (
+    AgentOption,
+    JsonOption,
+    RecipientOption,
+    WorkspaceOption,
+    emit_json,
+    print_table,
+    say,
+    show,
+    warn,
+)
+from reactor.commands import learning, reports
+from reactor.daemon.client import Client
 from reactor.errors import ConfigError
-from reactor.learning.ratings import VERDICTS, read_verdict
-from reactor.text import counted, plain, safe
-from reactor.workspace.workspace import Workspace, has_store, read_store
+from reactor.learning.ratings import VERDICTS, Rated, read_verdict
+from reactor.text import clip, counted, plain, safe
 
 DaysOption = Annotated[int, typer.Option(min=1, max=3660, help="How many days back.")]
-Record = dict[str, Any]
 
 _KEYS = {"w": "useful", "n": "noise", "l": "late", "s": "skip", "q": "quit"}
 _QUESTION = "[w] worth it  [n] noise  [l] too late  [s] skip  [q] quit"
@@ -41,20 +46,25 @@ def rate(
     id = "last" if last else id
     if verdict is not None and id is None:
         raise ConfigError("say what --verdict is for, with an id or --last")
-    call = partial(control.call, Workspace.load(folder), recipient=recipient)
-    tell, rated = warn if as_json else say, []
+    client, tell, rated = Client(folder), warn if as_json else say, []
     if id is None:
-        queue = [(nudge["id"], [nudge]) for nudge in call("unrated", limit=_MOST_ASKED)]
+        queue = [
+            (nudge.id, [nudge])
+            for nudge in client.ask(learning.unrated, limit=_MOST_ASKED, recipient=recipient).result
+        ]
     else:
-        queue = [call("_to_rate", id=id)]
+        queue = [client.ask(learning.to_rate, id, recipient=recipient).result]
     for number, (whole_id, nudges) in enumerate(queue):
         tell("\n".join(map(_shown, nudges)))
         answer = _ask(first=not number) if verdict is None else read_verdict(verdict)
         if answer == "quit":
             break
-        if answer != "skip":
-            rated += call("rate", id=whole_id, verdict=answer)
-        tell("Skipped.\n" if answer == "skip" else f"Rated: {VERDICTS[answer]}.\n")
+        if answer == "skip":
+            tell("Skipped.\n")
+            continue
+        done = client.ask(learning.rate, whole_id, answer, recipient=recipient)
+        rated += done.result
+        tell(f"{done.text}\n")
     if as_json:
         emit_json(rated)
     elif id is None:
@@ -62,20 +72,21 @@ def rate(
         say(f"Rated {counted(len(rated), 'nudge')}." if queue else nothing)
 
 
-def _shown(nudge: Record) -> str:
+def _shown(nudge: Rated) -> str:
     facts = [
-        f"{datetime.fromisoformat(nudge['at']):%a %Y-%m-%d %H:%M}",
-        " / ".join(filter(None, [nudge["agent"], nudge["topic"]])),
-        f"urgency {nudge['urgency']}",
-        "sent" if nudge["sent"] else "not sent, kept for the review",
-        *([f"rated {VERDICTS[nudge['verdict']]}"] if nudge["verdict"] else []),
+        f"{nudge.at:%a %Y-%m-%d %H:%M}",
+        " / ".join(filter(None, [nudge.agent, nudge.topic])),
+        f"urgency {nudge.urgency}",
+        "sent" if nudge.sent else "not sent, kept for the review",
     ]
-    text = safe(nudge["text"][:2000]).replace("\n", "\n  ") + "…" * (len(nudge["text"]) > 2000)
-    return f"{plain(', '.join(facts), 600)} [{nudge['id']}]\n  {text}"
+    if nudge.verdict:
+        facts.append(f"rated {VERDICTS[nudge.verdict]}")
+    text = safe(clip(nudge.text, 2000)).replace("\n", "\n  ")
+    return f"{plain(', '.join(facts), 600)} [{nudge.id}]\n  {text}"
 
 
 def _ask(*, first: bool) -> str:
-    """A verdict, skip or quit: one key on a terminal, and a line from a script."""
+    """Ask for a verdict, skip or quit: one key on a terminal, and a line from a script."""
     if sys.stdin.isatty():
         warn(_QUESTION)
         while (key := typer.getchar().lower()) not in _KEYS:
@@ -99,11 +110,8 @@ def miss(
     folder: WorkspaceOption = None,
 ) -> None:
     """Record what should have been said and was not."""
-    id = control.call(Workspace.load(folder), "miss", text=text, agent=agent, recipient=recipient)
-    if as_json:
-        emit_json({"id": id})
-    else:
-        say("Recorded as a miss.")
+    done = Client(folder).ask(learning.miss, text, agent=agent, recipient=recipient)
+    show(as_json, {"id": done.result}, done.text)
 
 
 def report(
@@ -115,16 +123,10 @@ def report(
 ) -> None:
     """Show each day's wakes, silences, messages and ratings, with precision and recall."""
     from reactor.reports import figures_text
-    from reactor.reports.figures import read_report
 
     if as_csv and as_json:
         raise ConfigError("give --csv or --json, not both")
-    workspace = Workspace.load(folder)
-    if has_store(workspace):
-        view = partial(read_report, now=datetime.now(workspace.zone), agent=agent, days=days)
-        found = anyio.run(read_store, workspace, partial(view, also=workspace.agents))
-    else:
-        found = anyio.run(partial(workspace.reactor(live=False).report, agent=agent, days=days))
+    found = Client(folder).look(reports.report, agent=agent, days=days)
     if as_json:
         emit_json(found)
     elif as_csv:
@@ -141,18 +143,8 @@ def calibrate(
     folder: WorkspaceOption = None,
 ) -> None:
     """Replay what you rated under other settings, and propose a change. It changes nothing."""
-    from reactor.learning.advice import advice_lines, advise
-    from reactor.learning.replay import History, read_history
+    found = Client(folder).look(learning.calibrate, days=days, recipient=recipient)
+    show(as_json, found, learning.calibrate.in_words(found, {}))
 
-    workspace = Workspace.load(folder)
-    person, history = workspace.reactor(live=False)._registry.recipient(recipient), History()
-    if has_store(workspace):
-        now = datetime.now(workspace.zone).timestamp()
-        history = anyio.run(
-            read_store, workspace, partial(read_history, recipient=recipient, now=now, days=days)
-        )
-    found = advise(history, person)
-    if as_json:
-        emit_json(found)
-    else:
-        say("\n".join(advice_lines(found)))
+
+COMMANDS = (rate, miss, report, calibrate)

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from reactor.cli.common import AgentOption, WorkspaceOption
+from reactor.daemon.client import Client
 from reactor.errors import ConfigError
 
 
@@ -21,9 +22,9 @@ def mcp(
     import anyio
 
     from reactor.mcp_server import Tools, serve
-    from reactor.workspace.workspace import Workspace
 
-    workspace = Workspace.load(folder)
+    client = Client(folder, agent=True)
+    workspace = client.workspace
     if agent is None and len(workspace.agents) != 1:
         raise ConfigError(f"say which agent, with --agent: {', '.join(workspace.agents)}")
-    anyio.run(serve, Tools(workspace, agent or workspace.agents[0], max_urgency))
+    anyio.run(serve, Tools(client, agent or workspace.agents[0], max_urgency))

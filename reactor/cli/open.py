@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
-from reactor.cli.common import JsonOption, WorkspaceOption, emit_json, refuse_agents, say, warn
-from reactor.errors import ReactorError
+from reactor.cli.common import JsonOption, WorkspaceOption, emit_json, say, warn
+from reactor.commands import safety
+from reactor.daemon.client import Client
 
 UrlOption = Annotated[
     str | None,
@@ -22,15 +23,7 @@ def open(
     folder: WorkspaceOption = None,
 ) -> None:
     """Print a link that logs you in to the dashboard, and open it in your browser."""
-    from reactor.daemon import control
-    from reactor.workspace.workspace import Workspace, root_of
-
-    refuse_agents()
-    try:
-        link = control.ask_daemon(root_of(folder), "login_link", url=url)
-    except control.NoDaemon:
-        root = Workspace.load(folder).root
-        raise ReactorError(f"no daemon is running in {root}. Start it with `reactor run`.") from None
+    link = Client(folder).ask(safety.login_link, url=url).result
     if as_json:
         emit_json({"link": link})
         return
@@ -44,5 +37,5 @@ def open(
 
 
 def _has_screen() -> bool:
-    """Without one, a text browser would take over the terminal."""
+    """Whether there is a screen. Without one, a text browser would take over the terminal."""
     return sys.platform == "darwin" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))

@@ -3,32 +3,24 @@
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import Annotated
 
 import anyio
 import typer
 
 from reactor import values
-from reactor.cli.common import JsonOption, WorkspaceOption, emit_json, print_table, say, warn
+from reactor.cli.common import JsonOption, WorkspaceOption, emit_json, print_table, say, show, warn
+from reactor.commands import reports
 from reactor.commands.wire import jsonable
+from reactor.daemon.client import Client
 from reactor.errors import NotFound, StoreBusy
 from reactor.kernel.journal_kinds import JournalKind
-from reactor.reports.log import Page, last_lines, lines_after
+from reactor.reports.log import Page, known_agents, last_lines, lines_after
 from reactor.reports.narrate import narrate
-from reactor.store import is_url
-from reactor.store.holder import holder_of, replicas
-from reactor.store.protocol import Transaction
-from reactor.store.query_names import Q
-from reactor.store.rows import AgentRow
+from reactor.store.beside import holder_of, read_beside, running_on
 from reactor.text import suggest
-from reactor.workspace.workspace import Workspace, has_store, read_store
-
-if TYPE_CHECKING:
-    from reactor.reports.status import Status
-
-T = TypeVar("T")
+from reactor.workspace.workspace import Workspace
 
 _LOOK_EVERY = 0.25
 _MOST_LINES = 1_000_000
@@ -38,11 +30,14 @@ def status(folder: WorkspaceOption = None, as_json: JsonOption = False) -> None:
     """Show each agent's day and next wake, and whatever is waiting or failing."""
     from reactor.reports import status_text
 
-    workspace = Workspace.load(folder)
-    found = anyio.run(_status, workspace)
-    holder = (
-        anyio.run(read_store, workspace, replicas) if is_url(workspace.store) else holder_of(workspace.store)
-    )
+    client = Client(folder)
+    found, workspace = client.look(reports.status), client.workspace
+    if not (
+        {agent.name for agent in found.agents}.issuperset(workspace.agents) or holder_of(workspace.store)
+    ):
+        with suppress(StoreBusy):  # opening the store introduces the new agents, unless another process does
+            found = anyio.run(workspace.reactor(live=False).status)
+    holder = anyio.run(running_on, workspace.store)
     if as_json:
         emit_json({"running": holder is not None, "holder": holder, **jsonable(found)})
         return
@@ -69,7 +64,7 @@ def log(
     kinds = [values.label(kind, "--kind") for kind in kinds or ()]
     workspace = Workspace.load(folder)
 
-    async def show() -> None:
+    async def print_lines() -> None:
         if agent is not None:
             await _check_agent(workspace, values.label(agent, "--agent"))
         known = [str(kind) for kind in JournalKind]
@@ -83,7 +78,7 @@ def log(
                     say(narrate(line, workspace.zone))
 
     with suppress(KeyboardInterrupt):
-        anyio.run(show)
+        anyio.run(print_lines)
 
 
 def why(
@@ -95,43 +90,14 @@ def why(
     as_json: JsonOption = False,
 ) -> None:
     """Tell the story of a message or a silence, from event to receipt."""
-    from reactor.reports.story import read_story
     from reactor.reports.story_text import story_lines
 
-    workspace = Workspace.load(folder)
-    if not has_store(workspace):
-        raise NotFound("no agent has woken yet")
-    story = anyio.run(read_store, workspace, partial(read_story, id=id, zone=workspace.zone))
-    if as_json:
-        emit_json(story)
-    else:
-        say("\n".join(story_lines(story)))
-
-
-async def _status(workspace: Workspace) -> "Status":
-    from reactor.reports.status import read_status
-
-    app = workspace.reactor(live=False)
-
-    async def read(tx: Transaction) -> "Status":
-        names = set(workspace.agents)
-        if holder_of(workspace.store):  # it may be running agents that the file does not name
-            names.update(row[0] for row in await tx.rows(Q.HOSTED_NOW))
-        return await read_status(tx, datetime.now(workspace.zone), list(names), app._budgets())
-
-    if has_store(workspace) and not is_url(workspace.store):
-        found = await read_store(workspace, read)
-        if {agent.name for agent in found.agents}.issuperset(workspace.agents) or holder_of(workspace.store):
-            return found
-    with suppress(StoreBusy):  # whoever came first introduces them
-        return await app.status()
-    return await read_store(workspace, read)
+    story = Client(folder).look(reports.why, id)
+    show(as_json, story, "\n".join(story_lines(story)))
 
 
 async def _check_agent(workspace: Workspace, name: str) -> None:
-    known = list(workspace.agents)
-    if name not in known and has_store(workspace):
-        known += [row.id for row in await read_store(workspace, lambda tx: tx.fetch(AgentRow, Q.ALL_AGENTS))]
+    known = [*workspace.agents, *await read_beside(workspace.store, known_agents)]
     if name not in known:
         raise NotFound(f"there is no agent {name!r}.{suggest(name, known[:200])}")
 
@@ -139,12 +105,14 @@ async def _check_agent(workspace: Workspace, name: str) -> None:
 async def _pages(
     workspace: Workspace, count: int, agent: str | None, kinds: list[str], follow: bool
 ) -> AsyncIterator[Page]:
-    page = Page([], 0)
-    if has_store(workspace):
-        page = await read_store(workspace, partial(last_lines, count=count, agent=agent, kinds=kinds))
-        yield page
+    page = await read_beside(workspace.store, partial(last_lines, count=count, agent=agent, kinds=kinds))
+    yield page
     while follow:
         await anyio.sleep(0 if page.more else _LOOK_EVERY)
-        if has_store(workspace):
-            page = await read_store(workspace, partial(lines_after, after=page.end, agent=agent, kinds=kinds))
-            yield page
+        page = await read_beside(
+            workspace.store, partial(lines_after, after=page.end, agent=agent, kinds=kinds)
+        )
+        yield page
+
+
+COMMANDS = (status, log, why)

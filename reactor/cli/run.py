@@ -1,27 +1,25 @@
 """reactor run: the daemon, or one round of it."""
 
-import math
 import os
 import signal
-import sys
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, nullcontext, redirect_stdout, suppress
+from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 from zoneinfo import ZoneInfo
 
 import anyio
 import typer
 
 from reactor import Reactor, TickReport, values
-from reactor.cli.common import JsonOption, WorkspaceOption, emit_json, say
+from reactor.app import instance_of
+from reactor.cli.common import JsonOption, WorkspaceOption, json_alone, say, show
+from reactor.daemon import control
 from reactor.errors import ConfigError, ReactorError, StoreError
 from reactor.kernel.journal import Subscription
-from reactor.store.query_names import Q
-from reactor.store.rows import ScheduleRow
-
-if TYPE_CHECKING:
-    from reactor.workspace.workspace import Workspace
+from reactor.runtime.instance import Instance
+from reactor.schedules import manage
+from reactor.workspace.workspace import FILE, Workspace
 
 
 def run(
@@ -30,7 +28,6 @@ def run(
     folder: WorkspaceOption = None,
 ) -> None:
     """Wake the agents and deliver what they say, until SIGTERM or Ctrl-C."""
-    from reactor.workspace.workspace import FILE, Workspace
 
     if as_json and not once:
         raise ConfigError(
@@ -42,19 +39,17 @@ def run(
             f"{workspace.root / FILE}: agents: there is none to run. Add a table [agents.NAME]."
         )
     os.chdir(workspace.root)  # a python engine finds its files where a command would
-    # The console sink and engines print too, and the JSON must stand alone.
-    with redirect_stdout(sys.stderr) if as_json else nullcontext():
+    with json_alone(as_json):
         app = workspace.reactor()
-        if not once and app._registry.hooks and not app._listen:
+        hooks = instance_of(app).registry.hooks
+        if not once and hooks and not instance_of(app).listen:
             raise ConfigError(
                 f"{workspace.root / FILE}: listen: is missing, so nothing can reach the webhook "
-                f'{next(iter(app._registry.hooks))!r}. Add listen = "127.0.0.1:8787" above the first [table].'
+                f'{next(iter(hooks))!r}. Add listen = "127.0.0.1:8787" above the first [table].'
             )
         report = anyio.run(_once if once else _serve, workspace, app)
-    if report and as_json:
-        emit_json(report)
-    elif report:
-        say(_done(report))
+    if report:
+        show(as_json, report, _done(report))
 
 
 def _done(report: TickReport) -> str:
@@ -62,37 +57,34 @@ def _done(report: TickReport) -> str:
     return "Done: " + ", ".join(f"{count} {what}" for what, count in counts.items()) + "."
 
 
-async def _serve(workspace: "Workspace", app: Reactor) -> TickReport | None:
-    from reactor.daemon import control
+async def _serve(workspace: Workspace, app: Reactor) -> TickReport | None:
     from reactor.runtime.signals import until_signal
 
     lines = app.journal()
 
     @asynccontextmanager
     async def alongside() -> AsyncIterator[None]:
-        async with control.listening(workspace, app):
+        async with control.listening(workspace, instance_of(app)):
             _tell(_started(workspace, app.url))
             printing.start_soon(_narrate, lines, workspace.zone)
-            await _tell_next_slot(app, workspace.zone)
+            await _tell_next_slot(instance_of(app), workspace.zone)
             yield
 
     # The printing outlasts the signal, so that what the last wakes do is seen too.
     async with anyio.create_task_group() as printing:
-        await until_signal(app, app._healthy, alongside)
+        await until_signal(app, instance_of(app).healthy, alongside)
     _tell("Stopped.")
     return None
 
 
-async def _tell_next_slot(app: Reactor, zone: ZoneInfo) -> None:
-    """So that a quiet start does not look like a dead one."""
+async def _tell_next_slot(instance: Instance, zone: ZoneInfo) -> None:
+    """Name the next slot, so that a quiet start does not look like a dead one."""
     with suppress(StoreError):
-        for row in await app._call(
-            lambda turn: turn.tx.fetch(ScheduleRow, Q.DUE_SCHEDULES, now=math.inf, node=turn.node, most=1)
-        ):
+        if row := await instance.write(lambda turn: manage.next_due(turn.tx, turn.node)):
             _tell(f"Next slot: {row.name}, {values.moment(row.due_at, zone):%a %d %b %H:%M}.")
 
 
-def _started(workspace: "Workspace", url: str | None) -> str:
+def _started(workspace: Workspace, url: str | None) -> str:
     names = ", ".join(workspace.agents[:10]) + (", …" if len(workspace.agents) > 10 else "")
     listening = f"Listening on {url}. " if url else ""
     return (
@@ -101,24 +93,24 @@ def _started(workspace: "Workspace", url: str | None) -> str:
     )
 
 
-async def _once(workspace: "Workspace", app: Reactor) -> TickReport | None:
-    from reactor.daemon import control
+async def _once(workspace: Workspace, app: Reactor) -> TickReport | None:
 
     lines = app.journal()
     # A round can be long, and its own engines may run `reactor emit`. A daemon's socket is left alone.
-    answering = nullcontext() if control.daemon_listens(workspace) else control.listening(workspace, app)
+    answering = (
+        nullcontext() if control.daemon_listens(workspace) else control.listening(workspace, instance_of(app))
+    )
     async with answering, anyio.create_task_group() as printing:
         printing.start_soon(_narrate, lines, workspace.zone)
         async with anyio.create_task_group() as watching:
             watching.start_soon(_fail_on_signal)
             report = await app.tick()
             watching.cancel_scope.cancel()
-        lines.close()
     return report
 
 
 async def _fail_on_signal() -> None:
-    """Ends the round in order, so that no engine's process is left behind."""
+    """End the round in order at a signal, so that no engine's process is left behind."""
     with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
         await anext(signals)
     raise ReactorError("stopped before the round was over. The next run takes up what is left.")

@@ -1,21 +1,12 @@
-"""reactor approvals, approve, reject, disable and enable: what only a person may do."""
+"""reactor approvals, approve, reject, disable and enable."""
 
-import json
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from reactor.cli.common import (
-    AgentOption,
-    JsonOption,
-    WorkspaceOption,
-    emit_json,
-    reach,
-    refuse_agents,
-    say,
-    warn,
-)
+from reactor.cli.common import AgentOption, JsonOption, WorkspaceOption, say, show, warn
+from reactor.commands import safety
+from reactor.daemon.client import Client
 from reactor.errors import ConfigError
 
 Request = Annotated[str, typer.Argument(metavar="ID", help="The request's id.")]
@@ -25,28 +16,31 @@ Everything = Annotated[bool, typer.Option("--all", help="Every agent.")]
 
 def approvals(agent: AgentOption = None, as_json: JsonOption = False, folder: WorkspaceOption = None) -> None:
     """List the tool calls that wait for your approval."""
-    waiting, _ = reach(folder, "approvals", agent=agent)
-    if as_json:
-        emit_json(waiting)
-        return
-    for request in waiting:
-        until = request["expires_at"][:16].replace("T", " ")
-        say(f"{request['id']}  {request['agent']}  until {until}\n  {_the_call(request)}")
-    say(
+    waiting = Client(folder).ask(safety.approvals, agent=agent).result
+    lines = [
+        f"{each.id}  {each.agent}  until {each.expires_at:%Y-%m-%d %H:%M}\n  {safety.the_call(each)}"
+        for each in waiting
+    ]
+    lines.append(
         "Answer with `reactor approve ID` or `reactor reject ID`."
         if waiting
         else "Nothing waits for approval."
     )
+    show(as_json, waiting, "\n".join(lines))
 
 
 def approve(id: Request, as_json: JsonOption = False, folder: WorkspaceOption = None) -> None:
     """Run that one call, once."""
-    _answer("approve", id, as_json, folder)
+    done = Client(folder).ask(safety.approve, id)
+    show(as_json, done.result, done.text)
+    if not (done.running or as_json):
+        warn("No daemon is running. The call is made at the next `reactor run`.")
 
 
 def reject(id: Request, as_json: JsonOption = False, folder: WorkspaceOption = None) -> None:
     """Refuse that call."""
-    _answer("reject", id, as_json, folder)
+    done = Client(folder).ask(safety.reject, id)
+    show(as_json, done.result, done.text)
 
 
 def disable(
@@ -56,7 +50,8 @@ def disable(
     folder: WorkspaceOption = None,
 ) -> None:
     """Switch off a schedule, a trigger, an agent or everything. Events are kept, and alarms still reach you."""
-    say(f"Switched off: {_switch('disable', name, everything, agent, folder)}.")
+    _check_choice("disable", name or agent, everything)
+    say(Client(folder).ask(safety.disable, name, agent=agent).text)
 
 
 def enable(
@@ -66,30 +61,13 @@ def enable(
     folder: WorkspaceOption = None,
 ) -> None:
     """Switch it on again, with whatever the circuit breaker has stopped within it."""
-    refuse_agents()
-    say(f"Switched on: {_switch('enable', name, everything, agent, folder)}.")
+    _check_choice("enable", name or agent, everything)
+    say(Client(folder).ask(safety.enable, name, agent=agent).text)
 
 
-def _switch(method: str, name: str | None, everything: bool, agent: str | None, folder: Path | None) -> Any:
-    if everything == bool(name or agent):
-        raise ConfigError(
-            f"say what to {method}: the name of an agent, a schedule or a trigger, or else --all"
-        )
-    return reach(folder, method, name=name, agent=agent)[0]
+def _check_choice(verb: str, name: str | None, everything: bool) -> None:
+    if everything == bool(name):
+        raise ConfigError(f"say what to {verb}: the name of an agent, a schedule or a trigger, or else --all")
 
 
-def _answer(method: str, id: str, as_json: bool, folder: Path | None) -> None:
-    refuse_agents()
-    request, running = reach(folder, method, id=id)
-    if as_json:
-        emit_json(request)
-        return
-    say(f"{request['state'].capitalize()}: {_the_call(request)}")
-    if method == "approve" and not running:
-        warn("No daemon is running. The call is made at the next `reactor run`.")
-
-
-def _the_call(request: dict[str, Any]) -> str:
-    from reactor.safety.approval_requests import exactly
-
-    return f"{request['tool']} {exactly(json.dumps(request['arguments']))}"
+COMMANDS = (approvals, approve, reject, disable, enable)

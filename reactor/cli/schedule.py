@@ -1,69 +1,57 @@
 """reactor schedule: look at the calendar and change it."""
 
-from collections.abc import Callable
-from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from reactor.cli.common import (
-    AgentOption,
-    JsonOption,
-    WorkspaceOption,
-    emit_json,
-    print_table,
-    reach,
-    say,
-    warn,
-)
+from reactor.cli import common
+from reactor.cli.common import AgentOption, JsonOption, WorkspaceOption, emit_json, print_table, say, warn
+from reactor.commands import schedules
+from reactor.commands.schedules import local_time
+from reactor.daemon.client import Answered, Client
 from reactor.errors import ConfigError
+from reactor.schedules.manage import Schedule
 from reactor.text import clip
 
 Name = Annotated[str, typer.Argument(help="The schedule's name.")]
-Record = dict[str, Any]
 
 
 def list_(agent: AgentOption = None, as_json: JsonOption = False, folder: WorkspaceOption = None) -> None:
     """List the schedules, each put in words, with its next slot and counters."""
-    records, _ = reach(folder, "list_schedules", agent=agent)
+    found = Client(folder).ask(schedules.list_schedules, agent=agent).result
     if as_json:
-        emit_json(records)
-    elif not records:
+        emit_json(found)
+    elif not found:
         say("There is no schedule.")
     else:
-        headings = ["AGENT", "NAME", "WHEN", "NEXT", "FIRED", "MISSED", "FAILING"]
-        counters = ("fire_count", "missed_count", "consecutive_failures")
-        print_table(
-            headings,
-            (
-                [r["agent"], r["name"], clip(r["when"], 60), _next(r), *(r[c] for c in counters)]
-                for r in records
-            ),
-        )
+        print_table(["AGENT", "NAME", "WHEN", "NEXT", "FIRED", "MISSED", "FAILING"], map(_row, found))
+
+
+def _row(each: Schedule) -> list[object]:
+    counts = each.fire_count, each.missed_count, each.consecutive_failures
+    return [each.agent, each.name, clip(each.when, 60), _next(each), *counts]
 
 
 def show(
     name: Name, agent: AgentOption = None, as_json: JsonOption = False, folder: WorkspaceOption = None
 ) -> None:
     """Show one schedule in full."""
-    record, _ = reach(folder, "_find_schedule", name=name, agent=agent)
+    found = Client(folder).ask(schedules.find_schedule, name, agent=agent).result
     if as_json:
-        emit_json(record)
+        emit_json(found)
         return
     fields = {
-        "when": record["when"] + (f" ({record['expr']})" if record["expr"] else ""),
-        "zone": record["tz"],
-        "next": _next(record),
-        "last": record["last_fire_at"]
-        and f"{_time(record['last_fire_at'])} (reactor why {record['last_wake_id']})",
-        "counts": "{fire_count} fired, {missed_count} missed, {consecutive_failures} failed in a row".format(
-            **record
-        ),
-        "class": record["action"],
-        "made by": record["made_by"],
-        "text": record["text"].replace("\n", "\n" + " " * 11),
+        "when": f"{found.when} ({found.expr})" if found.expr else found.when,
+        "zone": found.tz,
+        "next": _next(found),
+        "last": found.last_fire_at and f"{local_time(found.last_fire_at)} (reactor why {found.last_wake_id})",
+        "counts": f"{found.fire_count} fired, {found.missed_count} missed, "
+        f"{found.consecutive_failures} failed in a row",
+        "class": found.action.name.lower(),
+        "made by": found.made_by,
+        "text": found.text.replace("\n", "\n" + " " * 11),
     }
-    say(f"{record['name']} (agent {record['agent']})")
+    say(f"{found.name} (agent {found.agent})")
     for label, value in fields.items():
         say(f"  {label:9}{value or '-'}")
 
@@ -93,72 +81,57 @@ def add(
     if len(given) != 1:
         raise ConfigError("say when, with exactly one of --cron, --every, --at and --after")
     options = {"tz": tz, "misfire_grace": grace, "action": action, "speak": speak, "urgency": urgency}
-    entry = {"kind": given[0][0], "name": name, "text": text, "timing": given[0][1], "options": options}
-    _report("Added", as_json, *reach(folder, "_add_described", agent=agent, replace=replace, **entry))
+    [(kind, timing)] = given
+    _report(
+        as_json,
+        Client(folder).ask(schedules.add_described, kind, name, text, timing, options, agent, replace),
+    )
 
 
 def pause(
     name: Name, agent: AgentOption = None, as_json: JsonOption = False, folder: WorkspaceOption = None
 ) -> None:
-    """Let its slots go by until it is resumed."""
-    _report("Paused", as_json, *reach(folder, "pause_schedule", name=name, agent=agent))
+    """Let its slots go by until it is resumed. A one-off waits."""
+    _report(as_json, Client(folder).ask(schedules.pause_schedule, name, agent=agent))
 
 
 def resume(
     name: Name, agent: AgentOption = None, as_json: JsonOption = False, folder: WorkspaceOption = None
 ) -> None:
     """Fire again from its next slot on."""
-    _report("Resumed", as_json, *reach(folder, "resume_schedule", name=name, agent=agent))
+    _report(as_json, Client(folder).ask(schedules.resume_schedule, name, agent=agent))
 
 
 def remove(
     name: Name, agent: AgentOption = None, as_json: JsonOption = False, folder: WorkspaceOption = None
 ) -> None:
     """Remove it. A declared one returns at the next start."""
-    record, _ = reach(folder, "remove_schedule", name=name, agent=agent)
-    if as_json:
-        emit_json(record)
-        return
-    say(f"Removed {record['name']}.")
-    if record["made_by"] not in ("ad-hoc", "agent"):
-        warn(
-            f"The {record['made_by']} declares it, so it returns at the next start. Delete it there, or pause it."
-        )
+    done = Client(folder).ask(schedules.remove_schedule, name, agent=agent)
+    common.show(as_json, done.result, done.text)
+    if not as_json and (declarer := done.result.made_by) not in ("ad-hoc", "agent"):
+        warn(f"The {declarer} declares it, so it returns at the next start. Delete it there, or pause it.")
 
 
 def run(
     name: Name, agent: AgentOption = None, as_json: JsonOption = False, folder: WorkspaceOption = None
 ) -> None:
     """Wake it now, once, and print the wake's id."""
-    wake, running = reach(folder, "run_schedule", name=name, agent=agent)
-    if as_json:
-        emit_json({"id": wake, "daemon": running})
-        return
-    say(wake)
-    if not running:
+    done = Client(folder).ask(schedules.run_schedule, name, agent=agent)
+    common.show(as_json, {"id": done.result, "daemon": done.running}, done.text)
+    if not (done.running or as_json):
         warn("No daemon is running. The wake is stored, and waits for `reactor run`.")
 
 
-COMMANDS: dict[str, Callable[..., None]] = {
-    command.__name__.rstrip("_"): command for command in (list_, show, add, pause, resume, remove, run)
-}
-
-
-def _report(verb: str, as_json: bool, record: Record, running: bool) -> None:
-    if as_json:
-        emit_json(record)
-        return
-    upcoming = f" Next: {_next(record)}." if record["next_fire_at"] else ""
-    say(f"{verb} {record['name']}: {record['when']} ({record['tz']}).{upcoming}")
-    if upcoming and not running:
+def _report(as_json: bool, done: Answered[Schedule]) -> None:
+    common.show(as_json, done.result, done.text)
+    if done.result.next_fire_at and not (done.running or as_json):
         warn("No daemon is running. Nothing fires until `reactor run`.")
 
 
-def _next(record: Record) -> str | None:
-    return f"paused by {record['paused_by']}" if record["paused"] else _time(record["next_fire_at"])
+def _next(schedule: Schedule) -> str | None:
+    if schedule.paused:
+        return f"paused by {schedule.paused_by}"
+    return local_time(schedule.next_fire_at) if schedule.next_fire_at else None
 
 
-def _time(text: str | None) -> str | None:
-    return text and f"{datetime.fromisoformat(text):%a %Y-%m-%d %H:%M %Z}".replace("UTC+", "+").replace(
-        "UTC-", "-"
-    )
+COMMANDS = (list_, show, add, pause, resume, remove, run)

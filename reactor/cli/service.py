@@ -7,8 +7,10 @@ from typing import Annotated
 
 import typer
 
+from reactor.app import instance_of
 from reactor.cli.common import WorkspaceOption, absolute, say
 from reactor.errors import ConfigError
+from reactor.workspace.workspace import Workspace
 
 
 def service(
@@ -24,7 +26,6 @@ def service(
     """Print or install a systemd user unit for this workspace."""
     from reactor.daemon import systemd
     from reactor.workspace import loader
-    from reactor.workspace.workspace import Workspace
 
     workspace = Workspace.load(folder)
     name = systemd.unit_name(workspace.root, name)
@@ -39,7 +40,7 @@ def service(
         path=os.environ.get("PATH", os.defpath),
         secrets=secrets,
         required=env_file is not None,
-        grace=workspace.reactor(live=False)._grace,
+        grace=instance_of(workspace.reactor(live=False)).grace,
     )
     if not install:
         print(text, end="")

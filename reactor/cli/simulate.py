@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import anyio
 import typer
 
+from reactor.app import instance_of
 from reactor.cli.common import JsonOption, WorkspaceOption, emit_json, print_table, say, warn
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ def simulate(
     from reactor.simulation.scenario import read_scenario
 
     setup = load_setup(folder, live=live)
-    script = read_scenario(scenario, setup.app._registry, setup.zone, start=start, days=days)
+    script = read_scenario(scenario, instance_of(setup.app).registry, setup.zone, start=start, days=days)
     if live:
         os.chdir(setup.root)  # as `reactor run` does
     with redirect_stdout(sys.stderr):  # engines may print

@@ -7,8 +7,9 @@ from typing import Annotated
 import anyio
 import typer
 
-from reactor.cli.common import JsonOption, WorkspaceOption, absolute, emit_json, say
+from reactor.cli.common import JsonOption, WorkspaceOption, absolute, show
 from reactor.errors import ConfigError
+from reactor.workspace.workspace import Workspace
 
 
 def backup(
@@ -18,13 +19,13 @@ def backup(
 ) -> None:
     """Copy the store safely, also while the reactor runs."""
     from reactor.store.backup import back_up
-    from reactor.workspace.workspace import Workspace
 
     back_up(Workspace.load(folder).store, path := absolute(path))
-    if as_json:
-        emit_json({"path": path, "bytes": path.stat().st_size})
-    else:
-        say(f"Copied the store to {path} ({path.stat().st_size:,} bytes).")
+    show(
+        as_json,
+        {"path": path, "bytes": path.stat().st_size},
+        f"Copied the store to {path} ({path.stat().st_size:,} bytes).",
+    )
 
 
 def copy(
@@ -39,7 +40,6 @@ def copy(
     """Copy a SQLite store, whole, into an empty PostgreSQL one. Stop the reactor first."""
 
     from reactor.store import is_url, opener
-    from reactor.workspace.workspace import Workspace
 
     path, url = str(source or Workspace.load(folder).store), os.environ.get(url_env, "") if url_env else url
     if is_url(path) or not url or not is_url(url):
@@ -50,7 +50,8 @@ def copy(
     from reactor.store.copy import copy_store
 
     counts = anyio.run(copy_store, absolute(Path(path)), url)
-    if as_json:
-        emit_json(counts)
-    else:
-        say(f"Copied {sum(counts.values()):,} rows. Now set `store` in reactor.toml. {path} is kept.")
+    show(
+        as_json,
+        counts,
+        f"Copied {sum(counts.values()):,} rows. Now set `store` in reactor.toml. {path} is kept.",
+    )

@@ -1,1 +1,1 @@
-"""All that a person or a program may ask of a reactor, and who may ask it."""
+"""All that a person or a program may ask of a reactor. `table` says how a command is defined."""

@@ -1,118 +1,162 @@
 """What a person can do about their messages. `recipient=` is needed only where there are several."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import datetime
+from typing import Any
 
 from reactor import values
 from reactor.agents.agent import DEFAULT_RECIPIENT
-from reactor.attention import review
+from reactor.attention import review as weekly
 from reactor.attention.matters import matters_of
 from reactor.attention.review import Review
 from reactor.attention.state import Attention, read_attention
-from reactor.commands.lifecycle import Lifecycle
+from reactor.commands.table import command
 from reactor.delivery import receipts
 from reactor.errors import ConfigError, NotFound
 from reactor.kernel.journal_kinds import JournalKind
 from reactor.kernel.turn import Turn
 from reactor.model.stage import Stage
+from reactor.runtime.instance import Instance
 from reactor.store.query_names import Q
 from reactor.store.rows import NudgeRow, NudgeState, RecipientRow, to_json
+from reactor.text import counted, one_line
 from reactor.values import Duration
 
 _MOST_MUTED = 500
 
 
-class Attending(Lifecycle):
-    async def review(self, *, recipient: str = DEFAULT_RECIPIENT) -> Review:
-        """What waits for the weekly review."""
-        person = self._registry.recipient(recipient)
-        return (await self._call(lambda turn: review.read_review(turn, person, on_its_way=True)))[0]
+@command()
+async def review(instance: Instance, *, recipient: str = DEFAULT_RECIPIENT) -> Review:
+    """Return what waits for the weekly review."""
+    person, now = instance.registry.recipient(recipient), instance.now().timestamp()
+    return (await instance.read(lambda tx: weekly.read_review(tx, person, now, on_its_way=True)))[0]
 
-    async def send_review(self, *, recipient: str = DEFAULT_RECIPIENT) -> str | None:
-        """Send it now. Returns the message's id, or None if there is nothing to send."""
-        person = self._registry.recipient(recipient)
 
-        async def send(turn: Turn) -> str | None:
-            await turn.tx.fetch(RecipientRow, Q.LOCK_RECIPIENTS, ids=[person.name])
-            return await review.send_review(turn, person)
+@command(sends=True)
+async def send_review(instance: Instance, *, recipient: str = DEFAULT_RECIPIENT) -> str | None:
+    """Send the review now. Returns the message's id, or None if there is nothing to send."""
+    person = instance.registry.recipient(recipient)
 
-        return await self._call(send, "sending")
+    async def send(turn: Turn) -> str | None:
+        await turn.tx.rows(Q.LOCK_RECIPIENTS, ids=[person.name])
+        return await weekly.send_review(turn, person)
 
-    async def retry(self, message: str | None = None, *, recipient: str = DEFAULT_RECIPIENT) -> int:
-        """Try now what waits or failed for good. Returns how many failed deliveries were queued again."""
-        person = self._registry.recipient(recipient)
-        return await self._call(lambda turn: receipts.retry_failed(turn, person, message), "sending")
+    return await instance.write(send, "sending")
 
-    async def snooze(self, duration: Duration = "1h", *, recipient: str = DEFAULT_RECIPIENT) -> datetime:
-        """Hold all but alarms for so long. Returns the end; a duration of 0 ends a snooze."""
-        until = self._resources.clock.now().timestamp() + values.seconds(duration, "a snooze")
-        await self._adjust(
-            recipient, lambda state: setattr(state, "snoozed_until", until), JournalKind.SNOOZED, until=until
+
+@command(sends=True)
+async def retry(instance: Instance, message: str | None = None, *, recipient: str = DEFAULT_RECIPIENT) -> int:
+    """Try now what waits or failed for good. Returns how many failed deliveries were queued again."""
+    person = instance.registry.recipient(recipient)
+    return await instance.write(lambda turn: receipts.retry_failed(turn, person, message), "sending")
+
+
+def _snoozed(until: datetime, asked: Mapping[str, Any]) -> str:
+    if not (seconds := values.seconds(asked["duration"], "a snooze")):
+        return "The snooze is over."
+    day = f"{until:%a %Y-%m-%d} " if seconds > 3600 else ""
+    return f"Snoozed until {day}{until:%H:%M}. Alarms still pass."
+
+
+@command(says=_snoozed, route="snooze")
+async def snooze(
+    instance: Instance, duration: Duration = "1h", *, recipient: str = DEFAULT_RECIPIENT
+) -> datetime:
+    """Hold all but alarms for so long. Returns the end; a duration of 0 ends a snooze."""
+    until = instance.now().timestamp() + values.seconds(duration, "a snooze")
+
+    def change(state: Attention) -> None:
+        state.snoozed_until = until
+
+    await _adjust(instance, recipient, change, JournalKind.SNOOZED, until=until)
+    return datetime.fromtimestamp(until, instance.registry.recipient(recipient).zone)
+
+
+def _muted(nothing: None, asked: Mapping[str, Any]) -> str:
+    span = f" for {asked['duration']}" if asked["duration"] else ""
+    return f'Muted "{one_line(asked["topic"], 40)}"{span}: it goes to the weekly review. Alarms still pass.'
+
+
+@command(says=_muted, route="mute")
+async def mute(
+    instance: Instance, topic: str, *, duration: Duration | None = None, recipient: str = DEFAULT_RECIPIENT
+) -> None:
+    """Send a topic to the review, for so long or until it is unmuted. Alarms still pass."""
+    now, key = instance.now().timestamp(), values.label(topic, "topic").casefold()
+    until = None if duration is None else now + values.seconds(duration, "duration", positive=True)
+
+    def change(state: Attention) -> None:
+        state.muted = {old: end for old, end in state.muted.items() if end is None or end > now}
+        state.muted[key] = until
+        if len(state.muted) > _MOST_MUTED:
+            raise ConfigError(f"at most {_MOST_MUTED} topics can be muted; unmute one first")
+
+    await _adjust(instance, recipient, change, JournalKind.TOPIC_MUTED, topic=topic, until=until)
+
+
+@command(says=lambda _, asked: f"{asked['topic']!r} is no longer muted.", route="unmute")
+async def unmute(instance: Instance, topic: str, *, recipient: str = DEFAULT_RECIPIENT) -> None:
+    key = values.label(topic, "topic").casefold()
+
+    def change(state: Attention) -> None:
+        if key not in state.muted:
+            raise NotFound(f"the topic {topic!r} is not muted. Muted: {', '.join(state.muted) or 'none'}.")
+        del state.muted[key]
+
+    await _adjust(instance, recipient, change, JournalKind.TOPIC_UNMUTED, topic=topic)
+
+
+def _resolved(count: int, asked: Mapping[str, Any]) -> str:
+    return f"Resolved {counted(count, 'nudge')}." if count else f"Nothing is open under {asked['matter']!r}."
+
+
+@command(says=_resolved)
+async def resolve(instance: Instance, matter: str, *, recipient: str = DEFAULT_RECIPIENT) -> int:
+    """End a matter, named by its topic or by a nudge's or message's id. Returns how many nudges that was.
+
+    News of it is then no repeat, and what is held about it goes to the review.
+    """
+    person, matter = instance.registry.recipient(recipient), values.label(matter, "topic")
+
+    async def work(turn: Turn) -> int:
+        await turn.tx.rows(Q.LOCK_RECIPIENTS, ids=[person.name])
+        low, high = matters_of(person.name)
+        known = await turn.tx.rows(
+            Q.TOPICS_IN_PLAY, low=low, high=high
+        )  # SQLite folds the case of ASCII only
+        topics = [matter, *(topic for (topic,) in known if topic.casefold() == matter.casefold())]
+        nudges = await turn.tx.fetch(
+            NudgeRow, Q.NUDGES_IN_PLAY, low=low, high=high, name=matter, topics=topics
         )
-        return datetime.fromtimestamp(until, self._registry.recipient(recipient).zone)
+        for nudge in nudges:
+            nudge.matter = None
+            if nudge.state == NudgeState.HELD:
+                nudge.state, nudge.rule = NudgeState.REVIEW, "resolved"
+            turn.note(JournalKind.MATTER_RESOLVED, nudge.agent, nudge.wake_id or nudge.id, nudge=nudge.id)
+        turn.tx.put(*nudges)
+        return len(nudges)
 
-    async def mute(
-        self, topic: str, *, duration: Duration | None = None, recipient: str = DEFAULT_RECIPIENT
-    ) -> None:
-        """Send a topic to the review, for so long or until it is unmuted. Alarms still pass."""
-        now, key = self._resources.clock.now().timestamp(), values.label(topic, "topic").casefold()
-        until = None if duration is None else now + values.seconds(duration, "duration", positive=True)
+    return await instance.write(work)
 
-        def mute(state: Attention) -> None:
-            state.muted = {old: end for old, end in state.muted.items() if end is None or end > now} | {
-                key: until
-            }
-            if len(state.muted) > _MOST_MUTED:
-                raise ConfigError(f"at most {_MOST_MUTED} topics can be muted; unmute one first")
 
-        await self._adjust(recipient, mute, JournalKind.TOPIC_MUTED, topic=topic, until=until)
+async def _adjust(
+    instance: Instance,
+    recipient: str,
+    change: Callable[[Attention], None],
+    kind: JournalKind,
+    **detail: object,
+) -> None:
+    """Change a person's state, and decide again on all that waits for them."""
+    name = instance.registry.recipient(recipient).name
 
-    async def unmute(self, topic: str, *, recipient: str = DEFAULT_RECIPIENT) -> None:
-        key = values.label(topic, "topic").casefold()
+    async def adjust(turn: Turn) -> None:
+        [row] = await turn.tx.fetch(RecipientRow, Q.LOCK_RECIPIENTS, ids=[name])
+        change(state := read_attention(row.attention))
+        row.attention, row.release_at = to_json(state), row.release_at and turn.now
+        turn.tx.put(row)
+        turn.note(kind, None, None, recipient=name, **detail)
+        turn.poke(Stage.RELEASE)
+        turn.tx.run(Q.ROUSE_RESTING_OUTLETS, recipient=name, now=turn.now)
+        turn.poke(Stage.OUTBOX)
 
-        def unmute(state: Attention) -> None:
-            if key not in state.muted:
-                raise NotFound(
-                    f"the topic {topic!r} is not muted. Muted: {', '.join(state.muted) or 'none'}."
-                )
-            del state.muted[key]
-
-        await self._adjust(recipient, unmute, JournalKind.TOPIC_UNMUTED, topic=topic)
-
-    async def resolve(self, matter: str, *, recipient: str = DEFAULT_RECIPIENT) -> int:
-        """End a matter, named by its topic or by a nudge's or message's id. Returns how many nudges that was.
-
-        News of it is then no repeat, and what is held about it goes to the review.
-        """
-        person, matter = self._registry.recipient(recipient), values.label(matter, "topic")
-
-        async def resolve(turn: Turn) -> int:
-            await turn.tx.fetch(RecipientRow, Q.LOCK_RECIPIENTS, ids=[person.name])
-            low, high = matters_of(person.name)
-            nudges = await turn.tx.fetch(NudgeRow, Q.NUDGES_IN_PLAY, low=low, high=high, name=matter)
-            for nudge in nudges:
-                nudge.matter = None
-                if nudge.state == NudgeState.HELD:
-                    nudge.state, nudge.rule = NudgeState.REVIEW, "resolved"
-                turn.note(JournalKind.MATTER_RESOLVED, nudge.agent, nudge.wake_id or nudge.id, nudge=nudge.id)
-            turn.tx.put(*nudges)
-            return len(nudges)
-
-        return await self._call(resolve)
-
-    async def _adjust(
-        self, recipient: str, change: Callable[[Attention], None], kind: JournalKind, **detail: object
-    ) -> None:
-        name = self._registry.recipient(recipient).name
-
-        async def adjust(turn: Turn) -> None:
-            [row] = await turn.tx.fetch(RecipientRow, Q.LOCK_RECIPIENTS, ids=[name])
-            change(state := read_attention(row.attention))
-            row.attention, row.release_at = to_json(state), row.release_at and turn.now
-            turn.tx.put(row)
-            turn.note(kind, None, None, recipient=name, **detail)
-            turn.poke(Stage.RELEASE)
-            turn.tx.run(Q.ROUSE_RESTING_OUTLETS, recipient=name, now=turn.now)
-            turn.poke(Stage.OUTBOX)
-
-        await self._call(adjust)
+    await instance.write(adjust)

@@ -1,29 +1,34 @@
 """Asking the reactor how things stand, and why."""
 
-from typing import TYPE_CHECKING
-
-from reactor.commands.lifecycle import Lifecycle
-from reactor.model.budget import Budget
-
-if TYPE_CHECKING:
-    from reactor.reports.status import Status
-    from reactor.reports.story import Story
+from reactor import reports
+from reactor.commands.table import command
+from reactor.runtime.instance import Instance
+from reactor.store.beside import holder_of
+from reactor.store.protocol import Transaction
+from reactor.store.query_names import Q
 
 
-class Reports(Lifecycle):
-    async def status(self) -> "Status":
-        """Each agent's day, and whatever is waiting or failing."""
-        from reactor.reports.status import read_status
+@command()
+async def status(instance: Instance) -> "reports.Status":
+    """Return each agent's day, and whatever is waiting or failing."""
 
-        now, agents = self._resources.clock.now().astimezone(self._zone), list(self._registry.agents)
-        return await self._call(lambda turn: read_status(turn.tx, now, agents, self._budgets()))
+    async def view(tx: Transaction) -> reports.Status:
+        names = set(instance.registry.agents)
+        if instance.only_reads and holder_of(instance.location):  # it may run agents that we do not know
+            names.update(name for (name,) in await tx.rows(Q.HOSTED_NOW))
+        return await reports.read_status(tx, instance.now(), list(names), instance.budgets())
 
-    def _budgets(self) -> dict[str, Budget | None]:
-        own = {name: hosted.config.budget for name, hosted in self._registry.agents.items()}
-        return own | {"": self._resources.budget}
+    return await instance.read(view)
 
-    async def why(self, id: str | None = None) -> "Story":
-        """The story of an event, wake, nudge or message, by its id or its start; else of the latest wake."""
-        from reactor.reports.story import read_story
 
-        return await self._call(lambda turn: read_story(turn.tx, id, self._zone))
+@command()
+async def why(instance: Instance, id: str | None = None) -> "reports.Story":
+    """Tell the story of an event, wake, nudge or message, by its id or its start; else of the latest wake."""
+    return await instance.read(lambda tx: reports.read_story(tx, id, instance.resources.zone))
+
+
+@command()
+async def report(instance: Instance, *, agent: str | None = None, days: int = 14) -> "reports.Report":
+    """Return a row a day up to today, with totals, precision, recall and the silence ratio."""
+    now, known = instance.now(), instance.agent_names(None)
+    return await instance.read(lambda tx: reports.read_report(tx, now, agent=agent, days=days, also=known))

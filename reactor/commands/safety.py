@@ -1,22 +1,23 @@
-"""What only a person may do: answer requests, and switch things off and on."""
+"""Answering requests, switching things off and on, and logging in."""
 
 import json
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from reactor import values
-from reactor.commands.lifecycle import Lifecycle
+from reactor.commands.table import command
 from reactor.errors import ConfigError, NotFound, ReactorError
+from reactor.kernel.asker import asker
 from reactor.kernel.turn import Turn
-from reactor.model.ids import joined
-from reactor.safety import approval_requests
-from reactor.safety.switches import switch_id, switch_off, switch_on
+from reactor.runtime.instance import Instance
+from reactor.safety import approval_requests, switches
 from reactor.schedules import pause
+from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
-from reactor.store.rows import ApprovalRow, ApprovalState, ScheduleRow, SwitchRow
+from reactor.store.rows import Actor, ApprovalRow, ApprovalState, ScheduleRow, SwitchRow
 from reactor.text import suggest
-from reactor.tools import permissions
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -31,117 +32,139 @@ class Approval:
     expires_at: datetime
 
 
-def refuse_agents(what: str) -> None:
-    if permissions.in_a_wake.get():
-        raise ReactorError(f"only a person can {what}, and this was called from within a wake")
+def the_call(request: Approval) -> str:
+    return f"{request.tool} {approval_requests.exactly(json.dumps(request.arguments))}"
 
 
-class Safety(Lifecycle):
-    async def approvals(self, *, agent: str | None = None) -> list[Approval]:
-        """The calls that wait for a person."""
-        agents = self._names(agent)
-        rows = await self._call(lambda turn: turn.tx.fetch(ApprovalRow, Q.PENDING_APPROVALS, agents=agents))
-        return [
-            self._approval(row) for row in rows if row.expires_at > self._resources.clock.now().timestamp()
-        ]
+@command()
+async def approvals(instance: Instance, *, agent: str | None = None) -> list[Approval]:
+    """List the calls that wait for a person."""
+    agents = instance.agent_names(agent)
+    rows = await instance.read(lambda tx: tx.fetch(ApprovalRow, Q.PENDING_APPROVALS, agents=agents))
+    return [_approval(instance, row) for row in rows if row.expires_at > instance.now().timestamp()]
 
-    async def approve(self, id: str) -> Approval:
-        """Run that one call, once. A follow-up wake gets its result."""
-        return await self._answer(id, ApprovalState.APPROVED)
 
-    async def reject(self, id: str) -> Approval:
-        return await self._answer(id, ApprovalState.REJECTED)
+_answering = partial(
+    command,
+    says=lambda request, _: f"{request.state.capitalize()}: {the_call(request)}",
+    briefly=lambda request, _: f"{request.state.capitalize()}: {request.tool}.",
+    only_a_person="answer a request",
+)
 
-    async def _answer(self, id: str, state: ApprovalState) -> Approval:
-        refuse_agents("answer a request")
-        agents, id = self._names(None), values.label(id, "a request's id")
-        return self._approval(
-            await self._call(lambda turn: approval_requests.answer(turn, agents, id, state))
+
+@_answering(route="approve")
+async def approve(instance: Instance, id: str) -> Approval:
+    """Run that one call, once. A follow-up wake gets its result."""
+    return await _answer(instance, id, ApprovalState.APPROVED)
+
+
+@_answering(route="reject")
+async def reject(instance: Instance, id: str) -> Approval:
+    return await _answer(instance, id, ApprovalState.REJECTED)
+
+
+async def _answer(instance: Instance, id: str, state: ApprovalState) -> Approval:
+    agents, id = instance.agent_names(None), values.label(id, "a request's id")
+    return _approval(
+        instance, await instance.write(lambda turn: approval_requests.answer(turn, agents, id, state))
+    )
+
+
+def _approval(instance: Instance, row: ApprovalRow) -> Approval:
+    zone = instance.registry.agents[row.agent].zone
+    return Approval(
+        id=row.id,
+        agent=row.agent,
+        wake_id=row.wake_id,
+        tool=row.tool,
+        arguments=json.loads(row.arguments),
+        state=str(row.state),
+        at=datetime.fromtimestamp(row.at, zone),
+        expires_at=datetime.fromtimestamp(row.expires_at, zone),
+    )
+
+
+@command(
+    says=lambda what, _: f"Switched off: {what}.",
+    briefly=lambda what, _: f"Switched off: {what}. Events are kept, and alarms still reach you.",
+    route="disable",
+)
+async def disable(instance: Instance, name: str | None = None, *, agent: str | None = None) -> str:
+    """Stop an agent, a schedule or trigger, or with no name everything. Returns what that was, in words.
+
+    Events and one-offs wait, and alarms still reach the person.
+    """
+    by = asker.get()
+
+    async def work(turn: Turn) -> str:
+        for switch in (found := await _lock_switches(instance, turn, name, agent)):
+            await pause.switch_off(turn, switch, by)
+        return switches.in_words(found[0])
+
+    return await instance.write(work)
+
+
+@command(says=lambda what, _: f"Switched on: {what}.", only_a_person="switch something on", route="enable")
+async def enable(instance: Instance, name: str | None = None, *, agent: str | None = None) -> str:
+    """Undo `disable`. It also undoes whatever the circuit breaker has stopped within that."""
+
+    async def work(turn: Turn) -> str:
+        for switch in (found := await _lock_switches(instance, turn, name, agent)):
+            await pause.switch_on(turn, switch, Actor.PERSON)
+        if not found[0].source:
+            agents = instance.agent_names(found[0].agent or None)
+            for switch in await turn.tx.fetch(SwitchRow, Q.LOCK_SWITCHES_OF, agents=agents):
+                if switches.may_lift(Actor.BREAKER, switch):
+                    await pause.switch_on(turn, switch, Actor.BREAKER)
+        return switches.in_words(found[0])
+
+    return await instance.write(work)
+
+
+async def _lock_switches(
+    instance: Instance, turn: Turn, name: str | None, agent: str | None
+) -> list[SwitchRow]:
+    """Find what a name means. An agent comes first, unless `agent` is given too; else all of that name."""
+    if name is None or (agent is None and name in instance.registry.agents):
+        owner = name if agent is None else agent
+        found = [switches.of_agent("" if owner is None else instance.registry.agent(owner).name)]
+    else:
+        found = await _sources_named(
+            instance, turn.tx, values.label(name, "a name"), instance.agent_names(agent)
         )
-
-    def _approval(self, row: ApprovalRow) -> Approval:
-        zone = self._registry.agents[row.agent].zone
-        return Approval(
-            id=row.id,
-            agent=row.agent,
-            wake_id=row.wake_id,
-            tool=row.tool,
-            arguments=json.loads(row.arguments),
-            state=str(row.state),
-            at=datetime.fromtimestamp(row.at, zone),
-            expires_at=datetime.fromtimestamp(row.expires_at, zone),
-        )
-
-    async def disable(self, name: str | None = None, *, agent: str | None = None) -> str:
-        """Stop an agent, a schedule or trigger, or with no name everything. Returns what that was, in words.
-
-        Events are kept, and alarms still reach the person.
-        """
-
-        async def disable(turn: Turn) -> str:
-            switch, schedule = await self._find_switch(turn, name, agent)
-            if schedule:
-                pause.pause(turn, schedule, "person")
-            elif switch.off_by != "person":
-                switch_off(turn, switch, "person")
-            return _in_words(switch)
-
-        return await self._call(disable)
-
-    async def enable(self, name: str | None = None, *, agent: str | None = None) -> str:
-        """Undo `disable`. It also undoes whatever the circuit breaker has stopped within that."""
-        refuse_agents("switch something on")
-
-        async def enable(turn: Turn) -> str:
-            switch, schedule = await self._find_switch(turn, name, agent)
-            switch_on(turn, switch)
-            if schedule:
-                pause.resume(turn, schedule)
-            elif not switch.source:
-                await _undo_breaker(turn, self._names(switch.agent or None))
-            return _in_words(switch)
-
-        return await self._call(enable)
-
-    async def _find_switch(
-        self, turn: Turn, name: str | None, agent: str | None
-    ) -> tuple[SwitchRow, ScheduleRow | None]:
-        """An agent's name comes before a schedule's or a trigger's, unless `agent` is given too."""
-        schedule, source = None, ""
-        if name is None or (agent is None and name in self._registry.agents):
-            owner = "" if (agent or name) is None else self._registry.agent(agent or name or "").name
-        else:
-            source, agents = values.label(name, "a name"), self._names(agent)
-            ids = [joined(each, source) for each in agents]
-            schedules = await turn.tx.fetch(ScheduleRow, Q.LOCK_SCHEDULES, ids=ids)
-            switches = await turn.tx.fetch(SwitchRow, Q.LOCK_SWITCHES, ids=ids)
-            owners = {row.agent for row in schedules} | {row.agent for row in switches}
-            owners |= {each for each in agents if source in self._registry.agents[each].event_sources}
-            if len(owners) > 1:
-                raise ConfigError(
-                    f"several agents have a {source!r} ({', '.join(sorted(owners)[:10])}); say which agent"
-                )
-            if not owners:
-                raise NotFound(
-                    f"there is no agent, schedule or event trigger {source!r}.{suggest(source, agents[:200])}"
-                )
-            owner, schedule = owners.pop(), next(iter(schedules), None)
-        stored = await turn.tx.fetch(SwitchRow, Q.LOCK_SWITCHES, ids=[switch_id(owner, source)])
-        return stored[0] if stored else SwitchRow(switch_id(owner, source), owner, source), schedule
+    await turn.tx.rows(Q.LOCK_AGENTS, ids=[found[0].agent])
+    return list((await switches.load(turn, found)).values())
 
 
-async def _undo_breaker(turn: Turn, agents: list[str]) -> None:
-    switches = [
-        row for row in await turn.tx.fetch(SwitchRow, Q.SWITCHES_OF, agents=agents) if row.off_by != "person"
+async def _sources_named(
+    instance: Instance, tx: Transaction, name: str, agents: list[str]
+) -> list[SwitchRow]:
+    """Return the switches of the schedule and the trigger of a name, and any that is left of one that is gone."""
+    triggers = [switches.of_trigger(agent, name) for agent in agents]
+    schedules = [switches.of_schedule(agent, name).id for agent in agents]
+    found = [
+        switches.of_schedule(row.agent, name)
+        for row in await tx.fetch(ScheduleRow, Q.SCHEDULES, ids=schedules)
     ]
-    for switch in switches:
-        switch_on(turn, switch)
-    for row in await turn.tx.fetch(ScheduleRow, Q.LOCK_SCHEDULES, ids=[switch.id for switch in switches]):
-        if row.paused_by == "breaker":
-            pause.resume(turn, row)
+    found += [each for each in triggers if name in instance.registry.agents[each.agent].event_sources]
+    found += await tx.fetch(SwitchRow, Q.SWITCHES, ids=[*schedules, *(each.id for each in triggers)])
+    if not found:
+        raise NotFound(f"there is no agent, schedule or event trigger {name!r}.{suggest(name, agents[:200])}")
+    if len(owners := sorted({each.agent for each in found})) > 1:
+        raise ConfigError(f"several agents have a {name!r} ({', '.join(owners[:10])}); say which agent")
+    return found
 
 
-def _in_words(switch: SwitchRow) -> str:
-    if switch.source:
-        return f"{switch.source!r} of the agent {switch.agent}"
-    return f"the agent {switch.agent}" if switch.agent else "everything"
+@command(says=lambda link, _: str(link), only_a_person="log in to the dashboard")
+async def login_link(instance: Instance, *, url: str | None = None) -> str:
+    """Make a link that logs one browser in to the dashboard, once, within five minutes.
+
+    `url` is how that browser reaches this server, if not at `listen` itself: by a proxy, or from a phone.
+    """
+    if not instance.listen:
+        raise ConfigError('the dashboard needs a server. Set listen = "127.0.0.1:8787" and start again.')
+    if not instance.login_link:
+        raise ReactorError(
+            "no daemon is running, and the dashboard is served only while one is. Start it with `reactor run`."
+        )
+    return instance.login_link(url)

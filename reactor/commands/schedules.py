@@ -1,123 +1,189 @@
 """Operating the calendar. `agent=` is needed only where a name is ambiguous."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from datetime import datetime
 from typing import Any, Unpack
 
-from reactor.commands.lifecycle import Lifecycle
+from reactor.agents.registry import HostedAgent
+from reactor.commands.table import Wording, command
 from reactor.errors import ConfigError, NotFound
+from reactor.kernel.asker import asker
 from reactor.kernel.turn import Turn
 from reactor.model.records import ActionClass
+from reactor.runtime.instance import Instance
+from reactor.safety import switches
 from reactor.schedules import manage, pause, reconcile
 from reactor.schedules.manage import Schedule
-from reactor.store.query_names import Q
-from reactor.store.rows import ScheduleRow
+from reactor.store.protocol import Transaction
+from reactor.store.rows import Actor, SwitchRow
 from reactor.tools import permissions
 from reactor.tools.base import Binding
 from reactor.triggers.calendar.entries import After, At, Cron, Entry, EntryOptions, Every
 from reactor.triggers.calendar.tools import CalendarTools
 
 
-class Schedules(Lifecycle):
-    async def list_schedules(self, *, agent: str | None = None) -> list[Schedule]:
-        agents = self._names(agent)
-        rows = await self._call(lambda turn: turn.tx.fetch(ScheduleRow, Q.SCHEDULES_OF, agents=agents))
-        return [manage.record(row) for row in rows]
+def local_time(time: datetime) -> str:
+    return f"{time:%a %Y-%m-%d %H:%M %Z}".replace("UTC+", "+").replace("UTC-", "-")
 
-    async def get_schedule(self, name: str, *, agent: str | None = None) -> Schedule | None:
-        self._names(agent)  # an unknown agent is an error, not None
-        try:
-            return await self._find_schedule(name, agent)
-        except NotFound:
-            return None
 
-    async def pause_schedule(self, name: str, *, agent: str | None = None) -> Schedule:
-        """Its slots go by: none counts as missed, and none fires on resume."""
-        return await self._change(name, agent, lambda turn, row: pause.pause(turn, row, "person"))
+def _done(verb: str) -> Wording:
+    def says(schedule: Schedule, asked: object) -> str:
+        upcoming = f" Next: {local_time(schedule.next_fire_at)}." if schedule.next_fire_at else ""
+        return f"{verb} {schedule.name}: {schedule.when} ({schedule.tz}).{upcoming}"
 
-    async def resume_schedule(self, name: str, *, agent: str | None = None) -> Schedule:
-        return await self._change(name, agent, pause.resume)
+    return says
 
-    async def remove_schedule(self, name: str, *, agent: str | None = None) -> Schedule:
-        """A declared entry returns at the next start."""
-        return await self._change(name, agent, reconcile.remove)
 
-    async def run_schedule(self, name: str, *, agent: str | None = None) -> str:
-        """Wake it now, once, whatever its days, condition or pause. Returns the wake's id."""
-        agents = self._names(agent)
+@command()
+async def list_schedules(instance: Instance, *, agent: str | None = None) -> list[Schedule]:
+    agents = instance.agent_names(agent)
 
-        async def run(turn: Turn) -> str:
-            return await manage.run_now(turn, await manage.find(turn, name, agents))
+    async def view(tx: Transaction) -> list[Schedule]:
+        return await manage.records(tx, await manage.rows_of(tx, agents))
 
-        return await self._call(run)
+    return await instance.read(view)
 
-    async def add_schedule(
-        self, entry: Entry, *, agent: str | None = None, replace: bool = False
-    ) -> Schedule:
-        """Store an ad-hoc entry, which no calendar prunes."""
-        if agent is None and isinstance(entry, After) and (before := await self.get_schedule(entry.after)):
-            agent = before.agent
-        if agent is None and len(self._registry.agents) != 1:
-            raise ConfigError(f"say which agent the schedule is for: {', '.join(self._names(None)[:10])}")
-        hosted = self._registry.agent(agent or next(iter(self._registry.agents)))
-        if not isinstance(entry, Entry):
-            raise ConfigError(f"a schedule is a Cron, Every, At or After, not {entry!r}")
-        spec = entry.storable_spec(hosted.zone, self._resources.clock.now().date())
-        async with self._session() as runtime:
-            addition = manage.Addition(hosted.name, entry.name, spec, replace)
-            return manage.record(await runtime.writer.submit(manage.add, addition))
 
-    async def schedule_cron(
-        self, name: str, text: str, expr: str, *, agent: str | None = None, **options: Unpack[EntryOptions]
-    ) -> Schedule:
-        return await self.add_schedule(Cron(name, text, expr, **options), agent=agent)
+@command(name="_find_schedule")
+async def find_schedule(instance: Instance, name: str, *, agent: str | None = None) -> Schedule:
+    agents = instance.agent_names(agent)
 
-    async def _use_calendar_tool(self, agent: str, tool: str, arguments: dict[str, Any]) -> str:
-        """For an agent that lives in another process."""
-        hosted, toolset = self._registry.agent(agent), self._calendar_tools(agent)
-        async with self._session() as runtime:
-            binding = Binding(
-                agent, hosted.zone, runtime.writer, ActionClass.WRITE_LOCAL, self._resources.guarded
-            )
-            for offered in toolset.tools(binding):
-                if offered.name == tool:
-                    return str(await permissions.offer(offered, binding)(**arguments))
-        return f"Error: this agent has no tool {tool!r}."
+    async def view(tx: Transaction) -> Schedule:
+        return (await manage.records(tx, [await manage.find(tx, name, agents)]))[0]
 
-    def _calendar_tools(self, agent: str) -> CalendarTools:
-        """The agent's own set the limits, if it has any."""
-        tools = self._registry.agent(agent).config.tools
-        return next((each for each in tools if isinstance(each, CalendarTools)), CalendarTools())
+    return await instance.read(view)
 
-    async def _add_described(
-        self,
-        kind: str,
-        name: str,
-        text: str,
-        timing: str,
-        options: dict[str, Any],
-        agent: str | None,
-        replace: bool,
-    ) -> Schedule:
-        """For the command line, from which no object can travel."""
-        if kind == "after":
-            return await self.add_schedule(
-                After(name, text, after=timing, **options), agent=agent, replace=replace
-            )
-        make: Callable[..., Entry] = Cron if kind == "cron" else Every if kind == "every" else At
-        entry = make(name, text, timing, **options)
-        return await self.add_schedule(entry, agent=agent, replace=replace)
 
-    async def _find_schedule(self, name: str, agent: str | None) -> Schedule:
-        return await self._change(name, agent, lambda turn, row: None)
+@command()
+async def get_schedule(instance: Instance, name: str, *, agent: str | None = None) -> Schedule | None:
+    instance.agent_names(agent)  # an unknown agent is an error, not None
+    try:
+        return await find_schedule(instance, name, agent=agent)
+    except NotFound:
+        return None
 
-    async def _change(
-        self, name: str, agent: str | None, change: Callable[[Turn, ScheduleRow], None]
-    ) -> Schedule:
-        agents = self._names(agent)
 
-        async def apply(turn: Turn) -> Schedule:
-            row = await manage.find(turn, name, agents)
-            change(turn, row)
-            return manage.record(row)
+@command(says=_done("Paused"), route="pause")
+async def pause_schedule(instance: Instance, name: str, *, agent: str | None = None) -> Schedule:
+    """Switch a schedule off. Its slots go by, and none counts as missed; a one-off waits."""
+    return await _flip(instance, name, agent, pause.switch_off)
 
-        return await self._call(apply)
+
+@command(says=_done("Resumed"), route="resume")
+async def resume_schedule(instance: Instance, name: str, *, agent: str | None = None) -> Schedule:
+    """Switch a schedule on. An agent may resume only what an agent has paused."""
+    return await _flip(instance, name, agent, pause.switch_on)
+
+
+async def _flip(
+    instance: Instance,
+    name: str,
+    agent: str | None,
+    flip: Callable[[Turn, SwitchRow, Actor], Awaitable[None]],
+) -> Schedule:
+    agents, by = instance.agent_names(agent), asker.get()
+
+    async def work(turn: Turn) -> Schedule:
+        row, switch = await manage.lock(turn, name, agents)
+        await flip(turn, switch, by)
+        return manage.record(await manage.find(turn.tx, name, [row.agent]), switch)
+
+    return await instance.write(work)
+
+
+@command(says=lambda schedule, _: f"Removed {schedule.name}.")
+async def remove_schedule(instance: Instance, name: str, *, agent: str | None = None) -> Schedule:
+    """Remove a schedule. A declared one returns at the next start."""
+    agents, by = instance.agent_names(agent), asker.get()
+
+    async def work(turn: Turn) -> Schedule:
+        row, switch = await manage.lock(turn, name, agents)
+        switches.check_may_lift(by, switch)
+        await reconcile.remove(turn, [row], by)
+        return manage.record(row, switch)
+
+    return await instance.write(work)
+
+
+@command(says=lambda wake, _: str(wake), briefly=lambda *_: "It wakes now.", route="run")
+async def run_schedule(instance: Instance, name: str, *, agent: str | None = None) -> str:
+    """Wake it now, once, whatever its days, condition or pause. Returns the wake's id."""
+    agents, by = instance.agent_names(agent), asker.get()
+
+    async def work(turn: Turn) -> str:
+        row, switch = await manage.lock(turn, name, agents)
+        switches.check_may_lift(by, switch)
+        return await manage.run_now(turn, row)
+
+    return await instance.write(work)
+
+
+@command(says=_done("Added"))
+async def add_schedule(
+    instance: Instance, entry: Entry, *, agent: str | None = None, replace: bool = False
+) -> Schedule:
+    """Store an ad-hoc entry, which no calendar prunes."""
+    agents = instance.registry.agents
+    if agent is None and isinstance(entry, After) and (before := await get_schedule(instance, entry.after)):
+        agent = before.agent
+    if agent is None and len(agents) != 1:
+        raise ConfigError(f"say which agent the schedule is for: {', '.join(list(agents)[:10])}")
+    hosted = instance.registry.agent(agent or next(iter(agents)))
+    if not isinstance(entry, Entry):
+        raise ConfigError(f"a schedule is a Cron, Every, At or After, not {entry!r}")
+    spec = entry.storable_spec(hosted.zone, instance.resources.clock.now().date())
+    async with instance.session() as runtime:
+        return await runtime.writer.submit(
+            manage.add, manage.Addition(hosted.name, entry.name, spec, replace, asker.get())
+        )
+
+
+@command(says=_done("Added"))
+async def schedule_cron(
+    instance: Instance,
+    name: str,
+    text: str,
+    expr: str,
+    *,
+    agent: str | None = None,
+    **options: Unpack[EntryOptions],
+) -> Schedule:
+    return await add_schedule(instance, Cron(name, text, expr, **options), agent=agent)
+
+
+@command(name="_add_described", says=_done("Added"))
+async def add_described(
+    instance: Instance,
+    kind: str,
+    name: str,
+    text: str,
+    timing: str,
+    options: dict[str, Any],
+    agent: str | None,
+    replace: bool,
+) -> Schedule:
+    """Like `add_schedule`, for a caller from which no object can travel."""
+    make: Callable[..., Entry] = Cron if kind == "cron" else Every if kind == "every" else At
+    entry = (
+        After(name, text, after=timing, **options) if kind == "after" else make(name, text, timing, **options)
+    )
+    return await add_schedule(instance, entry, agent=agent, replace=replace)
+
+
+@command(name="_use_calendar_tool", says=lambda answer, _: str(answer))
+async def use_calendar_tool(instance: Instance, agent: str, tool: str, arguments: dict[str, Any]) -> str:
+    """Call a calendar tool for an agent that lives in another process."""
+    hosted = instance.registry.agent(agent)
+    async with instance.session() as runtime:
+        binding = Binding(
+            agent, hosted.zone, runtime.writer, ActionClass.WRITE_LOCAL, instance.resources.guarded
+        )
+        for offered in calendar_tools(hosted).tools(binding):
+            if offered.name == tool:
+                return str(await permissions.offer(offered, binding)(**arguments))
+    return f"Error: this agent has no tool {tool!r}."
+
+
+def calendar_tools(agent: HostedAgent) -> CalendarTools:
+    """Return the agent's own calendar tools, with its limits, or else the usual ones."""
+    return next((each for each in agent.config.tools if isinstance(each, CalendarTools)), CalendarTools())

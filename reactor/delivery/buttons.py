@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from reactor.model.records import Message
-from reactor.store.rows import Kind
+from reactor.store.rows import Kind, MessageRow
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,22 +14,41 @@ class Button:
     row: int
     suits: Callable[[str, str | None], bool]
     """By a message's kind and topic."""
+    command: str
+    arguments: Callable[[MessageRow], dict[str, Any]]
 
 
-def _can_be_rated(kind: str, topic: str | None) -> bool:
-    return kind in (Kind.NUDGE, Kind.DIGEST)
+def _rating(label: str, verdict: str) -> Button:
+    def arguments(message: MessageRow) -> dict[str, Any]:
+        return {"id": message.id, "verdict": verdict, "recipient": message.recipient}
+
+    return Button(label, 0, lambda kind, topic: kind in (Kind.NUDGE, Kind.DIGEST), "rate", arguments)
+
+
+def _answer(label: str, command: str) -> Button:
+    """Make a button for a request, whose message has the request's id as its topic."""
+    return Button(label, 0, lambda kind, topic: kind == Kind.APPROVAL, command, lambda m: {"id": m.topic})
 
 
 # A digest and a notice pass a snooze and a mute, so those buttons would promise too much there.
 BUTTONS = {
-    "useful": Button("Useful", 0, _can_be_rated),
-    "noise": Button("Noise", 0, _can_be_rated),
-    "late": Button("Too late", 0, _can_be_rated),
-    "snooze": Button("Snooze 1h", 1, lambda kind, topic: kind == Kind.NUDGE),
-    "mute": Button("Mute topic", 1, lambda kind, topic: kind == Kind.NUDGE and bool(topic)),
-    "approve": Button("Approve", 0, lambda kind, topic: kind == Kind.APPROVAL),
-    "reject": Button("Reject", 0, lambda kind, topic: kind == Kind.APPROVAL),
+    "useful": _rating("Useful", "useful"),
+    "noise": _rating("Noise", "noise"),
+    "late": _rating("Too late", "late"),
+    "snooze": Button(
+        "Snooze 1h", 1, lambda kind, topic: kind == Kind.NUDGE, "snooze", lambda m: {"recipient": m.recipient}
+    ),
+    "mute": Button(
+        "Mute topic",
+        1,
+        lambda kind, topic: kind == Kind.NUDGE and bool(topic),
+        "mute",
+        lambda m: {"topic": m.topic, "recipient": m.recipient},
+    ),
+    "approve": _answer("Approve", "approve"),
+    "reject": _answer("Reject", "reject"),
 }
+UNKNOWN = "This button no longer works."
 LONGEST_DATA = 64
 
 
@@ -42,9 +62,9 @@ def buttons_for(message: Message) -> list[list[tuple[str, str]]]:
     return [rows[number] for number in sorted(rows)]
 
 
-def read_press(data: object) -> tuple[str, str] | None:
-    """The action and the message's id, if the data could be one of ours."""
+def read_press(data: object) -> tuple[Button, str] | None:
+    """Return the button and the message's id, if the data could be one of ours."""
     if not (isinstance(data, str) and len(data) <= LONGEST_DATA and data.isascii()):
         return None
     action, _, message = data.partition(":")
-    return (action, message) if action in BUTTONS and message.isalnum() else None
+    return (BUTTONS[action], message) if action in BUTTONS and message.isalnum() else None

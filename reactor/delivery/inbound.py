@@ -3,14 +3,16 @@
 import logging
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import NoReturn, Protocol, runtime_checkable
 
 import anyio.lowlevel
 
 from reactor.agents.registry import HostedRecipient
+from reactor.delivery import buttons
 from reactor.errors import ConfigError, SinkError, describe
+from reactor.kernel.asker import asker
 from reactor.model.protocols import Clock
+from reactor.store.rows import Actor
 from reactor.system import user_code
 
 # Telegram keeps a press for only 150 seconds.
@@ -38,16 +40,17 @@ class Seat:
     """One recipient's place on a channel."""
 
     sink: ListeningSink
-    press: Callable[[str], Awaitable[str]]
-    """Takes a button's data, and gives the answer to show."""
+    recipient: str
+    press: Callable[[str, str], Awaitable[str | None]]
+    """Takes a button's data and the recipient. Gives the answer to show, or None if the button is not theirs."""
 
 
 async def press_among(seats: Sequence[Seat], data: str) -> str:
-    """Recipients may share a chat. Only the message's own acts; the others answer as they do to no button."""
-    for seat in seats[:-1]:
-        if (answer := await seat.press(data)) != await seat.press(""):
+    """Press a button for whoever got its message, since recipients may share a chat."""
+    for seat in seats:
+        if answer := await seat.press(data, seat.recipient):
             return answer
-    return await seats[-1].press(data)
+    return buttons.UNKNOWN
 
 
 @dataclass(eq=False)
@@ -55,14 +58,16 @@ class Channel:
     name: str
     """The same in every process, and without a secret."""
     clock: Clock
+    listener: ListeningSink
     seats: list[Seat] = field(default_factory=list)
 
     async def run(self) -> NoReturn:
         """Listen until cancelled. Waiting for a press is no activity, so the reactor can still be idle."""
+        asker.set(Actor.PERSON)  # even if a wake added this channel
         failures, problem = 0, None
         while True:
             try:
-                await user_code.contained(self.seats[0].sink.listen())
+                await user_code.contained(self.listener.listen())
             except Exception as error:
                 if describe(error) != problem:
                     log.warning("presses on %s are not heard: %s", self.name, problem := describe(error))
@@ -78,25 +83,29 @@ class Channel:
 class Inbound:
     """It outlasts the runs of a reactor."""
 
-    def __init__(self, clock: Clock, press: Callable[..., Awaitable[str]]) -> None:
+    def __init__(self, clock: Clock, press: Callable[[str, str], Awaitable[str | None]]) -> None:
         self._clock = clock
         self._press = press
         self._channels: dict[str, Channel] = {}
 
     def add(self, person: HostedRecipient) -> None:
         sinks = [sink for sink in person.sinks.values() if isinstance(sink, ListeningSink)]
-        polled = {name: channel.seats[0].sink.poll for name, channel in self._channels.items()}
+        polled = {name: channel.listener.poll for name, channel in self._channels.items()}
         if any(polled.setdefault(sink.channel, sink.poll) != sink.poll for sink in sinks):
             raise ConfigError(
                 "sinks that share a bot must agree on poll: if a host polls it, turn it off in all"
             )
         for sink in sinks:
-            channel = self._channels.setdefault(sink.channel, Channel(sink.channel, self._clock))
-            channel.seats.append(Seat(sink, partial(self._press, recipient=person.name)))
+            channel = self._channels.setdefault(sink.channel, Channel(sink.channel, self._clock, sink))
+            channel.seats.append(Seat(sink, person.name, self._press))
             sink.attach(channel.seats)
+
+    def remove(self, recipient: str) -> None:
+        for channel in self._channels.values():
+            channel.seats[:] = [seat for seat in channel.seats if seat.recipient != recipient]
 
     def unheard(self, heard: set[str]) -> list[Channel]:
         """The channels to poll that are not yet in `heard`. Their names are added to it."""
-        new = [each for each in self._channels.values() if each.seats[0].sink.poll and each.name not in heard]
+        new = [each for each in self._channels.values() if each.listener.poll and each.name not in heard]
         heard.update(channel.name for channel in new)
         return new

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from reactor import Reactor
+from reactor.app import instance_of
 from reactor.daemon.systemd import SECRETS
 from reactor.doctor import machine
 from reactor.doctor.machine import Finding
@@ -17,10 +18,11 @@ from reactor.kernel.clock import SystemClock
 from reactor.model.ids import Ids
 from reactor.model.protocols import Sink
 from reactor.model.records import Message, Wake
+from reactor.runtime.instance import Instance
 from reactor.sinks import File
-from reactor.store import backup, is_url
-from reactor.store.holder import holder_of
-from reactor.store.query_names import Q
+from reactor.store import backup, is_url, store_at
+from reactor.store.beside import exists, holder_of
+from reactor.store.migrations import Outdated
 from reactor.system import user_code
 from reactor.text import counted, one_line
 from reactor.triggers import Files, Heartbeat, Threshold
@@ -28,7 +30,7 @@ from reactor.triggers.heartbeat.reader import parse, read_text
 from reactor.workspace import loader
 from reactor.workspace.builder import Absent, Builder
 from reactor.workspace.toml_file import Setting
-from reactor.workspace.workspace import FILE, Workspace, has_store, read_store
+from reactor.workspace.workspace import FILE, Workspace
 
 _MODEL_WITHIN, _SINK_WITHIN = 120, 60
 _QUESTION = "This is a test of the connection. There is nothing to check, so stay silent."
@@ -77,39 +79,41 @@ async def examine(folder: Path | None, send: bool) -> list[Finding]:
     try:
         workspace = Workspace.load(folder)
         os.chdir(workspace.root)  # as `run` does
-        agents, options = loader.assemble(workspace._file, inspector := _Inspector(workspace.root))
-        app = Reactor(*agents, **options)
+        agents, options = loader.assemble(workspace.file, inspector := _Inspector(workspace.root))
+        instance = instance_of(Reactor(*agents, **options))
     except ConfigError as error:
         return [Finding("error", "config", str(error), _AGAIN)]
     now = datetime.now(workspace.zone)
-    found = [*_config(workspace, app), *_zones(workspace, app, now), await _store(workspace)]
-    found += [*_machine(workspace, app), *inspector.found, *_heartbeats(app)]
+    found = [*_config(workspace, instance), *_zones(workspace, instance, now), await _store(workspace)]
+    found += [*_machine(workspace, instance), *inspector.found, *_heartbeats(instance)]
     found += [await _model(where, arguments, now) for where, arguments in inspector.models]
-    for person in app._registry.recipients.values():
+    for person in instance.registry.recipients.values():
         found += [await _sink(person.name, name, sink, now, send) for name, sink in person.sinks.items()]
     return list(dict.fromkeys(found))
 
 
-def _config(workspace: Workspace, app: Reactor) -> Iterator[Finding]:
+def _config(workspace: Workspace, instance: Instance) -> Iterator[Finding]:
     if not workspace.agents:
         yield Finding("error", "config", "there is no agent to run", "Add a table [agents.NAME].")
     else:
         yield Finding(
             "ok", "config", f"{workspace.root / FILE}, with {counted(len(workspace.agents), 'agent')}"
         )
-    if app._registry.hooks and not app._listen:
+    if instance.registry.hooks and not instance.listen:
         fix = 'Add listen = "127.0.0.1:8787" above the first [table].'
         yield Finding("error", "listen", "nothing can reach the webhooks", fix)
-    for person in {agent.recipient.name: agent.recipient for agent in app._registry.agents.values()}.values():
+    for person in {
+        agent.recipient.name: agent.recipient for agent in instance.registry.agents.values()
+    }.values():
         if not person.sinks:
             yield Finding("warning", "sink", f"nothing can reach {person.name}", "Add a sink.")
 
 
-def _zones(workspace: Workspace, app: Reactor, now: datetime) -> Iterator[Finding]:
-    if "timezone" not in workspace._file:
+def _zones(workspace: Workspace, instance: Instance, now: datetime) -> Iterator[Finding]:
+    if "timezone" not in workspace.file:
         text = f"none is set, so this machine's is used: {workspace.zone.key}"
         yield Finding("warning", "zone", text, f'Set yours at the top of {FILE}: timezone = "Europe/Rome"')
-    for zone in (workspace.zone, *(person.zone for person in app._registry.recipients.values())):
+    for zone in (workspace.zone, *(person.zone for person in instance.registry.recipients.values())):
         yield Finding("ok", "zone", f"in {zone.key} it is {now.astimezone(zone):%a %Y-%m-%d %H:%M}")
 
 
@@ -119,13 +123,16 @@ async def _store(workspace: Workspace) -> Finding:
         return Finding(
             "error", "store", f"{store} cannot be written", "Mend its permissions, or change store."
         )
-    if not has_store(workspace):
+    if not exists(store):
         return Finding("ok", "store", f"the first run will make {store}")
     if not shared and (faults := await user_code.call(backup.damage, store)):
         fix = "Stop the reactor and restore a backup, or move the file away to start afresh."
         return Finding("error", "store", f"{store} is damaged: {one_line(faults[0], 300)}", fix)
     try:
-        await read_store(workspace, lambda tx: tx.value(Q.LAST_LINE))
+        await (reading := store_at(store, read_only=True)).open()
+        await reading.close()
+    except Outdated:
+        return Finding("ok", "store", "the next run will set it up, or bring it up to date")
     except ReactorError as error:
         return Finding("error", "store", str(error), f"Do as that says, or correct store in {FILE}.")
     if shared:
@@ -133,13 +140,13 @@ async def _store(workspace: Workspace) -> Finding:
     return Finding("ok", "store", f"{store} passes SQLite's integrity check")
 
 
-def _machine(workspace: Workspace, app: Reactor) -> Iterator[Finding]:
+def _machine(workspace: Workspace, instance: Instance) -> Iterator[Finding]:
     state, local = workspace.root / loader.STATE, not is_url(workspace.store)
     files = [Path(workspace.store + end) for end in ("", "-wal", "-shm") if local]
-    instructions = [workspace.root / FILE, *sorted(app._resources.guarded.read_only)]
+    instructions = [workspace.root / FILE, *sorted(instance.resources.guarded.read_only)]
     yield from machine.modes([state, state / SECRETS, *files], instructions)
-    if app._listen:
-        yield machine.port(*app._listen, holder_of(workspace.store))
+    if instance.listen:
+        yield machine.port(*instance.listen, holder_of(workspace.store))
 
 
 def _programs(table: Setting, given: dict[str, Any], root: Path) -> Iterator[Finding]:
@@ -154,8 +161,8 @@ def _programs(table: Setting, given: dict[str, Any], root: Path) -> Iterator[Fin
         yield from _programs(table["tasks"][task], {"cwd": cwd, **options}, root)
 
 
-def _heartbeats(app: Reactor) -> Iterator[Finding]:
-    for agent in app._registry.agents.values():
+def _heartbeats(instance: Instance) -> Iterator[Finding]:
+    for agent in instance.registry.agents.values():
         for trigger in agent.triggers.values():
             if isinstance(trigger, Heartbeat):
                 yield from _heartbeat(trigger, thinks=agent.config.engine is not None)

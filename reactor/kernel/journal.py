@@ -2,7 +2,8 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Self
 from weakref import WeakSet
@@ -29,6 +30,7 @@ class Subscription:
         self._skipped = 0
         self._news = asyncio.Event()
         self._closed = False
+        self._between_rounds = False
 
     def _offer(self, rows: Sequence[JournalRow]) -> None:
         if not self._closed:
@@ -46,7 +48,7 @@ class Subscription:
 
     async def __anext__(self) -> JournalLine:
         while not self._rows:
-            if self._closed:
+            if self._closed or self._between_rounds:
                 raise StopAsyncIteration
             self._news.clear()
             await self._news.wait()
@@ -75,6 +77,21 @@ class Journal:
                 subscription._offer(rows)
             for count in self.counters:
                 count(rows)
+
+    @contextmanager
+    def one_round(self) -> Iterator[None]:
+        """End each subscription's iteration after this block. It still collects the lines of later rounds."""
+        self.resume()
+        try:
+            yield
+        finally:
+            for subscription in self._subscriptions:
+                subscription._between_rounds = True
+                subscription._news.set()
+
+    def resume(self) -> None:
+        for subscription in self._subscriptions:
+            subscription._between_rounds = False
 
     def close(self) -> None:
         for subscription in self._subscriptions:

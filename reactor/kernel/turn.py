@@ -12,10 +12,14 @@ from reactor.model.ids import Ids
 from reactor.model.stage import Stage
 from reactor.store.protocol import Transaction
 from reactor.store.rows import JournalRow, to_json
+from reactor.store.wake import NewWakes
 
 
 class Turn:
-    """A turn may be rolled back and run again, so work on it changes memory only through `then`."""
+    """What all work within one transaction is given.
+
+    A turn may be rolled back and run again, so work on it changes memory only through `then`.
+    """
 
     def __init__(self, tx: Transaction, now: float, node: str, ids: Ids, due: dict[Stage, float]) -> None:
         self.tx = tx
@@ -31,6 +35,7 @@ class Turn:
         self.day = _days_at(now)
         """Gives today's date in a zone."""
         self.tallies = Tallies(tx, self.day)
+        self.new_wakes = NewWakes(tx)
 
     def note(self, kind: JournalKind, agent: str | None, subject: str | None, /, **detail: Any) -> None:
         """Add a line to the journal. `subject` is the wake or message whose story it belongs to."""
@@ -49,6 +54,7 @@ class Turn:
         self.effects.append(effect)
 
     def close(self) -> None:
+        self.new_wakes.write()
         self.tallies.write()
         self.tx.put(*self.lines)
 

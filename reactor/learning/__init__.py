@@ -1,1 +1,16 @@
 """Ratings, replay and calibration."""
+
+from typing import TYPE_CHECKING
+
+from reactor import _lazy
+
+if TYPE_CHECKING:
+    from reactor.learning.advice import Calibration, advice_lines, advise
+    from reactor.learning.replay import read_history
+else:
+    __getattr__ = _lazy.exports(
+        __name__,
+        {"Calibration": "advice", "advice_lines": "advice", "advise": "advice", "read_history": "replay"},
+    )
+
+__all__ = ["Calibration", "advice_lines", "advise", "read_history"]

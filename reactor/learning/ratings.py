@@ -8,12 +8,14 @@ from reactor.agents.registry import HostedRecipient
 from reactor.errors import ConfigError, NotFound
 from reactor.kernel.journal_kinds import JournalKind
 from reactor.kernel.turn import Turn
+from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
 from reactor.store.rows import Kind, MessageRow, NudgeRow, NudgeState, RatingRow
 from reactor.text import storable
 
 VERDICTS = {"useful": "worth it", "noise": "noise", "late": "too late"}
 LONGEST_MISS = 2000
+_MOST_LOOKED_AT = 10_000
 
 _SPELLINGS = {spelling: verdict for verdict, words in VERDICTS.items() for spelling in (verdict, words)} | {
     "w": "useful",
@@ -51,10 +53,10 @@ def read_verdict(given: str) -> str:
     return _SPELLINGS[words]
 
 
-async def nudges_of(turn: Turn, person: HostedRecipient, id: str) -> list[NudgeRow]:
-    """What rating this nudge, wake or message means. Another person's is as good as none."""
-    nudges = await turn.tx.fetch(NudgeRow, Q.NUDGES_TO_RATE, id=id, recipient=person.name)
-    carriers = await turn.tx.fetch(MessageRow, Q.MESSAGES, ids=[id])
+async def nudges_of(tx: Transaction, person: HostedRecipient, id: str) -> list[NudgeRow]:
+    """Return the nudges that rating this nudge, wake or message means. Another person's count as none."""
+    nudges = await tx.fetch(NudgeRow, Q.NUDGES_TO_RATE, id=id, recipient=person.name)
+    carriers = await tx.fetch(MessageRow, Q.MESSAGES, ids=[id])
     for kind in [row.kind for row in carriers if row.recipient == person.name] + [n.kind for n in nudges]:
         if kind in _NOT_RATED:
             raise ConfigError(_NOT_RATED[kind])
@@ -67,14 +69,31 @@ async def nudges_of(turn: Turn, person: HostedRecipient, id: str) -> list[NudgeR
     return nudges
 
 
-async def shown(turn: Turn, person: HostedRecipient, nudges: Sequence[NudgeRow]) -> list[Rated]:
-    verdicts = dict(await turn.tx.rows(Q.VERDICTS_OF, ids=[nudge.id for nudge in nudges]))
+async def shown(tx: Transaction, person: HostedRecipient, nudges: Sequence[NudgeRow]) -> list[Rated]:
+    verdicts = await verdicts_of(tx, [nudge.id for nudge in nudges])
     return [_rated(nudge, person.zone, verdicts.get(nudge.id)) for nudge in nudges]
 
 
+async def verdicts_of(tx: Transaction, ids: list[str]) -> dict[str, str]:
+    return dict(await tx.rows(Q.VERDICTS_OF, ids=ids))
+
+
+async def raters_of(tx: Transaction, ids: list[str]) -> dict[str, str]:
+    """Return who may rate each of these nudges, for those that can be rated."""
+    rows = await tx.fetch(NudgeRow, Q.NUDGES, ids=ids)
+    return {
+        row.id: row.recipient for row in rows if row.state != NudgeState.HELD and row.kind not in _NOT_RATED
+    }
+
+
+async def lately_sent(tx: Transaction, person: HostedRecipient, since: float, most: int) -> list[Rated]:
+    span = {"start": since, "looked_at": _MOST_LOOKED_AT, "most": most}
+    return await shown(tx, person, await tx.fetch(NudgeRow, Q.LATELY_SENT, recipient=person.name, **span))
+
+
 async def rate(turn: Turn, person: HostedRecipient, id: str, verdict: str) -> list[Rated]:
-    """A later verdict replaces an earlier one."""
-    nudges = await nudges_of(turn, person, id)
+    """Store a verdict. A later one replaces an earlier one."""
+    nudges = await nudges_of(turn.tx, person, id)
     for nudge in nudges:
         day = datetime.fromtimestamp(nudge.decided_at, person.zone).date().isoformat()
         turn.tx.put(RatingRow(nudge.id, person.name, nudge.agent, day, turn.now, verdict))

@@ -9,10 +9,9 @@ from zoneinfo import ZoneInfo
 
 from reactor.model.budget import Budget
 from reactor.safety.spend import Account, Spend
-from reactor.safety.switches import TRIAL
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
-from reactor.store.rows import AgentRow, SwitchRow, TriggerRow, grouped
+from reactor.store.rows import Actor, AgentRow, SwitchKind, SwitchRow, TriggerRow, grouped
 from reactor.store.wake import WakeRow
 from reactor.text import one_line
 
@@ -54,6 +53,8 @@ class Problem:
     name: str | None
     """The trigger or schedule, unless it is about the whole agent."""
     text: str
+    wake_id: str | None = None
+    """The wake whose story tells more."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -78,8 +79,6 @@ class _Task(NamedTuple):
     agent: str
     name: str
     due_at: float | None
-    paused_by: str | None
-    failures: int
     last_wake_id: str | None
 
 
@@ -101,28 +100,28 @@ async def agent_statuses(
     tasks = grouped(map(_Task._make, await tx.rows(Q.TASKS_OF, agents=names)), by_agent)
     waiting = grouped(map(_Waiting._make, await tx.rows(Q.WAITING_WAKES)), by_agent)
     triggers = grouped(await tx.fetch(TriggerRow, Q.TRIGGERS_OF, agents=names), by_agent)
-    switches = grouped(await tx.fetch(SwitchRow, Q.ALL_SWITCHES_OFF), by_agent)
+    switches = grouped(await tx.fetch(SwitchRow, Q.SWITCHES_OF, agents=["", *names]), by_agent)
     last = {wake.agent: wake for wake in await tx.fetch(WakeRow, Q.LAST_WAKES, agents=names)}
 
     def status(agent: AgentRow) -> AgentStatus:
         name, zone = agent.id, ZoneInfo(agent.zone)
-        off, today = switches[""] + switches[name], now.astimezone(zone).date()
-        stopped = {switch.source for switch in off if switch.off_by != TRIAL}
+        over, today = switches[""] + switches[name], now.astimezone(zone).date()
+        enabled = not any(switch.stops and not switch.source for switch in over)
         week = _figures(tallies[name], today, 7)
         return AgentStatus(
             name=name,
             recipient=agent.recipient,
             tz=agent.zone,
-            enabled="" not in stopped,
+            enabled=enabled,
             mode="scheduled" if tasks[name] else _mode_without_tasks(triggers[name]),
             tasks=len(tasks[name]),
             last_wake=_last_wake(last[name], zone) if name in last else None,
-            next_wake=_next_wake([*tasks[name], *waiting[name]], stopped, zone),
+            next_wake=_next_wake(tasks[name], waiting[name], over, zone) if enabled else None,
             today=_figures(tallies[name], today, 1),
             week=week,
             spend=Account(budgets.get(name), today, spent[name]).spend(),
             events_waiting=sum(each.events for each in waiting[name]),
-            problems=_problems(off, triggers[name], tasks[name], week),
+            problems=_problems(over, triggers[name], tasks[name], week),
         )
 
     return [status(agent) for agent in agents]
@@ -142,37 +141,31 @@ def _last_wake(wake: WakeRow, zone: ZoneInfo) -> LastWake:
     return LastWake(wake.id, wake.source, at, wake.state, wake.outcome)
 
 
-def _next_wake(coming: list[_Task | _Waiting], stopped: set[str], zone: ZoneInfo) -> NextWake | None:
-    due = [(each.due_at, each.name) for each in coming if each.due_at and each.name not in stopped]
-    if not due or "" in stopped:
+def _next_wake(
+    tasks: list[_Task], waiting: list[_Waiting], switches: list[SwitchRow], zone: ZoneInfo
+) -> NextWake | None:
+    stopped = {(switch.kind, switch.source) for switch in switches if switch.stops}
+    coming: list[_Task | _Waiting] = [
+        task for task in tasks if (SwitchKind.SCHEDULE, task.name) not in stopped
+    ]
+    coming += [wake for wake in waiting if (SwitchKind.TRIGGER, wake.name) not in stopped]
+    if not (due := [(each.due_at, each.name) for each in coming if each.due_at]):
         return None
     at, name = min(due)
     return NextWake(datetime.fromtimestamp(at, zone), name)
 
 
 def _problems(
-    off: list[SwitchRow], triggers: list[TriggerRow], tasks: list[_Task], week: Tally
+    switches: list[SwitchRow], triggers: list[TriggerRow], tasks: list[_Task], week: Tally
 ) -> list[Problem]:
-    found = []
-    for switch in off:
-        reason = f": {one_line(switch.reason, 200)}" if switch.reason else ""
-        if switch.off_by == TRIAL:
-            text = (
-                f"on trial after its cool-down: its next wake decides whether it stays on. Last error{reason}"
-            )
-            found.append(Problem("trial", switch.source or None, text))
-        else:
-            found.append(
-                Problem("disabled", switch.source or None, f"disabled by the {switch.off_by}{reason}")
-            )
+    found = [_off(switch) for switch in switches if switch.off_by]
     for trigger in triggers:
         found += [Problem("trigger", trigger.name, line) for line in (trigger.problem or "").splitlines()]
+    failing = {switch.source: switch.failures for switch in switches if switch.kind == SwitchKind.SCHEDULE}
     for task in tasks:
-        if task.paused_by:
-            found.append(Problem("paused", task.name, f"paused by the {task.paused_by}"))
-        if task.failures:
-            runs = "its last run" if task.failures == 1 else f"its last {task.failures} runs"
-            found.append(Problem("failing", task.name, f"{runs} failed; see reactor why {task.last_wake_id}"))
+        if failures := failing.get(task.name):
+            runs = "its last run" if failures == 1 else f"its last {failures} runs"
+            found.append(Problem("failing", task.name, f"{runs} failed", task.last_wake_id))
     if week.unsure >= max(_OFTEN, week.wakes * _OFTEN_SHARE):
         text = (
             f"often unsure: {week.unsure} of {week.wakes} wakes in seven days. Ask it to reply with "
@@ -180,3 +173,13 @@ def _problems(
         )
         found.append(Problem("unsure", None, text))
     return found
+
+
+def _off(switch: SwitchRow) -> Problem:
+    name, reason = switch.source or None, f": {one_line(switch.reason, 200)}" if switch.reason else ""
+    if switch.on_trial:
+        text = f"on trial after its cool-down: its next wake decides whether it stays on. Last error{reason}"
+        return Problem("trial", name, text)
+    if switch.kind == SwitchKind.SCHEDULE and switch.off_by != Actor.BREAKER:
+        return Problem("paused", name, f"paused by the {switch.off_by}")
+    return Problem("disabled", name, f"disabled by the {switch.off_by}{reason}")

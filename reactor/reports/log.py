@@ -7,7 +7,7 @@ from reactor.kernel.journal import read_line
 from reactor.model.records import JournalLine
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
-from reactor.store.rows import JournalRow
+from reactor.store.rows import AgentRow, JournalRow
 
 _PAGE = 1000
 
@@ -19,6 +19,10 @@ class Page:
     end: int
     """Where to read on from."""
     more: bool = False
+
+
+async def known_agents(tx: Transaction) -> list[str]:
+    return [row.id for row in await tx.fetch(AgentRow, Q.ALL_AGENTS)]
 
 
 async def last_lines(

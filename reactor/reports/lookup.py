@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from reactor.errors import ConfigError, NotFound
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
-from reactor.store.rows import NudgeRow
+from reactor.store.rows import MessageRow, NudgeRow
 
 MOST_WAKES = 50
 
@@ -80,3 +80,13 @@ async def _follow(tx: Transaction, query: Q, wakes: list[str]) -> list[str]:
         wakes = [wake for wake in wakes if wake not in found]
         found += wakes
     return found
+
+
+async def nudges_and_messages(
+    tx: Transaction, nudges: list[str], messages: list[str]
+) -> tuple[dict[str, NudgeRow], dict[str, MessageRow]]:
+    said, sent = (
+        await tx.fetch(NudgeRow, Q.NUDGES, ids=nudges),
+        await tx.fetch(MessageRow, Q.MESSAGES, ids=messages),
+    )
+    return {row.id: row for row in said}, {row.id: row for row in sent}

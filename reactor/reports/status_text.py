@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from reactor.reports.agents import AgentStatus
@@ -15,6 +16,16 @@ HEADINGS = ["Agent", "State", "Tasks", "Last wake", "Next wake", "Today"]
 SPEND_HEADINGS = ["Spend", "Today", "This month"]
 
 _ALL = "All agents"
+
+
+class Note(NamedTuple):
+    """Something that is waiting or wrong."""
+
+    text: str
+    id: str | None = None
+    """What to ask about. A page makes a link of it."""
+    pointer: str = "  [{}]"
+    """How a terminal shows the id."""
 
 
 def table(status: Status) -> list[list[str]]:
@@ -41,7 +52,7 @@ def _amounts(spent: Amounts) -> str:
 
 def notes(status: Status) -> list[str]:
     """A line for each thing that is waiting or wrong."""
-    return [plain(note, 2500) for note in _notes(status)]
+    return [plain(text + pointer.format(id) if id else text, 2500) for text, id, pointer in each_note(status)]
 
 
 def _row(agent: AgentStatus, at: datetime) -> list[str]:
@@ -74,42 +85,43 @@ def _minute(time: datetime, now: datetime) -> str:
     return when(time.replace(second=0), now)
 
 
-def _notes(status: Status) -> Iterator[str]:
+def each_note(status: Status) -> Iterator[Note]:
     for agent in status.agents:
         for problem in agent.problems:
-            yield ": ".join(filter(None, [agent.name, problem.name, problem.text]))
+            text = ": ".join(filter(None, [agent.name, problem.name, problem.text]))
+            yield Note(text, problem.wake_id, "; see reactor why {}")
         if agent.events_waiting:
-            yield f"{agent.name}: {counted(agent.events_waiting, 'event')} waiting"
+            yield Note(f"{agent.name}: {counted(agent.events_waiting, 'event')} waiting")
     for name, spend in _spends(status):
         if limit := spend.budget_spent:
             until = until_when(spend.budget_period)
-            yield f"{name}: the budget {limit} is spent. Until {until}, slots are missed and events wait."
+            yield Note(
+                f"{name}: the budget {limit} is spent. Until {until}, slots are missed and events wait."
+            )
     for asked in status.approvals:
-        yield (
-            f"{asked.agent}: a call of {asked.tool} waits for your approval until "
-            f"{_minute(asked.expires_at, status.at)}; see reactor approvals  [{asked.id}]"
-        )
+        text = f"a call of {asked.tool} waits for your approval until {_minute(asked.expires_at, status.at)}"
+        yield Note(f"{asked.agent}: {text}; see reactor approvals", asked.id)
     for held in status.held:
         until = f" until {when(held.until, status.at)}" if held.until else ""
         rule = held.rule.replace("_", " ")
-        yield f'{held.agent}: held{until} ({rule}): "{plain(held.text, 60)}"  [{held.id}]'
+        yield Note(f'{held.agent}: held{until} ({rule}): "{plain(held.text, 60)}"', held.id)
     if more := status.held_count - len(status.held):
-        yield f"…and {more} more held"
+        yield Note(f"…and {more} more held")
     if status.review_count:
-        yield f"Review queue: {_at_least(status.review_count, 'item')}"
+        yield Note(f"Review queue: {_at_least(status.review_count, 'item')}")
     for sink in status.sinks:
         yield from _sink_notes(sink, status.at)
 
 
-def _sink_notes(sink: SinkTrouble, now: datetime) -> Iterator[str]:
+def _sink_notes(sink: SinkTrouble, now: datetime) -> Iterator[Note]:
     name = f"Sink {sink.sink} of {sink.recipient}"
     if sink.error:
         retry = f", next try {when(sink.retry_at, now)}" if sink.retry_at else ""
-        yield f"{name} is failing ({_at_least(sink.waiting, 'message')} waiting{retry}): {sink.error}"
+        yield Note(f"{name} is failing ({_at_least(sink.waiting, 'message')} waiting{retry}): {sink.error}")
     if sink.failed:
         lost = _at_least(sink.failed, "message")
-        yield f"{name}: {lost} failed for good: {sink.last_failed_error}  [{sink.last_failed_id}]"
+        yield Note(f"{name}: {lost} failed for good: {sink.last_failed_error}", sink.last_failed_id)
 
 
 def _at_least(count: int, thing: str) -> str:
-    return "at least " * (count >= MOST_COUNTED) + counted(count, thing)
+    return f"at least {counted(count, thing)}" if count >= MOST_COUNTED else counted(count, thing)

@@ -53,7 +53,7 @@ class Pipeline:
             resources.reports,
             resources.guarded,
         )
-        self._runner = WakeRunner(writer, clock, thinker, self.calendar)
+        self._runner = WakeRunner(writer, clock, thinker, self.calendar, inert=resources.inert)
         self._dispatcher = Dispatcher(registry, self._runner)
         self._outbox = Outbox(registry, clock)
         self._receipts = Receipts(registry, self.decider)

@@ -24,6 +24,8 @@ class Resources:
     reports: Path
     inbound: Inbound
     retention: float | None = None
+    inert: bool = False
+    """For a simulation: no trigger watches, no button is heard, conditions hold, and no context is gathered."""
     registry: Registry = field(default_factory=Registry)
     journal: Journal = field(default_factory=Journal)
     guarded: Guarded = field(default_factory=Guarded)

@@ -37,11 +37,12 @@ class Runtime:
     def __init__(self, resources: Resources, mode: Mode) -> None:
         self.mode = mode
         self.waking = mode in ("serving", "once")
+        self._watches = mode == "serving" and not resources.inert
         self._resources = resources
-        self._store = resources.store()
+        self.store = resources.store()
         self.activity = Activity()
-        self.writer = Writer(self._store, resources.clock, self.activity, resources.journal)
-        self._leadership = Leadership(self.writer, shared=self._store.shared)
+        self.writer = Writer(self.store, resources.clock, self.activity, resources.journal)
+        self._leadership = Leadership(self.writer, shared=self.store.shared)
         self._jobs = Jobs(self.activity)
         self.pipeline = Pipeline(resources, self.writer, self._jobs, debouncing=mode != "once")
         self._stages = stages(self.pipeline, resources, self.writer, self._jobs, once=mode == "once")
@@ -82,19 +83,19 @@ class Runtime:
             raise cancelled
 
     async def _live(self, opened: Callable[[], object], ready: asyncio.Future[None]) -> None:
-        await self._store.open(self.writer.node)
+        await self.store.open(self.writer.node)
         try:
             with self._resources.clock.following(self.activity):
                 async with anyio.create_task_group() as writing:
                     writing.start_soon(self.writer.run)
                     async with anyio.create_task_group() as attending:
-                        attending.start_soon(self._store.attend, self._hinted, self._dropped)
+                        attending.start_soon(self.store.attend, self._hinted, self._dropped)
                         await self._work(opened, ready)
                         attending.cancel_scope.cancel()
                     await self._leave()
                     self.writer.close()
         finally:
-            await self._store.close()
+            await self.store.close()
 
     def _hinted(self, hinted: Sequence[str] | None) -> None:
         self._leadership.look_again()
@@ -116,7 +117,7 @@ class Runtime:
         registry = self._resources.registry
         try:
             async with self._watching:
-                await self.writer.call(partial(membership.join, alone=not self._store.shared))
+                await self.writer.call(partial(membership.join, alone=not self.store.shared))
                 opened()
                 await self.admit(list(registry.recipients.values()), list(registry.agents.values()))
                 self.writer.poke(Stage.REWIND, Stage.CALENDAR, Stage.RELEASE)
@@ -155,7 +156,7 @@ class Runtime:
     async def admit(self, people: Sequence[HostedRecipient], agents: Sequence[HostedAgent]) -> None:
         """Take on recipients and agents. Their schedules are reconciled before any stage works for them."""
         await self.writer.call(lambda turn: membership.introduce_recipients(turn, people))
-        if self._store.shared and not self.waking:
+        if self.store.shared and not self.waking:
             agents = await self._strangers(agents)
         self._problems = await self.writer.call(
             partial(membership.introduce_agents, agents=agents, starting=self.waking)
@@ -168,7 +169,7 @@ class Runtime:
             await self.writer.call(partial(take_on, people, agents))
             self.writer.stages = self._stages if self.waking else {Stage.OUTBOX: self.pipeline.send_due}
             self.writer.poke(*(stage for stage in self._stages if stage != Stage.REWIND))
-        if self.mode == "serving":
+        if self._watches:
             for channel in self._resources.inbound.unheard(self._heard):
                 self.alongside(partial(self._leadership.hold, joined("", channel.name), channel.run))
 
@@ -183,21 +184,20 @@ class Runtime:
         async with anyio.create_task_group() as triggers:
             self._watching_for[agent.name] = triggers.cancel_scope
             for name, trigger in agent.triggers.items():
-                if self.waking or isinstance(trigger, Declarer):
+                if isinstance(trigger, Declarer) or (self.waking and not self._resources.inert):
                     await triggers.start(self.context(agent, name).supervise)
             task_status.started()
 
     def context(self, agent: HostedAgent, name: str) -> TriggerRunner:
-        clock, once = self._resources.clock, self.mode != "serving"
         return TriggerRunner(
             agent,
             name,
             self.pipeline.accept,
             self.writer,
-            clock,
+            self._resources.clock,
             self.activity,
             self._leadership,
-            once=once,
+            once=not self._watches,
             resting=not self.waking,
             problem=self._problems.get(joined(agent.name, name)),
         )

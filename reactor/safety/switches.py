@@ -1,42 +1,126 @@
-"""Switches that stop one trigger, one agent, or everything. What they hold back is parked, not dropped."""
+"""The one meaning of "off", for everything, an agent, a trigger or a schedule.
 
-from collections.abc import Sequence
+A switch that is off has an owner, and only the owner or a person switches it on. Meanwhile recurring slots
+go by, and what must happen once waits: events, one-offs and their followers.
+"""
 
+from collections.abc import Iterable, Sequence
+
+from reactor.errors import ConfigError
 from reactor.kernel.journal_kinds import JournalKind
 from reactor.kernel.turn import Turn
 from reactor.model.ids import joined
 from reactor.model.stage import Stage
+from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
-from reactor.store.rows import SwitchRow
+from reactor.store.rows import Actor, SwitchKind, SwitchRow
 from reactor.store.wake import WakeRow
 
-TRIAL = "trial"
-"""Off by the breaker, but its cool-down is over: one wake may run, and decides."""
+EVERYTHING = joined("", "")
+_STRENGTH = {actor: strength for strength, actor in enumerate(Actor)}
+_NAMES = {Actor.PERSON: "a person", Actor.BREAKER: "the circuit breaker", Actor.DEPLOY: "a deploy"}
 
 
-def switch_id(agent: str = "", source: str = "") -> str:
-    return joined(agent, source)
+def of_agent(agent: str) -> SwitchRow:
+    """Make the switch of an agent, or with "" that of everything. `load` gives it its stored state."""
+    return SwitchRow(joined(agent, ""), agent, "", SwitchKind.AGENT if agent else SwitchKind.ALL)
 
 
-def _over(wake: WakeRow) -> tuple[str, str, str]:
-    return switch_id(), switch_id(wake.agent), switch_id(wake.agent, wake.source)
+def of_trigger(agent: str, name: str) -> SwitchRow:
+    return SwitchRow(joined(agent, "", name), agent, name, SwitchKind.TRIGGER)
 
 
-async def all_is_well(turn: Turn, agents: set[str]) -> bool:
-    """The usual case, found without a look at each trigger's switch."""
-    return not await turn.tx.rows(Q.ANY_TROUBLE, agents=["", *agents])
+def of_schedule(agent: str, name: str) -> SwitchRow:
+    """Make a schedule's switch, which has the schedule's own id."""
+    return SwitchRow(joined(agent, name), agent, name, SwitchKind.SCHEDULE)
+
+
+def of_source(wake: WakeRow) -> SwitchRow:
+    return (of_schedule if wake.schedule else of_trigger)(wake.agent, wake.source)
+
+
+async def load(turn: Turn, switches: Iterable[SwitchRow]) -> dict[str, SwitchRow]:
+    """Lock switches and return them as they are stored, by id. Lock the agent too before making a new one."""
+    found = {switch.id: switch for switch in switches}
+    return found | {row.id: row for row in await turn.tx.fetch(SwitchRow, Q.LOCK_SWITCHES, ids=list(found))}
+
+
+async def off_among(tx: Transaction, ids: Iterable[str]) -> dict[str, SwitchRow]:
+    return {row.id: row for row in await tx.fetch(SwitchRow, Q.SWITCHES, ids=list(ids)) if row.off_by}
+
+
+def save(turn: Turn, switch: SwitchRow) -> None:
+    if switch.off_by or switch.failures:
+        turn.tx.put(switch)
+    else:
+        turn.tx.run(Q.DROP_SWITCH, id=switch.id)
+
+
+def outranks(actor: Actor, switch: SwitchRow) -> bool:
+    """Whether an actor may take a switch over. A weaker one may not, or it could then switch it on."""
+    return switch.off_by is None or _STRENGTH[actor] > _STRENGTH[switch.off_by]
+
+
+def may_lift(actor: Actor, switch: SwitchRow) -> bool:
+    return actor == Actor.PERSON or switch.off_by in (None, actor)
+
+
+def check_may_lift(actor: Actor, switch: SwitchRow) -> None:
+    if switch.off_by and not may_lift(actor, switch):
+        who = _NAMES[switch.off_by]
+        raise ConfigError(f"{who} stopped {switch.source!r}, and only a person can undo that. Ask them.")
+
+
+def switch_off(turn: Turn, switch: SwitchRow, by: Actor, reason: str | None = None) -> None:
+    """Switch something off, unless that actor or a stronger one has done so already."""
+    if not (outranks(by, switch) or (switch.on_trial and by == Actor.BREAKER)):
+        return
+    switch.off_by, switch.reason, switch.retry_at, switch.on_trial = by, reason, None, 0
+    save(turn, switch)
+    if switch.kind == SwitchKind.SCHEDULE:
+        turn.note(JournalKind.SCHEDULE_PAUSED, switch.agent, None, schedule=switch.source, by=by)
+    if switch.kind != SwitchKind.SCHEDULE or by == Actor.BREAKER:
+        turn.note(
+            JournalKind.DISABLED, switch.agent or None, None, name=name_of(switch), by=by, reason=reason
+        )
+
+
+def switch_on(turn: Turn, switch: SwitchRow, by: Actor) -> None:
+    """Switch something on, if that actor may. An agent or a deploy leaves the breaker's count as it is."""
+    check_may_lift(by, switch)
+    if switch.off_by:
+        if switch.kind == SwitchKind.SCHEDULE:
+            turn.note(JournalKind.SCHEDULE_RESUMED, switch.agent, None, schedule=switch.source)
+        if switch.kind != SwitchKind.SCHEDULE or switch.off_by == Actor.BREAKER:
+            turn.note(JournalKind.ENABLED, switch.agent or None, None, name=name_of(switch))
+        turn.poke(Stage.UNPARK)
+        turn.poke(Stage.APPROVALS)
+    switch.off_by, switch.reason, switch.retry_at, switch.on_trial = None, None, None, 0
+    if by in (Actor.PERSON, Actor.BREAKER):
+        switch.failures, switch.failing = 0, ""
+    save(turn, switch)
+
+
+def name_of(switch: SwitchRow) -> str:
+    return switch.source or switch.agent or "everything"
+
+
+def in_words(switch: SwitchRow) -> str:
+    if switch.source:
+        return f"{switch.source!r} of the agent {switch.agent}"
+    return f"the agent {switch.agent}" if switch.agent else "everything"
 
 
 async def gate(turn: Turn, wakes: Sequence[WakeRow]) -> dict[str, str]:
-    if await all_is_well(turn, {wake.agent for wake in wakes}):
-        return {}
-    ids = list({switch for wake in wakes for switch in _over(wake)})
-    off = {row.id: row.off_by for row in await turn.tx.fetch(SwitchRow, Q.SWITCHES_OFF, ids=ids)}
+    """Refuse the wakes under a switch that is off. One that is on trial lets one wake run at a time."""
+    off = await off_among(turn.tx, {id for wake in wakes for id in _over(wake)})
+    # A deploy only stops new slots: the replica that made a wake may have gone, but the wake is still wanted.
+    off = {id: switch for id, switch in off.items() if switch.off_by != Actor.DEPLOY}
     if not off:
         return {}
-    trials = {switch for switch, by in off.items() if by == TRIAL}
+    trials = {id for id, switch in off.items() if switch.on_trial}
     running = await turn.tx.fetch(WakeRow, Q.RUNNING_WAKES) if trials else []
-    trials -= {switch for wake in running for switch in _over(wake)}
+    trials -= {id for wake in running for id in _over(wake)}
     refused = {}
     for wake in wakes:
         against = off.keys() & _over(wake)
@@ -47,30 +131,13 @@ async def gate(turn: Turn, wakes: Sequence[WakeRow]) -> dict[str, str]:
     return refused
 
 
+def _over(wake: WakeRow) -> tuple[str, ...]:
+    """Return the ids of the switches that can stop a wake."""
+    wider = EVERYTHING, joined(wake.agent, "")
+    return wider if wake.options.forced else (*wider, wake.schedule or joined(wake.agent, "", wake.source))
+
+
 async def unpark(turn: Turn) -> None:
-    """The stage. What is still held back gets parked again."""
+    """Send all parked wakes to the gates again. Those that are still refused get parked again."""
     turn.tx.run(Q.UNPARK_WAKES, now=turn.now)
     turn.poke(Stage.DISPATCH)
-
-
-def switch_off(turn: Turn, row: SwitchRow, by: str, reason: str | None = None) -> None:
-    row.off_by, row.reason, row.retry_at = by, reason, None
-    turn.tx.put(row)
-    turn.note(
-        JournalKind.DISABLED,
-        row.agent or None,
-        None,
-        name=row.source or row.agent or "everything",
-        by=by,
-        reason=reason,
-    )
-
-
-def switch_on(turn: Turn, row: SwitchRow) -> None:
-    if row.off_by:
-        turn.note(JournalKind.ENABLED, row.agent or None, None, name=row.source or row.agent or "everything")
-        turn.poke(Stage.UNPARK)
-        turn.poke(Stage.APPROVALS)
-    row.off_by = row.reason = row.retry_at = None
-    row.failures, row.failing = 0, ""
-    turn.tx.put(row)

@@ -11,11 +11,13 @@ from reactor.errors import ConfigError, NotFound
 from reactor.kernel.turn import Turn
 from reactor.model.ids import joined
 from reactor.model.records import ActionClass
+from reactor.safety import switches
 from reactor.schedules.reconcile import adopt, check_chains
 from reactor.schedules.slots import Occurrence, slot_rows
 from reactor.schedules.spec import AD_HOC, AGENT_MADE, Spec, read_spec
+from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
-from reactor.store.rows import ScheduleRow
+from reactor.store.rows import Actor, ScheduleRow, SwitchRow
 from reactor.text import suggest
 
 _JUST_NOW = 60
@@ -44,55 +46,85 @@ class Schedule:
     consecutive_failures: int
     last_fire_at: datetime | None
     last_wake_id: str | None
-    _spec: Spec = field(repr=False)
+    _when: Spec | str = field(repr=False)
 
     @property
     def when(self) -> str:
-        """In words. Worked out on demand, since that takes longer than storing the schedule."""
-        return self._spec.in_words()
+        """Its timing in words. It is worked out on demand, since that takes longer than storing the schedule."""
+        return self._when if isinstance(self._when, str) else self._when.in_words()
 
 
-def record(row: ScheduleRow) -> Schedule:
+async def rows_of(tx: Transaction, agents: Sequence[str]) -> list[ScheduleRow]:
+    return await tx.fetch(ScheduleRow, Q.SCHEDULES_OF, agents=list(agents))
+
+
+async def records(tx: Transaction, rows: Sequence[ScheduleRow]) -> list[Schedule]:
+    stored = {each.id: each for each in await tx.fetch(SwitchRow, Q.SWITCHES, ids=[row.id for row in rows])}
+    return [record(row, stored.get(row.id)) for row in rows]
+
+
+async def page_of(tx: Transaction, agent: str, most: int, skipped: int) -> list[Schedule]:
+    return await records(
+        tx, await tx.fetch(ScheduleRow, Q.SOME_SCHEDULES, agent=agent, most=most, skipped=skipped)
+    )
+
+
+async def next_due(tx: Transaction, node: str) -> ScheduleRow | None:
+    """Return the schedule that this node fires next."""
+    return next(iter(await tx.fetch(ScheduleRow, Q.NEXT_SCHEDULE, node=node)), None)
+
+
+def record(row: ScheduleRow, switch: SwitchRow | None) -> Schedule:
     spec = read_spec(row.spec)
+    paused_by = str(switch.off_by) if switch and switch.stops else None
     return Schedule(
         name=row.name,
         agent=row.agent,
         text=spec.text,
         kind=spec.kind,
         expr="; ".join(spec.crons) or None,
-        _spec=spec,
+        _when=spec,
         tz=spec.tz,
         action=ActionClass(spec.terms.action),
         made_by={AD_HOC: "ad-hoc", AGENT_MADE: "agent"}.get(row.owner, row.owner),
-        next_fire_at=values.moment(row.due_at, spec.zone),
-        paused=row.paused_by is not None,
-        paused_by=row.paused_by,
+        next_fire_at=None if paused_by else values.moment(row.due_at, spec.zone),
+        paused=paused_by is not None,
+        paused_by=paused_by,
         fire_count=row.fire_count,
         missed_count=row.missed_count,
-        consecutive_failures=row.consecutive_failures,
+        consecutive_failures=switch.failures if switch else 0,
         last_fire_at=values.moment(row.last_fire_at, spec.zone),
         last_wake_id=row.last_wake_id,
     )
 
 
-async def find(turn: Turn, name: str, agents: Sequence[str]) -> ScheduleRow:
+async def find(tx: Transaction, name: str, agents: Sequence[str]) -> ScheduleRow:
     values.label(name, "a schedule's name")
-    rows = await turn.tx.fetch(ScheduleRow, Q.LOCK_SCHEDULES, ids=[joined(agent, name) for agent in agents])
+    rows = await tx.fetch(ScheduleRow, Q.SCHEDULES, ids=[joined(agent, name) for agent in agents])
     if len(rows) > 1:
         owners = ", ".join(row.agent for row in rows[:10])
         raise ConfigError(f"several agents have a schedule {name!r} ({owners}); say which agent")
     if not rows:
-        known = await turn.tx.fetch(ScheduleRow, Q.SCHEDULES_OF, agents=list(agents[:20]))
+        known = await rows_of(tx, agents[:20])
         raise NotFound(f"there is no schedule {name!r}.{suggest(name, [r.name for r in known[:500]])}")
     return rows[0]
 
 
+async def lock(turn: Turn, name: str, agents: Sequence[str]) -> tuple[ScheduleRow, SwitchRow]:
+    """Find a schedule and its switch, in order to change them."""
+    agent = (await find(turn.tx, name, agents)).agent
+    await turn.tx.rows(Q.LOCK_AGENTS, ids=[agent])
+    row = await find(turn.tx, name, [agent])  # it may have changed while we waited for the lock
+    await turn.tx.rows(Q.LOCK_SCHEDULES, ids=[row.id])
+    return row, (await switches.load(turn, [switches.of_schedule(agent, name)]))[row.id]
+
+
 async def run_now(turn: Turn, row: ScheduleRow) -> str:
-    """One extra wake, even while paused. The next slot stays as it is."""
+    """Make one extra wake, even while paused, and return its id. The next slot stays as it is."""
     spec = read_spec(row.spec)
     if not spec.overlap and await turn.tx.rows(Q.BUSY_LANES, lanes=[row.id], now=turn.now):
         raise ConfigError(f"{row.name!r} has a wake that is still waiting or running")
-    spec = replace(spec, terms=replace(spec.terms, checked=False, skip_unchanged=False))
+    spec = replace(spec, terms=replace(spec.terms, checked=False, skip_unchanged=False, forced=True))
     wake, event = slot_rows(turn, Occurrence(row, spec, turn.now, turn.new_id("run ")), None)
     turn.tx.put(wake, event)
     return wake.id
@@ -104,24 +136,28 @@ class Addition:
     name: str
     spec: Spec
     replace: bool
+    by: Actor
 
 
-async def add(turn: Turn, additions: list[Addition]) -> list[ScheduleRow]:
-    """Adding the same entry again changes nothing, so a host may do it at every start."""
+async def add(turn: Turn, additions: list[Addition]) -> list[Schedule]:
+    """Store ad-hoc entries. Adding one again changes nothing, so a host may do it at every start."""
     await turn.tx.rows(Q.LOCK_AGENTS, ids=list({each.agent for each in additions}))
     ids = [joined(each.agent, each.name) for each in additions]
     rows = {row.id: row for row in await turn.tx.fetch(ScheduleRow, Q.LOCK_SCHEDULES, ids=ids)}
+    stored = {switch.id: switch for switch in await turn.tx.fetch(SwitchRow, Q.LOCK_SWITCHES, ids=ids)}
     for key, each in zip(ids, additions, strict=True):
+        if key in stored and key not in rows:  # a person had switched off an earlier one of that name
+            switches.switch_on(turn, stored[key], each.by)
         if row := rows.get(key):
             _check_replacing(row, each)
         elif each.spec.kind == "at" and each.spec.at < turn.now - _JUST_NOW:
             raise ConfigError(f"schedule {each.name!r}: its time has passed ({each.spec.in_words()})")
         if each.spec.after:
-            siblings = await turn.tx.fetch(ScheduleRow, Q.SCHEDULES_OF, agents=[each.agent])
+            siblings = await rows_of(turn.tx, [each.agent])
             chains = {sibling.name: read_spec(sibling.spec).after for sibling in siblings}
             check_chains(chains | {each.name: each.spec.after}, [each.name])
         rows[key] = adopt(turn, row, each.agent, each.name, AD_HOC, each.spec)
-    return [rows[key] for key in ids]
+    return [record(rows[key], stored.get(key)) for key in ids]
 
 
 def _check_replacing(row: ScheduleRow, addition: Addition) -> None:

@@ -1,35 +1,49 @@
-"""Pausing and resuming a stored schedule."""
+"""What it means for a schedule that its switch goes off or on. For any other switch it means nothing."""
 
-from reactor.kernel.journal_kinds import JournalKind
+from collections.abc import Iterable
+
 from reactor.kernel.turn import Turn
 from reactor.model.stage import Stage
-from reactor.schedules.reconcile import withdraw
-from reactor.schedules.spec import DEPLOY, plan, read_spec
+from reactor.safety import switches
+from reactor.schedules.spec import plan, read_spec
 from reactor.store.query_names import Q
-from reactor.store.rows import ScheduleRow
+from reactor.store.rows import Actor, ScheduleRow, SwitchKind, SwitchRow
+from reactor.store.wake import WakeRow, WakeState
 
-_STRENGTH = {DEPLOY: 0, "agent": 1, "breaker": 2, "person": 3}
+
+async def switch_off(turn: Turn, switch: SwitchRow, by: Actor) -> None:
+    switches.switch_off(turn, switch, by)
+    await stopped(turn, switch)
 
 
-def pause(turn: Turn, row: ScheduleRow, by: str) -> None:
-    """A pause replaces only a weaker one, or an agent could resume what a person stopped."""
-    if row.paused_by is None or _STRENGTH[by] > _STRENGTH[row.paused_by]:
-        row.paused_by, row.due_at = by, None
+async def switch_on(turn: Turn, switch: SwitchRow, by: Actor) -> None:
+    was_stopped = switch.stops
+    switches.switch_on(turn, switch, by)
+    if was_stopped:
+        await restarted(turn, switch)
+
+
+async def stopped(turn: Turn, switch: SwitchRow) -> None:
+    """Take back the schedule's recurring wakes that have yet to run. A one-off stays, and waits at the gate."""
+    if switch.kind == SwitchKind.SCHEDULE:
+        queued = await turn.tx.fetch(WakeRow, Q.QUEUED_SLOTS, schedules=[switch.id])
+        withdraw(turn, [wake for wake in queued if wake.recurs])
+
+
+async def restarted(turn: Turn, switch: SwitchRow) -> None:
+    """Plan the schedule's next slot. Those that went by are neither fired nor missed, but a one-off fires late."""
+    for row in await turn.tx.fetch(ScheduleRow, Q.LOCK_SCHEDULES, ids=[switch.id]):
+        spec, slot = read_spec(row.spec), row.next_slot
+        if slot is not None and slot <= turn.now and spec.kind != "at":
+            slot = spec.slot_after(turn.now, slot)
+        plan(row, spec, slot, turn.now)
         turn.tx.put(row)
-        withdraw(turn, row)
-        turn.note(JournalKind.SCHEDULE_PAUSED, row.agent, None, schedule=row.name, by=by)
+        turn.poke(Stage.CALENDAR)
 
 
-def resume(turn: Turn, row: ScheduleRow, *, on_trial: bool = False) -> None:
-    """The slots that went by meanwhile are gone: neither fired nor missed."""
-    if row.paused_by is None:
-        return
-    spec, slot = read_spec(row.spec), row.next_slot
-    if row.paused_by != "agent" and not on_trial:  # a person's word lets the breaker start afresh
-        turn.tx.run(Q.DROP_SWITCH, id=row.id)
-        row.consecutive_failures = 0
-    row.paused_by = None
-    plan(row, spec, slot if slot is None or slot > turn.now else spec.slot_after(turn.now, slot), turn.now)
-    turn.tx.put(row)
-    turn.note(JournalKind.SCHEDULE_RESUMED, row.agent, None, schedule=row.name)
-    turn.poke(Stage.CALENDAR)
+def withdraw(turn: Turn, queued: Iterable[WakeRow]) -> None:
+    for wake in queued:
+        if wake.started_at is None:
+            wake.call_off(turn.tx)
+        else:  # it waits for a retry
+            wake.end(turn.tx, WakeState.FAILED, "its schedule was stopped", turn.now)

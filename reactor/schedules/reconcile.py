@@ -1,7 +1,7 @@
 """Reconciles what a program declares with what the store knows."""
 
 import hashlib
-from collections.abc import Callable, Collection, Container, Iterable, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 
@@ -15,11 +15,13 @@ from reactor.kernel.journal_kinds import JournalKind
 from reactor.kernel.turn import Turn
 from reactor.model.ids import joined
 from reactor.model.stage import Stage
-from reactor.schedules import rollout
+from reactor.safety import switches
+from reactor.schedules import pause, rollout
 from reactor.schedules.rollout import Declaration, Standing
-from reactor.schedules.spec import AD_HOC, AGENT_MADE, DEPLOY, Spec, plan, read_spec
+from reactor.schedules.spec import AD_HOC, AGENT_MADE, Spec, plan, read_spec
 from reactor.store.query_names import Q
-from reactor.store.rows import ScheduleRow, to_json
+from reactor.store.rows import Actor, ScheduleRow, SwitchRow, to_json
+from reactor.store.wake import WakeRow
 from reactor.text import suggest
 
 
@@ -61,7 +63,7 @@ def check_chains(predecessors: Mapping[str, str | None], starts: Iterable[str]) 
 
 
 async def declare(context: Context, specs: Mapping[str, Spec], *, starting: bool = True) -> None:
-    """Only a start restores what was removed by hand. At other times only a changed declaration is applied."""
+    """Apply a trigger's schedules if they have changed, or at a start, which restores those removed by hand."""
     fingerprint = hashlib.blake2s(msgspec.json.encode(specs)).hexdigest()
     published = context.published.get(context.name)  # another replica may have applied the change first
     if (
@@ -78,17 +80,17 @@ async def declare(context: Context, specs: Mapping[str, Spec], *, starting: bool
 
 async def _reconcile(turn: Turn, declarations: list[Declaration]) -> None:
     agents = {each.agent for each in declarations}
-    stored = await _locked(turn, agents)
+    stored, off = await lock_calendars(turn, agents)
     for each in declarations:
-        _apply(turn, stored, each, each.specs)
+        _apply(turn, stored, off, each, each.specs)
         rollout.publish(turn, each)
     starting = {(each.agent, each.owner) for each in declarations if each.starting}
     standing = await rollout.settle(turn, agents, starting)
-    _prune(turn, stored.values(), standing)
+    await _prune(turn, stored.values(), off, standing)
 
 
 async def declare_again(registry: Registry, turn: Turn, askers: list[None]) -> None:
-    """For a replica that was taken for dead, whose schedules the others may have paused or pruned."""
+    """Declare all anew, for a replica that was taken for dead. Others may have paused or pruned its schedules."""
     ours = [each for agent in registry.agents.values() for each in agent.published.values()]
     await _reconcile(turn, [replace(each, starting=False) for each in ours])
 
@@ -97,39 +99,62 @@ async def finish_rollouts(registry: Registry, turn: Turn) -> None:
     """The stage that undoes what only a replica that has gone was declaring."""
     if not (agents := await rollout.unsettled(turn)):
         return
-    stored, standing = await _locked(turn, agents), await rollout.settle(turn, agents)
+    stored, off = await lock_calendars(turn, agents)
+    standing = await rollout.settle(turn, agents)
     declared = {key for key, row in stored.items() if row.owner not in (AD_HOC, AGENT_MADE)}
     for (agent, owner), now in standing.items():
         if now.agreed and agent in registry.agents and (ours := registry.agents[agent].published.get(owner)):
-            _apply(turn, stored, ours, [name for name in ours.specs if joined(agent, name) in declared])
-    _prune(turn, stored.values(), standing)
+            _apply(turn, stored, off, ours, [name for name in ours.specs if joined(agent, name) in declared])
+    await _prune(turn, stored.values(), off, standing)
 
 
-async def _locked(turn: Turn, agents: Collection[str]) -> dict[str, ScheduleRow]:
+async def lock_calendars(
+    turn: Turn, agents: Collection[str]
+) -> tuple[dict[str, ScheduleRow], dict[str, SwitchRow]]:
+    """Lock agents, and return their schedules and their stored switches, both by id."""
     await turn.tx.rows(Q.LOCK_AGENTS, ids=list(agents))
-    return {row.id: row for row in await turn.tx.fetch(ScheduleRow, Q.LOCK_SCHEDULES_OF, agents=list(agents))}
+    rows = await turn.tx.fetch(ScheduleRow, Q.LOCK_SCHEDULES_OF, agents=list(agents))
+    stored = await turn.tx.fetch(SwitchRow, Q.LOCK_SWITCHES_OF, agents=list(agents))
+    return {row.id: row for row in rows}, {switch.id: switch for switch in stored}
 
 
 def _apply(
-    turn: Turn, stored: dict[str, ScheduleRow], declaration: Declaration, names: Iterable[str]
+    turn: Turn,
+    stored: dict[str, ScheduleRow],
+    off: Mapping[str, SwitchRow],
+    declaration: Declaration,
+    names: Iterable[str],
 ) -> None:
     agent, owner = declaration.agent, declaration.owner
     kv.remember(turn, joined(agent, owner), {"declared": declaration.fingerprint})
     for name in names:
-        key = joined(agent, name)
-        stored[key] = adopt(turn, stored.get(key), agent, name, owner, declaration.specs[name])
+        key, spec = joined(agent, name), declaration.specs[name]
+        stored[key] = row = adopt(turn, stored.get(key), agent, name, owner, spec)
+        if key in off and off[key].off_by == Actor.DEPLOY:
+            switches.switch_on(turn, off[key], Actor.DEPLOY)
+            plan(row, spec, row.next_slot, turn.now)  # it keeps its slot, as after any outage
+            turn.tx.put(row)
+            turn.poke(Stage.CALENDAR)
 
 
-def _prune(turn: Turn, rows: Iterable[ScheduleRow], standing: Mapping[rollout.Key, Standing]) -> None:
+async def _prune(
+    turn: Turn,
+    rows: Iterable[ScheduleRow],
+    off: Mapping[str, SwitchRow],
+    standing: Mapping[rollout.Key, Standing],
+) -> None:
+    """Remove what is no longer declared, or switch it off while a replica that declared it may come back."""
+    gone = []
     for row in rows:
         if not (now := standing.get((row.agent, row.owner))) or row.name in now.declared:
             continue
-        if row.name not in now.awaited:
-            remove(turn, row)
-        elif not row.paused_by:
-            row.paused_by, row.due_at = DEPLOY, None
-            turn.tx.put(row)
-            turn.note(JournalKind.SCHEDULE_PAUSED, row.agent, None, schedule=row.name, by=DEPLOY)
+        if row.name in now.awaited:
+            switches.switch_off(
+                turn, off.get(row.id) or switches.of_schedule(row.agent, row.name), Actor.DEPLOY
+            )
+        else:
+            gone.append(row)
+    await remove(turn, gone, Actor.DEPLOY)
 
 
 def adopt(turn: Turn, row: ScheduleRow | None, agent: str, name: str, owner: str, spec: Spec) -> ScheduleRow:
@@ -138,13 +163,10 @@ def adopt(turn: Turn, row: ScheduleRow | None, agent: str, name: str, owner: str
     if row is None:
         row = ScheduleRow(joined(agent, name), agent, name, owner, stored)
         slot = spec.first_slot(turn.now)
-    elif (row.owner, row.spec) == (owner, stored) and row.paused_by != DEPLOY:
+    elif (row.owner, row.spec) == (owner, stored):
         return row
     else:
         slot = _next_slot(row, read_spec(row.spec), spec, turn.now)
-    if row.paused_by == DEPLOY:  # it keeps its slot, as after any outage
-        row.paused_by = None
-        turn.note(JournalKind.SCHEDULE_RESUMED, agent, None, schedule=name)
     row.owner, row.spec, row.follows = owner, stored, spec.after and joined(agent, spec.after)
     plan(row, spec, slot, turn.now)
     turn.tx.put(row)
@@ -160,15 +182,17 @@ def _next_slot(row: ScheduleRow, old: Spec, new: Spec, now: float) -> float | No
     return new.first_slot(now)
 
 
-def withdraw(turn: Turn, row: ScheduleRow) -> None:
-    """Take back its wakes that are queued or wait for a retry. One that is running finishes."""
-    turn.tx.run(Q.DROP_UNSTARTED, id=row.id)
-    turn.tx.run(Q.END_RETRIES, id=row.id, now=turn.now)
+async def remove(turn: Turn, rows: Sequence[ScheduleRow], by: Actor) -> None:
+    """Remove schedules and their queued wakes.
 
-
-def remove(turn: Turn, row: ScheduleRow) -> None:
-    withdraw(turn, row)
-    turn.tx.run(Q.DROP_SCHEDULE, id=row.id)
-    turn.tx.run(Q.DROP_SWITCH, id=row.id)
-    kv.remember(turn, row.id, {"context": None})
-    turn.note(JournalKind.SCHEDULE_REMOVED, row.agent, None, schedule=row.name)
+    Only a person removes a person's switch, or an agent could lift it by taking a task out and back in.
+    """
+    ids = [row.id for row in rows]
+    pause.withdraw(turn, await turn.tx.fetch(WakeRow, Q.QUEUED_SLOTS, schedules=ids))
+    for switch in await turn.tx.fetch(SwitchRow, Q.LOCK_SWITCHES, ids=ids):
+        if by == Actor.PERSON or switch.off_by != Actor.PERSON:
+            turn.tx.run(Q.DROP_SWITCH, id=switch.id)
+    for row in rows:
+        turn.tx.run(Q.DROP_SCHEDULE, id=row.id)
+        turn.tx.run(Q.FORGET_CONTEXT, id=row.id)
+        turn.note(JournalKind.SCHEDULE_REMOVED, row.agent, None, schedule=row.name)

@@ -6,12 +6,15 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from functools import lru_cache
 
+from msgspec.structs import replace
+
 from reactor.agents.registry import Registry
 from reactor.errors import ReactorError, describe
 from reactor.kernel.journal_kinds import JournalKind
 from reactor.kernel.turn import Turn
 from reactor.model.ids import joined
 from reactor.model.stage import Stage
+from reactor.safety import switches
 from reactor.schedules import pause
 from reactor.schedules.reconcile import Declarer
 from reactor.schedules.spec import Spec, plan, read_spec, too_late, why_missed
@@ -49,15 +52,19 @@ class Firing:
         self._registry = registry
 
     async def fire_due(self, turn: Turn) -> float | None:
-        """The stage."""
+        """Make a wake for each slot that has come, and plan the next. A schedule that is off keeps its slot."""
         rows = await turn.tx.fetch(ScheduleRow, Q.DUE_SCHEDULES, now=turn.now, node=turn.node, most=_AT_ONCE)
+        off = await switches.off_among(turn.tx, (row.id for row in rows))
         due = []
         for row in rows:
-            spec = read_spec(row.spec)
-            slot = spec.latest_slot(turn.now, row.next_slot or turn.now)
-            due.append(Occurrence(row, spec, slot, slot_key(slot)))
-            # No slot lies between the latest and now, and a cron's answer for that one is cached.
-            plan(row, spec, spec.slot_after(slot if spec.crons else max(turn.now, slot), slot), turn.now)
+            if row.id in off and off[row.id].stops:
+                row.due_at = None
+            else:
+                spec = read_spec(row.spec)
+                slot = spec.latest_slot(turn.now, row.next_slot or turn.now)
+                due.append(Occurrence(row, spec, slot, slot_key(slot)))
+                # No slot lies between the latest and now, and a cron's answer for that one is cached.
+                plan(row, spec, spec.slot_after(slot if spec.crons else max(turn.now, slot), slot), turn.now)
             turn.tx.update(row, "next_slot", "due_at", "planned_at")
         await self.occur(turn, due)
         return turn.now if len(rows) == _AT_ONCE else await turn.tx.value(Q.NEXT_SCHEDULE_DUE, now=turn.now)
@@ -85,7 +92,12 @@ class Firing:
             ):
                 _miss(turn, row.id, row.agent, row.name, each.slot, reason)
             else:
-                turn.tx.put(*slot_rows(turn, each, start_by))
+                wake, event = slot_rows(turn, each, start_by)
+                turn.tx.put(event)
+                if each.follows:  # the same turn may end its predecessor again, and must then see it
+                    turn.tx.put(wake)
+                else:
+                    turn.new_wakes.add(wake, event)
                 busy.add(row.id)
 
     def fired(self, turn: Turn, wake: WakeRow) -> None:
@@ -112,18 +124,12 @@ class Firing:
             raise ReactorError("its only_if function is no longer declared; declare or remove the schedule")
         return bool(await user_code.call(condition))
 
-    async def stop(self, turn: Turn, schedule: str) -> None:
-        for row in await turn.tx.fetch(ScheduleRow, Q.LOCK_SCHEDULES, ids=[schedule]):
-            pause.pause(turn, row, "breaker")
-
-    async def restart(self, turn: Turn, schedule: str) -> None:
-        for row in await turn.tx.fetch(ScheduleRow, Q.LOCK_SCHEDULES, ids=[schedule]):
-            if row.paused_by == "breaker":
-                pause.resume(turn, row, on_trial=True)
+    stopped = staticmethod(pause.stopped)
+    restarted = staticmethod(pause.restarted)
 
     async def after_wakes(self, turn: Turn, endings: Sequence[Ending]) -> None:
-        """Count failures, and fire what follows a completed wake."""
-        completed: dict[str, list[Ending]] = {}
+        """Note the failures, and fire what follows a completed wake."""
+        completed: dict[str | None, list[Ending]] = {}
         for ending in endings:
             wake = ending.wake
             if wake.schedule and ending.error:
@@ -132,12 +138,19 @@ class Firing:
                 )
             elif wake.schedule:
                 completed.setdefault(wake.schedule, []).append(ending)
-            if wake.schedule:
-                turn.tx.run(Q.COUNT_ENDING, id=wake.schedule, failed=int(bool(ending.error)))
+        followers = await turn.tx.fetch(ScheduleRow, Q.FOLLOWERS, ids=list(completed))
+        off = await switches.off_among(turn.tx, (row.id for row in followers))
         occurrences = []
-        for row in await turn.tx.fetch(ScheduleRow, Q.FOLLOWERS, ids=list(completed)):
-            for ending in completed[row.follows or ""]:
-                occurrences.append(Occurrence(row, read_spec(row.spec), turn.now, ending.wake.id, ending))
+        for row in followers:
+            for ending in completed[row.follows]:
+                spec = read_spec(row.spec)
+                if (
+                    ending.wake.options.once
+                ):  # there is no next time, so its wake waits if the follower is off
+                    spec = replace(spec, terms=replace(spec.terms, once=True))
+                elif row.id in off and off[row.id].stops:
+                    continue
+                occurrences.append(Occurrence(row, spec, turn.now, ending.wake.id, ending))
         await self.occur(turn, occurrences)
 
     def _holidays(self, turn: Turn, occurrence: Occurrence) -> Container[date]:
@@ -170,17 +183,34 @@ class Firing:
 def slot_rows(turn: Turn, occurrence: Occurrence, start_by: float | None) -> tuple[WakeRow, EventRow]:
     row, spec, slot = occurrence.row, occurrence.spec, occurrence.slot
     due_at = turn.now + (spec.delay(row.id, slot) if occurrence.follows else 0)
-    wake = WakeRow(turn.new_id("w"), row.agent, row.name, to_json(spec.terms), turn.now, due_at, SLOT_RANK)
-    wake.size, wake.schedule, wake.slot, wake.start_by = 1, row.id, slot, start_by
-    wake.lane = None if spec.overlap else row.id
-    event = EventRow(turn.new_id("e"), wake.id, row.agent, row.name, turn.now, spec.text, occurrence.identity)
-    event.untrusted = int(spec.untrusted)
+    wake = WakeRow(
+        id=turn.new_id("w"),
+        agent=row.agent,
+        source=row.name,
+        terms=to_json(spec.terms),
+        created_at=turn.now,
+        due_at=due_at,
+        rank=SLOT_RANK,
+        lane=None if spec.overlap else row.id,
+        size=1,
+        schedule=row.id,
+        slot=slot,
+        start_by=start_by,
+    )
+    event = EventRow(
+        id=turn.new_id("e"),
+        wake_id=wake.id,
+        agent=row.agent,
+        source=row.name,
+        at=turn.now,
+        text=spec.text,
+        identity=occurrence.identity,
+        untrusted=int(spec.untrusted),
+    )
     if before := occurrence.follows:
         event.data = json.dumps({"after": before.wake.source, "output": before.output})
-        event.cause, event.untrusted = (
-            before.wake.id,
-            max(event.untrusted, *(each.untrusted for each in before.events)),
-        )
+        event.cause = before.wake.id
+        event.untrusted = max(event.untrusted, *(each.untrusted for each in before.events))
         event.depth = max(each.depth for each in before.events)
     turn.poke(Stage.DISPATCH, due_at)
     return wake, event

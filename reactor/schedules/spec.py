@@ -16,9 +16,6 @@ from reactor.store.wake import WakeOptions
 # Owners other than a declaring trigger. No trigger's name can hold the control character.
 AD_HOC, AGENT_MADE = "\x1fad-hoc", "\x1fagent"
 
-DEPLOY = "deploy"
-"""What pauses a schedule that no living replica declares, until one does again or it is pruned."""
-
 
 class Spec(msgspec.Struct, frozen=True, omit_defaults=True):
     kind: Literal["cron", "every", "at", "after"]
@@ -114,4 +111,4 @@ def why_missed(
 def plan(row: ScheduleRow, spec: Spec, slot: float | None, now: float) -> None:
     """Make `slot` the row's next."""
     row.next_slot, row.planned_at = slot, now
-    row.due_at = None if slot is None or row.paused_by else slot + spec.delay(row.id, slot)
+    row.due_at = None if slot is None else slot + spec.delay(row.id, slot)

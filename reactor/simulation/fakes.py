@@ -3,31 +3,25 @@
 import math
 import os
 from asyncio import get_running_loop
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from msgspec.structs import replace
-
 from reactor import Reactor
 from reactor.agents.trigger import Trigger, TriggerOptions
-from reactor.delivery.inbound import Inbound
+from reactor.app import instance_of
 from reactor.errors import ConfigError
 from reactor.model.protocols import Timer
 from reactor.sinks.options import Routed, SinkOptions
 from reactor.store import is_url
-from reactor.store.sqlite import SQLiteStore
-from reactor.store.wake import WakeOptions
 from reactor.testing import FakeClock
-from reactor.triggers import Calendar, Heartbeat
 from reactor.workspace import loader, registry, toml_file
-from reactor.workspace.builder import Builder, NoSecret, _name_of, culprit
+from reactor.workspace.builder import Builder, NoSecret, culprit, name_of
 from reactor.workspace.toml_file import Setting
-from reactor.workspace.workspace import FILE, root_of
+from reactor.workspace.workspace import FILE, guard, root_of
 
 _LEFT_OUT = ("store", "store_env", "listen", "dead_man_url", "dead_man_url_env")
 
@@ -57,27 +51,6 @@ class _Timers:
         self.real.cancel()
 
 
-class ScratchStore(SQLiteStore):
-    """In memory, and open from one run of the reactor to the next, as a file outlasts an outage."""
-
-    def __init__(self) -> None:
-        super().__init__(":memory:")
-
-    @asynccontextmanager
-    async def kept(self) -> AsyncIterator[None]:
-        try:
-            await super().open()
-            yield
-        finally:
-            await super().close()
-
-    async def open(self, node: str = "") -> None:
-        pass
-
-    async def close(self) -> None:
-        pass
-
-
 @dataclass(frozen=True)
 class Setup:
     """Its engines and sinks are still the workspace's, for the simulation to stand in for."""
@@ -87,11 +60,6 @@ class Setup:
     live: bool
     app: Reactor
     clock: SimulatedClock
-    store: ScratchStore
-    unchecked: list[str]
-    """The tasks whose `only_if` and `context` were taken off."""
-    unwatched: list[str]
-    """The triggers that do not look at the world."""
 
 
 class _SinkWithoutSecret(Routed):
@@ -120,11 +88,11 @@ class _Builder(Builder):
                 (_SinkWithoutSecret, SinkOptions) if family == "sinks" else (Trigger, TriggerOptions)
             )
             kept = {key: value for key, value in table.table().items() if key in options.__optional_keys__}
-            return self.build(plain, table.holding(kept | {"name": _name_of(make, table)}))
+            return self.build(plain, table.holding(kept | {"name": name_of(make, table)}))
 
 
 def load_setup(folder: Path | None, *, live: bool) -> Setup:
-    root, clock, store = root_of(folder), SimulatedClock(), ScratchStore()
+    root, clock = root_of(folder), SimulatedClock()
     whole = toml_file.read(root / FILE)
     file = whole.holding({key: value for key, value in whole.table().items() if key not in _LEFT_OUT})
     agents, options = loader.assemble(file, _Builder(root, live_engines=live))
@@ -135,43 +103,12 @@ def load_setup(folder: Path | None, *, live: bool) -> Setup:
         app = Reactor(*agents, **options)
     except ConfigError as error:
         raise culprit(file, str(error)).error(str(error)) from None
-    app._resources.store = lambda: store
-    app._resources.inbound = Inbound(clock, app.press)  # with no sink to listen at
-    _guard(app, root, whole["store"].value)
-    setup = Setup(root, ZoneInfo(options["tz"]), live, app, clock, store, [], [])
-    for hosted in app._registry.agents.values():
+    instance = instance_of(app)
+    instance.resources.inert = True
+    guard(instance, root)  # a sandboxed engine sees no more than it would under `reactor run`
+    if isinstance(store := whole["store"].value, str) and not is_url(store):
+        instance.resources.guarded.hidden.add(root / os.path.expanduser(store))
+    for hosted in instance.registry.agents.values():
         hosted.config.tools = ()
         hosted.config.judge = hosted.config.judge if live else None
-        for name, trigger in hosted.triggers.items():
-            _disarm(setup, hosted.name, name, trigger)
-    return setup
-
-
-def _guard(app: Reactor, root: Path, store: object) -> None:
-    """A sandboxed engine sees no more of the real state than it would under `reactor run`."""
-    app._resources.guarded.hidden.clear()
-    app._resources.guarded.hidden.add(root / loader.STATE)
-    if isinstance(store, str) and not is_url(store):
-        app._resources.guarded.hidden.add(root / os.path.expanduser(store))
-    app._resources.guarded.read_only.add(root / FILE)
-
-
-def _disarm(setup: Setup, agent: str, name: str, trigger: Trigger) -> None:
-    def unconditional(task: str, terms: WakeOptions) -> WakeOptions:
-        if terms.checked or terms.context:
-            setup.unchecked.append(f"{agent}/{task}")
-        return replace(terms, checked=False, only_if=(), context=(), skip_unchanged=False)
-
-    trigger.run = _nothing  # type: ignore[method-assign]
-    if isinstance(trigger, Calendar):
-        for task, entry in trigger.entries.items():
-            entry._spec = replace(entry._spec, terms=unconditional(task, entry._spec.terms))
-    elif isinstance(trigger, Heartbeat):
-        trigger._tasks = {task: unconditional(task, terms) for task, terms in trigger._tasks.items()}
-    else:
-        trigger.prepare = _nothing  # type: ignore[method-assign]
-        setup.unwatched.extend([f"{agent}/{name}"] * (trigger.kind != "subscribe"))
-
-
-async def _nothing(context: object) -> None:
-    pass
+    return Setup(root, ZoneInfo(options["tz"]), live, app, clock)

@@ -11,19 +11,22 @@ from typing import Any
 
 import anyio
 
+from reactor.app import instance_of
 from reactor.errors import ConfigError, EngineError, SinkError
 from reactor.kernel.journal import read_line
 from reactor.kernel.journal_kinds import JournalKind
 from reactor.model.protocols import Engine
 from reactor.model.records import JournalLine, Message, Wake
 from reactor.reports.figures import Report
+from reactor.reports.lookup import nudges_and_messages
+from reactor.schedules import manage
+from reactor.schedules.spec import read_spec
 from reactor.simulation import timeline
 from reactor.simulation.fakes import Setup
 from reactor.simulation.scenario import MOST_STEPS, Happening, Scenario, one_of
 from reactor.simulation.size import count_steps
 from reactor.sinks.options import Routed
-from reactor.store.query_names import Q
-from reactor.store.rows import JournalRow, MessageRow, NudgeRow, ScheduleRow
+from reactor.store.rows import JournalRow, ScheduleRow
 from reactor.system import user_code
 from reactor.text import plain
 from reactor.waking.intake import Arrival
@@ -63,6 +66,7 @@ class _Sink(Routed):
 class Simulation:
     def __init__(self, setup: Setup, scenario: Scenario, *, progress: Callable[[str], object]) -> None:
         self._setup, self._app, self._clock = setup, setup.app, setup.clock
+        self._instance = instance_of(setup.app)
         self._scenario, self._period = scenario, scenario.period
         self._progress = progress
         self._lines: list[JournalLine] = []
@@ -72,11 +76,10 @@ class Simulation:
         self._clock.jump(timedelta(seconds=self._period.start - self._now()))
         self._stand_in()
         with anyio.CancelScope() as scope, self._reports_aside() as real_path:
-            self._app._resources.journal.counters.append(partial(self._keep, scope))
-            async with self._setup.store.kept():
-                await self._check()
-                await self._play()
-                return await self._sum_up(real_path)
+            self._instance.resources.journal.counters.append(partial(self._keep, scope))
+            schedules = await self._check()
+            await self._play()
+            return await self._sum_up(schedules, real_path)
         raise ConfigError(
             f"that would run for very long: its journal passed {_MOST_LINES:,} lines. "
             "Give fewer --days, or look for a task that is retried without a pause."
@@ -94,22 +97,22 @@ class Simulation:
         return self._scenario.is_down(what, self._now(), *whose)
 
     def _stand_in(self) -> None:
-        for person in self._app._registry.recipients.values():
+        for person in self._instance.registry.recipients.values():
             for name, sink in person.sinks.items():
                 person.sinks[name] = _Sink(sink, partial(self._is_down, "sink", person.name, name))
-        for hosted in self._app._registry.agents.values():
+        for hosted in self._instance.registry.agents.values():
             if hosted.config.engine is not None:
                 hosted.config.engine = partial(self._think, hosted.config.engine)
 
     @contextmanager
     def _reports_aside(self) -> Iterator[Callable[[str], str]]:
-        """A task that only works files its reply. Gives the way from that file to where it would really be."""
+        """File reports in a scratch folder. Gives the way from such a file to where it would really be."""
         if not (self._setup.live or self._scenario.replies):
             yield str
             return
         with tempfile.TemporaryDirectory(prefix="reactor-") as scratch:
             real = {}
-            for number, hosted in enumerate(self._app._registry.agents.values()):
+            for number, hosted in enumerate(self._instance.registry.agents.values()):
                 aside = Path(scratch, str(number))
                 real[aside], hosted.config.reports = hosted.config.reports or Path(), aside
             yield lambda path: str(real[Path(path).parent] / Path(path).name)
@@ -132,12 +135,10 @@ class Simulation:
         self._progress(f"{done:4.0%}  {wake.now:%a %H:%M}  call {self._calls}: {whom}")
         return await user_code.call(real, wake)
 
-    async def _check(self) -> None:
-        """The tasks are known once the store has been opened. Nothing wakes for that."""
-        agents = self._app._registry.agents
-        rows = await self._app._call(
-            lambda turn: turn.tx.fetch(ScheduleRow, Q.LOCK_SCHEDULES_OF, agents=list(agents))
-        )
+    async def _check(self) -> list[ScheduleRow]:
+        """Check the scenario against the tasks, and return those. Nothing wakes for that."""
+        agents = self._instance.registry.agents
+        rows = await self._instance.read(lambda tx: manage.rows_of(tx, list(agents)))
         tasks = [(row.agent, row.name) for row in rows]
         tasks += [(name, source) for name, hosted in agents.items() for source in hosted.event_sources]
         for scripted in self._scenario.replies:
@@ -150,6 +151,7 @@ class Simulation:
             self._progress(
                 f"There are {steps:,} slots and events, so this takes a while. Fewer --days are quicker."
             )
+        return rows
 
     async def _play(self) -> None:
         outages = [each for each in self._scenario.outages if each.down == "reactor"]
@@ -163,7 +165,7 @@ class Simulation:
                     await running.aclose()
                     continue
                 await self._advance_to(time)
-                if self._app._runtime is None:
+                if self._instance.runtime is None:
                     await running.enter_async_context(self._app)
                 while coming and coming[-1].at <= time:
                     await self._advance_to(time)  # one by one, so that every run tells the same story
@@ -179,29 +181,31 @@ class Simulation:
         return datetime.fromtimestamp(time, self._period.zone)
 
     async def _emit(self, happening: Happening) -> None:
-        hosted, name, event = self._app._registry.agents[happening.agent], happening.trigger, happening.event
+        hosted, name, event = (
+            self._instance.registry.agents[happening.agent],
+            happening.trigger,
+            happening.event,
+        )
         if name is None:
             details = {key: getattr(event, key) for key in ("topic", "urgency", "key", "resolves")}
             await self._app.emit(hosted.name, event.text, **details)
             return
         trigger = hosted.triggers[name]
         event = replace(event, untrusted=trigger.kind != "subscribe")
-        async with self._app._session() as runtime:
+        async with self._instance.session() as runtime:
             await runtime.pipeline.accept(Arrival(hosted, name, trigger, [event]))
 
-    async def _sum_up(self, real_path: Callable[[str], str]) -> Simulated:
+    async def _sum_up(self, schedules: list[ScheduleRow], real_path: Callable[[str], str]) -> Simulated:
         period, lines = self._period, list(self._lines)
         for line in lines:
             if "report" in line.detail:
                 line.detail["report"] = real_path(line.detail["report"])
         said = list({line.detail["nudge"] for line in lines if line.kind == JournalKind.NUDGE_DECIDED})
-        sent = [line.subject for line in lines if line.kind == JournalKind.MESSAGE_QUEUED]
-        zones = {hosted.zone for hosted in self._app._registry.agents.values()}
+        sent = [str(line.subject) for line in lines if line.kind == JournalKind.MESSAGE_QUEUED]
+        zones = {hosted.zone for hosted in self._instance.registry.agents.values()}
         first = min(datetime.fromtimestamp(period.start, zone).date() for zone in zones)
         last = max(self._clock.now().astimezone(zone).date() for zone in zones)
-        async with self._setup.store.transaction() as tx:
-            nudges = {row.id: row for row in await tx.fetch(NudgeRow, Q.NUDGES, ids=said)}
-            messages = {row.id: row for row in await tx.fetch(MessageRow, Q.MESSAGES, ids=sent)}
+        nudges, messages = await self._instance.read(lambda tx: nudges_and_messages(tx, said, sent))
         report = await self._app.report(days=(last - first).days + 1)
         history = timeline.Recording(lines, nudges, messages)
         unused = [
@@ -214,13 +218,21 @@ class Simulation:
             totals=timeline.totals(history, report),
             timeline=timeline.entries(history, self._scenario),
             report=report,
-            assumed=_assumed(self._setup, self._scenario),
+            assumed=_assumed(self._setup, self._scenario, schedules),
             warnings=[*self._scenario.warnings, *map(str, unused)],
         )
 
 
-def _assumed(setup: Setup, scenario: Scenario) -> list[str]:
-    unless = " unless the scenario says otherwise" * bool(scenario.replies or scenario.outages)
+def _assumed(setup: Setup, scenario: Scenario, schedules: list[ScheduleRow]) -> list[str]:
+    unless = " unless the scenario says otherwise" if scenario.replies or scenario.outages else ""
+    options = {f"{row.agent}/{row.name}": read_spec(row.spec).terms for row in schedules}
+    unchecked = [task for task, each in options.items() if each.checked or each.context]
+    unwatched = [
+        f"{agent.name}/{name}"
+        for agent in instance_of(setup.app).registry.agents.values()
+        for name, trigger in agent.triggers.items()
+        if trigger.kind not in ("calendar", "subscribe")
+    ]
     lines = [
         "The store starts empty: nothing is paused, muted or spent, and nobody rates or answers.",
         f"The real engines answer{unless}, without tools and in no simulated time."
@@ -228,10 +240,10 @@ def _assumed(setup: Setup, scenario: Scenario) -> list[str]:
         else f"No engine is called: a wake that would call one is silent{unless}, and costs nothing.",
         f"No sink is called: each takes every message{unless}.",
     ]
-    if setup.unchecked:
-        lines.append(f"Conditions hold, and no context is gathered, for: {', '.join(setup.unchecked)}.")
-    if setup.unwatched:
-        lines.append(f"Only a scenario's events come from: {', '.join(setup.unwatched)}.")
+    if unchecked:
+        lines.append(f"Conditions hold, and no context is gathered, for: {', '.join(unchecked)}.")
+    if unwatched:
+        lines.append(f"Only a scenario's events come from: {', '.join(unwatched)}.")
     if any(scenario.is_down("reactor", each.at) for each in scenario.events):
         lines.append("An event that comes while the reactor is down is sent again when it is back.")
     return [plain(line, 600) for line in lines]

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from importlib.util import find_spec
 
 from reactor.errors import ConfigError
@@ -23,7 +23,8 @@ def opener(location: str | os.PathLike[str], *, read_only: bool = False) -> Call
     if not is_url(location):
         if re.search(r"(^|\s)(host|dbname|password) ?=", os.fspath(location)):
             raise ConfigError("give a PostgreSQL store as a URL, such as postgresql://user@host/database")
-        return partial(_sqlite, location, read_only)
+        make = partial(_sqlite, location, read_only)
+        return cache(make) if location == ":memory:" else make  # each run must find what the last one stored
     from reactor.store.address import read_address
 
     address = read_address(os.fspath(location))

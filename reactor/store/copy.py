@@ -37,8 +37,9 @@ async def copy_store(path: str | os.PathLike[str], url: str) -> dict[str, int]:
                     )
             for table in counts:
                 async with old.execute(f"SELECT * FROM {table}") as cursor:
+                    columns = [name for name, *_ in cursor.description]
                     while rows := list(await cursor.fetchmany(_AT_ONCE)):
-                        await new.copy_records_to_table(table, records=rows)
+                        await new.copy_records_to_table(table, records=rows, columns=columns)
                         counts[table] += len(rows)
             await new.execute(
                 "SELECT setval(pg_get_serial_sequence('journal', 'line'), max(line)) FROM journal"

@@ -16,10 +16,12 @@ from reactor.errors import StoreError
 from reactor.model.stage import Stage
 from reactor.store import queries
 from reactor.store.address import Address
+from reactor.store.migrations import Outdated, migrate, oldest_that_may_run, present_format, refuse_newer
 from reactor.store.orphans import ORPHANS
 from reactor.store.protocol import Conflict, Transaction
 from reactor.store.query_names import Q
 from reactor.store.transaction import Batching
+from reactor.text import counted
 
 Connection = asyncpg.Connection
 _LOST = (OSError, TimeoutError, asyncpg.InterfaceError, asyncpg.InternalClientError, asyncpg.PostgresError)
@@ -42,7 +44,7 @@ def _sql(query: Q) -> str:
 
 
 def _schema(script: str) -> str:
-    """Ids and keys must sort by their bytes, whatever the database's locale."""
+    """Put a statement of the shared schema in PostgreSQL's terms. Text sorts by its bytes, in any locale."""
     script = script.replace(" WITHOUT ROWID", "").replace(
         "line INTEGER PRIMARY KEY", "line BIGSERIAL PRIMARY KEY"
     )
@@ -63,6 +65,9 @@ class _Transaction(Batching):
         self.wrote = True
         await self._db.executemany(sql, rows)
 
+    async def alter(self, statement: str) -> None:
+        await self._db.execute(_schema(statement))
+
     def hint(self, node: str, stages: Sequence[Stage]) -> None:
         self.run(Q.SEND_HINT, channel=self._channel, payload=json.dumps([node, *stages]))
 
@@ -77,9 +82,12 @@ class PostgresStore:
         self._node = ""
         self._commits = 0
         self._forfeited = False
+        self._closed = False
+        self._reading = asyncio.Lock()
+        self._reader: PostgresStore | None = None
 
     async def open(self, node: str = "") -> None:
-        self._node = node
+        self._node, self._closed = node, False
         try:
             with self._explained():
                 db = await self.connection()
@@ -93,6 +101,9 @@ class PostgresStore:
     async def connection(self) -> Connection:
         if self._db is None or self._db.is_closed():
             self._db = await self._connect()
+        if self._closed:  # a read that was waiting must leave no connection behind
+            self._db.terminate()
+            raise StoreError(f"{self._address} is closed")
         return self._db
 
     async def _connect(self) -> Connection:
@@ -120,34 +131,46 @@ class PostgresStore:
         return db
 
     async def _migrate(self, db: Connection) -> None:
-        """Replicas that start together take turns, and all but the first find nothing to do."""
-        scripts = queries.migrations()
-        if await self._version(db) == len(scripts):
+        """Set the store up, or migrate it. Of replicas that start together, all but the first find nothing to do."""
+        if await self._version(db) == present_format():
             return
         if self._read_only:
-            raise StoreError(f"{self._address} is not set up, or not up to date. Start the reactor once.")
+            raise Outdated(f"{self._address} is not set up, or not up to date. Start the reactor once.")
         async with db.transaction():
             await db.execute("SELECT pg_advisory_xact_lock(hashtext('agent-reactor'))")
-            if not (version := await self._version(db)):
+            if version := await self._version(db):
+                await self._refuse_older_replicas(db)
+            else:
                 if not await db.fetchval(
                     "SELECT 1 FROM pg_namespace WHERE nspname = $1", self._address.schema
                 ):
                     await db.execute(f'CREATE SCHEMA "{self._address.schema}"')
                 await db.execute("CREATE TABLE format AS SELECT 0 AS version")
-            for script in scripts[version:]:
-                await db.execute(_schema(script))
-            await db.execute("UPDATE format SET version = $1", len(scripts))
+            await migrate(_Transaction(db, self._address.schema), version, "postgres")
+            await db.execute("UPDATE format SET version = $1", present_format())
+
+    async def _refuse_older_replicas(self, db: Connection) -> None:
+        await db.execute("LOCK nodes")  # so that none joins until we have committed
+        if count := await db.fetchval(_sql(Q.OLDER_REPLICAS), oldest_that_may_run()):
+            raise StoreError(
+                f"{self._address} must be upgraded to format {present_format()}, but it is in use by "
+                f"{counted(count, 'replica')} of an older agent-reactor. Stop every older replica, then start "
+                "this one again. One that has crashed counts until its lease ends, by default in 30 s. "
+                "The store was not changed."
+            )
 
     async def _version(self, db: Connection) -> int:
         exists = "SELECT 1 FROM pg_tables WHERE schemaname = $1 AND tablename = 'format'"
         version = await db.fetchval(exists, self._address.schema) and await db.fetchval(
             "SELECT version FROM format"
         )
-        queries.refuse_newer(version or 0, str(self._address))
+        refuse_newer(version or 0, str(self._address))
         return int(version or 0)
 
     async def close(self) -> None:
-        db, self._db = self._db, None
+        db, self._db, self._closed = self._db, None, True
+        if self._reader:
+            await self._reader.close()
         if db:
             with anyio.move_on_after(2, shield=True), suppress(*_LOST):
                 await db.close()
@@ -174,6 +197,14 @@ class PostgresStore:
                 if not (marked and await self._did_commit()):
                     raise
 
+    @asynccontextmanager
+    async def reading(self) -> AsyncIterator[Transaction]:
+        if self._closed:
+            raise StoreError(f"{self._address} is closed")
+        self._reader = self._reader or PostgresStore(self._address, read_only=True)
+        async with self._reading, self._reader.transaction() as tx:
+            yield tx
+
     async def _begin(self) -> Connection:
         begin = "BEGIN ISOLATION LEVEL " + (
             "REPEATABLE READ READ ONLY" if self._read_only else "READ COMMITTED"
@@ -187,7 +218,7 @@ class PostgresStore:
         return db
 
     async def _did_commit(self) -> bool:
-        """The answer to COMMIT was lost. Guessing would leave a claimed wake with no worker, or run it twice."""
+        """Find out whether a COMMIT whose answer was lost took effect. A guess could strand a wake, or run it twice."""
         with anyio.move_on_after(self._address.lease):
             while True:
                 with suppress(*_LOST):
@@ -202,7 +233,7 @@ class PostgresStore:
     async def attend(
         self, hinted: Callable[[Sequence[str] | None], object], dropped: Callable[[], object]
     ) -> NoReturn:
-        """On a connection of its own, since the writer's may be waiting for a frozen replica's lock."""
+        """Keep the lease on a connection of its own, since the writer's may wait for a frozen replica's lock."""
 
         def heard(connection: object, pid: int, channel: str, payload: object) -> None:
             with suppress(ValueError, TypeError):
@@ -238,7 +269,7 @@ class PostgresStore:
 
     async def _renew(self, db: Connection) -> bool:
         """Returns whether we were still known. Leases go by the database's clock."""
-        known = await db.fetchval(_sql(Q.RENEW_LEASE), self._node, self._address.lease)
+        known = await db.fetchval(_sql(Q.RENEW_LEASE), self._node, self._address.lease, present_format())
         await db.execute(_sql(Q.START_COMMITS), self._node)
         return bool(known)
 

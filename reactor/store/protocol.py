@@ -57,3 +57,6 @@ class Store(Protocol):
 
     def transaction(self) -> AbstractAsyncContextManager[Transaction]:
         """All or nothing, one at a time."""
+
+    def reading(self) -> AbstractAsyncContextManager[Transaction]:
+        """Read what is committed, on a connection of its own, so that no write waits for a report."""

@@ -12,11 +12,10 @@ from importlib.resources import files
 from operator import itemgetter
 from typing import Any
 
-from reactor.errors import StoreError
 from reactor.store.query_names import Q
 from reactor.store.rows import Row
 
-_FOLDER = files(__package__) / "sql"
+FOLDER = files(__package__) / "sql"
 
 
 @dataclass(frozen=True)
@@ -32,16 +31,9 @@ class Query:
 
 
 @cache
-def migrations() -> tuple[str, ...]:
-    """Script n takes a store from version n - 1 to n."""
-    count = sum(path.name.startswith("schema_") for path in _FOLDER.iterdir())
-    return tuple((_FOLDER / f"schema_{n}.sql").read_text("utf-8") for n in range(1, count + 1))
-
-
-@cache
 def sources() -> dict[str, str]:
     found: dict[str, str] = {}
-    for path in _FOLDER.iterdir():
+    for path in FOLDER.iterdir():
         _, *parts = re.split(r"(?m)^-- name: (\w+)\n", path.read_text("utf-8"))
         for name, sql in zip(parts[::2], parts[1::2], strict=True):
             found[name] = re.sub("--.*", "", sql).strip()
@@ -94,11 +86,3 @@ def upsert(kind: type[Row], given: tuple[str, ...] = (), values: str = "") -> st
 @cache
 def update(table: str, columns: tuple[str, ...]) -> str:
     return f"UPDATE {table} SET {', '.join(f'{name} = :{name}' for name in columns)} WHERE id IN :ids"
-
-
-def refuse_newer(version: int, store: str) -> None:
-    if version > len(migrations()):
-        raise StoreError(
-            f"{store} was written by a newer agent-reactor (format {version}; this one reads up to "
-            f"{len(migrations())}). Upgrade agent-reactor. The store was not changed."
-        )

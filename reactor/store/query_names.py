@@ -35,7 +35,8 @@ class Q(StrEnum):
     ALARM_WAITS_AT = auto()
     ROUSE_RESTING_OUTLETS = auto()
     STALE_REVIEWS = auto()
-
+    TOPICS_IN_PLAY = auto()
+    NUDGE_STATES = auto()
     # calendar.sql
     LOCK_AGENTS = auto()
     SCHEDULES_OF = auto()
@@ -46,18 +47,18 @@ class Q(StrEnum):
     NEXT_SCHEDULE_DUE = auto()
     FOLLOWERS = auto()
     BUSY_LANES = auto()
-    DROP_UNSTARTED = auto()
-    END_RETRIES = auto()
     COUNT_FIRED = auto()
     COUNT_MISSED = auto()
-    COUNT_ENDING = auto()
     DECLARE = auto()
     DECLARATIONS_OF = auto()
     DROP_DECLARATION = auto()
     MARK_DECLARER_GONE = auto()
     UNDECLARE = auto()
     UNSETTLED_AGENTS = auto()
-
+    QUEUED_SLOTS = auto()
+    SCHEDULES = auto()
+    NEXT_SCHEDULE = auto()
+    FORGET_CONTEXT = auto()
     # hosting.sql
     ADD_NODE = auto()
     DROP_NODE = auto()
@@ -85,7 +86,6 @@ class Q(StrEnum):
     RECALL_ONE = auto()
     REMEMBER = auto()
     FORGET = auto()
-
     # learning.sql
     NUDGES_TO_RATE = auto()
     VERDICTS_OF = auto()
@@ -97,7 +97,6 @@ class Q(StrEnum):
     ACTS_TO_REPLAY = auto()
     ALL_CLEARS_TO_REPLAY = auto()
     LOSSES_TO_REPLAY = auto()
-
     # postgres.sql
     RENEW_LEASE = auto()
     DEAD_NODES = auto()
@@ -107,11 +106,10 @@ class Q(StrEnum):
     LAST_COMMIT = auto()
     SEND_HINT = auto()
     COUNT_REPLICAS = auto()
-
+    OLDER_REPLICAS = auto()
     # reports.sql
     ALL_AGENTS = auto()
     HOSTED_NOW = auto()
-    ALL_SWITCHES_OFF = auto()
     TASKS_OF = auto()
     TALLIES_SINCE = auto()
     LAST_WAKES = auto()
@@ -136,7 +134,6 @@ class Q(StrEnum):
     LINES_ABOUT = auto()
     LAST_LINE = auto()
     LAST_LINES = auto()
-
     # retention.sql
     OLD_NUDGES = auto()
     OLD_MESSAGES = auto()
@@ -153,17 +150,12 @@ class Q(StrEnum):
     DROP_APPROVAL = auto()
     DROP_LINE = auto()
     DROP_TALLY = auto()
-    DROP_MEMORIES = auto()
-
     # rewind.sql
     SCHEDULES_PLANNED_AHEAD = auto()
     REWIND_WAKES = auto()
     REWIND_ALARMS = auto()
     REWIND_OUTLETS = auto()
-
     # safety.sql
-    SWITCHES_OFF = auto()
-    ANY_TROUBLE = auto()
     LOCK_SWITCHES = auto()
     SWITCHES_OF = auto()
     DROP_SWITCH = auto()
@@ -181,7 +173,8 @@ class Q(StrEnum):
     WITHDRAW_REQUEST = auto()
     TIMES_DECLINED = auto()
     WAKES_BEING_CHECKED = auto()
-
+    SWITCHES = auto()
+    LOCK_SWITCHES_OF = auto()
     # waking.sql
     KNOWN_EVENTS = auto()
     OPEN_WAKES = auto()
@@ -199,7 +192,7 @@ class Q(StrEnum):
     NEXT_ALARM_DUE = auto()
     ORPHANED_WAKES = auto()
     ADD_TO_TALLY = auto()
-
+    LANES_IN_USE = auto()
     # week.sql
     MARKS_BETWEEN = auto()
     WAKES_ENDED_BETWEEN = auto()

@@ -33,19 +33,45 @@ class TriggerRow(Row):
     problem: str | None = None
 
 
+class Actor(StrEnum):
+    """Who switches something off, from the weakest to the strongest."""
+
+    DEPLOY = auto()  # no living replica declares the schedule
+    AGENT = auto()
+    BREAKER = auto()
+    PERSON = auto()
+
+
+class SwitchKind(StrEnum):
+    ALL = auto()
+    AGENT = auto()
+    TRIGGER = auto()
+    SCHEDULE = auto()
+
+
 class SwitchRow(Row):
-    """Stops everything, an agent, or one trigger."""
+    """Whether something is off, by whom and why. What is on, and has not just failed, has no row."""
 
     table = "switches"
     id: str
     agent: str
     source: str
-    off_by: str | None = None
+    """The name of its trigger or schedule."""
+    kind: SwitchKind
+    off_by: Actor | None = None
     reason: str | None = None
     failures: int = 0
+    """How many wakes have failed in a row."""
     failing: str = ""
     """For an agent, the source of those failures."""
     retry_at: float | None = None
+    """When the breaker's cool-down ends."""
+    on_trial: int = 0
+    """The cool-down is over: one wake may run, and decides whether it stays off."""
+
+    @property
+    def stops(self) -> bool:
+        return self.off_by is not None and not self.on_trial
 
 
 class ScheduleRow(Row):
@@ -59,12 +85,10 @@ class ScheduleRow(Row):
     follows: str | None = None
     next_slot: float | None = None
     due_at: float | None = None
-    """The next slot with its jitter, or None while paused."""
+    """The next slot with its jitter. None once that has found the schedule switched off."""
     planned_at: float = 0
-    paused_by: str | None = None
     fire_count: int = 0
     missed_count: int = 0
-    consecutive_failures: int = 0
     last_fire_at: float | None = None
     last_wake_id: str | None = None
 

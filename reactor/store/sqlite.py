@@ -1,8 +1,12 @@
 """The SQLite store: one file, one writing process."""
 
+import asyncio
+import logging
 import os
 import re
+import secrets
 import sqlite3
+import weakref
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from functools import cache
@@ -12,16 +16,20 @@ from typing import Any
 
 import aiosqlite
 import anyio
+import anyio.to_thread
 
 from reactor.errors import StoreError
-from reactor.model.stage import Stage
 from reactor.store import queries
+from reactor.store.backup import back_up
 from reactor.store.lock import StoreLock
+from reactor.store.migrations import Outdated, migrate, present_format, refuse_newer
 from reactor.store.protocol import Conflict, Transaction
 from reactor.store.rows import Row, to_json
 from reactor.store.transaction import Batching
 
 _APPLICATION_ID = int.from_bytes(b"AgRe")
+
+log = logging.getLogger("reactor")
 
 
 @cache
@@ -91,8 +99,8 @@ class _Transaction(Batching):
                 self._waiting.append((queries.upsert(kind, columns, marks), groups))
                 rows = rows[whole:]
 
-    def hint(self, node: str, stages: Sequence[Stage]) -> None:
-        """There is no other node."""
+    async def alter(self, statement: str) -> None:
+        self._waiting.append((statement, ()))
 
 
 class SQLiteStore:
@@ -105,6 +113,8 @@ class SQLiteStore:
         self._waiting: Writes = []
         self._lock: StoreLock | None = None
         self._db: aiosqlite.Connection | None = None
+        self._reader: SQLiteStore | None = None
+        self._memory = _keep_in_memory(self) if self._in_memory else None
 
     async def attend(self, hinted: object, dropped: object) -> None:
         """The file's lock is the lease."""
@@ -115,6 +125,7 @@ class SQLiteStore:
         return self._db
 
     async def open(self, node: str = "") -> None:
+        self._writing, self._reading = asyncio.Lock(), asyncio.Lock()
         try:
             with self._explained():
                 await self._connect()
@@ -123,17 +134,16 @@ class SQLiteStore:
             raise
 
     async def _connect(self) -> None:
-        path = self.path.resolve()  # two links to one file are one store
+        self._file = path = self.path.resolve()  # two links to one file are one store
         if not (self._read_only or self._in_memory):
             path.parent.mkdir(0o700, parents=True, exist_ok=True)
             self._lock = StoreLock(path)
             await self._lock.acquire()
             if not path.exists():
                 path.touch(0o600)
-        mode = "memory" if self._in_memory else "ro" if self._read_only else "rw"
         with anyio.CancelScope(shield=True):
             self._db = db = await aiosqlite.connect(
-                f"{path.as_uri()}?mode={mode}",
+                self._memory or f"{path.as_uri()}?mode={'ro' if self._read_only else 'rw'}",
                 uri=True,
                 isolation_level=None,
                 factory=type("Connection", (_Connection,), {"waiting": self._waiting}),
@@ -141,16 +151,27 @@ class SQLiteStore:
             )
         version = await self._version(db)
         if self._read_only:
-            if version < len(queries.migrations()):
-                raise StoreError(f"{self.path} is not up to date. Start the reactor once to upgrade it.")
+            if version < present_format():
+                raise Outdated(f"{self.path} is not up to date. Start the reactor again, and it is upgraded.")
             return
         await db.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16000000; "
             "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8000; PRAGMA wal_autocheckpoint = 3000"
         )
-        for number, script in enumerate(queries.migrations()[version:], version + 1):
-            stamp = f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {number}"
-            await db.executescript(f"BEGIN IMMEDIATE; {script}; {stamp}; COMMIT")
+        if version < present_format():
+            await self._migrate(path, version)
+
+    async def _migrate(self, path: Path, version: int) -> None:
+        """Copy the file, and then bring it up to date in one transaction."""
+        if version:
+            copy = Path(f"{path}.format-{version}")
+            copy.unlink(missing_ok=True)  # it is from a migration that was cut off, or undone
+            await anyio.to_thread.run_sync(back_up, str(path), copy)
+            log.warning("upgrading %s to format %d; it is kept as it was in %s", path, present_format(), copy)
+        async with self.transaction() as tx:
+            await migrate(tx, version, "sqlite")
+            await tx.alter(f"PRAGMA application_id = {_APPLICATION_ID}")
+            await tx.alter(f"PRAGMA user_version = {present_format()}")
 
     async def _version(self, db: aiosqlite.Connection) -> int:
         [(application, version, tables)] = await db.execute_fetchall(
@@ -160,7 +181,7 @@ class SQLiteStore:
             raise StoreError(
                 f"{self.path} is another program's database. Give the reactor a file of its own."
             )
-        queries.refuse_newer(version, str(self.path))
+        refuse_newer(version, str(self.path))
         return int(version)
 
     async def close(self) -> None:
@@ -168,25 +189,42 @@ class SQLiteStore:
         try:
             if db:
                 with anyio.CancelScope(shield=True):  # an open connection would hang the process at exit
+                    async with self._reading:
+                        reader, self._reader = self._reader, None
+                        if reader:
+                            await reader.close()
                     await db.close()
         finally:
             if self._lock:
                 self._lock.release()
 
     @asynccontextmanager
-    async def transaction(self) -> AsyncIterator[Transaction]:
-        db = self.connection()
-        with self._explained():
-            try:
-                self._waiting.append(("BEGIN" if self._read_only else "BEGIN IMMEDIATE", ()))
-                transaction = _Transaction(db, self._waiting)
-                yield transaction
-                await transaction.flush()
-                await db.commit()
-            except BaseException:
-                with anyio.CancelScope(shield=True):
-                    await db.rollback()
-                raise
+    async def transaction(self) -> AsyncIterator[Batching]:
+        async with self._writing:
+            db = self.connection()
+            with self._explained():
+                try:
+                    self._waiting.append(("BEGIN" if self._read_only else "BEGIN IMMEDIATE", ()))
+                    transaction = _Transaction(db, self._waiting)
+                    yield transaction
+                    await transaction.flush()
+                    await db.commit()
+                except BaseException:
+                    with anyio.CancelScope(shield=True):
+                        await db.rollback()
+                    raise
+
+    @asynccontextmanager
+    async def reading(self) -> AsyncIterator[Transaction]:
+        """A store in memory has no write-ahead log, so there a read takes its turn on the one connection."""
+        async with self._reading:
+            self.connection()
+            if not (self._reader or self._in_memory):
+                reader = SQLiteStore(self._file, read_only=True)
+                await reader.open()
+                self._reader = reader
+            async with (self._reader or self).transaction() as tx:
+                yield tx
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -198,3 +236,10 @@ class SQLiteStore:
             raise
         except (sqlite3.DatabaseError, OSError) as error:
             raise StoreError(f"cannot use the store {self.path}: {error}") from error
+
+
+def _keep_in_memory(store: SQLiteStore) -> str:
+    """Make a database in memory that lasts as long as `store`, also while that is closed. Returns its URI."""
+    uri = f"file:{secrets.token_hex()}?mode=memory&cache=shared"
+    weakref.finalize(store, sqlite3.connect(uri, uri=True, check_same_thread=False).close)
+    return uri

@@ -1,7 +1,8 @@
 """The part of a transaction that every store shares: writes wait, and go out in batches."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Hashable, Sequence, Set
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence, Set
 from functools import partial
 from itertools import starmap
 from operator import attrgetter
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import astuple
 
+from reactor.model.stage import Stage
 from reactor.store import queries
 from reactor.store.protocol import R
 from reactor.store.queries import Query
@@ -19,6 +21,7 @@ from reactor.store.rows import Row
 class _Batch(NamedTuple):
     """Writes that go out as one statement."""
 
+    tables: Set[str]
     send: Callable[[Any], Awaitable[None]]
     items: dict[Any, Any]
 
@@ -32,8 +35,8 @@ class Batching(ABC):
     def __init__(self, dialect: Callable[[str], Query]) -> None:
         self._dialect = dialect
         self._batches: list[_Batch] = []
-        self._open: dict[Hashable, tuple[_Batch, Set[str]]] = {}
-        """The batches that may still be joined, each with its tables."""
+        self._open: dict[Hashable, _Batch] = {}
+        """The batches that may still be joined."""
 
     @abstractmethod
     async def _select(self, sql: str, args: Sequence[Any]) -> list[Any]: ...
@@ -41,61 +44,78 @@ class Batching(ABC):
     @abstractmethod
     async def _write(self, sql: str, rows: Sequence[Sequence[Any]]) -> None: ...
 
+    @abstractmethod
+    async def alter(self, statement: str) -> None:
+        """Run one statement of a migration's script."""
+
+    def hint(self, node: str, stages: Sequence[Stage]) -> None:  # noqa: B027
+        """Do nothing, as suits a store that has no other node."""
+
     async def _put(self, kind: type[Row], rows: Sequence[Sequence[Any]]) -> None:
         await self._write(self._dialect(queries.upsert(kind)).sql, rows)
 
     async def fetch(self, kind: type[R], query: Q, /, **args: Any) -> list[R]:
-        return list(starmap(kind, await self._read(queries.select(kind, query), args)))
+        return list(starmap(kind, await self.select(queries.select(kind, query), args)))
 
     async def rows(self, query: Q, /, **args: Any) -> list[Any]:
-        return await self._read(queries.source(query), args)
+        return await self.select(queries.source(query), args)
 
     async def value(self, query: Q, /, **args: Any) -> Any:
         rows = await self.rows(query, **args)
         return rows[0][0] if rows else None
 
-    async def _read(self, sql: str, args: dict[str, Any]) -> list[Any]:
+    async def select(self, sql: str, args: Mapping[str, Any]) -> list[Any]:
+        """Read with SQL that has no name. Only migrations call this and `execute` from outside."""
         if [] in args.values() and not queries.aggregates(sql):  # no row is IN an empty list
             return []
         await self.flush()
         query = self._dialect(sql)
         return await self._select(query.sql, query.in_order(args))
 
+    async def execute(self, sql: str, rows: Sequence[Mapping[str, Any]]) -> None:
+        await self.flush()
+        query = self._dialect(sql)
+        if rows:
+            await self._write(query.sql, list(map(query.in_order, rows)))
+
     def put(self, *rows: Row) -> None:
         for row in rows:
             kind = type(row)
-            batch, _ = self._open.get(kind) or self._begin(kind, {kind.table}, partial(self._send_rows, kind))
+            batch = self._open.get(kind) or self._begin(kind, {kind.table}, partial(self._send_rows, kind))
             batch.items[id(row)] = row
 
     def update(self, row: Row, *columns: str) -> None:
-        change = type(row), columns, attrgetter(*columns)(row)
-        batch, _ = self._open.get(change) or self._begin(
-            change,
-            {row.table},
-            partial(self._send_change, row, {name: getattr(row, name) for name in columns}),
+        kind = type(row)
+        if kind in self._open and id(row) in self._open[kind].items:
+            return  # it goes out whole, as it is by then
+        batch = self._open.get((kind, columns)) or self._begin(
+            (kind, columns), {kind.table}, partial(self._send_changes, kind, columns)
         )
-        batch.items[row.id] = row.id  # type: ignore[attr-defined]
+        batch.items[len(batch.items)] = attrgetter("id", *columns)(row)
 
     def run(self, query: Q, /, **args: Any) -> None:
         compiled = self._dialect(queries.source(query))
-        batch, _ = self._open.get(query) or self._begin(
+        batch = self._open.get(query) or self._begin(
             query, queries.tables_in(query), partial(self._write, compiled.sql)
         )
         batch.items[len(batch.items)] = compiled.in_order(args)
 
-    def _begin(
-        self, key: Hashable, tables: Set[str], send: Callable[[Any], Awaitable[None]]
-    ) -> tuple[_Batch, Set[str]]:
-        self._open = {other: each for other, each in self._open.items() if tables.isdisjoint(each[1])}
-        self._batches.append(batch := _Batch(send, {}))
-        return self._open.setdefault(key, (batch, tables))
+    def _begin(self, key: Hashable, tables: Set[str], send: Callable[[Any], Awaitable[None]]) -> _Batch:
+        self._open = {other: batch for other, batch in self._open.items() if tables.isdisjoint(batch.tables)}
+        self._open[key] = batch = _Batch(tables, send, {})
+        self._batches.append(batch)
+        return batch
 
     async def _send_rows(self, kind: type[Row], rows: list[Row]) -> None:
         await self._put(kind, list(map(astuple, rows)))
 
-    async def _send_change(self, row: Row, values: dict[str, Any], ids: list[str]) -> None:
-        query = self._dialect(queries.update(row.table, tuple(values)))
-        await self._write(query.sql, [query.in_order(values | {"ids": ids})])
+    async def _send_changes(self, kind: type[Row], columns: tuple[str, ...], changes: list[Any]) -> None:
+        """Update together the rows that get the same values."""
+        alike = defaultdict(list)
+        for id, values in {change[0]: change[1:] for change in changes}.items():
+            alike[values].append(id)
+        query = self._dialect(queries.update(kind.table, columns))
+        await self._write(query.sql, [(*values, ids) for values, ids in alike.items()])
 
     async def flush(self) -> None:
         batches, self._batches, self._open = self._batches, [], {}

@@ -1,5 +1,6 @@
 """A stored wake: its states, and every change from one to another."""
 
+from collections import defaultdict
 from enum import StrEnum, auto
 from functools import lru_cache
 
@@ -8,7 +9,7 @@ import msgspec
 from reactor.model.records import Speak
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
-from reactor.store.rows import Row
+from reactor.store.rows import EventRow, Row
 
 # Scheduled wakes start in this order.
 ALARM_RANK, SLOT_RANK, EVENT_RANK = range(3)
@@ -48,6 +49,9 @@ class WakeOptions(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=Tr
     backoff: float = 0
     follower: bool = False
     once: bool = False
+    """It is a one-off, or follows one."""
+    forced: bool = False
+    """It was asked for by hand, and runs even if its schedule is off."""
     checked: bool = False
     """It has an `only_if`, as a function or as the command below."""
     only_if: tuple[str, ...] = ()
@@ -131,3 +135,26 @@ class WakeRow(Row):
     def call_off(self, tx: Transaction) -> None:
         self.state = WakeState.CALLED_OFF
         tx.run(Q.DROP_WAKE, id=self.id)
+
+
+class NewWakes:
+    """The wakes that a turn has made and not yet written, each with its events.
+
+    Dispatch looks here as well as in the store. So a wake that starts in the turn that made it is written once,
+    as running, and is not read back. Only a wake with no other in its lane may be added.
+    """
+
+    def __init__(self, tx: Transaction) -> None:
+        self._tx = tx
+        self.wakes: dict[str, WakeRow] = {}
+        self.events: defaultdict[str, list[EventRow]] = defaultdict(list)
+
+    def add(self, wake: WakeRow, event: EventRow) -> None:
+        self.wakes[wake.id] = wake
+        self.events[wake.id].append(event)
+
+    def write(self) -> None:
+        """Store them. Whoever else needs to see them within the turn calls this first."""
+        self._tx.put(*(wake for wake in self.wakes.values() if wake.state != WakeState.CALLED_OFF))
+        self.wakes.clear()
+        self.events.clear()

@@ -3,23 +3,21 @@
 import json
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from contextvars import ContextVar
 from inspect import Parameter
 from typing import Any
 
 import msgspec
 
 from reactor.errors import ConfigError, ReactorError, describe
+from reactor.kernel.asker import asker
 from reactor.kernel.journal_kinds import JournalKind
 from reactor.kernel.turn import Turn
 from reactor.model.records import ActionClass
+from reactor.store.rows import Actor
 from reactor.text import storable
 from reactor.tools.base import Binding, Tool, Toolset
 
 Offered = Callable[..., Awaitable[Any]]
-
-in_a_wake = ContextVar("in_a_wake", default=False)
-"""True for all that an engine or a tool does, so that it cannot pass for a person."""
 
 
 def needs_approval(tool: Tool, binding: Binding) -> bool:
@@ -44,7 +42,7 @@ async def allowed(toolsets: Sequence[Toolset], binding: Binding) -> AsyncIterato
 async def run_approved(
     toolsets: Sequence[Toolset], binding: Binding, name: str, arguments: dict[str, Any]
 ) -> Any:
-    in_a_wake.set(True)
+    asker.set(Actor.AGENT)
     async with allowed(toolsets, binding) as tools:
         if name not in tools:
             raise ReactorError(f"the agent no longer has the tool {name!r}")

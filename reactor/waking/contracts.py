@@ -1,13 +1,13 @@
 """How the rest of the reactor takes part in a wake's life, without the stages importing it."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from reactor.agents.registry import HostedAgent
 from reactor.attention.state import Attention
 from reactor.kernel.turn import Turn
-from reactor.store.rows import EventRow
+from reactor.store.rows import EventRow, NudgeState, SwitchRow
 from reactor.store.wake import WakeRow
 from reactor.tools.base import Binding
 
@@ -20,6 +20,8 @@ class Claim:
     wake: WakeRow
     events: Sequence[EventRow]
     attention: Attention
+    nudge_states: Mapping[str, NudgeState]
+    """By id, of the nudges that `attention` recalls."""
     context: Sequence[tuple[str, str]] = ()
     binding: Binding | None = None
     digest: str | None = None
@@ -53,7 +55,8 @@ class Slots(Protocol):
 
     async def condition_holds(self, wake: WakeRow) -> bool: ...
 
-    async def stop(self, turn: Turn, schedule: str) -> None:
-        """For the breaker. This and `restart` leave alone what a person has paused."""
+    async def stopped(self, turn: Turn, switch: SwitchRow) -> None:
+        """The breaker has turned a switch off."""
 
-    async def restart(self, turn: Turn, schedule: str) -> None: ...
+    async def restarted(self, turn: Turn, switch: SwitchRow) -> None:
+        """The breaker has put a switch on trial."""

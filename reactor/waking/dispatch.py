@@ -1,5 +1,7 @@
 """Finds the wakes that are due, and claims those that pass the gates."""
 
+from operator import attrgetter
+
 from reactor.agents.registry import Registry
 from reactor.attention.state import read_attention
 from reactor.kernel.journal_kinds import JournalKind
@@ -20,9 +22,11 @@ class Dispatcher:
 
     async def due(self, turn: Turn, room: int) -> list[WakeRow]:
         """Return the most urgent wakes that could start now, one of each lane. A slot that is too late is missed."""
-        found = (
-            await turn.tx.fetch(WakeRow, Q.DUE_WAKES, now=turn.now, node=turn.node, most=room) if room else []
-        )
+        if not room:
+            return []
+        found = await turn.tx.fetch(WakeRow, Q.DUE_WAKES, now=turn.now, node=turn.node, most=room)
+        found += [wake for wake in turn.new_wakes.wakes.values() if wake.due_at == turn.now]
+        found = sorted(found, key=attrgetter("rank", "due_at", "id"))[:room]
         slots_first = turn.is_due(Stage.CALENDAR)  # it has more to fire, and events must leave those room
         due = []
         for wake in _first_of_each_lane(found):
@@ -51,13 +55,17 @@ class Dispatcher:
     async def claim(self, turn: Turn, wakes: list[WakeRow]) -> list[Claim]:
         """Mark wakes as running on this node, and read what their prompts need."""
         agents = [self._registry.agents[wake.agent] for wake in wakes]
-        events = await nudges.events_of(turn.tx, wakes)
+        new = turn.new_wakes.events
+        events = new | await nudges.events_of(turn.tx, [wake for wake in wakes if wake.id not in new])
         people = await turn.tx.fetch(RecipientRow, Q.RECIPIENTS, ids=list({a.recipient.name for a in agents}))
         attention = {row.id: read_attention(row.attention) for row in people}
+        recalled = [said.nudge for each in attention.values() for said in each.lately(turn.now)]
+        states = dict(await turn.tx.rows(Q.NUDGE_STATES, ids=recalled))
         claims = [
-            Claim(agent, wake, events[wake.id], attention[agent.recipient.name])
+            Claim(agent, wake, events[wake.id], attention[agent.recipient.name], states)
             for agent, wake in zip(agents, wakes, strict=True)
         ]
+        turn.new_wakes.write()
         for claim in claims:
             self._runner.start(turn, claim)
         return claims

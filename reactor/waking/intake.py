@@ -61,7 +61,7 @@ def burst_due(wake: WakeRow, trigger: Trigger, now: float) -> float:
 
 
 async def known_events(tx: Transaction, identities: list[str]) -> dict[str, str]:
-    """The ids of those that are stored already."""
+    """Return the ids of those events that are stored already."""
     return dict(await tx.rows(Q.KNOWN_EVENTS, identities=identities))
 
 
@@ -82,7 +82,8 @@ class Intake:
         pairs = [(arrival, event) for arrival in arrivals for event in arrival.events]
         known = await known_events(turn.tx, [name for a, e in pairs if (name := _identity(a, e))])
         lanes = list({lane for arrival in arrivals for lane in arrival.lanes if lane})
-        wakes = await turn.tx.fetch(WakeRow, Q.OPEN_WAKES, lanes=lanes, most=LARGEST_WAKE)
+        in_use = {lane for (lane,) in await turn.tx.rows(Q.LANES_IN_USE, lanes=lanes)}
+        wakes = await turn.tx.fetch(WakeRow, Q.OPEN_WAKES, lanes=list(in_use), most=LARGEST_WAKE)
         bursts = {wake.lane: wake for wake in wakes}
         results = []
         for arrival in arrivals:
@@ -91,7 +92,9 @@ class Intake:
                 key = _identity(arrival, event) or ""
                 if not key or key not in known:
                     wake = self._wake_for(turn, arrival, event, lane, bursts)
-                    known[key] = _add(turn, arrival, event, data, wake)
+                    known[key] = _add(turn, arrival, event, data, wake, alone=lane not in in_use)
+                    if lane and wake.size == LARGEST_WAKE:
+                        in_use.add(lane)
                 ids.append(known[key])
             if arrival.remember:
                 kv.remember(turn, joined(arrival.agent.name, arrival.source), arrival.remember)
@@ -121,12 +124,12 @@ class Intake:
             turn.poke(Stage.ALARMS)
         elif self._debouncing:
             wake.due_at = burst_due(wake, trigger, turn.now)
-        turn.tx.put(wake)
         turn.poke(Stage.DISPATCH, wake.due_at)
         return wake
 
 
-def _add(turn: Turn, arrival: Arrival, event: Event, data: str | None, wake: WakeRow) -> str:
+def _add(turn: Turn, arrival: Arrival, event: Event, data: str | None, wake: WakeRow, *, alone: bool) -> str:
+    """Store an event and its wake, and return the event's id. `alone` says that the lane has no other wake."""
     row = EventRow(
         id=turn.new_id("e"),
         wake_id=wake.id,
@@ -145,6 +148,10 @@ def _add(turn: Turn, arrival: Arrival, event: Event, data: str | None, wake: Wak
         depth=arrival.depth,
     )
     turn.tx.put(row)
+    if alone and wake.rank != ALARM_RANK and (wake.size == 1 or wake.id in turn.new_wakes.wakes):
+        turn.new_wakes.add(wake, row)
+    else:
+        turn.tx.put(wake)
     turn.note(
         JournalKind.EVENT_ACCEPTED, row.agent, wake.id, event=row.id, trigger=row.source, text=row.text[:200]
     )
@@ -164,8 +171,9 @@ def _add(turn: Turn, arrival: Arrival, event: Event, data: str | None, wake: Wak
 
 
 def _keep_in_order(turn: Turn, arrival: Arrival, event: EventRow, topic: str) -> None:
-    """An alarm and its resolution have separate wakes, which may end in either order."""
+    """Mark what an alarm or a resolution makes out of date, since their wakes may end in either order."""
     if event.urgency == ALARM and not event.resolves:
+        turn.new_wakes.write()
         turn.tx.run(Q.OVERTAKE_RESOLUTIONS, lane=_group(arrival, topic))
     elif event.resolves:
         decisions.resolve(turn, arrival.agent.recipient.name, topic)
@@ -192,7 +200,7 @@ def _urgency(arrival: Arrival, event: Event) -> int | None:
 
 
 def _lane(arrival: Arrival, event: Event) -> str | None:
-    """Events of one lane merge. An alarm has none, nor has an event that nothing would read with others."""
+    """Return the lane in which an event merges. An alarm has none, nor has one that nothing reads with others."""
     if _urgency(arrival, event) == ALARM or not (arrival.agent.config.engine or arrival.trigger.debounce):
         return None
     return _group(arrival, _topic(arrival, event))

@@ -4,13 +4,14 @@ from functools import partial
 
 from reactor.errors import describe
 from reactor.kernel import kv
+from reactor.kernel.asker import asker
 from reactor.kernel.journal_kinds import JournalKind
 from reactor.kernel.turn import Turn
 from reactor.kernel.writer import Writer
 from reactor.model.protocols import Clock
+from reactor.store.rows import Actor
 from reactor.store.wake import WakeRow
 from reactor.system import user_code
-from reactor.tools import permissions
 from reactor.waking import prompt_context
 from reactor.waking.contracts import Claim, Slots
 from reactor.waking.engine_call import Thinker
@@ -18,7 +19,8 @@ from reactor.waking.outcome import Outcome, still_ours
 
 
 class WakeRunner:
-    def __init__(self, writer: Writer, clock: Clock, thinker: Thinker, slots: Slots) -> None:
+    def __init__(self, writer: Writer, clock: Clock, thinker: Thinker, slots: Slots, *, inert: bool) -> None:
+        self._inert = inert
         self._writer = writer
         self._clock = clock
         self._thinker = thinker
@@ -46,7 +48,7 @@ class WakeRunner:
 
     async def run(self, outcome: Outcome) -> None:
         """Fill in the answer or the error. A wake that its conditions skip gets neither."""
-        permissions.in_a_wake.set(True)
+        asker.set(Actor.AGENT)
         claim, options = outcome.claim, outcome.claim.wake.options
         timeout = options.timeout or claim.agent.config.timeout
         try:
@@ -68,6 +70,8 @@ class WakeRunner:
         return not reason and await self._writer.submit(self._confirm, claim)
 
     async def _reason_to_skip(self, claim: Claim) -> str | None:
+        if self._inert:
+            return None
         wake, terms = claim.wake, claim.wake.options
         may_skip = wake.started_at is None
         if may_skip and terms.checked and not await self._slots.condition_holds(wake):

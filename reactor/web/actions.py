@@ -1,38 +1,26 @@
-"""What the buttons do. Each is a POST to its name, with its arguments in the query or a form."""
+"""Commands as the dashboard takes them: a POST to the command's route, with arguments in the query or a form."""
 
 from collections.abc import Mapping
+from typing import Any
 
-from reactor.agents.agent import DEFAULT_RECIPIENT
+from reactor.commands import safety
+from reactor.commands.table import Command
 from reactor.errors import ConfigError
-from reactor.web.controls import Controls
-
-DONE = {
-    "pause": "Paused. Its slots go by until you resume it.",
-    "resume": "Resumed.",
-    "run": "It wakes now.",
-    "enable": "Enabled.",
-    "disable": "Disabled. Its events are kept, and alarms still reach you.",
-    "approve": "Approved. That one call is made, once.",
-    "reject": "Rejected. The call is not made.",
-    "rate": "Rated.",
-}
+from reactor.kernel.asker import asker
+from reactor.runtime.instance import Instance
+from reactor.store.rows import Actor
 
 
-async def perform(app: Controls, action: str, given: Mapping[str, str]) -> None:
-    def need(key: str) -> str:
-        if not given.get(key):
-            raise ConfigError(f"{action} needs a value for {key}")
-        return given[key]
-
-    match action:
-        case "pause" | "resume" | "run":
-            change = {"pause": app.pause_schedule, "resume": app.resume_schedule, "run": app.run_schedule}
-            await change[action](need("name"), agent=given.get("agent"))
-        case "enable" | "disable":
-            switch = app.enable if action == "enable" else app.disable
-            # Everything is meant only when it is asked for, never because a name was forgotten.
-            await (switch() if given.get("all") == "yes" else switch(given.get("name"), agent=need("agent")))
-        case "approve" | "reject":
-            await (app.approve if action == "approve" else app.reject)(need("id"))
-        case "rate":
-            await app.rate(need("id"), need("verdict"), recipient=given.get("recipient", DEFAULT_RECIPIENT))
+async def perform(instance: Instance, command: Command[..., Any], given: Mapping[str, str]) -> str:
+    """Ask a command as a person, and return its answer in words."""
+    parameters = command.signature.parameters
+    arguments = {name: given[name] for name in parameters if name in given}
+    needed = [name for name, parameter in parameters.items() if parameter.default is parameter.empty]
+    if command in (safety.enable, safety.disable):
+        # Everything is meant only when it is asked for, never because a name was forgotten.
+        arguments, needed = ({}, []) if given.get("all") == "yes" else (arguments, ["agent"])
+    for name in needed:
+        if not given.get(name):
+            raise ConfigError(f"{command.route} needs a value for {name}")
+    asker.set(Actor.PERSON)
+    return command.in_words(await command(instance, **arguments), arguments, brief=True)

@@ -4,15 +4,17 @@ import logging
 import re
 from collections.abc import Awaitable, Callable
 from functools import partial
+from typing import Any
 
 from aiohttp import web
 
+from reactor.commands.table import COMMANDS, Command
 from reactor.errors import ConfigError, NotFound, ReactorError
+from reactor.runtime.instance import Instance
 from reactor.text import storable
 from reactor.triggers.webhook.request import Refused
 from reactor.web import actions, metrics
 from reactor.web.auth import Gate
-from reactor.web.controls import Controls
 from reactor.web.responses import answer
 
 log = logging.getLogger(__name__)
@@ -34,17 +36,20 @@ _HEADERS = {
 
 
 class Dashboard:
-    def __init__(
-        self, app: Controls, gate: Gate, counters: metrics.Metrics, serving: Callable[[], object]
-    ) -> None:
-        self._app, self._gate, self._counters, self._serving = app, gate, counters, serving
+    def __init__(self, instance: Instance, gate: Gate, counters: metrics.Metrics) -> None:
+        self._instance, self._gate, self._counters = instance, gate, counters
+        self._said: dict[str, str] = {}
+        """The last answer of each route, for the page that follows. An address could carry anybody's words."""
 
     def add_to(self, application: web.Application) -> None:
         router = application.router
         for name, path in _PAGES.items():
             router.add_get(f"/{path}", self._guarded(partial(self._page, name)))
-        for name in actions.DONE:
-            router.add_post(f"/{name}", self._guarded(partial(self._act, name)))
+        for command in COMMANDS.values():
+            if command.route:
+                router.add_post(
+                    f"/{command.route}", self._guarded(partial(self._act, command.route, command))
+                )
         for name in _STATIC:
             router.add_get(f"/{name}", self._guarded(partial(_static, name), login=False))
         router.add_get("/login", self._guarded(self._gate.log_in, login=False), allow_head=False)
@@ -54,7 +59,7 @@ class Dashboard:
     def _guarded(self, handler: Handler, *, login: bool = True) -> Handler:
         async def guarded(request: web.Request) -> web.Response:
             try:
-                if not self._serving():
+                if not self._instance.serving:
                     raise Refused(503, "The reactor is not running. Try again in a moment.")
                 if login:
                     self._gate.admit(request)
@@ -71,19 +76,20 @@ class Dashboard:
         from reactor.web.rendering import page
 
         query = {key: storable(value) for key, value in request.query.items() if key in _ARGUMENTS}
-        visit, done = Visit(self._app, query), actions.DONE.get(query.pop("done", ""))
+        visit, done = Visit(self._instance, query), self._said.get(query.pop("done", ""))
         content = await visit.frame() | await getattr(visit, name)()
         return page(name, page=name, path=_PAGES[name] or "./", query=query, done=done, **content)
 
-    async def _act(self, name: str, request: web.Request) -> web.Response:
+    async def _act(self, name: str, command: Command[..., Any], request: web.Request) -> web.Response:
         try:
             form = await request.post()
         except (ValueError, LookupError):
             raise ConfigError("the form cannot be read; send it in UTF-8") from None
         given = {k: storable(v) for k, v in (*request.query.items(), *form.items()) if isinstance(v, str)}
-        await actions.perform(self._app, name, given)
+        said = await actions.perform(self._instance, command, given)
         if self._gate.has_token(request):
             return answer(200, done=name)
+        self._said[name] = said
         back = given["back"] if _OWN_PAGE.fullmatch(given.get("back", "")) else "./?"
         # A long list is rated item by item, so the page comes back where it was.
         rated = given["id"] if name == "rate" and given["id"].isascii() and given["id"].isalnum() else ""

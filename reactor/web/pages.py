@@ -8,18 +8,18 @@ from typing import Any
 
 from reactor import values
 from reactor.agents.agent import DEFAULT_RECIPIENT
-from reactor.attention.state import Attention, read_attention
+from reactor.attention.state import attention_of
+from reactor.commands import attention, safety
 from reactor.errors import ConfigError
-from reactor.kernel.turn import Turn
 from reactor.learning import ratings
 from reactor.model.policy import QuietHours, quiet_hours_for
 from reactor.reports import week
 from reactor.reports.status import Status, read_status
 from reactor.reports.story import read_story
-from reactor.schedules.manage import record
-from reactor.store.query_names import Q
-from reactor.store.rows import Kind, NudgeRow, NudgeState, RecipientRow, ScheduleRow, SwitchRow
-from reactor.web.controls import Controls
+from reactor.runtime.instance import Instance
+from reactor.safety import switches
+from reactor.schedules import manage
+from reactor.store.protocol import Transaction
 
 _AGENTS, _FEW_SCHEDULES, _SCHEDULES, _REQUESTS, _SENT, _RECIPIENTS = 25, 20, 100, 20, 30, 50
 
@@ -27,20 +27,20 @@ _AGENTS, _FEW_SCHEDULES, _SCHEDULES, _REQUESTS, _SENT, _RECIPIENTS = 25, 20, 100
 class Visit:
     """One request for a page, about one recipient. Each public method is a page, and has a template."""
 
-    def __init__(self, app: Controls, query: Mapping[str, str]) -> None:
-        registry = app._resources.registry
+    def __init__(self, instance: Instance, query: Mapping[str, str]) -> None:
+        registry = instance.registry
         first = next(iter(registry.agents.values()), None)
         usual = first.recipient.name if first else DEFAULT_RECIPIENT
-        self._app, self._query = app, query
+        self._instance, self._read, self._query = instance, instance.read, query
         self._person = registry.recipient(query.get("recipient") or usual)
         self._agents = [each for each in registry.agents.values() if each.recipient is self._person]
         self._names = sorted(each.name for each in self._agents)
-        self._now = app._resources.clock.now().astimezone(self._person.zone)
+        self._now = instance.now().astimezone(self._person.zone)
 
     async def frame(self) -> dict[str, Any]:
         """What every page has."""
-        theirs, people = set(self._names), self._app._resources.registry.recipients
-        asked = [each for each in await self._app.approvals() if each.agent in theirs]
+        theirs, people = set(self._names), self._instance.registry.recipients
+        asked = [each for each in await safety.approvals(self._instance) if each.agent in theirs]
         return {
             "now": self._now,
             "person": self._person,
@@ -52,19 +52,18 @@ class Visit:
         }
 
     async def week(self) -> dict[str, Any]:
-        call, person, quiet = self._app._call, self._person, self._quiet_hours()
+        person, quiet = self._person, self._quiet_hours()
         days = [self._now.date() - timedelta(days=ago) for ago in reversed(range(7))]
 
-        async def hours(day: date, turn: Turn) -> list[week.Hour]:
-            return await week.read_hours(turn.tx, person.name, day, person.zone, quiet)
+        async def hours(day: date, tx: Transaction) -> list[week.Hour]:
+            return await week.read_hours(tx, person.name, day, person.zone, quiet)
 
-        rows = await call(lambda turn: turn.tx.fetch(RecipientRow, Q.RECIPIENTS, ids=[person.name]))
-        state = read_attention(rows[0].attention) if rows else Attention()
+        state = await self._read(lambda tx: attention_of(tx, person.name))
         snoozed = values.moment(state.snoozed_until, person.zone)
         return {
             "days": days,
-            "hours": [await call(partial(hours, day)) for day in days],  # a turn a day: wakes go on between
-            "reports": await call(lambda turn: week.read_days(turn.tx, person.name, days)),
+            "hours": [await self._read(partial(hours, day)) for day in days],
+            "reports": await self._read(lambda tx: week.read_days(tx, person.name, days)),
             "status": await self._status(self._names[:_AGENTS]),
             "sent_today": state.sent_today(self._now.timestamp(), person.zone),
             "snoozed": snoozed if snoozed and snoozed > self._now else None,
@@ -82,36 +81,32 @@ class Visit:
                 raise ValueError
         except (ValueError, KeyError):
             raise ConfigError("that is not a day; give one such as date=2027-01-04") from None
-        wakes, earlier = await self._app._call(
-            lambda turn: week.read_wakes(turn.tx, person.name, day, person.zone, before)
+        wakes, earlier = await self._read(
+            lambda tx: week.read_wakes(tx, person.name, day, person.zone, before)
         )
         return {"day": day, "wakes": wakes, "earlier": earlier}
 
     async def agents(self) -> dict[str, Any]:
         """Pages of agents with their first schedules, or with `agent` pages of that one's schedules."""
-        one, find, number = (
-            self._query.get("agent"),
-            self._query.get("find", ""),
-            self._query.get("page", "1"),
-        )
+        one, find = self._query.get("agent"), self._query.get("find", "")
+        number = self._query.get("page", "1")
         page = values.whole(int(number[:9]) if number.isdecimal() else 0, "page", 1, 100_000)
         found = [name for name in self._names if find.casefold() in name.casefold()]
         if one:
-            names, most = [self._app._resources.registry.agent(one).name], _SCHEDULES
+            names, most = [self._instance.registry.agent(one).name], _SCHEDULES
         else:
             names, most = found[(page - 1) * _AGENTS : page * _AGENTS], _FEW_SCHEDULES
 
-        async def schedules(turn: Turn) -> dict[str, list[ScheduleRow]]:
-            span = {"most": most + 1, "skipped": (page - 1) * most if one else 0}
-            return {n: await turn.tx.fetch(ScheduleRow, Q.SOME_SCHEDULES, agent=n, **span) for n in names}
+        async def schedules(tx: Transaction) -> dict[str, list[manage.Schedule]]:
+            skipped = (page - 1) * most if one else 0
+            return {name: await manage.page_of(tx, name, most + 1, skipped) for name in names}
 
-        rows = await self._app._call(schedules)
-        off = await self._app._call(lambda turn: turn.tx.fetch(SwitchRow, Q.ALL_SWITCHES_OFF))
+        rows = await self._read(schedules)
         return {
             "status": await self._status(names),
-            "schedules": {name: [record(row) for row in rows[name][:most]] for name in names},
+            "schedules": {name: rows[name][:most] for name in names},
             "cut": {name for name in names if len(rows[name]) > most},
-            "all_off": any(not switch.agent for switch in off),
+            "all_off": bool(await self._read(lambda tx: switches.off_among(tx, [switches.EVERYTHING]))),
             "more": len(rows[one]) > most if one else len(found) > page * _AGENTS,
             "searchable": len(self._names) > _AGENTS,
             "one": one,
@@ -121,42 +116,24 @@ class Visit:
 
     async def review(self) -> dict[str, Any]:
         person, start = self._person, (self._now - timedelta(days=7)).timestamp()
-        review = await self._app.review(recipient=person.name)
-
-        async def sent(turn: Turn) -> list[ratings.Rated]:
-            span = {"start": start, "looked_at": 10 * week.MOST_AN_HOUR, "most": _SENT}
-            nudges = await turn.tx.fetch(NudgeRow, Q.LATELY_SENT, recipient=person.name, **span)
-            return await ratings.shown(turn, person, nudges)
-
+        review = await attention.review(self._instance, recipient=person.name)
         return {
             "review": review,
             "verdicts": await self._verdicts([item.id for item in review.items]),
-            "sent": await self._app._call(sent),
+            "sent": await self._read(lambda tx: ratings.lately_sent(tx, person, start, _SENT)),
         }
 
     async def why(self) -> dict[str, Any]:
-        call = self._app._call
-        story = await call(lambda turn: read_story(turn.tx, self._query.get("id"), self._person.zone))
+        story = await self._read(lambda tx: read_story(tx, self._query.get("id"), self._person.zone))
         ids = [nudge.id for nudge in story.nudges]
-        rows = await call(lambda turn: turn.tx.fetch(NudgeRow, Q.NUDGES, ids=ids))
-        rateable = (
-            row
-            for row in rows
-            if row.state != NudgeState.HELD and row.kind not in (Kind.NOTICE, Kind.APPROVAL)
-        )
-        return {
-            "story": story,
-            "verdicts": await self._verdicts(ids),
-            "raters": {row.id: row.recipient for row in rateable},
-        }
+        raters = await self._read(lambda tx: ratings.raters_of(tx, ids))
+        return {"story": story, "verdicts": await self._verdicts(ids), "raters": raters}
 
     async def _verdicts(self, ids: list[str]) -> dict[str, str]:
-        return dict(await self._app._call(lambda turn: turn.tx.rows(Q.VERDICTS_OF, ids=ids)))
+        return await self._read(lambda tx: ratings.verdicts_of(tx, ids))
 
     async def _status(self, names: list[str]) -> Status:
-        return await self._app._call(
-            lambda turn: read_status(turn.tx, self._now, names, self._app._budgets())
-        )
+        return await self._read(lambda tx: read_status(tx, self._now, names, self._instance.budgets()))
 
     def _quiet_hours(self) -> QuietHours | None:
         """Those of the person's HEARTBEAT.md files if all agree, else the policy's."""

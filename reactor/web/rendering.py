@@ -1,7 +1,6 @@
 """Fills the templates. Whatever anyone wrote stays text."""
 
 import json
-import re
 from dataclasses import replace
 from datetime import datetime
 from functools import cache
@@ -46,7 +45,6 @@ def _templates() -> jinja2.Environment:
         clip=clip,
         exactly=lambda arguments: exactly(json.dumps(arguments)),
         when=_when,
-        without_id=_without_id,
         percent=lambda share: "–" if share is None else f"{share:.0%}",
         money=lambda cost: f"{cost:.4f}" if 0 < cost < 0.01 else f"{cost:.2f}",
     )
@@ -54,7 +52,7 @@ def _templates() -> jinja2.Environment:
 
 
 def address(path: str, /, **query: object) -> str:
-    """Relative, so that a proxy may put us under any prefix."""
+    """Make a relative address, so that a proxy may put us under any prefix."""
     given = {key: value for key, value in query.items() if value not in (None, "")}
     return f"{path}?{urlencode(given, errors='backslashreplace')}" if given else path
 
@@ -69,12 +67,6 @@ def _when(time: datetime, now: datetime) -> str:
     )
 
 
-def _without_id(note: str) -> tuple[str, str | None]:
-    """A note for a terminal may end in an id to ask about. A page makes a link of it."""
-    found = re.search(r"(?:; see reactor why |  \[)([wm][0-9a-f]+)\]?$", note)
-    return (note[: found.start()], found[1]) if found else (note, None)
-
-
-def _troubles(status: Status) -> list[str]:
-    """The notes of `reactor status`, less those that have a place of their own on the page."""
-    return status_text.notes(replace(status, approvals=[], held=[], held_count=0, review_count=0))
+def _troubles(status: Status) -> list[status_text.Note]:
+    """Return the notes of `reactor status`, less those that have a place of their own on the page."""
+    return list(status_text.each_note(replace(status, approvals=[], held=[], held_count=0, review_count=0)))

@@ -4,21 +4,20 @@ import errno
 import logging
 import sys
 import traceback
-from collections.abc import Callable
 from typing import Any
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
 from reactor.errors import ConfigError
-from reactor.runtime.run import Runtime
+from reactor.runtime.instance import Instance
 from reactor.web.dashboard import Dashboard
 from reactor.web.responses import answer
 from reactor.web.webhooks import Hooks
 
 
 class _Discreet(logging.LoggerAdapter[logging.Logger]):
-    """aiohttp's errors quote the line that it could not parse, which may be a credential."""
+    """Logs an error's type only. aiohttp quotes the line that it could not parse, which may be a credential."""
 
     def log(self, level: int, msg: object, *args: object, **options: Any) -> None:
         given = options.get("exc_info")
@@ -32,8 +31,8 @@ class _Discreet(logging.LoggerAdapter[logging.Logger]):
 
 
 class Server:
-    def __init__(self, hooks: Hooks, dashboard: Dashboard, serving: Callable[[], Runtime | None]) -> None:
-        self._serving = serving
+    def __init__(self, instance: Instance, hooks: Hooks, dashboard: Dashboard) -> None:
+        self._instance = instance
         application = web.Application()
         hooks.add_to(application)
         dashboard.add_to(application)
@@ -47,7 +46,7 @@ class Server:
         )
 
     async def start(self, host: str, port: int) -> str:
-        """Returns the URL."""
+        """Start listening, and return the URL."""
         shown = f"[{host}]" if ":" in host else host
         await self._runner.setup()
         try:
@@ -64,6 +63,6 @@ class Server:
         await self._runner.cleanup()
 
     async def _health(self, request: web.Request) -> web.Response:
-        if not (runtime := self._serving()):
+        if not (runtime := self._instance.serving):
             return answer(503, status="not running")
         return answer(503, status="store failing") if runtime.writer.fault else answer(200, status="ok")

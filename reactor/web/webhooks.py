@@ -1,16 +1,15 @@
 """POST /hooks/NAME, on our own server or in a host's application."""
 
 import asyncio
-from collections.abc import Callable
 from functools import partial
 
 import anyio
 from aiohttp import web
 
-from reactor.agents.registry import HostedAgent, Registry
+from reactor.agents.registry import HostedAgent
 from reactor.agents.trigger import Context
 from reactor.errors import BacklogFull, ConfigError, ReactorError, StoreError
-from reactor.model.protocols import Clock
+from reactor.runtime.instance import Instance
 from reactor.runtime.run import Runtime
 from reactor.text import storable
 from reactor.triggers.webhook.request import Refused
@@ -20,12 +19,11 @@ from reactor.web.responses import answer
 
 
 class Hooks:
-    """Names are looked up on each request, so agents may come and go. `serving` is None while we are not."""
+    """Names are looked up on each request, so agents may come and go."""
 
-    def __init__(self, registry: Registry, clock: Clock, serving: Callable[[], Runtime | None]) -> None:
-        self._registry = registry
-        self._serving = serving
-        self._bodies = Bodies(clock)
+    def __init__(self, instance: Instance) -> None:
+        self._instance, self._registry = instance, instance.registry
+        self._bodies = Bodies(instance.resources.clock)
         self._contexts: dict[str, Context] = {}
         self._in_flight = 0
         self._drained: asyncio.Event | None = None
@@ -53,7 +51,7 @@ class Hooks:
         return answer(202, id=ids[0], ids=ids) if ids else answer(200, id=None, ids=[], filtered=True)
 
     async def _accept(self, request: web.Request) -> list[str]:
-        if not (runtime := self._serving()):
+        if not (runtime := self._instance.serving):
             raise Refused(503, "the reactor is not running; try again later")
         found = self._registry.hooks.get(request.match_info["name"])
         if not found or not isinstance(hook := found[0].triggers[found[1]], Webhook):

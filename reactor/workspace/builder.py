@@ -57,7 +57,7 @@ class Builder:
         except NoSecret as error:
             if self.live:
                 raise
-            name = _name_of(make, table)
+            name = name_of(make, table)
             return Trigger(name) if family == "triggers" else Absent(name, str(error))
 
     def tools(self, setting: Setting) -> list[Any]:
@@ -224,7 +224,7 @@ def _duration(setting: Setting) -> timedelta:
         return timedelta(seconds=values.seconds(text, "it"))
 
 
-def _name_of(make: Callable[..., Any], table: Setting) -> str:
+def name_of(make: Callable[..., Any], table: Setting) -> str:
     """As the reactor would have named the object."""
     parameter = signatures.parameters(make).get("name")
     names = (table["name"].value, parameter and parameter.default, getattr(make, "name", None))

@@ -47,6 +47,7 @@ class Telegram(Routed):
         self._seats: Sequence[Seat] = ()
         self.poll = poll
         self.channel = f"telegram:{self._bot.fingerprint}"
+        self._destination = self.channel, self._chats[0], self._thread
 
     async def send(self, message: Message) -> None:
         await self._parts.send(message, partial(self._send_part, message))

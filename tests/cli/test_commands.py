@@ -10,7 +10,9 @@ import pytest
 
 from reactor import ActionClass, NotFound, ReactorError, StoreError
 from reactor.cli import common
+from reactor.commands import events, schedules
 from reactor.daemon import control
+from reactor.daemon.client import Client
 from reactor.workspace.workspace import Workspace
 from tests.support import at
 
@@ -89,32 +91,33 @@ def test_a_killed_daemon_leaves_nothing_in_the_way_even_in_a_deep_folder(cli):
 
 def test_calls_give_the_same_with_and_without_a_daemon(cli):
     cli.configure(YEARLY)
-    workspace = Workspace.load(cli.root)
+    client = Client(cli.root)
 
     def results():
         with pytest.raises(NotFound) as caught:
-            control.call(workspace, "emit", agent="hom", text="x")
-        event = control.call(workspace, "emit", agent="home", text="x", key="k", expires_at=at("12:00"))
-        return str(caught.value), event, control.call(workspace, "list_schedules")
+            client.ask(events.emit, "hom", "x")
+        event = client.ask(events.emit, "home", "x", key="k", expires_at=at("12:00")).result
+        return str(caught.value), event, client.ask(schedules.list_schedules).result
 
     alone = results()
     cli.daemon()
     assert results() == alone
-    assert alone[2][0]["next_fire_at"].endswith("-01-01T00:00:00+01:00")
+    assert alone[2][0].next_fire_at.isoformat().endswith("-01-01T00:00:00+01:00")
 
 
 def test_only_listed_methods_can_be_called(cli):
+    cli.daemon()
     with pytest.raises(ReactorError, match="'tick' cannot be called"):
-        control.call(Workspace.load(cli.root), "tick")
+        control.ask_daemon(cli.root, b'{"method": "tick", "args": {}}\n')
 
 
 @pytest.mark.anyio
 async def test_a_host_that_holds_the_store_is_named(cli, monkeypatch):
-    monkeypatch.setattr(control, "_PATIENCE", 0)
+    monkeypatch.setattr("reactor.daemon.client._PATIENCE", 0)
     workspace = Workspace.load(cli.root)
     async with workspace.reactor():
         with pytest.raises(StoreError, match=rf"process {os.getpid()}.*embeds the reactor"):
-            await anyio.to_thread.run_sync(control.call, workspace, "list_schedules")
+            await anyio.to_thread.run_sync(Client(cli.root).ask, schedules.list_schedules)
 
 
 def test_one_round_fails_if_the_store_does(cli):

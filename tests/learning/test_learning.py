@@ -4,6 +4,7 @@ import random
 import pytest
 
 from reactor import Agent, ConfigError, NotFound, Policy, Recipient, Reply, SinkError
+from reactor.app import instance_of
 from reactor.learning.advice import advice_lines, evidence, never_line
 from reactor.learning.replay import read_history, replay
 from reactor.reports import figures_text
@@ -116,7 +117,7 @@ async def test_a_replay_under_the_same_policy_makes_the_real_decisions(reactor, 
                 await tell(app, text, agent=dice.choice(["home", "model"]), **details)
             await clock.advance(dice.choice([0, 1, 20, 150]) * MINUTE)
         await clock.advance(2 * DAY)
-        history = await app._call(lambda turn: read_history(turn.tx, "default", turn.now, 90))
+        history = await instance_of(app).write(lambda turn: read_history(turn.tx, "default", turn.now, 90))
     real = {id: (n.urgency, n.message_id and n.decided_at) for id, n in history.nudges.items()}
     again = replay(history, policy, ROME)
     assert {id: (n.urgency, n.decided_at if n.state == "sent" else None) for id, n in again.items()} == real

@@ -1,6 +1,7 @@
 import pytest
 
 from reactor import Agent, Policy
+from reactor.app import instance_of
 from reactor.reports.log import last_lines, lines_after
 from tests.support import HOUR
 
@@ -13,7 +14,7 @@ async def test_an_agents_lines_include_merged_messages_but_no_similar_name(react
             await app.emit(name, f"from {name}")
         await clock.advance(2 * HOUR)
         kinds = ["event_accepted", "message_delivered"]
-        page = await app._call(lambda turn: last_lines(turn.tx, 10, agent="b", kinds=kinds))
+        page = await instance_of(app).write(lambda turn: last_lines(turn.tx, 10, agent="b", kinds=kinds))
     assert [(line.kind, line.agent) for line in page.lines] == [(kinds[0], "b"), (kinds[1], "a, b, ab")]
 
 
@@ -23,10 +24,10 @@ async def test_reading_on_gives_every_line_once_and_in_order(reactor):
             turn.note("counted", None, None, number=number)
 
     async with reactor() as app:
-        page, seen = await app._call(lambda turn: last_lines(turn.tx, 10)), []
-        await app._call(write)
+        page, seen = await instance_of(app).write(lambda turn: last_lines(turn.tx, 10)), []
+        await instance_of(app).write(write)
         for more in (True, True, False, False):
-            page = await app._call(lambda turn, end=page.end: lines_after(turn.tx, end))
+            page = await instance_of(app).write(lambda turn, end=page.end: lines_after(turn.tx, end))
             seen += [line.detail["number"] for line in page.lines]
             assert page.more == more
     assert seen == list(range(2500))

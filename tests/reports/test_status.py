@@ -4,8 +4,6 @@ from reactor import Agent, At, Calendar, Cron, Policy, Recipient, SinkError
 from reactor.agents.trigger import Trigger
 from reactor.reports.agents import Tally
 from reactor.reports.status_text import notes, table
-from reactor.safety.switches import switch_id
-from reactor.store.rows import SwitchRow
 from reactor.triggers import Heartbeat
 from tests.support import DAY, HOUR, Brain, Inbox, at
 
@@ -16,11 +14,8 @@ def hourly(name="check"):
     return Cron(name, "Look around", "0 * * * *")
 
 
-async def switch_off(app, agent="", source=""):
-    async def put(turn):
-        turn.tx.put(SwitchRow(switch_id(agent, source), agent, source, "person"))
-
-    await app._call(put)
+async def switch_off(app, agent=None, source=None):
+    await app.disable(source, agent=agent)
 
 
 async def test_before_any_run_it_shows_tasks_and_the_next_wake(reactor):

@@ -6,6 +6,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from reactor import Agent, ConfigError, StoreError
+from reactor.app import instance_of
 from reactor.runtime import signals
 from tests.support import MINUTE
 
@@ -28,7 +29,7 @@ async def monitor():
 
 
 async def refuse_writes(app, on):
-    await app._runtime._store._db.execute(f"PRAGMA query_only = {on}")
+    await instance_of(app).runtime.store._db.execute(f"PRAGMA query_only = {on}")
 
 
 async def test_the_dead_man_is_pinged_only_while_the_store_takes_writes(reactor, clock, monitor):
@@ -92,9 +93,9 @@ async def test_the_watchdog_is_fed_only_while_the_store_takes_writes(reactor, mo
                 scope.cancel()
                 return False
             await refuse_writes(app, failing.pop(0))
-            app._runtime.writer.kick()
-            await app._runtime.activity.idle()
-            return await app._healthy()
+            instance_of(app).runtime.writer.kick()
+            await instance_of(app).runtime.activity.idle()
+            return await instance_of(app).healthy()
 
         async with reactor() as app:
             await signals.feed_watchdog(healthy)

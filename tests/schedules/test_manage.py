@@ -84,12 +84,12 @@ async def test_paused_slots_go_by_even_while_the_process_is_down(home, brain, cl
         await app.idle()
         records = [await app.resume_schedule(name) for name in ("a", "b", "beat", "once")]
         await app.idle()
-    assert [wake.name for wake in brain.wakes] == ["beat", "b", "beat"]
+    assert [wake.name for wake in brain.wakes] == ["beat", "b", "beat", "once"]  # a one-off waits
     assert [record.next_fire_at for record in records] == [
         at("2027-01-06 13:00"),
         None,
         at("2027-01-05 23:00"),
-        None,
+        at("14:00"),
     ]
     assert {(record.missed_count, record.paused) for record in records} == {(0, False)}
 

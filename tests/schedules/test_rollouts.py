@@ -6,6 +6,7 @@ import anyio
 import pytest
 
 from reactor import Agent, Cron
+from reactor.app import instance_of
 from reactor.triggers import Heartbeat
 from tests.support import MINUTE, SECOND, Brain, at
 
@@ -36,7 +37,7 @@ async def start(reactor):
 
 async def stored(app):
     """Each schedule's text and who paused it, after a look such as each replica takes now and then."""
-    app._runtime._hinted(None)
+    instance_of(app).runtime._hinted(None)
     await app.idle()
     return {each.name: (each.text, each.paused_by) for each in await app.list_schedules()}
 
@@ -97,11 +98,11 @@ async def test_a_replica_that_leaves_costs_no_ad_hoc_schedule_its_spec(start):
 
 async def test_a_replica_that_was_taken_for_dead_declares_its_schedules_again(start):
     stalled, new = await start(OLD), await start(NEW)
-    store = stalled._runtime._store
-    await store._bury(db := await store._connect(), [stalled._runtime.writer.node])
+    store = instance_of(stalled).runtime.store
+    await store._bury(db := await store._connect(), [instance_of(stalled).runtime.writer.node])
     assert (await stored(new))["old"] == ("old", "deploy")
     await new.stop()
-    await store._keep_house(db, stalled._runtime._dropped)
+    await store._keep_house(db, instance_of(stalled).runtime._dropped)
     await db.close()
     assert await stored(stalled) == {"kept": ("old", None), "old": ("old", None), "new": ("new", "deploy")}
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import anyio
 import pytest
 
+from reactor.app import instance_of
 from reactor.errors import ConfigError
 from reactor.simulation import timeline
 from reactor.simulation.fakes import load_setup
@@ -23,7 +24,7 @@ def read(cli):
     def read(scenario, *, start=MONDAY, days=1):
         setup = load_setup(cli.root, live=False)
         path = cli.write("scenario.toml", scenario)
-        return setup, read_scenario(path, setup.app._registry, setup.zone, start=start, days=days)
+        return setup, read_scenario(path, instance_of(setup.app).registry, setup.zone, start=start, days=days)
 
     return read
 

@@ -12,9 +12,12 @@ import pytest
 
 from reactor import Agent, Budget, Calendar, ConfigError, Cron, Every, Policy, Reactor, StoreError
 from reactor.agents.trigger import Trigger
+from reactor.app import instance_of
+from reactor.commands import events
 from reactor.store import queries, store_at
 from reactor.store.address import read_address
 from reactor.store.copy import copy_store
+from reactor.store.migrations import present_format
 from reactor.store.postgres import compiled
 from tests.support import DAY, HOUR, MINUTE, Brain
 
@@ -40,7 +43,7 @@ async def eventually(condition):
 
 async def test_every_query_is_valid(reactor):
     async with reactor() as app:
-        db = await app._runtime._store._connect()
+        db = await instance_of(app).runtime.store._connect()
     for name in queries.sources():
         assert (await db.prepare(compiled(queries.source(name)).sql)).get_query(), name
     await db.close()
@@ -63,7 +66,7 @@ async def test_replicas_that_start_together_migrate_once_and_share_slots_and_the
         )
         await clock.advance(3 * HOUR)
     assert (len(woken), len(set(woken)), len(inbox.texts)) == (90, 90, 4)
-    assert sql("SELECT * FROM @format") == [(len(queries.migrations()),)]
+    assert sql("SELECT * FROM @format") == [(present_format(),)]
 
 
 async def test_a_key_sent_to_two_replicas_at_once_is_accepted_once(reactor, inbox):
@@ -102,10 +105,10 @@ async def test_a_replica_that_was_taken_for_dead_cannot_finish_its_wake_and_join
         await one.emit("home", "Go")
         await clock.advance(0 * MINUTE)
         async with reactor(Agent("home", Brain("From the other")), store=f"{store}&lease=1h") as two:
-            other = two._runtime._store
-            await other._bury(db := await other._connect(), [one._runtime.writer.node])
+            other = instance_of(two).runtime.store
+            await other._bury(db := await other._connect(), [instance_of(one).runtime.writer.node])
             await db.close()
-            two._runtime.writer.poke("recover")
+            instance_of(two).runtime.writer.poke("recover")
             await eventually(lambda: inbox.texts)
             await clock.advance(MINUTE)
         await one.emit("home", "Again")
@@ -164,7 +167,7 @@ async def test_a_commit_whose_answer_is_lost_is_found_out(reactor, inbox, monkey
 async def test_a_connection_that_was_cut_while_idle_costs_nothing(reactor, inbox, sql):
     async with reactor(Agent("home")) as app:
         await app.idle()
-        name = f"reactor {app._runtime.writer.node}"
+        name = f"reactor {instance_of(app).runtime.writer.node}"
         sql(f"SELECT pg_terminate_backend(pid, 9000) FROM pg_stat_activity WHERE application_name = '{name}'")
         await app.emit("home", "Still here")
         await app.idle()
@@ -233,9 +236,9 @@ async def test_a_replica_takes_up_parked_events_whoever_finds_their_owner_dead(r
         for text in ("One", "Two"):
             await dies.emit("home", text)
             await dies.idle()
-        dies._runtime.writer.stages = {}
+        instance_of(dies).runtime.writer.stages = {}
         finder = store_at(store)
-        await finder._bury(await finder.connection(), [dies._runtime.writer.node])
+        await finder._bury(await finder.connection(), [instance_of(dies).runtime.writer.node])
         await finder.close()
         await anext(line async for line in journal if line.kind == "wake_waiting")
         await clock.advance(DAY)
@@ -245,7 +248,9 @@ async def test_a_replica_takes_up_parked_events_whoever_finds_their_owner_dead(r
 async def test_a_copy_frees_what_a_crashed_process_was_sending(reactor, store, inbox, tmp_path):
     path = tmp_path / "old.db"
     await reactor(Agent("home"), store=path).notify("home", "Sent")
-    await reactor(Agent("home"), store=path)._notify_unsent("home", "Cut off", 5, None)
+    await events.notify_unsent(
+        instance_of(reactor(Agent("home"), store=path)), "home", "Cut off", urgency=5, topic=None
+    )
     with closing(sqlite3.connect(path)) as db, db:
         db.execute("UPDATE outlets SET node = 'crashed'")
     await copy_store(path, store)

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from reactor.store import queries
 from reactor.store.copy import copy_store
 from reactor.testing import FakeClock
 from tests.store.released.household import END, Household
@@ -16,7 +15,7 @@ from tests.support import HOUR, Inbox
 pytestmark = pytest.mark.anyio
 
 
-@pytest.fixture(params=range(1, len(queries.migrations()) + 1))
+@pytest.fixture(params=[1])
 def released(request, tmp_path):
     return shutil.copy(
         Path(__file__).parent / f"released/format_{request.param}.db", tmp_path / "released.db"

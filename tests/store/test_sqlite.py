@@ -80,4 +80,4 @@ async def test_a_store_in_memory_leaves_no_file(reactor, inbox, tmp_path, monkey
 async def test_rows_match_their_tables(db):
     for kind in Row.__subclasses__():
         columns = [name for _, name, *_ in db.execute(f"PRAGMA table_info({kind.table})") if name != "line"]
-        assert tuple(columns) == kind.__struct_fields__
+        assert sorted(columns) == sorted(kind.__struct_fields__)

@@ -1,6 +1,7 @@
 import pytest
 
 from reactor import ActionClass, CommandTool, ConfigError
+from reactor.app import instance_of
 from reactor.workspace.workspace import Workspace
 
 pytestmark = pytest.mark.anyio
@@ -80,7 +81,7 @@ async def test_a_workspace_declares_a_sandboxed_command(tmp_path, clock, inbox, 
     async def think(wake):
         seen.append(await wake.tools[0]("milk"))
 
-    app._registry.agents["home"].config.engine = think
+    instance_of(app).registry.agents["home"].config.engine = think
     async with app:
         await app.emit("home", "Go")
         await app.idle()

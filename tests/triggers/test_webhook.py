@@ -19,6 +19,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestClient, TestServer
 
 from reactor import Agent
+from reactor.app import instance_of
 from reactor.errors import ConfigError, StoreBusy
 from reactor.triggers import Webhook
 from reactor.waking import backlog
@@ -274,7 +275,7 @@ async def test_a_full_backlog_asks_for_a_retry(site, monkeypatch):
 
 async def test_a_full_disk_asks_for_a_retry_and_shows_no_path(site, store):
     async def allow(pages):
-        await s.app._runtime._store._db.execute(f"PRAGMA max_page_count = {pages}")
+        await instance_of(s.app).runtime.store._db.execute(f"PRAGMA max_page_count = {pages}")
 
     async with site() as s:
         await allow(1)

@@ -6,11 +6,13 @@ import pytest
 from aiohttp import web
 
 from reactor import Agent, ConfigError, Every, ReactorError
-from reactor.web.actions import DONE
+from reactor.app import instance_of
+from reactor.commands.table import COMMANDS
 from tests.support import DAY, MINUTE
 
 pytestmark = pytest.mark.anyio
 
+ROUTES = [command.route for command in COMMANDS.values() if command.route]
 PAGES = ("/", "/day", "/agents", "/review", "/why", "/metrics")
 
 
@@ -39,7 +41,7 @@ def token(folder):
 async def test_only_health_needs_no_login(served):
     async with served(home()) as (app, _):
         assert {(await ask(app, path)).status for path in PAGES} == {401}
-        assert {(await ask(app, f"/{name}", "POST")).status for name in DONE} == {401}
+        assert {(await ask(app, f"/{name}", "POST")).status for name in ROUTES} == {401}
         assert (await ask(app, "/metrics", Authorization="Bearer wröng")).status == 401
         assert (await ask(app, "/healthz")).status == 200
 
@@ -49,7 +51,7 @@ async def test_the_token_is_private_lasts_and_shows_nowhere(served, tmp_path, ca
     async with served(home()) as (app, client):
         secret, (cookie, header) = token(tmp_path), await log_in(app)
         assert (tmp_path / "dashboard-token").stat().st_mode & 0o777 == 0o600
-        assert tmp_path / "dashboard-token" in app._resources.guarded.hidden
+        assert tmp_path / "dashboard-token" in instance_of(app).resources.guarded.hidden
         assert cookie["httponly"] and cookie["samesite"] == "Lax"
         seen = [await (await client.get(path)).text() for path in PAGES]
         assert not any(secret in text for text in (*seen, header, await app.login_link(), caplog.text))
@@ -109,7 +111,7 @@ async def test_state_changes_only_by_a_post_from_our_own_pages(served):
         _, header = await log_in(app)
         for origin in ({}, {"Origin": "null"}, {"Origin": "http://127.0.0.1:1"}):
             assert (await ask(app, "/pause?name=check", "POST", Cookie=header, **origin)).status == 403
-        assert {(await client.get(f"/{name}?name=check")).status for name in DONE} == {405}
+        assert {(await client.get(f"/{name}?name=check")).status for name in ROUTES} == {405}
         assert not (await app.get_schedule("check")).paused
         policy = (await client.get("/")).headers["Content-Security-Policy"]
         assert policy.startswith("default-src 'none'") and "script" not in policy and "unsafe" not in policy

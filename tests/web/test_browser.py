@@ -90,7 +90,7 @@ async def test_buttons_work_and_hostile_text_stays_text(reactor, page, clock, in
         await page.click("button:text('Noise')")
         assert await page.inner_text("[aria-pressed=true]") == "Noise"
         await page.click("button:text('Approve')")
-        await page.wait_for_selector("text=Approved.")
+        await page.wait_for_selector("text=Approved: ")
         await app.idle()
         assert paid == [long] and page.complaints == []
         await page.select_option("select", "default")

@@ -7,6 +7,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from reactor import Agent, Cron, Every, Policy, Recipient, Reply, SinkError
+from reactor.app import instance_of
 from reactor.reports import week
 from reactor.store.wake import WakeRow
 from reactor.testing import FakeClock
@@ -63,7 +64,7 @@ async def test_ten_thousand_wakes_make_a_small_page_and_crowd_out_no_message(ser
                 wake.end(turn.tx, "completed", "silent", turn.now)
                 turn.tx.put(wake)
 
-        await app._call(fill)
+        await instance_of(app).write(fill)
         page = await read(client, "/")
         assert [kind for _, kind in marks(page)] == ["message", "silence"]
         assert "only the last 1,000" in page and len(page) < 30_000

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from reactor import Budget, ConfigError, Policy
+from reactor.app import instance_of
 from reactor.model.policy import quiet_hours_for
 from reactor.testing import FakeClock
 from reactor.workspace import loader, registry, signatures, toml_file
@@ -271,11 +272,13 @@ def test_the_manual_has_every_type_and_key_and_its_example_loads(load):
 )
 def test_an_agent_has_five_hundred_wakes_a_day_unless_the_file_says_otherwise(cli, line, budget):
     cli.configure(line)
-    assert Workspace.load(cli.root).reactor()._registry.agent("home").config.budget == budget
+    assert instance_of(Workspace.load(cli.root).reactor()).registry.agent("home").config.budget == budget
 
 
 @pytest.mark.parametrize("key", ['topic = "house"', 'topic_env = "A_TOPIC"'])
 def test_an_address_may_stand_in_the_file_or_in_the_environment(cli, key, monkeypatch):
     monkeypatch.setenv("A_TOPIC", "house")
     cli.write("reactor.toml", f'sinks = [{{ type = "ntfy", base_url = "http://127.0.0.1:1", {key} }}]')
-    assert list(Workspace.load(cli.root).reactor()._registry.recipient("default").sinks) == ["ntfy"]
+    assert list(instance_of(Workspace.load(cli.root).reactor()).registry.recipient("default").sinks) == [
+        "ntfy"
+    ]

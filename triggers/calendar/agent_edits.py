@@ -1,5 +1,6 @@
 """Which of its schedules an agent may touch, and what a change makes of one. Nothing here does I/O."""
 
+from collections.abc import Container
 from datetime import datetime
 
 from msgspec.structs import replace
@@ -28,27 +29,17 @@ def own(name: str, rows: Rows) -> ScheduleRow:
     return row
 
 
-def unless_stopped(row: ScheduleRow) -> ScheduleRow:
-    if row.paused_by not in (None, "agent"):
-        who = {"person": "a person", "breaker": "the circuit breaker"}.get(row.paused_by or "", "a deploy")
-        raise ConfigError(f"{who} stopped {row.name!r}, and only a person can undo that. Ask them.")
-    return row
-
-
 def fired_for_good(row: ScheduleRow) -> bool:
     return row.next_slot is None and row.follows is None
 
 
-def spent(rows: Rows, before: float, needed: str) -> Rows:
-    """One-off entries that have fired and are no longer of use."""
+def spent(rows: Rows, off: Container[str], before: float, needed: str) -> Rows:
+    """Return the one-offs that have fired and are no longer of use. `off` has the ids of paused entries."""
     followed = {row.follows for row in rows.values()}
     return {
         name: row
         for name, row in rows.items()
-        if row.owner == AGENT_MADE
-        and fired_for_good(row)
-        and row.id not in followed
-        and row.paused_by is None
+        if row.owner == AGENT_MADE and fired_for_good(row) and row.id not in followed and row.id not in off
         if name == needed or row.planned_at <= before
     }
 
@@ -65,15 +56,8 @@ def changed(
     if sum(each is not None for each in (expr, when, after)) > 1 or not any((text, expr, when, after, tz)):
         raise ConfigError("give what changes: text, tz, and at most one of expr, when and after.")
     text, tz, action = old.text if text is None else text, tz or old.tz, ActionClass(old.terms.action)
-    kind = (
-        "cron"
-        if expr is not None
-        else "at"
-        if when is not None
-        else "after"
-        if after is not None
-        else old.kind
-    )
+    given = {"cron": expr, "at": when, "after": after}
+    kind = next((kind for kind, timing in given.items() if timing is not None), old.kind)
     entry: Entry
     if kind == "cron":
         entry = Cron(name, text, old.crons if expr is None else expr, tz=tz, action=action)
@@ -82,4 +66,4 @@ def changed(
         entry = At(name, text, as_before if when is None else when, tz=tz, action=action)
     else:
         entry = After(name, text, after=after or old.after or "", within=old.grace, tz=tz, action=action)
-    return replace(entry._in_zone(old.zone), untrusted=old.untrusted)
+    return replace(entry.spec_in(old.zone), untrusted=old.untrusted)

@@ -92,7 +92,7 @@ class Entry:
         only_if = options.get("only_if")
         self._condition = only_if if callable(only_if) else None
 
-    def _in_zone(self, zone: ZoneInfo) -> Spec:
+    def spec_in(self, zone: ZoneInfo) -> Spec:
         """As it is stored for an agent whose recipient lives in that zone."""
         return self._spec if self._spec.tz else replace(self._spec, tz=zone.key)
 
@@ -103,7 +103,7 @@ class Entry:
                 f"schedule {self.name!r}: a function cannot be stored. Declare the entry in a Calendar, "
                 "or give only_if a command"
             )
-        spec = self._in_zone(zone)
+        spec = self.spec_in(zone)
         return replace(spec, holidays=_listed(self._on_days.holidays, today)) if self._on_days else spec
 
     def __repr__(self) -> str:
@@ -217,8 +217,8 @@ class At(Entry):
             raise ConfigError(f"schedule {name!r}: the year {self.when.year} is out of range")
         super().__init__(name, text, options, kind="at")
 
-    def _in_zone(self, zone: ZoneInfo) -> Spec:
-        spec = super()._in_zone(zone)
+    def spec_in(self, zone: ZoneInfo) -> Spec:
+        spec = super().spec_in(zone)
         return replace(spec, at=self.when.replace(tzinfo=self.when.tzinfo or spec.zone).timestamp())
 
 

@@ -1,7 +1,7 @@
 """Lets an agent manage its own calendar, within limits."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime
 from typing import Literal
 
@@ -12,10 +12,10 @@ from reactor.errors import ConfigError
 from reactor.kernel.journal_kinds import JournalKind
 from reactor.kernel.turn import Turn
 from reactor.model.records import ActionClass, action_class
+from reactor.safety import switches
 from reactor.schedules import manage, pause, reconcile
 from reactor.schedules.spec import AGENT_MADE, Spec, plan, read_spec
-from reactor.store.query_names import Q
-from reactor.store.rows import ScheduleRow
+from reactor.store.rows import Actor, SwitchRow
 from reactor.text import one_line
 from reactor.tools.base import Binding, Tool, Toolset, from_function, tool
 from reactor.triggers.calendar import agent_edits
@@ -24,6 +24,9 @@ from reactor.triggers.calendar.entries import After, At, Cron, Entry
 from reactor.triggers.calendar.limits import Planned, too_often
 
 Action = Literal["read", "write_local", "external_send", "irreversible"]
+
+Switches = dict[str, SwitchRow]
+"""The agent's stored switches, by id."""
 
 _LONGEST_TEXT = 4000
 
@@ -42,7 +45,7 @@ class CalendarTools(Toolset):
         return self._of(_Bound(binding, self._least, self._most))
 
     def described(self) -> Sequence[Tool]:
-        """Only to be listed: these are bound to nothing."""
+        """Return tools that can be listed but not called, since they are bound to nothing."""
         return self._of(object.__new__(_Bound))
 
     def _of(self, bound: "_Bound") -> Sequence[Tool]:
@@ -61,11 +64,10 @@ class _Bound:
     async def calendar_list(self) -> str:
         """List your schedules. You may pause any, but update or remove only those made by "agent"."""
 
-        def show(turn: Turn, rows: Rows) -> str:
+        async def show(turn: Turn, rows: Rows, stored: Switches) -> str:
             now = datetime.fromtimestamp(turn.now, self._zone).isoformat(timespec="minutes")
-            return json.dumps(
-                {"now": now, "schedules": list(map(_summary, rows.values()))}, ensure_ascii=False
-            )
+            listed = [_summary(manage.record(row, stored.get(row.id))) for row in rows.values()]
+            return json.dumps({"now": now, "schedules": listed}, ensure_ascii=False)
 
         return await self._with_calendar(show)
 
@@ -104,19 +106,21 @@ class _Bound:
     ) -> str:
         """Change a schedule that you made. Give only what changes, and at most one of expr, when and after."""
 
-        def update(turn: Turn, rows: Rows) -> str:
+        async def update(turn: Turn, rows: Rows, stored: Switches) -> str:
             old = read_spec(agent_edits.own(name, rows).spec)
             spec = agent_edits.changed(name, old, text, expr, when, after, tz)
-            return f"Updated. {self._store(turn, rows, name, spec)}"
+            return f"Updated. {self._store(turn, rows, stored, name, spec)}"
 
         return await self._with_calendar(update)
 
     @tool(action=ActionClass.WRITE_LOCAL)
     async def calendar_pause(self, name: str) -> str:
-        """Pause a schedule. Its slots go by until it is resumed."""
+        """Pause a schedule. Until it is resumed its slots go by, and a one-off waits."""
 
-        def work(turn: Turn, rows: Rows) -> str:
-            pause.pause(turn, agent_edits.named(name, rows), "agent")
+        async def work(turn: Turn, rows: Rows, stored: Switches) -> str:
+            await pause.switch_off(
+                turn, self._switch(agent_edits.named(name, rows).name, stored), Actor.AGENT
+            )
             return f"Paused {name!r}."
 
         return await self._with_calendar(work)
@@ -125,9 +129,11 @@ class _Bound:
     async def calendar_resume(self, name: str) -> str:
         """Resume a schedule that you paused."""
 
-        def resume(turn: Turn, rows: Rows) -> str:
-            pause.resume(turn, row := agent_edits.unless_stopped(agent_edits.named(name, rows)))
-            return f"Resumed. {_sentence(row)}"
+        async def resume(turn: Turn, rows: Rows, stored: Switches) -> str:
+            await pause.switch_on(turn, self._switch(agent_edits.named(name, rows).name, stored), Actor.AGENT)
+            return (
+                f"Resumed. {_sentence(manage.record(await manage.find(turn.tx, name, [self._agent]), None))}"
+            )
 
         return await self._with_calendar(resume)
 
@@ -135,29 +141,34 @@ class _Bound:
     async def calendar_remove(self, name: str) -> str:
         """Remove a schedule that you made."""
 
-        def remove(turn: Turn, rows: Rows) -> str:
-            # Removing and adding again would be a way to resume.
-            row = agent_edits.unless_stopped(agent_edits.own(name, rows))
+        async def remove(turn: Turn, rows: Rows, stored: Switches) -> str:
+            row = agent_edits.own(name, rows)
+            switches.check_may_lift(
+                Actor.AGENT, self._switch(name, stored)
+            )  # or adding it again would resume it
             if followers := [other.name for other in rows.values() if other.follows == row.id]:
                 raise ConfigError(
                     f"{followers[0]!r} comes after {name!r}. Remove that first, or pause this one."
                 )
-            reconcile.remove(turn, row)
+            await reconcile.remove(turn, [row], Actor.AGENT)
             return f"Removed {name!r}."
 
         return await self._with_calendar(remove)
 
-    async def _with_calendar(self, work: Callable[[Turn, Rows], str]) -> str:
+    def _switch(self, name: str, stored: Switches) -> SwitchRow:
+        switch = switches.of_schedule(self._agent, name)
+        return stored.get(switch.id, switch)
+
+    async def _with_calendar(self, work: Callable[[Turn, Rows, Switches], Awaitable[str]]) -> str:
         async def locked(turn: Turn) -> str:
-            await turn.tx.rows(Q.LOCK_AGENTS, ids=[self._agent])
-            rows = await turn.tx.fetch(ScheduleRow, Q.LOCK_SCHEDULES_OF, agents=[self._agent])
-            return work(turn, {row.name: row for row in rows})
+            rows, stored = await reconcile.lock_calendars(turn, [self._agent])
+            return await work(turn, {row.name: row for row in rows.values()}, stored)
 
         return await self._binding.writer.call(locked)
 
     async def _add(self, entry: Entry) -> str:
-        def add(turn: Turn, rows: Rows) -> str:
-            spent = agent_edits.spent(rows, turn.now - self._least, entry.name)
+        async def add(turn: Turn, rows: Rows, stored: Switches) -> str:
+            spent = agent_edits.spent(rows, _off(stored), turn.now - self._least, entry.name)
             rows = {name: row for name, row in rows.items() if name not in spent}
             if entry.name in rows:
                 raise ConfigError(
@@ -166,14 +177,15 @@ class _Bound:
             self._check_room(
                 sum(row.owner == AGENT_MADE and not agent_edits.fired_for_good(row) for row in rows.values())
             )
-            for row in spent.values():
-                if row.name != entry.name:
-                    reconcile.remove(turn, row)
-            return f"Added. {self._store(turn, rows, entry.name, entry._in_zone(self._zone))}"
+            switches.check_may_lift(Actor.AGENT, self._switch(entry.name, stored))
+            await reconcile.remove(
+                turn, [row for row in spent.values() if row.name != entry.name], Actor.AGENT
+            )
+            return f"Added. {self._store(turn, rows, stored, entry.name, entry.spec_in(self._zone))}"
 
         return await self._with_calendar(add)
 
-    def _store(self, turn: Turn, rows: Rows, name: str, spec: Spec) -> str:
+    def _store(self, turn: Turn, rows: Rows, stored: Switches, name: str, spec: Spec) -> str:
         binding = self._binding
         if spec.terms.action > binding.action:
             wanted, held = ActionClass(spec.terms.action).name.lower(), binding.action.name.lower()
@@ -187,7 +199,7 @@ class _Bound:
         old, calendar[name] = calendar.get(name), Planned(spec, True)
         retimed = old is None or (old.spec.timing, old.spec.after) != (spec.timing, spec.after)
         if retimed:
-            self._check_quota(rows, name)
+            self._check_quota(rows, _off(stored), name)
             if spec.after and binding.follower and self._woke_itself(rows):
                 # Or followers could keep moving each other to the end of the chain, and it would never end.
                 raise ConfigError(
@@ -208,11 +220,11 @@ class _Bound:
             when=spec.in_words(),
             by="agent",
         )
-        return _sentence(row)
+        return _sentence(manage.record(row, stored.get(row.id)))
 
-    def _check_quota(self, rows: Rows, name: str) -> None:
+    def _check_quota(self, rows: Rows, off: set[str], name: str) -> None:
         others = (row for row in rows.values() if row.owner == AGENT_MADE and row.name != name)
-        self._check_room(sum(bool(row.paused_by) or not agent_edits.fired_for_good(row) for row in others))
+        self._check_room(sum(row.id in off or not agent_edits.fired_for_good(row) for row in others))
 
     def _check_room(self, taken: int) -> None:
         if taken >= self._most:
@@ -223,8 +235,11 @@ class _Bound:
         return source is not None and (source not in rows or rows[source].owner == AGENT_MADE)
 
 
-def _summary(row: ScheduleRow) -> dict[str, object]:
-    record = manage.record(row)
+def _off(stored: Switches) -> set[str]:
+    return {id for id, switch in stored.items() if switch.stops}
+
+
+def _summary(record: manage.Schedule) -> dict[str, object]:
     return {
         "name": record.name,
         "text": one_line(record.text, 200),
@@ -237,7 +252,6 @@ def _summary(row: ScheduleRow) -> dict[str, object]:
     }
 
 
-def _sentence(row: ScheduleRow) -> str:
-    record = manage.record(row)
+def _sentence(record: manage.Schedule) -> str:
     upcoming = f" Next: {record.next_fire_at:%a %Y-%m-%d %H:%M}." if record.next_fire_at else ""
     return f"{record.name!r}: {record.when} ({record.tz}).{upcoming}"

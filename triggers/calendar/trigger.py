@@ -34,4 +34,4 @@ class Calendar(Declarer):
         return days.holidays if days else None
 
     async def prepare(self, context: Context) -> None:
-        await declare(context, {name: entry._in_zone(context.zone) for name, entry in self.entries.items()})
+        await declare(context, {name: entry.spec_in(context.zone) for name, entry in self.entries.items()})

@@ -55,7 +55,7 @@ SELECT * FROM messages WHERE id IN :ids
 
 -- name: nudges_in_play
 SELECT * FROM nudges WHERE matter >= :low AND matter < :high
-    AND (lower(topic) = lower(:name) OR id = :name OR message_id = :name OR wake_id = :name)
+    AND (topic IN :topics OR id = :name OR message_id = :name OR wake_id = :name)
 
 -- name: messages_waiting_at
 SELECT m.* FROM deliveries d JOIN messages m ON m.id = d.message_id
@@ -111,3 +111,9 @@ UPDATE outlets SET due_at = :now WHERE recipient = :recipient AND due_at - 300 >
 -- A later review has taken their items.
 SELECT m.id FROM messages m
 WHERE m.id IN :ids AND m.kind = 'review' AND NOT EXISTS (SELECT 1 FROM nudges n WHERE n.review_id = m.id)
+
+-- name: topics_in_play
+SELECT DISTINCT topic FROM nudges WHERE matter >= :low AND matter < :high AND topic IS NOT NULL
+
+-- name: nudge_states
+SELECT id, state FROM nudges WHERE id IN :ids

@@ -22,7 +22,7 @@ ORDER BY s.due_at LIMIT :most FOR UPDATE OF s SKIP LOCKED
 SELECT min(due_at) FROM schedules WHERE due_at > :now
 
 -- name: followers
-SELECT * FROM schedules WHERE follows IN :ids AND follows IS NOT NULL AND paused_by IS NULL ORDER BY id FOR UPDATE
+SELECT * FROM schedules WHERE follows IN :ids AND follows IS NOT NULL ORDER BY id FOR UPDATE
 
 -- name: busy_lanes
 -- A wake that can no longer start in time is in nobody's way.
@@ -30,22 +30,11 @@ SELECT lane FROM wakes
 WHERE lane IN :lanes AND lane IS NOT NULL
     AND (state = 'running' OR started_at IS NOT NULL OR start_by IS NULL OR start_by >= :now)
 
--- name: drop_unstarted
-DELETE FROM wakes WHERE state = 'scheduled' AND rank = 1 AND schedule = :id AND started_at IS NULL
-
--- name: end_retries
-UPDATE wakes SET state = 'failed', outcome = 'its schedule was stopped', ended_at = :now, lane = NULL, due_at = NULL
-WHERE state = 'scheduled' AND rank = 1 AND schedule = :id AND started_at IS NOT NULL
-
 -- name: count_fired
 UPDATE schedules SET fire_count = fire_count + 1, last_fire_at = :now, last_wake_id = :wake WHERE id = :id
 
 -- name: count_missed
 UPDATE schedules SET missed_count = missed_count + 1 WHERE id = :id
-
--- name: count_ending
-UPDATE schedules SET consecutive_failures = (consecutive_failures + 1) * :failed
-WHERE id = :id AND consecutive_failures + :failed > 0
 
 -- name: declare
 INSERT INTO declarations (agent, owner, node, names, fingerprint, gone_at)
@@ -72,3 +61,19 @@ SELECT gone.agent FROM declarations gone
 WHERE gone.node NOT IN (SELECT id FROM nodes) AND (gone.gone_at IS NULL OR gone.gone_at <= :before)
     AND EXISTS (SELECT 1 FROM declarations ours WHERE ours.agent = gone.agent AND ours.node = :node)
     AND EXISTS (SELECT 1 FROM nodes WHERE id = :node)
+
+-- name: queued_slots
+SELECT * FROM wakes WHERE state = 'scheduled' AND rank = 1 AND schedule IN :schedules ORDER BY id FOR UPDATE
+
+-- name: schedules
+SELECT * FROM schedules WHERE id IN :ids ORDER BY id
+
+-- name: next_schedule
+SELECT s.* FROM schedules s
+WHERE s.due_at IS NOT NULL AND EXISTS (SELECT 1 FROM hosted_agents h WHERE h.node = :node AND h.name = s.agent)
+    AND NOT EXISTS (SELECT 1 FROM switches x WHERE x.id = s.id AND x.off_by IS NOT NULL)
+ORDER BY s.due_at LIMIT 1
+
+-- name: forget_context
+-- Not all that the owner remembers, since a trigger may have the schedule's name.
+DELETE FROM memories WHERE owner = :id AND key = '"context"'

@@ -1,5 +1,5 @@
 -- name: add_node
-INSERT INTO nodes (id) VALUES (:node) ON CONFLICT DO NOTHING
+INSERT INTO nodes (id, format) VALUES (:node, :format) ON CONFLICT DO NOTHING
 
 -- name: drop_node
 DELETE FROM nodes WHERE id = :node

@@ -1,7 +1,8 @@
 -- Only for PostgreSQL.
 
 -- name: renew_lease
-INSERT INTO nodes (id, alive_until) VALUES (:node, extract(epoch FROM clock_timestamp())::float8 + :lease)
+INSERT INTO nodes (id, alive_until, format)
+VALUES (:node, extract(epoch FROM clock_timestamp())::float8 + :lease, :format)
 ON CONFLICT (id) DO UPDATE SET alive_until = excluded.alive_until RETURNING xmax::text <> '0'
 
 -- name: dead_nodes
@@ -28,3 +29,10 @@ SELECT pg_notify(:channel, :payload)
 -- name: count_replicas
 SELECT count(*) FROM nodes n WHERE alive_until > extract(epoch FROM clock_timestamp())
     AND EXISTS (SELECT 1 FROM hosted_agents h WHERE h.node = n.id)
+
+-- name: older_replicas
+-- It runs before any migration, so on format 1 too, whose nodes name no format.
+SELECT count(*) FROM nodes n WHERE coalesce((to_jsonb(n) ->> 'format')::int, 1) < :format AND (
+    n.alive_until > extract(epoch FROM clock_timestamp())
+    OR 'reactor ' || n.id IN (SELECT application_name FROM pg_stat_activity)
+)

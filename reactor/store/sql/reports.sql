@@ -6,12 +6,9 @@ SELECT * FROM agents ORDER BY id
 -- name: hosted_now
 SELECT DISTINCT name FROM hosted_agents
 
--- name: all_switches_off
-SELECT * FROM switches WHERE off_by IS NOT NULL ORDER BY id
-
 -- name: tasks_of
 -- A one-off that has had its slot is no longer a task.
-SELECT agent, name, due_at, paused_by, consecutive_failures, last_wake_id FROM schedules
+SELECT agent, name, due_at, last_wake_id FROM schedules
 WHERE agent IN :agents AND (next_slot IS NOT NULL OR follows IS NOT NULL) ORDER BY agent, name
 
 -- name: tallies_since

@@ -79,6 +79,3 @@ DELETE FROM journal WHERE line = :id
 
 -- name: drop_tally
 DELETE FROM tallies WHERE day = :at AND agent = :id
-
--- name: drop_memories
-DELETE FROM memories WHERE owner = :id

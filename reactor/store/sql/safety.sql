@@ -1,14 +1,8 @@
--- name: switches_off
-SELECT * FROM switches WHERE id IN :ids AND off_by IS NOT NULL
-
--- name: any_trouble
-SELECT 1 FROM switches WHERE agent IN :agents AND (failures > 0 OR off_by IS NOT NULL) LIMIT 1
-
 -- name: lock_switches
 SELECT * FROM switches WHERE id IN :ids ORDER BY id FOR UPDATE
 
 -- name: switches_of
-SELECT * FROM switches WHERE agent IN :agents ORDER BY id FOR UPDATE
+SELECT * FROM switches WHERE agent IN :agents ORDER BY id
 
 -- name: drop_switch
 DELETE FROM switches WHERE id = :id
@@ -46,14 +40,14 @@ SELECT * FROM approvals WHERE settled = 0 AND state IN ('pending', 'approved') A
 SELECT min(expires_at) FROM approvals WHERE settled = 0 AND state IN ('pending', 'approved') AND expires_at > :now
 
 -- name: decided_approvals
--- Also those whose call was running in a process that is gone. An approved call waits while a person has all stopped.
+-- Also those whose call was running in a process that is gone. An approved call waits while its agent is disabled.
 SELECT a.* FROM approvals a
 WHERE a.settled = 0 AND a.state <> 'pending'
     AND (a.state <> 'running' OR NOT EXISTS (SELECT 1 FROM nodes n WHERE n.id = a.node))
     AND EXISTS (SELECT 1 FROM wakes w WHERE w.id = a.wake_id AND w.state = 'awaiting_approval')
     AND EXISTS (SELECT 1 FROM hosted_agents h WHERE h.node = :node AND h.name = a.agent)
     AND (a.state <> 'approved' OR NOT EXISTS (
-        SELECT 1 FROM switches x WHERE x.agent IN ('', a.agent) AND x.source = '' AND x.off_by = 'person'
+        SELECT 1 FROM switches x WHERE x.agent IN ('', a.agent) AND x.source = '' AND x.off_by IN ('person', 'agent')
     ))
 LIMIT :most FOR UPDATE OF a SKIP LOCKED
 
@@ -68,3 +62,9 @@ WHERE at > :since AND agent = :agent AND tool = :tool AND arguments = :arguments
 -- name: wakes_being_checked
 -- Their conditions are running. They are in no tally yet, but may start without passing a gate again.
 SELECT agent FROM wakes WHERE state = 'running' AND started_at IS NULL
+
+-- name: switches
+SELECT * FROM switches WHERE id IN :ids
+
+-- name: lock_switches_of
+SELECT * FROM switches WHERE agent IN :agents ORDER BY id FOR UPDATE

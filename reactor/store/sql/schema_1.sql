@@ -1,4 +1,4 @@
--- The columns match reactor/rows.py, in order. Times are epoch seconds.
+-- Format 1, which is released: change it only by a later migration. Times are epoch seconds.
 
 -- A node is one running reactor. It works only for the agents and recipients that it hosts.
 CREATE TABLE nodes (id TEXT PRIMARY KEY, alive_until DOUBLE PRECISION) WITHOUT ROWID;
@@ -29,7 +29,7 @@ CREATE TABLE triggers (
 ) WITHOUT ROWID;
 CREATE INDEX triggers_by_agent ON triggers (agent);
 
--- What a trigger remembers across restarts.
+-- What triggers, sinks and stages remember across restarts.
 CREATE TABLE memories (owner TEXT, key TEXT, value TEXT NOT NULL, PRIMARY KEY (owner, key)) WITHOUT ROWID;
 
 CREATE TABLE switches (

@@ -74,3 +74,6 @@ ON CONFLICT (agent, day) DO UPDATE SET
     tokens = tallies.tokens + excluded.tokens,
     cost = tallies.cost + excluded.cost,
     last_wake_id = coalesce(excluded.last_wake_id, tallies.last_wake_id)
+
+-- name: lanes_in_use
+SELECT lane FROM wakes WHERE lane IN :lanes AND lane IS NOT NULL

@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from reactor import SinkError
-from reactor.store import queries
+from reactor.store.migrations import present_format
 from reactor.testing import FakeClock
 from tests.store.released.household import END, START, Household
 from tests.support import HOUR, MINUTE, Inbox
@@ -34,7 +34,7 @@ async def live(store):
         await clock.advance(MINUTE)
 
 
-target = Path(__file__).with_name(f"format_{len(queries.migrations())}.db")
+target = Path(__file__).with_name(f"format_{present_format()}.db")
 if target.exists():
     raise SystemExit(f"{target.name} is released, and must stay as it is")
 with tempfile.TemporaryDirectory() as folder:

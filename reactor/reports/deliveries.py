@@ -1,0 +1,42 @@
+"""What has become of messages at their sinks."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from reactor.model.ids import last_name
+from reactor.reports.lookup import identify
+from reactor.store.protocol import Transaction
+from reactor.store.query_names import Q
+from reactor.store.rows import DeliveryRow, DeliveryState
+
+
+@dataclass(frozen=True, slots=True)
+class Fate:
+    message: str
+    sink: str
+    state: str
+    """delivered, moved, failed, refused or waiting."""
+    error: str | None
+
+
+async def stuck(tx: Transaction, recipient: str, id: str | None) -> list[DeliveryRow]:
+    """Return a person's deliveries that wait or have failed, or those of the message whose id starts so."""
+    message = None if id is None else await identify(tx, id)
+    rows = await tx.fetch(DeliveryRow, Q.OPEN_DELIVERIES, recipient=recipient)
+    rows += await tx.fetch(DeliveryRow, Q.FAILED_DELIVERIES, recipient=recipient)
+    return [row for row in rows if message in (None, row.message_id)]
+
+
+async def fates(tx: Transaction, messages: list[str], attempts: Mapping[str, int]) -> list[Fate]:
+    """Tell of each delivery of these messages, or of those in `attempts`, which has how often each was tried before."""
+    rows = await tx.fetch(DeliveryRow, Q.DELIVERIES_OF, messages=messages)
+    return [_fate(row, attempts.get(row.id, 0)) for row in rows if not attempts or row.id in attempts]
+
+
+def _fate(row: DeliveryRow, attempts_before: int) -> Fate:
+    state = str(row.state)
+    if state == DeliveryState.PENDING:
+        state = "refused" if row.attempts > attempts_before else "waiting"
+    return Fate(
+        row.message_id, last_name(row.outlet), state, row.error if state in ("failed", "refused") else None
+    )

@@ -1,0 +1,161 @@
+"""One reactor, running or not. Commands work on this; a program holds it within a `Reactor`."""
+
+from collections import Counter
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager, nullcontext
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from typing import TypeVar
+
+import anyio
+import msgspec
+
+from reactor.errors import ReactorError
+from reactor.kernel.journal_kinds import JournalKind
+from reactor.kernel.turn import Turn
+from reactor.model.budget import Budget
+from reactor.runtime import health
+from reactor.runtime.resources import Resources
+from reactor.runtime.run import Mode, Runtime
+from reactor.store.beside import read_beside
+from reactor.store.protocol import Transaction
+from reactor.store.rows import JournalRow
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TickReport:
+    """How many slots fired or were missed, wakes completed or failed, and sinks took or refused a message."""
+
+    fired: int
+    missed: int
+    completed: int
+    silences: int
+    failed: int
+    delivered: int
+    undelivered: int
+
+
+class Instance:
+    def __init__(
+        self,
+        resources: Resources,
+        location: str,
+        listen: tuple[str, int] | None,
+        grace: float,
+        dead_man: health.DeadMan | None,
+    ) -> None:
+        self.resources, self.registry = resources, resources.registry
+        self.location, self.listen, self.grace = location, listen, grace
+        self.runtime: Runtime | None = None
+        """While it wakes agents, for one round too."""
+        self.serving: Runtime | None = None
+        """While it also takes requests over HTTP."""
+        self.login_link: Callable[[str | None], str] | None = None
+        """While the dashboard is served."""
+        self.only_reads = False
+        """It reads beside whoever holds the store, and never takes the store itself."""
+        self._dead_man = dead_man
+        self._opening = anyio.Lock()
+
+    def now(self) -> datetime:
+        return self.resources.clock.now().astimezone(self.resources.zone)
+
+    def agent_names(self, agent: str | None) -> list[str]:
+        """Return that agent's name, or with None every agent's."""
+        return list(self.registry.agents) if agent is None else [self.registry.agent(agent).name]
+
+    def budgets(self) -> dict[str, Budget | None]:
+        """Return each agent's budget, and the overall one under ""."""
+        own = {name: hosted.config.budget for name, hosted in self.registry.agents.items()}
+        return own | {"": self.resources.budget}
+
+    async def write(self, work: Callable[[Turn], Awaitable[T]], mode: Mode = "resting") -> T:
+        """Do work in a turn of the writer."""
+        async with self.session(mode) as runtime:
+            return await runtime.writer.call(work)
+
+    async def read(self, view: Callable[[Transaction], Awaitable[T]]) -> T:
+        """Read what is committed, outside the writer."""
+        if self.only_reads:
+            return await read_beside(self.location, view)
+        async with self.session() as runtime, runtime.store.reading() as tx:
+            return await view(tx)
+
+    @asynccontextmanager
+    async def session(self, mode: Mode = "resting") -> AsyncIterator[Runtime]:
+        """Give the running reactor, or else open the store for this one call."""
+        if self.runtime is None:
+            async with self._opening:
+                if self.runtime is None:
+                    runtime = await self._open(mode)
+                    try:
+                        yield runtime
+                    finally:
+                        self.runtime = None
+                        await runtime.stop(self.grace if mode == "sending" else 0)
+                    return
+        yield self.runtime
+
+    async def start(self) -> None:
+        async with self._opening:
+            if self.runtime:
+                raise ReactorError("this reactor is running already")
+            self.resources.journal.resume()
+            self.serving = runtime = await self._open("serving")
+        if self._dead_man:
+            runtime.alongside(
+                partial(self._dead_man.keep_pinging, runtime.writer, self.resources.clock, runtime.activity)
+            )
+
+    async def stop(self, *, gracefully: bool) -> None:
+        try:
+            if self.runtime:
+                await self.runtime.stop(self.grace if gracefully else 0)
+        finally:
+            self.runtime = None
+            self.resources.journal.close()
+
+    async def healthy(self) -> bool:
+        return self.runtime is not None and await health.healthy(self.runtime.writer)
+
+    async def tick(self) -> TickReport:
+        seen: Counter[str] = Counter()
+        journal = self.resources.journal
+
+        def count(rows: Sequence[JournalRow]) -> None:
+            for row in rows:
+                seen[row.kind] += 1
+                if row.kind == JournalKind.WAKE_COMPLETED:
+                    seen[msgspec.json.decode(row.detail)["outcome"]] += 1
+
+        journal.counters.append(count)
+        try:
+            with nullcontext() if self.runtime else journal.one_round():
+                async with self.session("once") as runtime:
+                    await runtime.idle()
+        finally:
+            journal.counters.remove(count)
+        if self._dead_man:
+            await self._dead_man.ping()
+        return TickReport(
+            fired=seen[JournalKind.SCHEDULE_FIRED],
+            missed=seen[JournalKind.SCHEDULE_MISSED],
+            completed=seen[JournalKind.WAKE_COMPLETED],
+            silences=seen["silent"],
+            failed=seen[JournalKind.WAKE_FAILED],
+            delivered=seen[JournalKind.MESSAGE_DELIVERED],
+            undelivered=seen[JournalKind.DELIVERY_FAILED],
+        )
+
+    async def _open(self, mode: Mode) -> Runtime:
+        runtime = Runtime(self.resources, mode)
+        try:
+            # Known before any trigger or wake starts, since those may call back into the reactor.
+            await runtime.start(lambda: setattr(self, "runtime", runtime if runtime.waking else None))
+        except BaseException:
+            self.runtime = None
+            raise
+        return runtime
