@@ -2,16 +2,18 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Coroutine, Iterable
+from functools import wraps
 from pathlib import Path
 from types import TracebackType
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Concatenate, Self
 
 import anyio
 
 from reactor import values
 from reactor.agents.agent import DEFAULT_RECIPIENT, Agent, Recipient
 from reactor.commands import attention, buttons, events, learning, reports, safety, schedules
+from reactor.commands.table import Command, P, R
 from reactor.delivery.inbound import Inbound
 from reactor.errors import ConfigError, ReactorError
 from reactor.kernel.clock import SystemClock
@@ -32,6 +34,14 @@ if TYPE_CHECKING:
     from aiohttp.web import Application
 
     from reactor.web.site import Site
+
+
+def _method(command: Command[P, R]) -> Callable[Concatenate["Reactor", P], Coroutine[Any, Any, R]]:
+    @wraps(command.run)
+    async def method(app: "Reactor", /, *args: P.args, **kwargs: P.kwargs) -> R:
+        return await command(app._instance, *args, **kwargs)
+
+    return method
 
 
 class Reactor:
@@ -170,43 +180,43 @@ class Reactor:
         self._site = self._site or Site(self._instance, self._dashboard_token)
         return self._site
 
-    emit = events.emit.as_method()
-    notify = events.notify.as_method()
+    emit = _method(events.emit)
+    notify = _method(events.notify)
 
-    list_schedules = schedules.list_schedules.as_method()
-    get_schedule = schedules.get_schedule.as_method()
-    add_schedule = schedules.add_schedule.as_method()
-    schedule_cron = schedules.schedule_cron.as_method()
-    pause_schedule = schedules.pause_schedule.as_method()
-    resume_schedule = schedules.resume_schedule.as_method()
-    remove_schedule = schedules.remove_schedule.as_method()
-    run_schedule = schedules.run_schedule.as_method()
+    list_schedules = _method(schedules.list_schedules)
+    get_schedule = _method(schedules.get_schedule)
+    add_schedule = _method(schedules.add_schedule)
+    schedule_cron = _method(schedules.schedule_cron)
+    pause_schedule = _method(schedules.pause_schedule)
+    resume_schedule = _method(schedules.resume_schedule)
+    remove_schedule = _method(schedules.remove_schedule)
+    run_schedule = _method(schedules.run_schedule)
 
-    review = attention.review.as_method()
-    send_review = attention.send_review.as_method()
-    retry = attention.retry.as_method()
-    snooze = attention.snooze.as_method()
-    mute = attention.mute.as_method()
-    unmute = attention.unmute.as_method()
-    resolve = attention.resolve.as_method()
+    review = _method(attention.review)
+    send_review = _method(attention.send_review)
+    retry = _method(attention.retry)
+    snooze = _method(attention.snooze)
+    mute = _method(attention.mute)
+    unmute = _method(attention.unmute)
+    resolve = _method(attention.resolve)
 
-    approvals = safety.approvals.as_method()
-    approve = safety.approve.as_method()
-    reject = safety.reject.as_method()
-    disable = safety.disable.as_method()
-    enable = safety.enable.as_method()
-    login_link = safety.login_link.as_method()
+    approvals = _method(safety.approvals)
+    approve = _method(safety.approve)
+    reject = _method(safety.reject)
+    disable = _method(safety.disable)
+    enable = _method(safety.enable)
+    login_link = _method(safety.login_link)
 
-    rate = learning.rate.as_method()
-    unrated = learning.unrated.as_method()
-    miss = learning.miss.as_method()
-    calibrate = learning.calibrate.as_method()
+    rate = _method(learning.rate)
+    unrated = _method(learning.unrated)
+    miss = _method(learning.miss)
+    calibrate = _method(learning.calibrate)
 
-    status = reports.status.as_method()
-    why = reports.why.as_method()
-    report = reports.report.as_method()
+    status = _method(reports.status)
+    why = _method(reports.why)
+    report = _method(reports.report)
 
-    press = buttons.press.as_method()
+    press = _method(buttons.press)
 
 
 def instance_of(app: Reactor) -> Instance:

@@ -125,11 +125,7 @@ def moment(seconds: float | None, zone: tzinfo) -> datetime | None:
 def address(text: str, what: str) -> tuple[str, int]:
     """Host and port. With no host it is loopback."""
     host, _, port = str(text).strip().rpartition(":")
-    if not (
-        port.isascii()
-        and port.isdigit()
-        and int(port[:6]) < 65536
-        and re.fullmatch(r"[\w.-]*|\[[\w:.%]+\]", host)
-    ):
+    is_port = port.isascii() and port.isdigit() and int(port[:6]) < 65536
+    if not (is_port and re.fullmatch(r"[\w.-]*|\[[\w:.%]+\]", host)):
         raise ConfigError(f'{what} must be an address such as "127.0.0.1:8787", not {text!r}')
     return host.strip("[]") or "127.0.0.1", int(port)

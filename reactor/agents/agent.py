@@ -61,7 +61,7 @@ class Agent:
         if budget is not None and not isinstance(budget, Budget):
             raise ConfigError(f"budget must be a Budget, such as Budget(wakes_per_day=500), not {budget!r}")
         for figure, period, _ in limits_of(budget or Budget()):
-            if fix := getattr(engine, "_unmeasured", {}).get(figure):
+            if fix := getattr(engine, "unmeasured", {}).get(figure):
                 raise ConfigError(f"budget: {figure}_per_{period} could never be reached. {fix}")
         self.budget = budget
         self.cool_down = None if cool_down is None else values.seconds(cool_down, "cool_down", positive=True)

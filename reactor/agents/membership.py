@@ -26,7 +26,7 @@ async def introduce_recipients(turn: Turn, people: Sequence[HostedRecipient]) ->
 
 
 async def introduce_agents(turn: Turn, agents: Sequence[HostedAgent], *, starting: bool) -> dict[str, str]:
-    """Returns the triggers' problems that still stand, by id. A start begins with none."""
+    """Store agents and their triggers. Returns the problems that still stand, by id; a start begins with none."""
     agents = sorted(agents, key=lambda agent: agent.name)
     current = {}
     for agent in agents:
@@ -44,7 +44,7 @@ async def introduce_agents(turn: Turn, agents: Sequence[HostedAgent], *, startin
 
 
 def host(turn: Turn, people: Sequence[HostedRecipient], agents: Sequence[HostedAgent]) -> None:
-    """From here on the stages work for them."""
+    """Have this node's stages work for these recipients and agents."""
     for person in people:
         turn.tx.run(Q.HOST_RECIPIENT, node=turn.node, name=person.name)
         turn.tx.run(Q.DECIDE_AGAIN, id=person.name, now=turn.now)  # the policy may have changed

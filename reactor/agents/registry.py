@@ -89,7 +89,7 @@ def _find(what: str, name: str, known: dict[str, T]) -> T:
 
 
 def uniquely_named(things: Iterable[tuple[str, T]]) -> dict[str, T]:
-    """The second "file" becomes "file-2"."""
+    """Make names unique: the second "file" becomes "file-2"."""
     named: dict[str, T] = {}
     for name, thing in things:
         unique, number = name, 1

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from reactor.agents.registry import HostedAgent, HostedRecipient, Registry
 from reactor.attention import routing
 from reactor.attention.matters import text_matter, topic_matter
@@ -26,16 +28,15 @@ class Decider:
         self._registry = registry
 
     async def consider(self, turn: Turn, nudges: Sequence[NudgeRow]) -> dict[str, Decision]:
-        """Returns the decisions by the nudges' ids."""
+        """Decide on new nudges, and queue those that may go. Returns the decisions by the nudges' ids."""
         if not nudges:
             return {}
         names = list({nudge.recipient for nudge in nudges})
-        return await self._settle(
-            turn, await turn.tx.fetch(RecipientRow, Q.LOCK_RECIPIENTS, ids=names), nudges
-        )
+        people = await turn.tx.fetch(RecipientRow, Q.LOCK_RECIPIENTS, ids=names)
+        return await self._settle(turn, people, nudges)
 
     async def release(self, turn: Turn) -> float | None:
-        """The stage that decides again what is held."""
+        """Decide again on what is held and due, and return when the next is."""
         due = await turn.tx.fetch(
             RecipientRow, Q.RELEASING_RECIPIENTS, now=turn.now, node=turn.node, most=_AT_ONCE
         )
@@ -101,12 +102,10 @@ def general_notice(turn: Turn, recipient: str, text: str, *, source: str = "") -
 
 
 def from_outside(turn: Turn, agent: HostedAgent, text: str, urgency: int, topic: str | None) -> NudgeRow:
-    """A nudge that no wake of this agent's has made. Its topic is only a label."""
-    nudge = NudgeRow(
-        turn.new_id("n"), None, agent.name, "notify", agent.recipient.name, turn.now, text, urgency
-    )
-    nudge.topic, nudge.matter, nudge.quiet = topic, text_matter(nudge.recipient, text), agent.quiet_hours
-    return nudge
+    """Make a nudge in an agent's name, with no wake. Its topic is only a label."""
+    nudge = notice(turn, agent, text, source="notify")
+    matter = text_matter(nudge.recipient, text)
+    return replace(nudge, kind=Kind.NUDGE, urgency=urgency, first_urgency=urgency, topic=topic, matter=matter)
 
 
 def resolve(turn: Turn, recipient: str, topic: str) -> None:
@@ -133,13 +132,14 @@ def _write_journal(turn: Turn, queue: RecipientQueue) -> None:
 
 
 def _with_notices_merged(messages: list[list[NudgeRow]]) -> list[list[NudgeRow]]:
-    """Word of a failed sink stays apart, since it must go by another."""
-    notices = [
-        n
-        for [n, *_] in messages
-        if n.kind == Kind.NOTICE and not n.source.startswith(joined(SINK_FAILED, ""))
-    ]
-    return [group for group in messages if group[0] not in notices] + [notices] * bool(notices)
+    """Put the notices in one message. Word of a failed sink stays apart, since it must go by another."""
+    notices = [first for first, *_ in messages if first.kind == Kind.NOTICE and not _failed_sink(first)]
+    others = [group for group in messages if group[0] not in notices]
+    return [*others, notices] if notices else others
+
+
+def _failed_sink(notice: NudgeRow) -> str | None:
+    return last_name(notice.source) if notice.source.startswith(joined(SINK_FAILED, "")) else None
 
 
 def _send(turn: Turn, person: HostedRecipient, nudges: list[NudgeRow]) -> None:
@@ -154,5 +154,4 @@ def _send(turn: Turn, person: HostedRecipient, nudges: list[NudgeRow]) -> None:
     if message.kind not in NOTICES:
         for agent in filter(None, agents):
             turn.tallies.add(agent, person.zone, "messages")
-    failed = last_name(first.source) if first.source.startswith(joined(SINK_FAILED, "")) else None
-    routing.enqueue(turn, person, message, without=failed)
+    routing.enqueue(turn, person, message, without=_failed_sink(first))

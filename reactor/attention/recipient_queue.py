@@ -61,7 +61,7 @@ class RecipientQueue:
         if older := self.waiting.pop(nudge.matter or "", None):
             self._replace(older, nudge)
         self.release(now, nudge)
-        if nudge.kind == Kind.NUDGE and nudge.state != "repeat":
+        if nudge.kind == Kind.NUDGE and nudge.state != NudgeState.REPEAT:
             self.state.remember(nudge)
             if nudge.urgency == ALARM:
                 self.state.count_alarm(now)
@@ -76,11 +76,8 @@ class RecipientQueue:
                 nudge.expires_at = older.expires_at
             nudge.urgency = max(nudge.urgency, older.urgency)
             nudge.rule = older.rule if older.rule == "alarm_storm" else nudge.rule
-        older.state, older.matter, older.rule = (
-            NudgeState.UPDATED,
-            None,
-            "same_text" if same else "newer_text",
-        )
+        older.state, older.matter = NudgeState.UPDATED, None
+        older.rule = "same_text" if same else "newer_text"
         self.changed.append(older)
         self.updates.append((older, nudge))
 

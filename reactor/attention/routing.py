@@ -24,7 +24,7 @@ def _stands_in_for(sink: Sink) -> str | None:
 
 
 def check_sinks(sinks: Mapping[str, Sink]) -> int:
-    """Returns the lowest urgency that any of them takes."""
+    """Check the fallbacks, and return the lowest urgency that any of the sinks takes."""
     for name in sinks:
         seen = [name]
         while other := _stands_in_for(sinks[seen[-1]]):
@@ -40,7 +40,7 @@ def check_sinks(sinks: Mapping[str, Sink]) -> int:
 
 
 def first_choice(person: HostedRecipient, urgency: int, *, without: str | None = None) -> list[str]:
-    """What no sink asks for, such as the review, goes to the least choosy."""
+    """Name the sinks that carry a message. What none asks for, such as the review, goes to the least choosy."""
     able = {
         n: _least(sink)
         for n, sink in person.sinks.items()

@@ -1,12 +1,13 @@
 """The policy: one pure function from a nudge to a decision and its reason."""
 
+import math
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from typing import Literal
 from zoneinfo import ZoneInfo
 
 from reactor.attention.state import ALARMS_BEFORE_MERGING, Attention
-from reactor.model.policy import Policy, quiet_hours_for
+from reactor.model.policy import Policy, gap_of, quiet_hours_for, repeat_window_of
 from reactor.model.records import ALARM
 from reactor.store.rows import RESOLUTION, Kind, NudgeRow
 from reactor.values import roughly, spell_duration
@@ -35,7 +36,7 @@ class Decision:
 def decide(
     nudge: NudgeRow, last_sent: NudgeRow | None, state: Attention, policy: Policy, zone: ZoneInfo, now: float
 ) -> Decision:
-    """`last_sent` is the last nudge on the same matter that went out."""
+    """Decide on a nudge. `last_sent` is the last one on the same matter that went out."""
     if nudge.kind == Kind.DIGEST:
         return Decision("send", "always", "this task always reports")
     if nudge.kind in NOTICES:
@@ -61,9 +62,11 @@ def decide(
 def _repeat(nudge: NudgeRow, last: NudgeRow | None, policy: Policy, now: float) -> Decision | None:
     if last is None or nudge.urgency > last.urgency:
         return None
-    if last.resolves != RESOLUTION if nudge.resolves == RESOLUTION else last.resolves:
-        return None  # it has ended, or begun again
-    window = min(policy._repeat, _ALARM_REPEAT) if nudge.urgency == ALARM else policy._repeat
+    has_ended = nudge.resolves == RESOLUTION and last.resolves != RESOLUTION
+    has_begun_again = nudge.resolves != RESOLUTION and last.resolves
+    if has_ended or has_begun_again:
+        return None
+    window = min(repeat_window_of(policy), _ALARM_REPEAT if nudge.urgency == ALARM else math.inf)
     if abs(ago := now - last.decided_at) >= window:
         return None
     return Decision("repeat", "repeat_after", f"the same matter was sent {roughly(ago)} ago")
@@ -118,8 +121,9 @@ def _snoozed(state: Attention, now: float) -> Decision | None:
 
 
 def _too_soon(state: Attention, policy: Policy, now: float) -> Decision | None:
+    gap = gap_of(policy)
     # By distance, so that a message sent under a clock far ahead does not block until that date.
-    if state.last_sent_at is not None and abs(ago := now - state.last_sent_at) < policy._gap:
-        reason = f"the last message went {roughly(ago)} ago, and the gap is {spell_duration(policy._gap)}"
-        return Decision("hold", "min_gap", reason, state.last_sent_at + policy._gap)
+    if state.last_sent_at is not None and abs(ago := now - state.last_sent_at) < gap:
+        reason = f"the last message went {roughly(ago)} ago, and the gap is {spell_duration(gap)}"
+        return Decision("hold", "min_gap", reason, state.last_sent_at + gap)
     return None

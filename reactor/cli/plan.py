@@ -95,7 +95,7 @@ def _heartbeats(folder: Path | None) -> tuple[dict[str | None, str], list[_Sourc
         each.name: people.get(each.recipient) or options["tz"] for each in agents
     }
     return zones, [
-        _Source(trigger.path, tz=zones[each.name], beat=trigger._beat, agent=each.name)
+        _Source(trigger.path, tz=zones[each.name], beat=trigger.beat, agent=each.name)
         for each in agents
         for trigger in each.triggers
         if isinstance(trigger, Heartbeat)

@@ -4,9 +4,8 @@ A new command is a function with `@command` in this package, a line in `app.py`,
 """
 
 import inspect
-from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from functools import wraps
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 from reactor.errors import ReactorError
@@ -57,15 +56,6 @@ class Command(Generic[P, R]):
         arguments.apply_defaults()
         wording = self.briefly if brief and self.briefly else self.says
         return wording(result, arguments.arguments) if wording else "Done."
-
-    def as_method(self) -> Callable[Concatenate[Any, P], Coroutine[Any, Any, R]]:
-        """Make the method of `Reactor` that asks this command."""
-
-        @wraps(self.run)
-        async def method(app: Any, /, *args: P.args, **kwargs: P.kwargs) -> R:
-            return await self(app._instance, *args, **kwargs)
-
-        return method
 
 
 COMMANDS: dict[str, Command[..., Any]] = {}

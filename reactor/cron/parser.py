@@ -1,4 +1,4 @@
-"""Parse a cron expression. croniter expands each item, once we know that it means what it says."""
+"""Parses a cron expression, and refuses one that does not mean what it seems to say."""
 
 import calendar
 import re
@@ -26,7 +26,6 @@ LAST = -1
 
 
 class Field(NamedTuple):
-    position: int
     name: str
     least: int
     most: int
@@ -37,11 +36,11 @@ class Field(NamedTuple):
         return 7 if self is WEEKDAY else self.most - self.least + 1  # 0 and 7 are both Sunday
 
 
-MINUTE = Field(0, "minute", 0, 59)
-HOUR = Field(1, "hour", 0, 23)
-DAY = Field(2, "day", 1, 31)
-MONTH = Field(3, "month", 1, 12, "JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC")
-WEEKDAY = Field(4, "weekday", 0, 7, "SUN MON TUE WED THU FRI SAT")
+MINUTE = Field("minute", 0, 59)
+HOUR = Field("hour", 0, 23)
+DAY = Field("day", 1, 31)
+MONTH = Field("month", 1, 12, "JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC")
+WEEKDAY = Field("weekday", 0, 7, "SUN MON TUE WED THU FRI SAT")
 
 
 @dataclass(frozen=True, slots=True)
@@ -178,17 +177,9 @@ def _number(word: str, field: Field) -> int:
 
 
 def _expand(low: int, high: int, field: Field) -> list[int]:
-    """The values of a range in the order it runs through them, which may wrap: 22-2, FRI-MON."""
-    from croniter import croniter
-
-    size = field.size
-    if (high - low) % size == 0 and high <= low:  # croniter reads 9-9 as every hour
-        return [low % 7 if field is WEEKDAY else low]
-    fields = ["*"] * 5
-    fields[field.position] = f"{low}-{high}"
-    found = croniter.expand(" ".join(fields))[0][field.position]
-    values = range(field.least, field.least + size) if "*" in found else map(int, found)
-    return sorted(values, key=lambda value: (value - low) % size)
+    """List the values of a range in the order it runs through them, which may wrap: 22-2, FRI-MON."""
+    count = min(high - low + 1, field.size) if low <= high else (high - low) % field.size + 1
+    return [field.least + (low - field.least + step) % field.size for step in range(count)]
 
 
 def _check_step(item: str, step: int, span: int, field: Field) -> None:

@@ -9,14 +9,14 @@ import anyio.lowlevel
 
 from reactor.agents.registry import HostedRecipient
 from reactor.delivery import buttons
-from reactor.errors import ConfigError, SinkError, describe
+from reactor.errors import ConfigError, describe
 from reactor.kernel.asker import asker
 from reactor.model.protocols import Clock
 from reactor.store.rows import Actor
 from reactor.system import user_code
 
 # Telegram keeps a press for only 150 seconds.
-_FIRST_RESTART, _SLOWEST_RESTART = 1, 60
+_SLOWEST_RESTART = 60
 
 log = logging.getLogger("reactor")
 
@@ -60,28 +60,24 @@ class Channel:
     clock: Clock
     listener: ListeningSink
     seats: list[Seat] = field(default_factory=list)
+    _problem: str | None = None
 
     async def run(self) -> NoReturn:
         """Listen until cancelled. Waiting for a press is no activity, so the reactor can still be idle."""
         asker.set(Actor.PERSON)  # even if a wake added this channel
-        failures, problem = 0, None
         while True:
-            try:
-                await user_code.contained(self.listener.listen())
-            except Exception as error:
-                if describe(error) != problem:
-                    log.warning("presses on %s are not heard: %s", self.name, problem := describe(error))
-                failures += 1
-                asked = error.retry_after if isinstance(error, SinkError) else None
-                pause = max(asked or 0, user_code.back_off(failures, _FIRST_RESTART, _SLOWEST_RESTART))
-                await self.clock.sleep(min(pause, 3600))
-            else:
-                failures, problem = 0, None
-                await anyio.lowlevel.checkpoint()
+            await user_code.keep_trying(self.listener.listen, self.clock, _SLOWEST_RESTART, self._failed)
+            self._problem = None
+            await anyio.lowlevel.checkpoint()
+
+    def _failed(self, error: Exception) -> None:
+        if describe(error) != self._problem:
+            self._problem = describe(error)
+            log.warning("presses on %s are not heard: %s", self.name, self._problem)
 
 
 class Inbound:
-    """It outlasts the runs of a reactor."""
+    """The channels of all recipients. It outlasts the runs of a reactor."""
 
     def __init__(self, clock: Clock, press: Callable[[str, str], Awaitable[str | None]]) -> None:
         self._clock = clock

@@ -36,14 +36,11 @@ class Outbox:
         if not room:
             return [], None
         outlets = await turn.tx.fetch(OutletRow, Q.DUE_OUTLETS, now=turn.now, node=turn.node, most=room)
-        heads = await turn.tx.fetch(
-            DeliveryRow, Q.FIRST_DELIVERIES, outlets=[outlet.id for outlet in outlets]
-        )
+        heads = await turn.tx.fetch(DeliveryRow, Q.FIRST_DELIVERIES, outlets=[each.id for each in outlets])
         messages = await turn.tx.fetch(MessageRow, Q.MESSAGES, ids=[head.message_id for head in heads])
         head_of, message_of = {head.outlet: head for head in heads}, {row.id: row for row in messages}
-        resting = await self._resting(
-            turn, [message_of[h.message_id] for h in heads if h.rank and turn.now - h.at > _FRESH]
-        )
+        late = [message_of[head.message_id] for head in heads if head.rank and turn.now - head.at > _FRESH]
+        resting = await self._resting(turn, late)
         parcels = []
         for outlet in outlets:
             head = head_of.get(outlet.id)
@@ -61,9 +58,7 @@ class Outbox:
 
     async def _resting(self, turn: Turn, late: list[MessageRow]) -> dict[str, float]:
         """Say until when each delayed message must wait, so that it does not arrive in quiet hours or a snooze."""
-        rows = await turn.tx.fetch(
-            RecipientRow, Q.RECIPIENTS, ids=list({message.recipient for message in late})
-        )
+        rows = await turn.tx.fetch(RecipientRow, Q.RECIPIENTS, ids=list({each.recipient for each in late}))
         ends = {row.id: undisturbed_until(row, self._registry.recipients[row.id], turn.now) for row in rows}
         return {message.id: end for message in late if (end := ends[message.recipient])}
 

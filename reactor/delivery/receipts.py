@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from operator import attrgetter
 
 from reactor.agents.registry import HostedRecipient, Registry
 from reactor.attention import routing
@@ -11,9 +12,10 @@ from reactor.kernel import kv
 from reactor.kernel.journal_kinds import JournalKind
 from reactor.kernel.turn import Turn
 from reactor.model.ids import joined, last_name
+from reactor.model.records import ALARM
 from reactor.model.stage import Stage
 from reactor.store.query_names import Q
-from reactor.store.rows import DeliveryRow, DeliveryState, Kind, MessageRow, OutletRow
+from reactor.store.rows import DeliveryRow, DeliveryState, Kind, MessageRow, OutletRow, grouped
 from reactor.system import user_code
 from reactor.text import clip
 
@@ -42,15 +44,19 @@ class _Case:
     siblings: list[DeliveryRow]
     """All deliveries of the message, this one too."""
 
+    def fallbacks(self, urgency: int) -> list[str]:
+        return routing.fallbacks(self.person, self.outlet.sink, urgency)
+
 
 def retry_at(delivery: DeliveryRow, error: SinkError, now: float) -> float | None:
     if error.permanent or (delivery.attempts >= _TRY_TIMES and now - delivery.at >= _TRY_FOR):
         return None
     slowest = _SLOWEST_RETRY if delivery.rank else _SLOWEST_ALARM_RETRY
     asked = error.retry_after if isinstance(error.retry_after, int | float) and error.retry_after > 0 else 0
-    return now + (
+    pause = (
         min(max(asked, 1), 86400) if asked else user_code.back_off(delivery.attempts, _FIRST_RETRY, slowest)
     )
+    return now + pause
 
 
 class Receipts:
@@ -67,9 +73,8 @@ class Receipts:
                 continue
             siblings = deliveries[attempt.message.id]
             [delivery] = (each for each in siblings if each.id == attempt.delivery_id)
-            case = _Case(
-                self._registry.recipients[outlet.recipient], outlet, attempt.message, delivery, siblings
-            )
+            person = self._registry.recipients[outlet.recipient]
+            case = _Case(person, outlet, attempt.message, delivery, siblings)
             delivery.attempts += 1
             outlet.node, outlet.due_at = None, turn.now
             if attempt.error:
@@ -87,23 +92,13 @@ class Receipts:
         if again is None and delivery.state == DeliveryState.PENDING:
             delivery.state = DeliveryState.FAILED if outlet.sink in case.person.sinks else DeliveryState.MOVED
         turn.tx.put(delivery, outlet)
-        turn.note(
-            JournalKind.DELIVERY_FAILED,
-            message.agent or None,
-            message.id,
-            sink=outlet.sink,
-            error=delivery.error,
-            retry_at=again,
-        )
+        detail = {"sink": outlet.sink, "error": delivery.error, "retry_at": again}
+        turn.note(JournalKind.DELIVERY_FAILED, message.agent or None, message.id, **detail)
         if outlet.sink not in case.person.sinks:
             _also_by(turn, message, case.siblings, routing.first_choice(case.person, message.urgency))
         elif again is None or not delivery.rank:
-            _also_by(
-                turn, message, case.siblings, routing.fallbacks(case.person, outlet.sink, message.urgency)
-            )
-        if again is not None and (
-            delivery.attempts >= _TRIES_BEFORE_FALLBACK or again - turn.now > _SLOWEST_RETRY
-        ):
+            _also_by(turn, message, case.siblings, case.fallbacks(message.urgency))
+        if again and (delivery.attempts >= _TRIES_BEFORE_FALLBACK or again - turn.now > _SLOWEST_RETRY):
             await _divert_queue(turn, case)
         if delivery.state == DeliveryState.FAILED:
             await self._tell_once(turn, case)
@@ -111,11 +106,10 @@ class Receipts:
             turn.tx.run(Q.MARK_UNDELIVERED, message=message.id)
 
     async def _tell_once(self, turn: Turn, case: _Case) -> None:
-        """Through another sink, and not again until this one has worked."""
+        """Tell the person through another sink, and not again until this one has worked."""
         person, sink = case.person, case.outlet.sink
-        if routing.first_choice(person, 4, without=sink) and await kv.is_news(
-            turn, SINK_FAILED, case.outlet.id, True
-        ):
+        others = routing.first_choice(person, 4, without=sink)
+        if others and await kv.is_news(turn, SINK_FAILED, case.outlet.id, True):
             error = clip(case.delivery.error or "", 200)
             text = f"The sink {sink!r} failed for good: {error}\nOnce it is mended: reactor retry"
             notice = general_notice(turn, person.name, text, source=joined(SINK_FAILED, sink))
@@ -129,10 +123,9 @@ def _delivered(turn: Turn, case: _Case) -> None:
     case.delivery.state, case.delivery.error, outlet.problem = DeliveryState.DELIVERED, None, None
     turn.tx.put(case.delivery, outlet)
     turn.note(JournalKind.MESSAGE_DELIVERED, message.agent or None, message.id, sink=outlet.sink)
+    replaced = routing.replaced_by(case.person, outlet.sink)
     for other in case.siblings:
-        if other.state == DeliveryState.PENDING and last_name(other.outlet) in routing.replaced_by(
-            case.person, outlet.sink
-        ):
+        if other.state == DeliveryState.PENDING and last_name(other.outlet) in replaced:
             other.state = DeliveryState.MOVED
             turn.tx.put(other)
             turn.tx.run(Q.ROUSE_OUTLET, id=other.outlet, rank=1, now=turn.now)
@@ -143,17 +136,12 @@ def _delivered(turn: Turn, case: _Case) -> None:
 
 
 async def _divert_queue(turn: Turn, case: _Case) -> None:
-    """What waits behind a failing message is never tried, so it needs the fallback too."""
-    if routing.fallbacks(case.person, case.outlet.sink, 5):
+    """Give the fallbacks what waits behind a failing message too, since that is never tried."""
+    if case.fallbacks(ALARM):
         waiting = await turn.tx.fetch(MessageRow, Q.MESSAGES_WAITING_AT, outlet=case.outlet.id, most=1000)
         deliveries = await _deliveries_of(turn, [message.id for message in waiting])
         for message in waiting:
-            _also_by(
-                turn,
-                message,
-                deliveries[message.id],
-                routing.fallbacks(case.person, case.outlet.sink, message.urgency),
-            )
+            _also_by(turn, message, deliveries[message.id], case.fallbacks(message.urgency))
 
 
 def _also_by(turn: Turn, message: MessageRow, siblings: list[DeliveryRow], sinks: list[str]) -> None:
@@ -162,10 +150,9 @@ def _also_by(turn: Turn, message: MessageRow, siblings: list[DeliveryRow], sinks
 
 
 async def _deliveries_of(turn: Turn, messages: list[str]) -> defaultdict[str, list[DeliveryRow]]:
-    deliveries = defaultdict(list)
-    for delivery in await turn.tx.fetch(DeliveryRow, Q.DELIVERIES_OF, messages=messages):
-        deliveries[delivery.message_id].append(delivery)
-    return deliveries
+    return grouped(
+        await turn.tx.fetch(DeliveryRow, Q.DELIVERIES_OF, messages=messages), attrgetter("message_id")
+    )
 
 
 async def retry_failed(turn: Turn, person: HostedRecipient, message_id: str | None) -> int:
@@ -177,18 +164,13 @@ async def retry_failed(turn: Turn, person: HostedRecipient, message_id: str | No
     deliveries = await _deliveries_of(turn, list({delivery.message_id for delivery in failed}))
     stale = {message for (message,) in await turn.tx.rows(Q.STALE_REVIEWS, ids=list(deliveries))}
     for delivery in failed:
-        arrived = delivery.message_id in stale or any(
-            each.state == DeliveryState.DELIVERED for each in deliveries[delivery.message_id]
-        )
-        delivery.state, delivery.at = (
-            DeliveryState.MOVED if arrived and not message_id else DeliveryState.PENDING,
-            turn.now,
-        )
+        message = delivery.message_id
+        arrived = message in stale or DeliveryState.DELIVERED in (each.state for each in deliveries[message])
+        delivery.state = DeliveryState.MOVED if arrived and not message_id else DeliveryState.PENDING
+        delivery.at = turn.now
         turn.tx.put(delivery)
         if delivery.state == DeliveryState.PENDING:
-            turn.note(
-                JournalKind.DELIVERY_RETRIED, None, delivery.message_id, sink=last_name(delivery.outlet)
-            )
+            turn.note(JournalKind.DELIVERY_RETRIED, None, message, sink=last_name(delivery.outlet))
     for outlet in {*outlets, *(delivery.outlet for delivery in failed)}:
         turn.tx.run(Q.ROUSE_OUTLET, id=outlet, rank=0, now=turn.now)
     turn.poke(Stage.OUTBOX)

@@ -17,7 +17,7 @@ from reactor.errors import ConfigError, ReactorError, describe
 from reactor.kernel.clock import SystemClock
 from reactor.model.ids import Ids
 from reactor.model.protocols import Sink
-from reactor.model.records import Message, Wake
+from reactor.model.records import Guarded, Message, Wake, equip
 from reactor.runtime.instance import Instance
 from reactor.sinks import File
 from reactor.store import backup, is_url, store_at
@@ -170,12 +170,12 @@ def _heartbeats(instance: Instance) -> Iterator[Finding]:
 
 def _heartbeat(trigger: Heartbeat, *, thinks: bool) -> Sequence[Finding]:
     try:
-        plan = parse(read_text(trigger.path), beat=trigger._beat)
+        plan = parse(read_text(trigger.path), beat=trigger.beat)
     except ConfigError as error:
         return [
             Finding("error", "heartbeat", str(error), f"Write that file, or correct heartbeat in {FILE}.")
         ]
-    unknown = trigger._tasks.keys() - {task.name for task in plan.tasks}
+    unknown = trigger.task_options.keys() - {task.name for task in plan.tasks}
     warnings = [
         *(f"has no task {name!r}, for which options are set" for name in sorted(unknown)),
         *plan.warnings,
@@ -189,7 +189,9 @@ def _heartbeat(trigger: Heartbeat, *, thinks: bool) -> Sequence[Finding]:
 
 
 async def _model(where: str, arguments: dict[str, Any], now: datetime) -> Finding:
-    wake = Wake(id="doctor", agent="doctor", name="doctor", now=now, _write_prompt=lambda _: _QUESTION)
+    wake = equip(
+        Wake(id="doctor", agent="doctor", name="doctor", now=now), lambda _: _QUESTION, Guarded(), None
+    )
     once: dict[str, Any] = {**arguments, "retries": 0}
     try:
         await user_code.within(_MODEL_WITHIN, SystemClock(), Chat(**once)(wake))

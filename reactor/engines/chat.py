@@ -93,7 +93,7 @@ class Chat:
         self._endpoint = Endpoint(base_url, api_key, retries=retries, backoff=backoff)
         self._prices = _amount(price_in, "price_in"), _amount(price_out, "price_out")
         priced = any(self._prices)
-        self._unmeasured = {} if priced else {"cost": "Give the engine its price_in and price_out."}
+        self.unmeasured = {} if priced else {"cost": "Give the engine its price_in and price_out."}
         self._body = _check_extra(extra_body)
         self._body["model"] = values.label(model, "model", 500)
         self._body["max_tokens"] = values.whole(max_tokens, "max_tokens")

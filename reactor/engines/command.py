@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from reactor.errors import EngineError, ReactorError
-from reactor.model.records import Wake
+from reactor.model.records import Wake, guarded_of
 from reactor.system.program import Program
 from reactor.system.sandbox import Sandbox
 from reactor.text import redact
@@ -16,7 +16,7 @@ _SECRET = re.compile("KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH", re.IGNORECASE)
 class Command:
     """Runs `argv` once a wake, with no shell. `env` names the variables it gets beyond a small base."""
 
-    _unmeasured = dict.fromkeys(("tokens", "cost"), "A command reports no usage, so limit its wakes instead.")
+    unmeasured = dict.fromkeys(("tokens", "cost"), "A command reports no usage, so limit its wakes instead.")
 
     def __init__(
         self,
@@ -33,7 +33,7 @@ class Command:
 
     async def __call__(self, wake: Wake) -> str:
         try:
-            reply = await self._program.output(self._program.argv, wake._guarded, wake.prompt)
+            reply = await self._program.output(self._program.argv, guarded_of(wake), wake.prompt)
         except ReactorError as error:
             raise EngineError(str(error)) from None
         # An agent CLI may print "Invalid API key …" and still exit with 0. Other variables may belong in a reply.

@@ -22,11 +22,11 @@ class Leadership:
         self._chance = asyncio.Event()
 
     async def is_ours(self, name: str) -> bool:
-        """Takes it, if no living node has it."""
+        """Whether a duty is ours. It is taken if no living node has it."""
         return not self._shared or await self._writer.submit(_take, name)
 
     async def hold(
-        self, name: str, work: Callable[[], Awaitable[object]], waiting: Callable[[], object] = tuple
+        self, name: str, work: Callable[[], Awaitable[object]], waiting: Callable[[], object] = lambda: None
     ) -> None:
         """Do the work whenever the duty is ours. `waiting` is called each time that it is not."""
         while True:

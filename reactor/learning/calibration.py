@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from reactor import values
 from reactor.learning.replay import History, replay
-from reactor.model.policy import Policy, read_quiet_hours
+from reactor.model.policy import Policy, gap_of, read_quiet_hours, repeat_window_of
 from reactor.model.records import ALARM
 from reactor.store.rows import NudgeRow, NudgeState
 
@@ -80,10 +80,10 @@ def _changes(policy: Policy, least_urgency: int) -> Iterator[tuple[str, Any, Any
         yield "min_urgency", policy.min_urgency, urgency
     for most in _nearest(99 if policy.max_per_day is None else policy.max_per_day, 1, 2, 3, 4, 6, 8, 12):
         yield "max_per_day", policy.max_per_day, most
-    for gap in _nearest(policy._gap, 0, 900, 2700, 7200):
-        yield "min_gap", _spelled(policy._gap), _spelled(gap)
-    for window in _nearest(policy._repeat, *(3600 * hours for hours in (6, 20, 72, 168))):
-        yield "repeat_after", _spelled(policy._repeat), _spelled(window)
+    for gap in _nearest(gap_of(policy), 0, 900, 2700, 7200):
+        yield "min_gap", _spelled(gap_of(policy)), _spelled(gap)
+    for window in _nearest(repeat_window_of(policy), *(3600 * hours for hours in (6, 20, 72, 168))):
+        yield "repeat_after", _spelled(repeat_window_of(policy)), _spelled(window)
     for hours in _shorter_nights(policy.quiet_hours) if policy.quiet_hours else ():
         yield "quiet_hours", str(policy.quiet_hours), hours
 

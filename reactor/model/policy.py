@@ -1,7 +1,7 @@
 """The settings that guard a person's attention."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from functools import lru_cache
 from zoneinfo import ZoneInfo
@@ -56,9 +56,6 @@ class Policy:
     repeat_after: Duration | None = timedelta(hours=20)
     review: str | None = "0 18 * * SUN"
 
-    _gap: float = field(init=False, repr=False, compare=False)
-    _repeat: float = field(init=False, repr=False, compare=False)
-
     def __post_init__(self) -> None:
         if self.min_urgency is not None:
             values.urgency(self.min_urgency, "min_urgency")
@@ -68,8 +65,16 @@ class Policy:
             read_quiet_hours(str(self.quiet_hours))
         if self.review is not None:
             cron.check(self.review)
-        object.__setattr__(self, "_gap", values.seconds(self.min_gap or 0, "min_gap"))
-        object.__setattr__(self, "_repeat", values.seconds(self.repeat_after or 0, "repeat_after"))
+        gap_of(self)
+        repeat_window_of(self)
+
+
+def gap_of(policy: Policy) -> float:
+    return values.seconds(policy.min_gap or 0, "min_gap")
+
+
+def repeat_window_of(policy: Policy) -> float:
+    return values.seconds(policy.repeat_after or 0, "repeat_after")
 
 
 def quiet_hours_for(policy: Policy, agents_own: str | None) -> QuietHours | None:

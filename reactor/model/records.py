@@ -133,7 +133,7 @@ class Wake:
     tools: Sequence[Callable[..., Awaitable[Any]]] = ()
     usage: Usage = field(default_factory=Usage)
     """An engine adds what it spends here. It counts even if the wake then fails."""
-    _write_prompt: Callable[["Wake"], str] = field(repr=False)
+    _write_prompt: Callable[["Wake"], str] = field(default=lambda wake: "", repr=False)
     _guarded: Guarded = field(default_factory=Guarded, repr=False)
     _sender: Sender | None = field(default=None, repr=False)
 
@@ -165,6 +165,16 @@ class Wake:
         """Send an event to each other agent that subscribes to the topic. Returns their ids."""
         event = Event(text, topic=topic, urgency=urgency, key=key, data=data)
         return await self._sender.publish(event) if self._sender else []
+
+
+def equip(wake: Wake, write_prompt: Callable[[Wake], str], guarded: Guarded, sender: Sender | None) -> Wake:
+    """Give a wake the parts that are not for an engine's author to use."""
+    wake._write_prompt, wake._guarded, wake._sender = write_prompt, guarded, sender
+    return wake
+
+
+def guarded_of(wake: Wake) -> Guarded:
+    return wake._guarded
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -21,7 +21,7 @@ log = logging.getLogger("reactor")
 
 
 async def healthy(writer: Writer) -> bool:
-    """It really writes, since a store that takes nothing more still commits an empty transaction."""
+    """Try a write. It must be a real one, since a store that takes nothing more still commits an empty transaction."""
 
     async def write(turn: Turn) -> None:
         kv.remember(turn, "\x1fhealth", {"at": turn.now})
@@ -37,7 +37,7 @@ async def healthy(writer: Writer) -> bool:
 
 
 class DeadMan:
-    """Whoever knows the address can ping it, so no error or log line holds any of it."""
+    """Pings an address. Whoever knows it can ping it too, so no error or log line holds any of it."""
 
     def __init__(self, url: str) -> None:
         if not http.is_address(url):
@@ -53,7 +53,7 @@ class DeadMan:
             await clock.sleep(PING_EVERY)
 
     async def ping(self) -> None:
-        """Never raises. A run of like failures is logged once."""
+        """Ping once, and never raise. A run of like failures is logged once."""
         before, self._problem = self._problem, await self._get()
         if self._problem not in (None, before):
             log.warning("the dead-man ping failed: %s", self._problem)

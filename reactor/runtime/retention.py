@@ -13,6 +13,7 @@ from reactor.errors import ConfigError
 from reactor.kernel import kv
 from reactor.kernel.turn import Turn
 from reactor.kernel.writer import CLOCK_SLACK
+from reactor.model.policy import repeat_window_of
 from reactor.store.query_names import Q
 
 BATCH = 250
@@ -60,12 +61,12 @@ def check_retention(retention: values.Duration | None) -> float | None:
 
 
 def believed(now: float, last_pass: float) -> float:
-    """A leap since the last pass may be the clock's mistake. It counts once it has lasted until the next."""
+    """Return the time to prune by. A leap may be the clock's mistake, so it counts only from the next pass."""
     return now if now - last_pass <= 2 * _DAY else last_pass
 
 
 class Pruner:
-    """`owners` are those whose spent one-offs may go."""
+    """Deletes what is older than the retention. `owners` are those whose spent one-offs may go."""
 
     def __init__(self, retention: float | None, registry: Registry, owners: Sequence[str]) -> None:
         self._retention = retention
@@ -74,7 +75,7 @@ class Pruner:
         self._pass: _Pass | None = None
 
     async def prune(self, turn: Turn) -> float | None:
-        """The stage."""
+        """Delete a batch of old rows, and return when to go on. There is one pass a day."""
         if self._retention is None:
             return None
         if (current := self._pass) is None:
@@ -89,7 +90,9 @@ class Pruner:
         return turn.now
 
     def _limits(self, now: float, retention: float) -> dict[str, Any]:
-        repeats = max((person.policy._repeat for person in self._registry.recipients.values()), default=0)
+        repeats = max(
+            (repeat_window_of(person.policy) for person in self._registry.recipients.values()), default=0
+        )
         first_day = datetime.fromtimestamp(now - max(retention + _DAY, _A_MONTH_IN_ANY_ZONE), UTC)
         return {
             "before": now - retention,
@@ -106,8 +109,9 @@ async def _advance(turn: Turn, current: _Pass) -> _Pass | None:
         at, id = current.after if current.after and number == current.table else table.start
         rows = await turn.tx.rows(table.old, at=at, id=id, most=room, **current.limits)
         for at, id, may_go in rows:
-            for drop in table.drops if may_go else ():
-                turn.tx.run(drop, at=at, id=id)
+            if may_go:
+                for drop in table.drops:
+                    turn.tx.run(drop, at=at, id=id)
         if not (room := room - len(rows)):
             return replace(current, table=number, after=(at, id))
     return None

@@ -25,7 +25,7 @@ from reactor.system import user_code
 from reactor.text import storable
 from reactor.waking.intake import Accept, Arrival
 
-_FIRST_RESTART, _SLOWEST_RESTART = 1, 300
+_SLOWEST_RESTART = 300
 
 log = logging.getLogger("reactor")
 
@@ -61,7 +61,7 @@ class TriggerRunner:
         self._crashed = False
 
     async def supervise(self, *, task_status: TaskStatus[None] = anyio.TASK_STATUS_IGNORED) -> None:
-        """Counts as started after the first `prepare`, whether that worked or not."""
+        """Run the trigger. It counts as started after the first `prepare`, whether that worked or not."""
 
         def started() -> None:
             nonlocal task_status
@@ -75,27 +75,21 @@ class TriggerRunner:
         started()
 
     async def _keep_running(self, started: Callable[[], None]) -> None:
-        failures = 0
-        while True:
-            began = self.clock.now()
+        async def run() -> None:
             try:
-                try:
-                    with self.activity.job():
-                        await user_code.contained(self._trigger.prepare(self))
-                finally:
-                    started()
-                return await self._run()
-            except Exception as error:
-                steady = (self.clock.now() - began).total_seconds() > _SLOWEST_RESTART
-                failures = 1 if steady else failures + 1
-                self._note_crash(error)
-            if self.once:
-                return None
-            await self.clock.sleep(user_code.back_off(failures, _FIRST_RESTART, _SLOWEST_RESTART))
+                with self.activity.job():
+                    await self._trigger.prepare(self)
+            finally:
+                started()
+            if not self.once:
+                await self._trigger.run(self)
 
-    async def _run(self) -> None:
         if not self.once:
-            await user_code.contained(self._trigger.run(self))
+            return await user_code.keep_trying(run, self.clock, _SLOWEST_RESTART, self._note_crash)
+        try:
+            await user_code.contained(run())
+        except Exception as error:
+            self._note_crash(error)
 
     def _note_crash(self, error: Exception) -> None:
         if describe(error) != self._problem and not isinstance(error, StoreError):

@@ -43,7 +43,7 @@ class Requests:
         self._writer = writer
 
     async def ask(self, agent: HostedAgent, wake_id: str, tool: str, arguments: dict[str, Any]) -> str:
-        """Returns what the engine is told."""
+        """Put a call to the person, and return what the engine is told."""
         stored = json.dumps(arguments, default=msgspec.to_builtins)
         if len(stored) > _LONGEST_ARGUMENTS:
             raise ConfigError(
@@ -63,24 +63,18 @@ class Requests:
         [person] = await turn.tx.fetch(RecipientRow, Q.RECIPIENTS, ids=[agent.recipient.name])
         seen_at = undisturbed_until(person, agent.recipient, turn.now, agent.quiet_hours) or turn.now
         row = ApprovalRow(
-            turn.new_id("a"),
-            wake.id,
-            agent.name,
-            tool,
-            arguments,
-            turn.now,
-            seen_at + agent.config.approve_within,
+            id=turn.new_id("a"),
+            wake_id=wake.id,
+            agent=agent.name,
+            tool=tool,
+            arguments=arguments,
+            at=turn.now,
+            expires_at=seen_at + agent.config.approve_within,
         )
         wake.approval = row.id
         turn.tx.put(row, wake)
-        turn.note(
-            JournalKind.APPROVAL_REQUESTED,
-            agent.name,
-            wake.id,
-            approval=row.id,
-            tool=tool,
-            arguments=exactly(arguments),
-        )
+        detail = {"approval": row.id, "tool": tool, "arguments": exactly(arguments)}
+        turn.note(JournalKind.APPROVAL_REQUESTED, agent.name, wake.id, **detail)
         turn.poke(Stage.APPROVALS, row.expires_at)
         notice = decisions.notice(turn, agent, _in_words(agent, row), source=wake.source)
         notice.kind, notice.topic = Kind.APPROVAL, row.id
@@ -114,20 +108,13 @@ def _in_words(agent: HostedAgent, row: ApprovalRow) -> str:
 
 
 async def answer(turn: Turn, agents: list[str], approval: str, state: ApprovalState) -> ApprovalRow:
-    """A person's word. The first stands, except that an approval can be taken back until the call starts."""
-    rows = [
-        row
-        for row in await turn.tx.fetch(ApprovalRow, Q.LOCK_APPROVALS, ids=[approval])
-        if row.agent in agents
-    ]
-    if not rows:
+    """Take a person's answer. The first stands, except that an approval can be taken back until the call starts."""
+    rows = await turn.tx.fetch(ApprovalRow, Q.LOCK_APPROVALS, ids=[approval])
+    if not rows or rows[0].agent not in agents:
         raise NotFound(f"there is no request {approval!r}. `reactor approvals` lists those that wait.")
     [row] = rows
-    was = (
-        ApprovalState.EXPIRED
-        if row.state in (ApprovalState.PENDING, ApprovalState.APPROVED) and row.expires_at <= turn.now
-        else row.state
-    )
+    is_open = row.state in (ApprovalState.PENDING, ApprovalState.APPROVED)
+    was = ApprovalState.EXPIRED if is_open and row.expires_at <= turn.now else row.state
     if was != ApprovalState.PENDING and (was, state) != (ApprovalState.APPROVED, ApprovalState.REJECTED):
         words = {"expired": "has expired", "rejected": "was rejected"}.get(was, "was approved")
         raise ConfigError(f"the request {approval} {words} already")

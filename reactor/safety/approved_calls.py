@@ -76,12 +76,8 @@ class Approvals:
     async def _declined(self, turn: Turn, agent: HostedAgent, row: ApprovalRow, wake: WakeRow) -> None:
         """End a wake whose call was rejected or has expired. An expired one goes to the review."""
         expired, row.settled = row.state == ApprovalState.EXPIRED, 1
-        wake.end(
-            turn.tx,
-            WakeState.FAILED,
-            f"its call was {'not approved in time' if expired else 'rejected'}",
-            turn.now,
-        )
+        outcome = "its call was not approved in time" if expired else "its call was rejected"
+        wake.end(turn.tx, WakeState.FAILED, outcome, turn.now)
         turn.tx.put(row)
         if expired:
             about = nudges.own_words((await nudges.events_of(turn.tx, [wake]))[wake.id])
@@ -165,11 +161,8 @@ def _follow_up(turn: Turn, row: ApprovalRow, before: WakeRow, events: list[Event
         f"The person approved your call of {row.tool}, and it {'failed' if call.error else 'returned'}: "
         f"{clip(call.result, 3000)}\nYou had been woken for: {clip(nudges.own_words(events), 1500)}"
     )
-    data = {
-        "tool": row.tool,
-        "arguments": json.loads(row.arguments),
-        "error" if call.error else "result": call.result,
-    }
+    data = {"tool": row.tool, "arguments": json.loads(row.arguments)}
+    data["error" if call.error else "result"] = call.result
     event = EventRow(turn.new_id("e"), wake.id, wake.agent, wake.source, turn.now, text, cause=before.id)
     event.data = json.dumps(data)
     event.untrusted, event.depth = max(each.untrusted for each in events), max(each.depth for each in events)

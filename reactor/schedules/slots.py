@@ -87,10 +87,11 @@ class Firing:
                 continue
             start_by = spec.start_by(row.id, each.slot)
             holidays = self._holidays(turn, each) if spec.business_days else ()
-            if reason := why_missed(
-                spec, each.slot, start_by, turn.now, busy=row.id in busy, holidays=holidays
-            ):
-                _miss(turn, row.id, row.agent, row.name, each.slot, reason)
+            reason = why_missed(spec, each.slot, start_by, turn.now, busy=row.id in busy, holidays=holidays)
+            if reason:
+                turn.tx.run(Q.COUNT_MISSED, id=row.id)
+                detail = {"schedule": row.name, "slot": each.slot, "reason": reason}
+                turn.note(JournalKind.SCHEDULE_MISSED, row.agent, None, **detail)
             else:
                 wake, event = slot_rows(turn, each, start_by)
                 turn.tx.put(event)
@@ -105,15 +106,9 @@ class Firing:
         turn.note(JournalKind.SCHEDULE_FIRED, wake.agent, wake.id, schedule=wake.source, slot=wake.slot)
 
     def missed(self, turn: Turn, wake: WakeRow, reason: str | None) -> None:
-        _miss(
-            turn,
-            wake.schedule,
-            wake.agent,
-            wake.source,
-            wake.slot,
-            reason or too_late(wake.options),
-            wake.id,
-        )
+        turn.tx.run(Q.COUNT_MISSED, id=wake.schedule)
+        detail = {"schedule": wake.source, "slot": wake.slot, "reason": reason or too_late(wake.options)}
+        turn.note(JournalKind.SCHEDULE_MISSED, wake.agent, wake.id, **detail)
 
     async def condition_holds(self, wake: WakeRow) -> bool:
         terms = wake.options
@@ -144,9 +139,7 @@ class Firing:
         for row in followers:
             for ending in completed[row.follows]:
                 spec = read_spec(row.spec)
-                if (
-                    ending.wake.options.once
-                ):  # there is no next time, so its wake waits if the follower is off
+                if ending.wake.options.once:  # there is no next time, so it waits if the follower is off
                     spec = replace(spec, terms=replace(spec.terms, once=True))
                 elif row.id in off and off[row.id].stops:
                     continue
@@ -162,13 +155,8 @@ class Firing:
         try:
             return [day] if day in holidays else []
         except Exception as error:  # the host's container must not stop everyone's calendar
-            turn.note(
-                JournalKind.SCHEDULE_ERROR,
-                row.agent,
-                None,
-                schedule=row.name,
-                error=f"its holidays: {describe(error)}",
-            )
+            problem = f"its holidays: {describe(error)}"
+            turn.note(JournalKind.SCHEDULE_ERROR, row.agent, None, schedule=row.name, error=problem)
             return ()
 
     def _declarer(self, agent: str, name: str) -> Declarer | None:
@@ -214,16 +202,3 @@ def slot_rows(turn: Turn, occurrence: Occurrence, start_by: float | None) -> tup
         event.depth = max(each.depth for each in before.events)
     turn.poke(Stage.DISPATCH, due_at)
     return wake, event
-
-
-def _miss(
-    turn: Turn,
-    schedule: str | None,
-    agent: str,
-    name: str,
-    slot: float | None,
-    reason: str,
-    wake: str | None = None,
-) -> None:
-    turn.tx.run(Q.COUNT_MISSED, id=schedule)
-    turn.note(JournalKind.SCHEDULE_MISSED, agent, wake, schedule=name, slot=slot, reason=reason)

@@ -45,11 +45,11 @@ class Spec(msgspec.Struct, frozen=True, omit_defaults=True):
         return self.kind, self.crons, self.crons and self.tz, self.seconds, self.at
 
     def first_slot(self, now: float) -> float | None:
-        """An interval starts at once."""
+        """Return a new schedule's first slot. An interval starts at once."""
         return {"every": now, "at": self.at}.get(self.kind) or self.slot_after(now, now)
 
     def slot_after(self, now: float, known: float) -> float | None:
-        """`known` is any slot, which gives an interval its phase."""
+        """Return the next slot. `known` is any slot, which gives an interval its phase."""
         if self.kind == "cron":
             return cron.next_slot(self.crons, self.zone, now)
         if self.kind == "every":
@@ -58,7 +58,7 @@ class Spec(msgspec.Struct, frozen=True, omit_defaults=True):
         return self.at if self.kind == "at" and self.at > now else None
 
     def latest_slot(self, now: float, due: float) -> float:
-        """An outage yields one occurrence: the last that has come since `due`."""
+        """Return the last slot that has come since `due`, so that an outage yields one occurrence."""
         if self.kind == "every":
             return due + max(0, (now - due) // self.seconds) * self.seconds
         if self.kind == "cron" and cron.next_slot(self.crons, self.zone, due) <= now:

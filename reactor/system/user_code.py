@@ -12,7 +12,7 @@ import anyio
 import anyio.lowlevel
 
 from reactor import values
-from reactor.errors import ReactorError, describe
+from reactor.errors import ReactorError, SinkError, describe
 from reactor.model.protocols import Clock
 
 T = TypeVar("T")
@@ -78,3 +78,21 @@ async def within(seconds: float, clock: Clock, work: Awaitable[T]) -> T:
 
 def back_off(failures: int, first: float, longest: float) -> float:
     return min(first * 2.0 ** min(failures - 1, 40), longest)
+
+
+async def keep_trying(
+    work: Callable[[], Awaitable[object]], clock: Clock, slowest: float, failed: Callable[[Exception], object]
+) -> None:
+    """Call `work` until it returns, with a pause after each failure that grows from a second to `slowest`."""
+    failures = 0
+    while True:
+        began = clock.now()
+        try:
+            await contained(work())
+            return
+        except Exception as error:
+            failed(error)
+            asked = error.retry_after if isinstance(error, SinkError) else None
+        was_steady = (clock.now() - began).total_seconds() > slowest
+        failures = 1 if was_steady else failures + 1
+        await clock.sleep(max(min(asked or 0, 3600), back_off(failures, 1, slowest)))

@@ -78,10 +78,8 @@ class Function(Toolset):
     """A Python function, sync or async. Its signature and docstring describe it to the model."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        if (
-            not (inspect.isfunction(function) or inspect.ismethod(function))
-            or not function.__name__.isidentifier()
-        ):
+        is_function = inspect.isfunction(function) or inspect.ismethod(function)
+        if not (is_function and function.__name__.isidentifier()):
             raise ConfigError(f"a tool must be a named function, not {function!r}")
         self._tool = from_function(function)
 
@@ -123,7 +121,8 @@ def _describe(function: Callable[..., Any]) -> tuple[inspect.Signature, type[msg
         if any(p.kind not in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY) for p in parameters):
             raise TypeError("every argument needs a name")
         fields: list[Any] = [
-            (p.name, p.annotation, *[p.default] * (p.default is not p.empty)) for p in parameters
+            (p.name, p.annotation) if p.default is p.empty else (p.name, p.annotation, p.default)
+            for p in parameters
         ]
         arguments = msgspec.defstruct("Arguments", fields, kw_only=True, forbid_unknown_fields=True)
         definitions = msgspec.json.schema(arguments)["$defs"]

@@ -26,7 +26,7 @@ def needs_approval(tool: Tool, binding: Binding) -> bool:
 
 @asynccontextmanager
 async def allowed(toolsets: Sequence[Toolset], binding: Binding) -> AsyncIterator[dict[str, Tool]]:
-    """The tools stop working when the block ends, so that none can be kept for later."""
+    """Give the tools that a wake may call. They stop working when the block ends, so none can be kept for later."""
     async with AsyncExitStack() as stack:
         tools: dict[str, Tool] = {}
         for toolset in toolsets:

@@ -48,17 +48,15 @@ class Outgoing:
         return [each.name for each in agents if each.recipient is sender.recipient and each is not sender]
 
     async def send(self, agent: str, event: Event) -> list[str]:
-        return await self._deliver(
-            [(self._between.registry.agent(agent), f"from {self._claim.agent.name}", _DIRECT)], event
-        )
+        target = self._between.registry.agent(agent)
+        return await self._deliver([(target, f"from {self._claim.agent.name}", _DIRECT)], event)
 
     async def publish(self, event: Event, among: Sequence[str] | None = None) -> list[str]:
         agents, topic = self._between.registry.agents, values.label(event.topic or "", "topic")
+        candidates = agents.values() if among is None else [agents[name] for name in among if name in agents]
         subscribers = [
             (agent, name, trigger)
-            for agent in (
-                agents.values() if among is None else (agents[name] for name in among if name in agents)
-            )
+            for agent in candidates
             for name, trigger in agent.triggers.items()
             if trigger.subscribes(topic) and agent is not self._claim.agent
         ]
@@ -78,19 +76,17 @@ class Outgoing:
             return []
         ids = []
         for agent, source, trigger in targets:
-            ids += await self._between.accept(
-                Arrival(agent, source, trigger, [event], cause=wake.id, depth=depth)
-            )
+            arrival = Arrival(agent, source, trigger, [event], cause=wake.id, depth=depth)
+            ids += await self._between.accept(arrival)
         return ids
 
     def _key(self, event: Event) -> str:
-        """A wake that is run again sends the same things again, and they must arrive once."""
+        """Make an event's key. A wake that is run again sends the same things again, and they must arrive once."""
         self._sent = self._sent or Counter()
         if self._sent.total() >= _MOST_FROM_A_WAKE:
             raise ConfigError(f"one wake may send at most {_MOST_FROM_A_WAKE} events")
-        digest = hashlib.blake2s(
-            ascii((event.text, event.topic, event.data)).encode(), digest_size=8
-        ).hexdigest()
+        content = ascii((event.text, event.topic, event.data)).encode()
+        digest = hashlib.blake2s(content, digest_size=8).hexdigest()
         self._sent[digest] += 1
         return f"{self._claim.wake.id} {digest} {self._sent[digest]}"
 
@@ -102,9 +98,8 @@ class Outgoing:
         text = storable(event.text)
         turn.note(JournalKind.CHAIN_CUT, sender.name, wake.id, to=target.name, text=text[:2000])
         if event.urgency == ALARM:
-            await self._between.decider.consider(
-                turn, [decisions.from_outside(turn, target, text, ALARM, event.topic)]
-            )
+            alarm = decisions.from_outside(turn, target, text, ALARM, event.topic)
+            await self._between.decider.consider(turn, [alarm])
         if await kv.is_news(turn, joined(sender.name, ""), "chain cut", turn.day(sender.zone)):
             told = (
                 f"A chain of agents waking each other was cut after {LONGEST_CHAIN} steps. {sender.name} was about "

@@ -19,22 +19,17 @@ class Alarms:
         self._decider = decider
 
     async def pass_on(self, turn: Turn) -> float | None:
-        """The stage, which follows dispatch. The wake still runs, but its reply stays in the journal."""
+        """Pass on the alarms that are overdue. Their wakes still run, but the replies stay in the journal."""
         wakes = await turn.tx.fetch(WakeRow, Q.OVERDUE_ALARMS, now=turn.now, node=turn.node, most=_AT_ONCE)
         events = await nudges.events_of(turn.tx, wakes)
         for wake in wakes:
-            reason = (
-                "the engine took over a minute"
-                if wake.state == WakeState.RUNNING
-                else "its wake cannot run now"
-            )
+            running = wake.state == WakeState.RUNNING
+            reason = "the engine took over a minute" if running else "its wake cannot run now"
             turn.note(JournalKind.ALARM_PASSED_ON, wake.agent, wake.id, reason=reason)
             wake.told, wake.alarm_at, wake.rank = 1, None, EVENT_RANK
         turn.tx.put(*wakes)
-        agents = self._registry.agents
-        await self._decider.consider(
-            turn, [nudges.as_it_is(turn, agents[w.agent], w, events[w.id]) for w in wakes]
-        )
+        alarms = [nudges.as_it_is(turn, self._registry.agents[w.agent], w, events[w.id]) for w in wakes]
+        await self._decider.consider(turn, alarms)
         return turn.now if len(wakes) == _AT_ONCE else await turn.tx.value(Q.NEXT_ALARM_DUE, now=turn.now)
 
 

@@ -21,7 +21,7 @@ class Backlog:
         self._counted_at = self._counted_after = -math.inf
 
     async def admit(self, events: int, *, alarming: bool) -> None:
-        """Alarms have room of their own, since a flood must not shut them out."""
+        """Refuse events if the backlog is full. Alarms have room of their own, so that no flood shuts them out."""
         limit = LARGEST * (2 if alarming else 1)
         if events and self._at_most >= limit:
             await self._writer.submit(self._count, None)

@@ -14,18 +14,9 @@ from reactor import values
 from reactor.agents.agent import Agent
 from reactor.agents.registry import HostedAgent
 from reactor.errors import EngineError
+from reactor.model import records
 from reactor.model.protocols import Clock, Engine
-from reactor.model.records import (
-    LONGEST_TEXT,
-    ActionClass,
-    Event,
-    Guarded,
-    Reading,
-    Reply,
-    Sender,
-    Usage,
-    Wake,
-)
+from reactor.model.records import ActionClass, Event, Guarded, Reading, Reply, Sender, Usage, Wake
 from reactor.silence.classify import read_reply, read_report
 from reactor.store.rows import OVERTAKEN, RESOLUTION, EventRow
 from reactor.system import user_code
@@ -61,13 +52,8 @@ class Thinker:
             words = [nudges.own_words(claim.events), *(output.strip() for _, output in claim.context)]
             return Answer(Reading("message", storable("\n".join(words))))
         sender = Outgoing(self._agent_events, claim)
-        wake = self._wake(claim, usage, sender)
-        asking = (
-            self._with_tools(agent.engine, claim, wake, sender)
-            if agent.tools
-            else user_code.call(agent.engine, wake)
-        )
-        reply = await user_code.within(timeout, self._clock, asking)
+        wake = records.equip(self._wake(claim, usage), partial(write_prompt, claim), self._guarded, sender)
+        reply = await user_code.within(timeout, self._clock, self._call(agent.engine, claim, wake, sender))
         if reply is None:
             return _SILENCE
         speak = claim.wake.options.speak
@@ -78,7 +64,9 @@ class Thinker:
             answer = await self._settle_doubt(agent, wake, answer)
         return answer
 
-    async def _with_tools(self, engine: Engine, claim: Claim, wake: Wake, sender: Sender) -> object:
+    async def _call(self, engine: Engine, claim: Claim, wake: Wake, sender: Sender) -> object:
+        if not claim.agent.config.tools:
+            return await user_code.call(engine, wake)
         claim.binding = binding = self.binding(claim, sender)
         async with permissions.allowed(claim.agent.config.tools, binding) as tools:
             wake.tools = [permissions.offer(tool, binding) for tool in tools.values()]
@@ -100,7 +88,7 @@ class Thinker:
             ask=partial(self._ask, claim.agent, wake.id),
         )
 
-    def _wake(self, claim: Claim, usage: Usage, sender: Sender) -> Wake:
+    def _wake(self, claim: Claim, usage: Usage) -> Wake:
         row, zone = claim.wake, claim.agent.zone
         return Wake(
             id=row.id,
@@ -111,9 +99,6 @@ class Thinker:
             events=[_event(event, zone) for event in claim.events],
             action=ActionClass(row.options.action),
             usage=usage,
-            _write_prompt=partial(write_prompt, claim),
-            _guarded=self._guarded,
-            _sender=sender,
         )
 
     async def _settle_doubt(self, agent: Agent, wake: Wake, answer: Answer) -> Answer:
@@ -150,7 +135,7 @@ def _read(reply: object, read: Callable[[str], Reading]) -> Answer:
     raw = storable(reply.text)
     reading = read(raw)
     reading = replace(reading, text=storable(reading.text), urgency=reply.urgency or reading.urgency)
-    return Answer(reading, clip(raw, LONGEST_TEXT), reply.topic, reply.expires_at)
+    return Answer(reading, clip(raw, records.LONGEST_TEXT), reply.topic, reply.expires_at)
 
 
 def _event(row: EventRow, zone: ZoneInfo) -> Event:

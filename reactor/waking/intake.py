@@ -24,6 +24,7 @@ from reactor.store.query_names import Q
 from reactor.store.rows import EventRow
 from reactor.store.wake import ALARM_RANK, WakeRow
 from reactor.text import storable
+from reactor.waking import nudges
 from reactor.waking.alarms import PATIENCE
 from reactor.waking.backlog import Backlog
 
@@ -156,15 +157,7 @@ def _add(turn: Turn, arrival: Arrival, event: Event, data: str | None, wake: Wak
         JournalKind.EVENT_ACCEPTED, row.agent, wake.id, event=row.id, trigger=row.source, text=row.text[:200]
     )
     if event.urgency and row.urgency != event.urgency:
-        reason = "its sender is not authenticated"
-        turn.note(
-            JournalKind.URGENCY_CAPPED,
-            row.agent,
-            wake.id,
-            claimed=event.urgency,
-            to=row.urgency,
-            reason=reason,
-        )
+        nudges.note_cap(turn, wake, event.urgency, row.urgency, "its sender is not authenticated")
     if row.topic:
         _keep_in_order(turn, arrival, row, row.topic)
     return row.id

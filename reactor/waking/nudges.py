@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from operator import attrgetter
 
 from reactor.agents.registry import HostedAgent
 from reactor.attention.matters import text_matter, topic_matter
@@ -13,12 +12,12 @@ from reactor.kernel.turn import Turn
 from reactor.model.records import ALARM, LONGEST_TEXT, Reading
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
-from reactor.store.rows import OVERTAKEN, EventRow, Kind, NudgeRow
+from reactor.store.rows import OVERTAKEN, EventRow, Kind, NudgeRow, grouped
 from reactor.store.wake import WakeOptions, WakeRow
 from reactor.text import clip, storable
 
-_urgency_of = attrgetter("urgency")
 _MOST_LISTED = 50
+_READ_UNTRUSTED = "the engine had read untrusted text"
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,14 +34,11 @@ class Answer:
 
 
 async def events_of(tx: Transaction, wakes: Sequence[WakeRow]) -> defaultdict[str, list[EventRow]]:
-    events = defaultdict(list)
-    for event in await tx.fetch(EventRow, Q.EVENTS_OF, wakes=[wake.id for wake in wakes]):
-        events[event.wake_id].append(event)
-    return events
+    return grouped(await tx.fetch(EventRow, Q.EVENTS_OF, wakes=[w.id for w in wakes]), lambda e: e.wake_id)
 
 
 def is_alarm(events: Sequence[EventRow]) -> bool:
-    return ALARM in map(_urgency_of, events)
+    return any(event.urgency == ALARM for event in events)
 
 
 def given_urgency(wake: WakeRow, events: Sequence[EventRow]) -> int:
@@ -50,7 +46,7 @@ def given_urgency(wake: WakeRow, events: Sequence[EventRow]) -> int:
 
 
 def own_words(events: Sequence[EventRow]) -> str:
-    """The most urgent come first, since a long burst is cut."""
+    """Join the events' texts. The most urgent come first, since a long burst is cut."""
     texts = list(dict.fromkeys(event.text for event in sorted(events, key=lambda e: -(e.urgency or 3))))
     more = f"\n…and {len(texts) - _MOST_LISTED} more" if len(texts) > _MOST_LISTED else ""
     return "\n".join(texts[:_MOST_LISTED]) + more
@@ -104,8 +100,9 @@ def ceiling(terms: WakeOptions, events: Sequence[EventRow]) -> int:
     return max(terms.max_urgency, *(event.urgency or 0 for event in events))
 
 
-def note_cap(turn: Turn, wake: WakeRow, claimed: int, allowed: int) -> None:
-    reason = "the engine had read untrusted text"
+def note_cap(
+    turn: Turn, wake: WakeRow, claimed: int, allowed: int | None, reason: str = _READ_UNTRUSTED
+) -> None:
     turn.note(JournalKind.URGENCY_CAPPED, wake.agent, wake.id, claimed=claimed, to=allowed, reason=reason)
 
 
@@ -121,14 +118,14 @@ def _nudge(
     person, text = agent.recipient.name, storable(clip(text, LONGEST_TEXT))
     expiries = [event.expires_at for event in events if event.expires_at is not None]
     return NudgeRow(
-        turn.new_id("n"),
-        wake.id,
-        wake.agent,
-        wake.source,
-        person,
-        turn.now,
-        text,
-        urgency,
+        id=turn.new_id("n"),
+        wake_id=wake.id,
+        agent=wake.agent,
+        source=wake.source,
+        recipient=person,
+        at=turn.now,
+        text=text,
+        urgency=urgency,
         topic=topic,
         matter=topic_matter(person, topic) if topic else text_matter(person, text),
         expires_at=max(expiries) if len(expiries) == len(events) else None,

@@ -109,12 +109,8 @@ def _complete(
         detail["report"] = answer.report
     if usage:
         detail["usage"] = usage
-    turn.note(
-        JournalKind.WAKE_REPLIED if wake.approval else JournalKind.WAKE_COMPLETED,
-        wake.agent,
-        wake.id,
-        **detail,
-    )
+    line = JournalKind.WAKE_REPLIED if wake.approval else JournalKind.WAKE_COMPLETED
+    turn.note(line, wake.agent, wake.id, **detail)
     if kind == "unsure" or (kind == "silent" and not wake.approval):
         turn.tallies.add(agent.name, agent.zone, "silences" if kind == "silent" else "unsure")
     if wake.topic and any(event.resolves == RESOLUTION for event in events):

@@ -97,12 +97,10 @@ def _context(claim: Claim) -> str:
 
 
 def _events(events: Sequence[Event]) -> str:
-    """The most urgent are shown if not all fit; among equals, the newest."""
+    """Write the section of events. If not all fit, the most urgent are shown; among equals, the newest."""
     share = max(_LEAST_PER_EVENT, _ROOM_FOR_EVENTS // len(events))
     lines, room = {}, _ROOM_FOR_EVENTS
-    for index in sorted(
-        range(len(events)), key=lambda index: (events[index].urgency or 3, index), reverse=True
-    ):
+    for index in sorted(range(len(events)), key=lambda at: (events[at].urgency or 3, at), reverse=True):
         if room <= 0:
             break
         lines[index] = _line(events[index], share)

@@ -19,7 +19,7 @@ from reactor.web.responses import answer
 
 
 class Hooks:
-    """Names are looked up on each request, so agents may come and go."""
+    """Takes the webhooks' requests. Names are looked up on each, so agents may come and go."""
 
     def __init__(self, instance: Instance) -> None:
         self._instance, self._registry = instance, instance.registry
@@ -57,10 +57,10 @@ class Hooks:
         if not found or not isinstance(hook := found[0].triggers[found[1]], Webhook):
             raise Refused(404, "there is no hook of that name")
         context = self._context(runtime, hook.name, *found)
-        return await hook._receive(context, request.headers, partial(self._bodies.read, request))
+        return await hook.receive(context, request.headers, partial(self._bodies.read, request))
 
     def _context(self, runtime: Runtime, hook: str, agent: HostedAgent, name: str) -> Context:
-        """Kept, because it knows which problem was reported last."""
+        """Return a hook's context. It is kept, because it knows which problem was reported last."""
         context = self._contexts.get(hook)
         if not context or context.writer is not runtime.writer or context.siblings is not agent.triggers:
             if len(self._contexts) > 2 * len(self._registry.hooks):
@@ -70,7 +70,7 @@ class Hooks:
 
 
 def _refusal(error: ReactorError) -> web.Response:
-    """What may pass is a 503, the only kind of refusal after which Alertmanager tries again."""
+    """Answer an error. What may pass is a 503, the only refusal after which Alertmanager tries again."""
     match error:
         case Refused():
             status, cause = error.status, str(error)

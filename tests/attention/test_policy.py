@@ -239,3 +239,11 @@ async def test_an_alarm_and_its_resolution_arrive_in_order_whichever_wake_is_slo
             await clock.advance(MINUTE / 6)
         await clock.advance(DAY)
     assert inbox.texts == arrives
+
+
+@pytest.mark.parametrize(("topic", "typed"), [("Żółw", "żółw"), ("Straße", "STRASSE"), ("Disk", "DISK")])
+async def test_a_matter_is_resolved_in_any_case_of_any_alphabet(reactor, topic, typed):
+    async with reactor(Agent("home")) as app:
+        await app.emit("home", "Something is wrong", topic=topic)
+        await app.idle()
+        assert await app.resolve(typed) == 1

@@ -2,6 +2,8 @@ import re
 import shlex
 import sys
 
+import pytest
+
 BRAIN = """
 def pay(amount: int) -> str:
     return f"Paid {amount}."
@@ -43,3 +45,21 @@ def test_the_command_in_the_breakers_notice_switches_it_on(cli):
     assert cli(*command).stdout == "Switched on: 'emit' of the agent home.\n"
     assert cli("disable", "--all").stdout == "Switched off: everything.\n"
     assert "--all" in cli("disable", status=1).stderr
+
+
+@pytest.mark.parametrize("daemon", [False, True], ids=["alone", "with a daemon"])
+def test_a_program_of_the_reactors_cannot_resume_what_a_person_disabled(cli, daemon):
+    cli.configure('triggers = [{ type = "cron", name = "pay", text = "Pay", expr = "0 0 1 1 *" }]')
+    if daemon:
+        cli.daemon()
+    cli("disable", "pay")
+    cli.env["REACTOR_CHILD"] = "1"
+    assert "only a person" in cli("schedule", "resume", "pay", status=1).stderr
+    assert cli.json("schedule", "show", "pay")["paused_by"] == "person"
+
+
+def test_a_daemon_is_reached_while_the_workspaces_file_is_broken(cli):
+    cli.configure()
+    cli.daemon()
+    cli.write("reactor.toml", "[agents")
+    assert "Snoozed until" in cli("snooze").stdout

@@ -200,3 +200,21 @@ reactor.Reactor(home, grace=0.05).serve()
         assert process.stdout.readline() == b"awake\n"
         process.terminate()
         assert process.wait(60) == 0
+
+
+@pytest.mark.sqlite_only
+async def test_a_store_in_memory_keeps_what_is_emitted_while_nothing_runs(reactor, inbox):
+    app = reactor(Agent("home"), store=":memory:")
+    await app.emit("home", "Before the start")
+    await app.tick()
+    assert inbox.texts == ["Before the start"]
+
+
+async def test_the_journals_stream_ends_with_a_tick_and_goes_on_with_the_next(reactor):
+    app = reactor(Agent("home"))
+    journal = app.journal()
+    for text in ("one", "two"):
+        await app.emit("home", text)
+        await app.tick()
+        with anyio.fail_after(30):
+            assert [line.detail["text"] async for line in journal if line.kind == "event_accepted"] == [text]

@@ -174,3 +174,12 @@ async def test_metrics_count_what_happened_and_name_nobody(served, clock):
     wanted |= {"decisions review min_urgency": 1, "tokens in": 400, "tokens out": 28, "cost": 1}
     assert {name: counts.get(name) for name in wanted} == wanted
     assert counts["deliveries delivered"] >= 1 and "home" not in text
+
+
+async def test_the_dashboard_snoozes_and_mutes_in_the_commands_own_words(served):
+    async with served(Agent("home")) as (app, client):
+        assert "Snoozed until 13:00" in await (await client.post("/snooze")).text()
+        assert (await app.notify("home", "Later")).decision == "hold"
+        page = await (await client.post("/mute", data={"topic": "<b>disk"})).text()
+        assert "Muted &#34;&lt;b&gt;disk&#34;" in page
+        assert (await client.post("/unmute")).status == 400

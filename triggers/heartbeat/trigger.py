@@ -50,10 +50,12 @@ class Heartbeat(Declarer):
     ) -> None:
         super().__init__(name, action=action, urgency=urgency, timeout=timeout)
         self.path = Path(path).expanduser()
-        self._beat = values.seconds(every, "every", positive=True)
+        self.beat = values.seconds(every, "every", positive=True)
         self.instructions = self.path
         usual: TaskOptions = {"action": action, "urgency": urgency, "timeout": timeout, "cwd": cwd}
-        self._tasks = {task: _task_terms(task, usual, options) for task, options in (tasks or {}).items()}
+        self.task_options = {
+            task: _task_terms(task, usual, options) for task, options in (tasks or {}).items()
+        }
 
     async def prepare(self, context: Context) -> None:
         await self._load(context, starting=True)
@@ -92,7 +94,10 @@ class Heartbeat(Declarer):
                 doubted_since = since
                 raise ConfigError(f"{self.path} stops in the middle of a line, as if half saved")
         except ConfigError as error:
-            text, problem = good, f"{str(error).rstrip('.')}." + " The last good plan is kept." * bool(good)
+            text, problem = (
+                good,
+                f"{str(error).rstrip('.')}." + (" The last good plan is kept." if good else ""),
+            )
         if (text, doubted_since) != (good, memory.get("doubted")):
             await context.emit(remember={"text": text, "doubted": doubted_since})
         warnings = () if text is None else await self._apply(context, text, starting)
@@ -100,7 +105,7 @@ class Heartbeat(Declarer):
         return doubted_since and doubted_since + _DOUBT
 
     async def _apply(self, context: Context, text: str, starting: bool) -> tuple[str, ...]:
-        plan = await user_code.call(_parse, text, self._beat)
+        plan = await user_code.call(_parse, text, self.beat)
         quiet = plan.quiet_hours
         context.instruct(plan.rules, f"{quiet.start}-{quiet.end} {quiet.tz or ''}".strip() if quiet else None)
         specs = {}
@@ -111,25 +116,25 @@ class Heartbeat(Declarer):
         names = [task.name for task in plan.tasks]
         unknown = [
             f"has no task {name!r}, for which options are set.{suggest(name, names)}"
-            for name in self._tasks
+            for name in self.task_options
             if name not in names
         ]
         return tuple(f"{self.path.name} {warning}" for warning in (*unknown, *plan.warnings))
 
     def _must_yield(self, context: Context, name: str) -> bool:
-        """A calendar's entry keeps its name, and so do the tasks of an agent's first heartbeat."""
+        """Whether a task's name is taken, by a calendar's entry or by the agent's first heartbeat."""
         first = next(key for key, trigger in context.siblings.items() if isinstance(trigger, Heartbeat))
         calendars = (trigger for trigger in context.siblings.values() if isinstance(trigger, Calendar))
         return first != context.name or any(name in calendar.entries for calendar in calendars)
 
     def _spec(self, task: "Task", tz: str) -> Spec:
         text = storable(clip(task.text, LONGEST_TEXT))
-        terms = self._tasks.get(task.name, self.terms)
+        terms = self.task_options.get(task.name, self.terms)
         terms = replace(terms, speak=task.speak) if terms.speak == "if_needed" else terms
         if task.kind == "cron":
             return Spec("cron", text, tz, task.crons, grace=task.step, same_day=True, terms=terms)
         # An interval has no time of day to be late for, so it runs however late.
-        return Spec("every", text, tz, seconds=task.seconds or self._beat, terms=terms)
+        return Spec("every", text, tz, seconds=task.seconds or self.beat, terms=terms)
 
 
 def _task_terms(name: str, usual: TaskOptions, options: TaskOptions) -> WakeOptions:

@@ -60,7 +60,7 @@ class Webhook(Trigger):
 
             self._templates = Templates(filter, template)
 
-    async def _receive(
+    async def receive(
         self, context: Context, headers: Headers, read: Callable[[int], Awaitable[Request]]
     ) -> list[str]:
         """Verify a request, commit its events and return their ids. `read` fetches the body, up to a size."""

@@ -1,0 +1,57 @@
+"""A recipient that comes with an agent is never ignored without a word."""
+
+import pytest
+
+from reactor import Agent, ConfigError, Policy, Reactor, Recipient
+from reactor.sinks import File, Telegram
+from tests.support import NO_LEVERS, Inbox
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.mark.parametrize(
+    ("second", "part"),
+    [
+        (lambda inbox: {"sinks": [Inbox()]}, "sinks"),
+        (lambda inbox: {"sinks": [inbox], "tz": "Asia/Tokyo"}, "zone"),
+        (lambda inbox: {"sinks": [inbox], "policy": Policy(max_per_day=1)}, "policy"),
+    ],
+)
+async def test_two_different_recipients_of_one_name_are_refused(reactor, inbox, second, part):
+    app = reactor(Agent("a", recipient=Recipient("ann", sinks=[inbox])))
+    with pytest.raises(ConfigError, match=f"two recipients are named 'ann', and they differ in their {part}"):
+        await app.add_agent(Agent("b", recipient=Recipient("ann", **second(inbox))))
+
+
+def test_our_sinks_are_compared_by_where_they_write(reactor):
+    def agents(chat):
+        def ann(chat):
+            return Recipient("ann", sinks=[File("out.jsonl"), Telegram("123456:" + "a" * 35, chat)])
+
+        return Agent("a", recipient=ann(1)), Agent("b", recipient=ann(chat))
+
+    reactor(*agents(1))
+    with pytest.raises(ConfigError, match="differ in their sinks"):
+        reactor(*agents(2))
+
+
+async def test_a_recipient_that_gives_only_a_name_means_the_known_one(reactor, inbox):
+    ann = Recipient("ann", sinks=[inbox], tz="Asia/Tokyo", policy=NO_LEVERS)
+    await reactor(Agent("a", recipient=ann), Agent("b", recipient=Recipient("ann"))).notify("b", "Hello")
+    assert [message.recipient for message in inbox.messages] == ["ann"]
+
+
+async def test_an_agent_that_comes_back_brings_its_new_sinks(reactor):
+    old, new = Inbox(), Inbox()
+    async with reactor(Agent("a", recipient=Recipient("ann", sinks=[old]))) as app:
+        await app.remove_agent("a")
+        await app.add_agent(Agent("a", recipient=Recipient("ann", sinks=[new])))
+        await app.emit("a", "Hello")
+        await app.idle()
+    assert (old.texts, new.texts) == ([], ["Hello"])
+
+
+async def test_an_agent_may_bring_the_default_recipient(store, clock, inbox):
+    agent = Agent("a", recipient=Recipient("default", sinks=[inbox], policy=NO_LEVERS))
+    await Reactor(agent, store=store, clock=clock).notify("a", "Hello")
+    assert inbox.texts == ["Hello"]
