@@ -17,7 +17,8 @@ class Transaction(Protocol):
     async def fetch(self, kind: type[R], query: Q, /, **args: Any) -> list[R]:
         """Read whole rows. A leading `SELECT *` stands for the columns that `kind` names."""
 
-    async def rows(self, query: Q, /, **args: Any) -> list[Any]: ...
+    async def rows(self, query: Q, /, **args: Any) -> list[Any]:
+        """Read tuples. A leading `SELECT *` gives only the id, which is enough to take a lock."""
 
     async def value(self, query: Q, /, **args: Any) -> Any:
         """The first column of the first row, or None."""

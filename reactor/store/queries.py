@@ -45,11 +45,12 @@ def source(query: Q) -> str:
 
 
 @cache
-def select(kind: type[Row], query: Q) -> str:
+def select(query: Q, kind: type[Row] | None = None) -> str:
     """The query with its leading `*` spelled out, so that a column that a newer version adds is not read."""
+    columns = kind.__struct_fields__ if kind else ("id",)
 
     def named(star: re.Match[str]) -> str:
-        return "SELECT " + ", ".join(star[1] + column for column in kind.__struct_fields__)
+        return "SELECT " + ", ".join(star[1] + column for column in columns)
 
     return re.sub(r"^SELECT (\w+\.|)\*", named, source(query))
 

@@ -26,6 +26,11 @@ class _Batch(NamedTuple):
     items: dict[Any, Any]
 
 
+def _key(row: Row) -> Hashable:
+    """Two copies of a row have one key, so the later replaces the earlier. A line of the journal has no id."""
+    return getattr(row, "id", id(row))
+
+
 class Batching(ABC):
     """A write joins an earlier batch of its kind only if nothing has touched its tables since.
 
@@ -55,10 +60,10 @@ class Batching(ABC):
         await self._write(self._dialect(queries.upsert(kind)).sql, rows)
 
     async def fetch(self, kind: type[R], query: Q, /, **args: Any) -> list[R]:
-        return list(starmap(kind, await self.select(queries.select(kind, query), args)))
+        return list(starmap(kind, await self.select(queries.select(query, kind), args)))
 
     async def rows(self, query: Q, /, **args: Any) -> list[Any]:
-        return await self.select(queries.source(query), args)
+        return await self.select(queries.select(query), args)
 
     async def value(self, query: Q, /, **args: Any) -> Any:
         rows = await self.rows(query, **args)
@@ -82,11 +87,11 @@ class Batching(ABC):
         for row in rows:
             kind = type(row)
             batch = self._open.get(kind) or self._begin(kind, {kind.table}, partial(self._send_rows, kind))
-            batch.items[id(row)] = row
+            batch.items[_key(row)] = row
 
     def update(self, row: Row, *columns: str) -> None:
         kind = type(row)
-        if kind in self._open and id(row) in self._open[kind].items:
+        if kind in self._open and self._open[kind].items.get(_key(row)) is row:
             return  # it goes out whole, as it is by then
         batch = self._open.get((kind, columns)) or self._begin(
             (kind, columns), {kind.table}, partial(self._send_changes, kind, columns)
