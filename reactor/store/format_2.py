@@ -6,7 +6,8 @@ from reactor.model.ids import joined
 from reactor.store.transaction import Batching
 from reactor.text import one_line
 
-_OWNERS = (None, "deploy", "agent", "trial", "breaker", "person")
+# From the weakest. A trial stops nothing, so any pause comes before it.
+_OWNERS = (None, "trial", "deploy", "agent", "breaker", "person")
 _SWITCH = ("id", "agent", "source", "off_by", "reason", "failures", "failing", "retry_at")
 
 

@@ -1,43 +1,33 @@
 """What a released version stored opens, whole, in this one."""
 
-import shutil
-import sqlite3
-from contextlib import closing
-from pathlib import Path
-
 import pytest
 
 from reactor.store.copy import copy_store
 from reactor.testing import FakeClock
 from tests.store.released.household import END, Household
+from tests.store.released.stores import FORMATS, File
 from tests.support import HOUR, Inbox
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.parametrize("number", FORMATS)]
 
 
-@pytest.fixture(params=[1])
-def released(request, tmp_path):
-    return shutil.copy(
-        Path(__file__).parent / f"released/format_{request.param}.db", tmp_path / "released.db"
-    )
+async def test_it_has_the_columns_and_indexes_of_a_new_store_once_it_is_opened(empty, number):
+    old, new = empty().load(f"format_{number}"), empty()
+    await old.open()
+    await new.open()
+    assert (old.format(), old.columns(), old.indexes()) == (new.format(), new.columns(), new.indexes())
 
 
-def schema(path):
-    with closing(sqlite3.connect(path)) as db:
-        return db.execute("SELECT name, sql FROM sqlite_master ORDER BY name").fetchall()
+async def test_all_that_it_held_goes_on(empty, number):
+    await check_that_all_goes_on(empty().load(f"format_{number}").location)
 
 
-async def test_it_has_the_schema_of_a_new_store_once_it_is_opened(released, reactor, store):
-    for path in (released, store):
-        await reactor(store=path).tick()
-    assert schema(released) == schema(store)
+async def test_all_that_a_file_held_goes_on_when_it_is_copied_to_postgres(number, tmp_path, postgres_url):
+    await copy_store(File(tmp_path / "old.db").load(f"format_{number}").location, postgres_url)
+    await check_that_all_goes_on(postgres_url)
 
 
-@pytest.mark.parametrize("moved", [False, True], ids=["sqlite", "postgres"])
-async def test_all_that_it_held_goes_on(released, moved, request):
-    if moved:
-        await copy_store(released, url := request.getfixturevalue("postgres_url"))
-        released = url
+async def check_that_all_goes_on(released):
     clock, phone = FakeClock(END, patience=30), Inbox(name="phone")
     household = Household(clock)
     async with household.reactor(released, phone) as app:

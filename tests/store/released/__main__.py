@@ -1,43 +1,51 @@
-"""Writes this version's store, for later versions to open: python -m tests.store.released"""
+"""Writes the stores of a release, for later versions to open: python -m tests.store.released
+
+Run it when a new format is released, with the code of that release and with PostgreSQL installed. For each
+scenario it writes a SQLite file and a PostgreSQL dump, such as format_2.db and format_2.sql. It never replaces
+a file. Commit them, and add the number to FORMATS in stores.py.
+
+To add a scenario to an older format, copy this folder into a checkout of that release and run it there. So
+this script and the scenarios use only the public API.
+"""
 
 import asyncio
+import re
 import sqlite3
+import subprocess
 import tempfile
-from contextlib import closing
+from contextlib import chdir, closing
 from pathlib import Path
 
-from reactor import SinkError
-from reactor.store.migrations import present_format
-from reactor.testing import FakeClock
-from tests.store.released.household import END, START, Household
-from tests.support import HOUR, MINUTE, Inbox
+from tests import postgres
+from tests.store.released import household, stopped
+
+HERE = Path(__file__).resolve().parent
+SCENARIOS = {"format": household.live, "stopped": stopped.live}
 
 
-async def live(store):
-    clock, phone = FakeClock(START, patience=30), Inbox(name="phone")
-    async with Household(clock).reactor(store, phone) as app:
-        await app.emit("door", "Parcel at the door", topic="post", key="parcel-1", data={"kg": 2})
-        await app.emit("door", "A robin nests", urgency=2)
-        await clock.advance(HOUR)
-        await app.rate(phone.messages[0].id, "useful")
-        await app.miss("Nobody said that the milk was off")
-        await app.mute("weather")
-        await app.schedule_cron("ad-hoc", "Water the plants", "0 9 * * SAT", agent="door")
-        await app.pause_schedule("ad-hoc")
-        await app.emit("home", "Pay the baker", action="irreversible")
-        await app.disable("shop")
-        await app.emit("shop", "Delivery for the shop")
-        await clock.advance(END - MINUTE - clock.now())
-        await app.emit("door", "Held overnight")
-        phone.faults.append(SinkError("offline", retry_after=3600))
-        await app.emit("door", "Smoke in the kitchen", urgency=5)
-        await clock.advance(MINUTE)
+def write_file(name, live):
+    asyncio.run(live(f"{name}.db"))
+    with closing(sqlite3.connect(f"{name}.db")) as db:
+        [(number,)] = db.execute("PRAGMA user_version")
+        if not (target := HERE / f"{name}_{number}.db").exists():
+            db.execute("VACUUM INTO ?", [str(target)])
+    return target
 
 
-target = Path(__file__).with_name(f"format_{present_format()}.db")
-if target.exists():
-    raise SystemExit(f"{target.name} is released, and must stay as it is")
-with tempfile.TemporaryDirectory() as folder:
-    asyncio.run(live(Path(folder, "state.db")))
-    with closing(sqlite3.connect(Path(folder, "state.db"))) as db:
-        db.execute("VACUUM INTO ?", [str(target)])
+def dump(live, server):
+    asyncio.run(live(f"{server.url}?schema=released"))
+    options = ["--schema=released", "--inserts", "--no-owner", "--no-privileges"]
+    text = subprocess.check_output([postgres.programs() / "pg_dump", *options, server.url], encoding="utf-8")
+    server.execute("DROP SCHEMA released CASCADE")
+    # Comments, settings and psql's own commands differ between versions of PostgreSQL.
+    return re.sub(r"(?m)^(--.*|SET \w+ = .*;|SELECT pg_catalog.set_config.*|\\\w+ .*|)\n", "", text)
+
+
+server = postgres.Server("fsync = off")
+try:
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        for name, live in SCENARIOS.items():
+            if not (target := write_file(name, live).with_suffix(".sql")).exists():
+                target.write_text(dump(live, server), "utf-8")
+finally:
+    server.remove()
