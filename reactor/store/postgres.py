@@ -91,7 +91,9 @@ class PostgresStore:
         try:
             with self._explained():
                 db = await self.connection()
-                await self._migrate(db)
+                while await self._version(db) < present_format():
+                    with suppress(asyncpg.DeadlockDetectedError):  # with a running replica, so try again
+                        await self._migrate(db)
                 if node:
                     await self._renew(db)
         except BaseException:
@@ -132,8 +134,6 @@ class PostgresStore:
 
     async def _migrate(self, db: Connection) -> None:
         """Set the store up, or migrate it. Of replicas that start together, all but the first find nothing to do."""
-        if await self._version(db) == present_format():
-            return
         if self._read_only:
             raise Outdated(f"{self._address} is not set up, or not up to date. Start the reactor once.")
         async with db.transaction():
