@@ -67,7 +67,7 @@ def _send_review(client: Client, recipient: str, as_json: bool) -> None:
         sent = client.ask(attention.send_review, recipient=recipient)
     fates = _fates(client, [sent.result], {}, sent.running) if sent.result else []
     nothing = "There is nothing new to send. If a review is stuck at a sink, use `reactor retry`."
-    _tell(fates, as_json, {"id": sent.result}, nothing)
+    _show_fates(fates, as_json, {"id": sent.result}, nothing)
 
 
 def retry(
@@ -82,10 +82,10 @@ def retry(
     if id is not None and not before:
         raise NotFound(f"{id} is no message that waits or failed. `reactor status` shows those.")
     with json_alone(as_json):
-        queued = client.ask(attention.retry, id and before[0].message_id, recipient=recipient)
+        queued = client.ask(attention.retry, before[0].message_id if id else None, recipient=recipient)
     messages, attempts = list({row.message_id for row in before}), {row.id: row.attempts for row in before}
     fates = _fates(client, messages, attempts, queued.running)
-    _tell(fates, as_json, {"queued_again": queued.result}, "No message waits or has failed.")
+    _show_fates(fates, as_json, {"queued_again": queued.result}, "No message waits or has failed.")
 
 
 def _fates(
@@ -102,7 +102,7 @@ def _fates(
         time.sleep(_LOOK_EVERY)
 
 
-def _tell(fates: list[deliveries.Fate], as_json: bool, record: dict[str, Any], nothing: str) -> None:
+def _show_fates(fates: list[deliveries.Fate], as_json: bool, record: dict[str, Any], nothing: str) -> None:
     lines = [
         plain(f"{fate.message}: {_FATES[fate.state].format(sink=fate.sink, error=fate.error)}", 600)
         for fate in fates

@@ -25,9 +25,8 @@ def emit(
 ) -> None:
     """Hand an agent an event, and print its id once it is stored."""
     text = _standard_input() if text == "-" else text
-    done = Client(folder).ask(
-        events.emit, agent, text, topic=topic, urgency=urgency, key=key, data=_json(data)
-    )
+    client = Client(folder)
+    done = client.ask(events.emit, agent, text, topic=topic, urgency=urgency, key=key, data=_json(data))
     show(as_json, {"id": done.result, "agent": agent, "daemon": done.running}, done.text)
     if not (done.running or as_json):
         warn("No daemon is running. The event is stored, and waits for `reactor run`.")

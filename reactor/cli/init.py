@@ -10,6 +10,7 @@ import typer
 from reactor import values
 from reactor.cli.common import WorkspaceOption, say
 from reactor.errors import ConfigError
+from reactor.workspace.workspace import FILE, root_of
 
 _SETTINGS = """\
 # Paths are relative to this folder. Durations have a unit: "30s", "45m", "1h30m".
@@ -100,8 +101,6 @@ def init(
     folder: WorkspaceOption = None,
 ) -> None:
     """Write a commented workspace. No file is ever overwritten."""
-    from reactor.workspace.workspace import FILE, root_of
-
     root = root_of(directory or folder)
     if os.path.lexists(root / FILE):
         raise ConfigError(f"{root / FILE} exists already, so nothing was written. Name another folder.")

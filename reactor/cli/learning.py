@@ -46,17 +46,16 @@ def rate(
     id = "last" if last else id
     if verdict is not None and id is None:
         raise ConfigError("say what --verdict is for, with an id or --last")
-    client, tell, rated = Client(folder), warn if as_json else say, []
+    client, rated = Client(folder), []
+    tell = warn if as_json else say
     if id is None:
-        queue = [
-            (nudge.id, [nudge])
-            for nudge in client.ask(learning.unrated, limit=_MOST_ASKED, recipient=recipient).result
-        ]
+        unrated = client.ask(learning.unrated, limit=_MOST_ASKED, recipient=recipient).result
+        queue = [(nudge.id, [nudge]) for nudge in unrated]
     else:
         queue = [client.ask(learning.to_rate, id, recipient=recipient).result]
     for number, (whole_id, nudges) in enumerate(queue):
         tell("\n".join(map(_shown, nudges)))
-        answer = _ask(first=not number) if verdict is None else read_verdict(verdict)
+        answer = _ask(first=number == 0) if verdict is None else read_verdict(verdict)
         if answer == "quit":
             break
         if answer == "skip":

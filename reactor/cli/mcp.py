@@ -1,7 +1,9 @@
 """reactor mcp: a durable calendar and a polite way to reach a person, for any MCP host."""
 
+from importlib.util import find_spec
 from typing import Annotated
 
+import anyio
 import typer
 
 from reactor.cli.common import AgentOption, WorkspaceOption
@@ -15,12 +17,8 @@ def mcp(
     folder: WorkspaceOption = None,
 ) -> None:
     """Serve an agent's calendar tools and `notify` over stdio."""
-    from importlib.util import find_spec
-
     if not find_spec("mcp"):
         raise ConfigError("this needs the mcp extra: pip install 'agent-reactor[mcp]'")
-    import anyio
-
     from reactor.mcp_server import Tools, serve
 
     client = Client(folder, agent=True)

@@ -32,9 +32,8 @@ def status(folder: WorkspaceOption = None, as_json: JsonOption = False) -> None:
 
     client = Client(folder)
     found, workspace = client.look(reports.status), client.workspace
-    if not (
-        {agent.name for agent in found.agents}.issuperset(workspace.agents) or holder_of(workspace.store)
-    ):
+    new_agents = set(workspace.agents) - {agent.name for agent in found.agents}
+    if new_agents and not holder_of(workspace.store):
         with suppress(StoreBusy):  # opening the store introduces the new agents, unless another process does
             found = anyio.run(workspace.reactor(live=False).status)
     holder = anyio.run(running_on, workspace.store)
@@ -109,9 +108,8 @@ async def _pages(
     yield page
     while follow:
         await anyio.sleep(0 if page.more else _LOOK_EVERY)
-        page = await read_beside(
-            workspace.store, partial(lines_after, after=page.end, agent=agent, kinds=kinds)
-        )
+        next_page = partial(lines_after, after=page.end, agent=agent, kinds=kinds)
+        page = await read_beside(workspace.store, next_page)
         yield page
 
 

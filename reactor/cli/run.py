@@ -17,9 +17,10 @@ from reactor.cli.common import JsonOption, WorkspaceOption, json_alone, say, sho
 from reactor.daemon import control
 from reactor.errors import ConfigError, ReactorError, StoreError
 from reactor.kernel.journal import Subscription
+from reactor.reports.narrate import narrate
 from reactor.runtime.instance import Instance
 from reactor.schedules import manage
-from reactor.workspace.workspace import FILE, Workspace
+from reactor.workspace.workspace import Workspace
 
 
 def run(
@@ -28,24 +29,21 @@ def run(
     folder: WorkspaceOption = None,
 ) -> None:
     """Wake the agents and deliver what they say, until SIGTERM or Ctrl-C."""
-
     if as_json and not once:
         raise ConfigError(
             "--json goes with --once. For a daemon's journal, use `reactor log --follow --json`."
         )
     workspace = Workspace.load(folder)
     if not workspace.agents:
-        raise ConfigError(
-            f"{workspace.root / FILE}: agents: there is none to run. Add a table [agents.NAME]."
-        )
+        raise workspace.file["agents"].error("there is none to run. Add a table [agents.NAME].")
     os.chdir(workspace.root)  # a python engine finds its files where a command would
     with json_alone(as_json):
         app = workspace.reactor()
         hooks = instance_of(app).registry.hooks
         if not once and hooks and not instance_of(app).listen:
-            raise ConfigError(
-                f"{workspace.root / FILE}: listen: is missing, so nothing can reach the webhook "
-                f'{next(iter(hooks))!r}. Add listen = "127.0.0.1:8787" above the first [table].'
+            raise workspace.file["listen"].error(
+                f"is missing, so nothing can reach the webhook {next(iter(hooks))!r}. "
+                'Add listen = "127.0.0.1:8787" above the first [table].'
             )
         report = anyio.run(_once if once else _serve, workspace, app)
     if report:
@@ -94,12 +92,9 @@ def _started(workspace: Workspace, url: str | None) -> str:
 
 
 async def _once(workspace: Workspace, app: Reactor) -> TickReport | None:
-
-    lines = app.journal()
+    lines, instance = app.journal(), instance_of(app)
     # A round can be long, and its own engines may run `reactor emit`. A daemon's socket is left alone.
-    answering = (
-        nullcontext() if control.daemon_listens(workspace) else control.listening(workspace, instance_of(app))
-    )
+    answering = nullcontext() if control.daemon_listens(workspace) else control.listening(workspace, instance)
     async with answering, anyio.create_task_group() as printing:
         printing.start_soon(_narrate, lines, workspace.zone)
         async with anyio.create_task_group() as watching:
@@ -117,8 +112,6 @@ async def _fail_on_signal() -> None:
 
 
 async def _narrate(lines: Subscription, zone: ZoneInfo) -> None:
-    from reactor.reports.narrate import narrate
-
     async for line in lines:
         _tell(narrate(line, zone))
 

@@ -9,7 +9,7 @@ from reactor.commands import safety
 from reactor.daemon.client import Client
 from reactor.errors import ConfigError
 
-Request = Annotated[str, typer.Argument(metavar="ID", help="The request's id.")]
+RequestId = Annotated[str, typer.Argument(metavar="ID", help="The request's id.")]
 Name = Annotated[str | None, typer.Argument(help="An agent, a schedule or a trigger.")]
 Everything = Annotated[bool, typer.Option("--all", help="Every agent.")]
 
@@ -21,15 +21,11 @@ def approvals(agent: AgentOption = None, as_json: JsonOption = False, folder: Wo
         f"{each.id}  {each.agent}  until {each.expires_at:%Y-%m-%d %H:%M}\n  {safety.the_call(each)}"
         for each in waiting
     ]
-    lines.append(
-        "Answer with `reactor approve ID` or `reactor reject ID`."
-        if waiting
-        else "Nothing waits for approval."
-    )
-    show(as_json, waiting, "\n".join(lines))
+    lines.append("Answer with `reactor approve ID` or `reactor reject ID`.")
+    show(as_json, waiting, "\n".join(lines) if waiting else "Nothing waits for approval.")
 
 
-def approve(id: Request, as_json: JsonOption = False, folder: WorkspaceOption = None) -> None:
+def approve(id: RequestId, as_json: JsonOption = False, folder: WorkspaceOption = None) -> None:
     """Run that one call, once."""
     done = Client(folder).ask(safety.approve, id)
     show(as_json, done.result, done.text)
@@ -37,7 +33,7 @@ def approve(id: Request, as_json: JsonOption = False, folder: WorkspaceOption = 
         warn("No daemon is running. The call is made at the next `reactor run`.")
 
 
-def reject(id: Request, as_json: JsonOption = False, folder: WorkspaceOption = None) -> None:
+def reject(id: RequestId, as_json: JsonOption = False, folder: WorkspaceOption = None) -> None:
     """Refuse that call."""
     done = Client(folder).ask(safety.reject, id)
     show(as_json, done.result, done.text)

@@ -40,11 +40,12 @@ def show(
     if as_json:
         emit_json(found)
         return
+    last_slot = found.last_fire_at
     fields = {
         "when": f"{found.when} ({found.expr})" if found.expr else found.when,
         "zone": found.tz,
         "next": _next(found),
-        "last": found.last_fire_at and f"{local_time(found.last_fire_at)} (reactor why {found.last_wake_id})",
+        "last": f"{local_time(last_slot)} (reactor why {found.last_wake_id})" if last_slot else None,
         "counts": f"{found.fire_count} fired, {found.missed_count} missed, "
         f"{found.consecutive_failures} failed in a row",
         "class": found.action.name.lower(),
@@ -82,24 +83,22 @@ def add(
         raise ConfigError("say when, with exactly one of --cron, --every, --at and --after")
     options = {"tz": tz, "misfire_grace": grace, "action": action, "speak": speak, "urgency": urgency}
     [(kind, timing)] = given
-    _report(
-        as_json,
-        Client(folder).ask(schedules.add_described, kind, name, text, timing, options, agent, replace),
-    )
+    done = Client(folder).ask(schedules.add_described, kind, name, text, timing, options, agent, replace)
+    _show_change(as_json, done)
 
 
 def pause(
     name: Name, agent: AgentOption = None, as_json: JsonOption = False, folder: WorkspaceOption = None
 ) -> None:
     """Let its slots go by until it is resumed. A one-off waits."""
-    _report(as_json, Client(folder).ask(schedules.pause_schedule, name, agent=agent))
+    _show_change(as_json, Client(folder).ask(schedules.pause_schedule, name, agent=agent))
 
 
 def resume(
     name: Name, agent: AgentOption = None, as_json: JsonOption = False, folder: WorkspaceOption = None
 ) -> None:
     """Fire again from its next slot on."""
-    _report(as_json, Client(folder).ask(schedules.resume_schedule, name, agent=agent))
+    _show_change(as_json, Client(folder).ask(schedules.resume_schedule, name, agent=agent))
 
 
 def remove(
@@ -122,7 +121,7 @@ def run(
         warn("No daemon is running. The wake is stored, and waits for `reactor run`.")
 
 
-def _report(as_json: bool, done: Answered[Schedule]) -> None:
+def _show_change(as_json: bool, done: Answered[Schedule]) -> None:
     common.show(as_json, done.result, done.text)
     if done.result.next_fire_at and not (done.running or as_json):
         warn("No daemon is running. Nothing fires until `reactor run`.")

@@ -10,6 +10,7 @@ import typer
 from reactor.app import instance_of
 from reactor.cli.common import WorkspaceOption, absolute, say
 from reactor.errors import ConfigError
+from reactor.workspace.loader import STATE
 from reactor.workspace.workspace import Workspace
 
 
@@ -25,11 +26,10 @@ def service(
 ) -> None:
     """Print or install a systemd user unit for this workspace."""
     from reactor.daemon import systemd
-    from reactor.workspace import loader
 
     workspace = Workspace.load(folder)
     name = systemd.unit_name(workspace.root, name)
-    secrets = absolute(env_file) if env_file else workspace.root / loader.STATE / systemd.SECRETS
+    secrets = absolute(env_file) if env_file else workspace.root / STATE / systemd.SECRETS
     if env_file and not os.path.isfile(secrets):
         raise ConfigError(
             f"there is no file {secrets}. Make it first, with a line NAME=value for each secret."

@@ -9,6 +9,7 @@ import typer
 
 from reactor.cli.common import JsonOption, WorkspaceOption, absolute, show
 from reactor.errors import ConfigError
+from reactor.store import is_url, opener
 from reactor.workspace.workspace import Workspace
 
 
@@ -20,12 +21,10 @@ def backup(
     """Copy the store safely, also while the reactor runs."""
     from reactor.store.backup import back_up
 
-    back_up(Workspace.load(folder).store, path := absolute(path))
-    show(
-        as_json,
-        {"path": path, "bytes": path.stat().st_size},
-        f"Copied the store to {path} ({path.stat().st_size:,} bytes).",
-    )
+    path = absolute(path)
+    back_up(Workspace.load(folder).store, path)
+    size = path.stat().st_size
+    show(as_json, {"path": path, "bytes": size}, f"Copied the store to {path} ({size:,} bytes).")
 
 
 def copy(
@@ -38,10 +37,8 @@ def copy(
     folder: WorkspaceOption = None,
 ) -> None:
     """Copy a SQLite store, whole, into an empty PostgreSQL one. Stop the reactor first."""
-
-    from reactor.store import is_url, opener
-
-    path, url = str(source or Workspace.load(folder).store), os.environ.get(url_env, "") if url_env else url
+    path = str(source or Workspace.load(folder).store)
+    url = os.environ.get(url_env, "") if url_env else url
     if is_url(path) or not url or not is_url(url):
         raise ConfigError(
             "this copies from a SQLite file to a postgresql:// URL. Give the URL, or --url-env."
@@ -50,8 +47,5 @@ def copy(
     from reactor.store.copy import copy_store
 
     counts = anyio.run(copy_store, absolute(Path(path)), url)
-    show(
-        as_json,
-        counts,
-        f"Copied {sum(counts.values()):,} rows. Now set `store` in reactor.toml. {path} is kept.",
-    )
+    rows = sum(counts.values())
+    show(as_json, counts, f"Copied {rows:,} rows. Now set `store` in reactor.toml. {path} is kept.")

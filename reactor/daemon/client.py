@@ -38,7 +38,7 @@ class Answered(Generic[R]):
 
 
 class Client:
-    """Results and errors are the same whether or not a daemon runs."""
+    """Asks commands of one workspace. Results and errors are the same whether or not a daemon runs."""
 
     def __init__(self, folder: Path | None, *, agent: bool = False) -> None:
         self.root = root_of(folder)

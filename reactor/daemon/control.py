@@ -30,14 +30,12 @@ from reactor.workspace.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-
 _SOCKET = "control.sock"
 _GREETING = b"reactor\n"
 _LARGEST_REQUEST = 64_000_000
 _LONGEST_ADDRESS = 100
 _ANSWER_WITHIN = 60.0
 _ASK_WITHIN = 5.0
-# Outlasts a daemon that is starting, or stopping with the usual grace.
 _HUNG_UP = (OSError, anyio.BrokenResourceError, anyio.IncompleteRead, anyio.DelimiterNotFound)
 
 
@@ -48,8 +46,8 @@ class NoDaemon(Exception):
 def ask_daemon(root: Path, request: bytes) -> Any:
     """Send a request to the workspace's daemon, and return the result as JSON."""
     try:
-        with _greeted(root / STATE) as line, line.makefile("rb") as answers:
-            line.sendall(request)
+        with _greeted(root / STATE) as connection, connection.makefile("rb") as answers:
+            connection.sendall(request)
             answer = json.loads(answers.readline())
     except PermissionError:
         raise ReactorError(f"only the owner of {root / STATE} may control this workspace") from None
@@ -64,17 +62,17 @@ def ask_daemon(root: Path, request: bytes) -> Any:
 
 @contextmanager
 def _greeted(state: Path) -> Iterator[socket.socket]:
-    with socket.socket(socket.AF_UNIX) as line:
-        line.settimeout(_ANSWER_WITHIN)
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.settimeout(_ANSWER_WITHIN)
         try:
             with _address(state) as address:
-                line.connect(address)
-            greeting = line.recv(len(_GREETING))
+                connection.connect(address)
+            greeting = connection.recv(len(_GREETING))
         except (FileNotFoundError, NotADirectoryError, ConnectionError, BlockingIOError):
             raise NoDaemon from None
         if greeting != _GREETING:
             raise NoDaemon
-        yield line
+        yield connection
 
 
 def request(command: Command[..., Any], arguments: Mapping[str, Any], by: Actor) -> bytes:
@@ -100,10 +98,10 @@ async def perform(instance: Instance, request: bytes) -> Any:
 
 
 def daemon_listens(workspace: Workspace) -> bool:
-    with socket.socket(socket.AF_UNIX) as line, _address(workspace.state) as address:
-        line.setblocking(False)
+    with socket.socket(socket.AF_UNIX) as connection, _address(workspace.state) as address:
+        connection.setblocking(False)
         try:
-            line.connect(address)
+            connection.connect(address)
         except OSError as error:
             return isinstance(error, BlockingIOError)
     return True

@@ -35,13 +35,14 @@ WantedBy=default.target
 
 
 def unit_text(root: Path, *, python: str, path: str, secrets: Path, required: bool, grace: float) -> str:
-    """Unless `required`, the file of secrets may be missing."""
+    """Write the unit. Unless `required`, the file of secrets may be missing."""
+    optional = "" if required else "-"
     return _UNIT.format(
         root=_bare(str(root)),
         python=_quoted(python),
         workspace=_quoted(str(root)).replace("$", "$$"),
         path=_quoted(f"PATH={path}"),
-        secrets="-" * (not required) + re.sub(r"[\\*?[]", r"\\\g<0>", _bare(str(secrets))),  # it is a glob
+        secrets=optional + re.sub(r"[\\*?[]", r"\\\g<0>", _bare(str(secrets))),  # it is a glob
         stop=math.ceil(2 * grace) + 30,  # open requests get the grace, and then the wakes do
     )
 
@@ -55,7 +56,7 @@ def unit_name(root: Path, given: str | None) -> str:
 
 
 def _bare(text: str) -> str:
-    """For a setting that takes the rest of its line as it stands, quotes too."""
+    """Escape text for a setting that takes the rest of its line as it stands, quotes too."""
     if text.endswith((" ", "\\")):
         raise ConfigError(f"a unit cannot name {text!r}, which ends in a space or a backslash. Rename it.")
     return _literal(text)

@@ -21,7 +21,7 @@ class Finding:
 
 
 def program(where: str, name: str, cwd: Path) -> Finding:
-    """As it will be looked for: a name on the PATH, a path from the working folder."""
+    """Look for a program as it will be looked for when it runs: a name on the PATH, a path from the working folder."""
     if not os.path.isdir(cwd):
         return Finding("error", "program", f"{where}: there is no folder {cwd}", "Make it, or correct cwd.")
     local = cwd / os.path.expanduser(name)

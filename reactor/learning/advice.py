@@ -66,9 +66,8 @@ def advise(history: History, person: HostedRecipient) -> Calibration:
 
 
 def _differs(real: NudgeRow, replayed: NudgeRow) -> bool:
-    return real.state != NudgeState.HELD and (real.message_id is not None) != (
-        replayed.state == NudgeState.SENT
-    )
+    was_sent, would_be_sent = real.message_id is not None, replayed.state == NudgeState.SENT
+    return real.state != NudgeState.HELD and was_sent != would_be_sent
 
 
 def _noise(history: History) -> list[Noise]:
@@ -83,12 +82,11 @@ def _noise(history: History) -> list[Noise]:
 
 
 def _never_report(history: History) -> dict[str, list[str]]:
-    """Only of what was never wanted and never an alarm, since a rule binds all of an agent's tasks."""
+    """Propose rules, only against what was never wanted and never an alarm: a rule binds all of an agent's tasks."""
     rules: dict[str, list[str]] = {}
     nudges = sorted(history.nudges.values(), key=lambda nudge: nudge.id)
-    for (agent, topic, _), group in grouped(
-        nudges, lambda n: (n.agent, n.topic, n.topic or n.source)
-    ).items():
+    groups = grouped(nudges, lambda n: (n.agent, n.topic, n.topic or n.source))
+    for (agent, topic, _), group in groups.items():
         noisy = [nudge for nudge in group if history.verdicts.get(nudge.id) == "noise"]
         wanted = any(n.urgency == ALARM or history.verdicts.get(n.id, "noise") != "noise" for n in group)
         lines = rules.get(agent, [_HEADING])
@@ -100,18 +98,18 @@ def _never_report(history: History) -> dict[str, list[str]]:
 
 
 def never_line(topic: str | None, text: str) -> str | None:
-    """A line that the heartbeat's own reader takes as a rule and nothing else, if there is one."""
-    subject, example = _words(topic or ""), _words(text)
+    """Write a line that the heartbeat's own reader takes as a rule and nothing else, if there is one."""
+    subject, example = _quotable(topic or ""), _quotable(text)
     forms = [
-        subject and example and f'- Routine news about "{subject}", such as "{example}"',
-        subject and f'- Routine news about "{subject}"',
-        example and f'- Routine news such as "{example}"',
+        f'- Routine news about "{subject}", such as "{example}"' if subject and example else None,
+        f'- Routine news about "{subject}"' if subject else None,
+        f'- Routine news such as "{example}"' if example else None,
     ]
-    return next(filter(_is_only_a_rule, filter(None, forms)), None)
+    return next((line for line in forms if line and _is_only_a_rule(line)), None)
 
 
-def _words(text: str) -> str:
-    """Without what Markdown, a terminal or our own quotation marks would act on."""
+def _quotable(text: str) -> str:
+    """Remove what Markdown, a terminal or our own quotation marks would act on."""
     printable = "".join(c if c.isprintable() else " " for c in text[:400])
     return one_line(re.sub(r'[`*<>\[\]#|\\"~]', " ", printable), 80)
 
@@ -126,36 +124,34 @@ def _is_only_a_rule(line: str) -> bool:
 
 def evidence(proposal: Proposal) -> str:
     old, new = ("off" if value is None else value for value in (proposal.old, proposal.new))
-    parts = [f"removes {proposal.noise_removed} of {counted(proposal.noisy, 'noisy message')}"]
-    parts = parts if proposal.noise_removed else []
+    parts = []
+    if proposal.noise_removed:
+        parts.append(f"removes {proposal.noise_removed} of {counted(proposal.noisy, 'noisy message')}")
     for effect, words in _EFFECTS.items():
         if count := getattr(proposal, effect):
-            parts.append(words.format(n=count, s="s" * (count != 1)))
+            parts.append(words.format(n=count, s="" if count == 1 else "s"))
     return f"{proposal.setting} {old} → {new}: {', '.join(parts)}"
 
 
 def advice_lines(found: Calibration) -> list[str]:
-    lines = _verdict(found)
+    lines = _proposal_lines(found)
     if found.noise:
         lines += ["", "Noise, by task and topic:"]
     for group in found.noise:
         where = " / ".join(filter(None, [group.agent, group.task, group.topic]))
-        lines.append(
-            "  " + plain(f'{where}: {group.noise} of {group.rated} rated, such as "{group.example}"', 300)
-        )
+        text = f'{where}: {group.noise} of {group.rated} rated, such as "{group.example}"'
+        lines.append(f"  {plain(text, 300)}")
     for agent, rules in found.never_report.items():
         lines += ["", plain(f"To paste into the HEARTBEAT.md of {agent}:", 300), "", *rules]
     return lines
 
 
-def _verdict(found: Calibration) -> list[str]:
+def _proposal_lines(found: Calibration) -> list[str]:
     if not found.enough:
-        return [
-            f"Too few ratings to calibrate: {found.ratings} of the {FEWEST_RATINGS} it takes. Use `reactor rate`."
-        ]
-    lines = [
-        f"Replayed {counted(found.replayed, 'nudge')}, {found.ratings} of them rated. Nothing was changed."
-    ]
+        so_far = f"{found.ratings} of the {FEWEST_RATINGS} it takes"
+        return [f"Too few ratings to calibrate: {so_far}. Use `reactor rate`."]
+    nudges = counted(found.replayed, "nudge")
+    lines = [f"Replayed {nudges}, {found.ratings} of them rated. Nothing was changed."]
     if found.differing:
         lines.append(
             f"{found.differing} went otherwise at the time, as under other settings or across a downtime."

@@ -17,11 +17,8 @@ VERDICTS = {"useful": "worth it", "noise": "noise", "late": "too late"}
 LONGEST_MISS = 2000
 _MOST_LOOKED_AT = 10_000
 
-_SPELLINGS = {spelling: verdict for verdict, words in VERDICTS.items() for spelling in (verdict, words)} | {
-    "w": "useful",
-    "n": "noise",
-    "l": "late",
-}
+_SPELLINGS = {spelling: verdict for verdict, words in VERDICTS.items() for spelling in (verdict, words)}
+_SPELLINGS |= {"w": "useful", "n": "noise", "l": "late"}
 _NOT_RATED = {
     Kind.REVIEW: "a review is rated item by item; `reactor review` shows their ids, and `reactor rate` asks",
     Kind.NOTICE: "that is the reactor's own notice, which is not rated",
@@ -81,9 +78,8 @@ async def verdicts_of(tx: Transaction, ids: list[str]) -> dict[str, str]:
 async def raters_of(tx: Transaction, ids: list[str]) -> dict[str, str]:
     """Return who may rate each of these nudges, for those that can be rated."""
     rows = await tx.fetch(NudgeRow, Q.NUDGES, ids=ids)
-    return {
-        row.id: row.recipient for row in rows if row.state != NudgeState.HELD and row.kind not in _NOT_RATED
-    }
+    ratable = [row for row in rows if row.state != NudgeState.HELD and row.kind not in _NOT_RATED]
+    return {row.id: row.recipient for row in ratable}
 
 
 async def lately_sent(tx: Transaction, person: HostedRecipient, since: float, most: int) -> list[Rated]:
@@ -96,18 +92,18 @@ async def rate(turn: Turn, person: HostedRecipient, id: str, verdict: str) -> li
     nudges = await nudges_of(turn.tx, person, id)
     for nudge in nudges:
         day = datetime.fromtimestamp(nudge.decided_at, person.zone).date().isoformat()
-        turn.tx.put(RatingRow(nudge.id, person.name, nudge.agent, day, turn.now, verdict))
-        turn.note(
-            JournalKind.NUDGE_RATED, nudge.agent, nudge.wake_id or nudge.id, nudge=nudge.id, verdict=verdict
-        )
+        agent, subject = nudge.agent, nudge.wake_id or nudge.id
+        row = RatingRow(nudge.id, recipient=person.name, agent=agent, day=day, at=turn.now, verdict=verdict)
+        turn.tx.put(row)
+        turn.note(JournalKind.NUDGE_RATED, agent, subject, nudge=nudge.id, verdict=verdict)
     return [_rated(nudge, person.zone, verdict) for nudge in nudges]
 
 
 async def record_miss(turn: Turn, person: HostedRecipient, agent: str | None, text: str) -> str:
     if not isinstance(text, str) or not text.strip() or len(text) > LONGEST_MISS:
         raise ConfigError(f"say what you should have been told, in 1 to {LONGEST_MISS} characters")
-    text = storable(text.strip())
-    miss = RatingRow(turn.new_id("x"), person.name, agent, turn.day(person.zone), turn.now, "miss", text)
+    id, day, text = turn.new_id("x"), turn.day(person.zone), storable(text.strip())
+    miss = RatingRow(id, recipient=person.name, agent=agent, day=day, at=turn.now, verdict="miss", text=text)
     turn.tx.put(miss)
     turn.note(JournalKind.MISS_RECORDED, agent, None, recipient=person.name, text=text)
     return miss.id

@@ -58,7 +58,7 @@ async def read_history(tx: Transaction, recipient: str, now: float, days: int) -
 
 
 def replay(history: History, policy: Policy, zone: ZoneInfo) -> dict[str, NudgeRow]:
-    """Each nudge as this policy would have left it. What is held at the end gets its turn too."""
+    """Return each nudge as this policy would have left it. What is held at the end gets its turn too."""
     queue = RecipientQueue(Attention(), policy, zone)
     nudges = {id: _as_made(nudge) for id, nudge in history.nudges.items()}
     for step in history.steps:
@@ -98,7 +98,8 @@ def _adjust(queue: RecipientQueue, step: ReplayStep, nudges: dict[str, NudgeRow]
         queue.state.muted[step.detail["topic"].casefold()] = step.detail["until"]
     else:
         queue.state.muted.pop(step.detail["topic"].casefold(), None)
-    queue.release_at = queue.release_at and step.at
+    if queue.release_at:  # what is held is decided again at once
+        queue.release_at = step.at
 
 
 def _resolve(queue: RecipientQueue, step: ReplayStep, nudges: dict[str, NudgeRow]) -> None:

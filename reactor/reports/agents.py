@@ -105,9 +105,9 @@ async def agent_statuses(
 
     def status(agent: AgentRow) -> AgentStatus:
         name, zone = agent.id, ZoneInfo(agent.zone)
-        over, today = switches[""] + switches[name], now.astimezone(zone).date()
-        enabled = not any(switch.stops and not switch.source for switch in over)
-        week = _figures(tallies[name], today, 7)
+        own_switches, today = switches[""] + switches[name], now.astimezone(zone).date()
+        enabled = not any(switch.stops and not switch.source for switch in own_switches)
+        week = _tally(tallies[name], today, 7)
         return AgentStatus(
             name=name,
             recipient=agent.recipient,
@@ -116,12 +116,12 @@ async def agent_statuses(
             mode="scheduled" if tasks[name] else _mode_without_tasks(triggers[name]),
             tasks=len(tasks[name]),
             last_wake=_last_wake(last[name], zone) if name in last else None,
-            next_wake=_next_wake(tasks[name], waiting[name], over, zone) if enabled else None,
-            today=_figures(tallies[name], today, 1),
+            next_wake=_next_wake(tasks[name], waiting[name], own_switches, zone) if enabled else None,
+            today=_tally(tallies[name], today, 1),
             week=week,
             spend=Account(budgets.get(name), today, spent[name]).spend(),
             events_waiting=sum(each.events for each in waiting[name]),
-            problems=_problems(over, triggers[name], tasks[name], week),
+            problems=_problems(own_switches, triggers[name], tasks[name], week),
         )
 
     return [status(agent) for agent in agents]
@@ -131,25 +131,23 @@ def _mode_without_tasks(triggers: list[TriggerRow]) -> Literal["on_events", "uns
     return "unscheduled" if all(trigger.kind in _DECLARERS for trigger in triggers) else "on_events"
 
 
-def _figures(tallies: list[Any], today: date, days: int) -> Tally:
+def _tally(tallies: list[Any], today: date, days: int) -> Tally:
     rows = [row[2:] for row in tallies if 0 <= (today - date.fromisoformat(row[1])).days < days]
     return Tally(*map(sum, zip(*rows, strict=True)))
 
 
 def _last_wake(wake: WakeRow, zone: ZoneInfo) -> LastWake:
     at = datetime.fromtimestamp(wake.started_at or wake.created_at, zone)
-    return LastWake(wake.id, wake.source, at, wake.state, wake.outcome)
+    return LastWake(id=wake.id, name=wake.source, at=at, state=wake.state, outcome=wake.outcome)
 
 
 def _next_wake(
     tasks: list[_Task], waiting: list[_Waiting], switches: list[SwitchRow], zone: ZoneInfo
 ) -> NextWake | None:
     stopped = {(switch.kind, switch.source) for switch in switches if switch.stops}
-    coming: list[_Task | _Waiting] = [
-        task for task in tasks if (SwitchKind.SCHEDULE, task.name) not in stopped
-    ]
-    coming += [wake for wake in waiting if (SwitchKind.TRIGGER, wake.name) not in stopped]
-    if not (due := [(each.due_at, each.name) for each in coming if each.due_at]):
+    slots = [task for task in tasks if (SwitchKind.SCHEDULE, task.name) not in stopped]
+    wakes = [wake for wake in waiting if (SwitchKind.TRIGGER, wake.name) not in stopped]
+    if not (due := [(each.due_at, each.name) for each in slots + wakes if each.due_at]):
         return None
     at, name = min(due)
     return NextWake(datetime.fromtimestamp(at, zone), name)

@@ -28,7 +28,7 @@ async def stuck(tx: Transaction, recipient: str, id: str | None) -> list[Deliver
 
 
 async def fates(tx: Transaction, messages: list[str], attempts: Mapping[str, int]) -> list[Fate]:
-    """Tell of each delivery of these messages, or of those in `attempts`, which has how often each was tried before."""
+    """Tell of these messages' deliveries: all, or only those in `attempts`, which counts their earlier tries."""
     rows = await tx.fetch(DeliveryRow, Q.DELIVERIES_OF, messages=messages)
     return [_fate(row, attempts.get(row.id, 0)) for row in rows if not attempts or row.id in attempts]
 
@@ -37,6 +37,5 @@ def _fate(row: DeliveryRow, attempts_before: int) -> Fate:
     state = str(row.state)
     if state == DeliveryState.PENDING:
         state = "refused" if row.attempts > attempts_before else "waiting"
-    return Fate(
-        row.message_id, last_name(row.outlet), state, row.error if state in ("failed", "refused") else None
-    )
+    error = row.error if state in ("failed", "refused") else None
+    return Fate(message=row.message_id, sink=last_name(row.outlet), state=state, error=error)

@@ -52,7 +52,7 @@ class Report:
 async def read_report(
     tx: Transaction, now: datetime, *, agent: str | None = None, days: int = 14, also: Sequence[str] = ()
 ) -> Report:
-    """`also` names agents that the store may not have met yet."""
+    """Read the last days' figures of one agent, or of all. `also` names agents that the store may not have met yet."""
     values.whole(days, "days", 1, MOST_DAYS)
     zones = {row.id: row.zone for row in await tx.fetch(AgentRow, Q.ALL_AGENTS)}
     if agent is not None and agent not in (*zones, *also):

@@ -24,7 +24,7 @@ _MISSES_SHOWN = 10
 
 
 def table(report: Report) -> tuple[list[str], list[list[str]]]:
-    """The headings, and a row a day with the total last."""
+    """Return the headings, and a row a day with the total last."""
     names = [name for name in _COLUMNS if name not in _IF_ANY or getattr(report.total, name)]
     rows = [
         [f"{each.day:%a %Y-%m-%d}" if each.day else "Total", *(_cell(each, name) for name in names)]
@@ -55,7 +55,7 @@ def notes(report: Report) -> list[str]:
 
 
 def as_csv(report: Report) -> str:
-    """A row a day, and a total that also has the ratios."""
+    """Write a row a day, and a total that also has the ratios."""
     out = io.StringIO()
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow(["day", "agent", *_COLUMNS, *_RATIOS, "missed"])
@@ -63,8 +63,8 @@ def as_csv(report: Report) -> str:
         ratios = [None if each.day else getattr(report, name) for name in _RATIOS]
         numbers = [getattr(each, name) for name in _COLUMNS] + ratios
         missed = " | ".join(each.missed) if each.day else ""
-        rounded = [number and round(number, 6) for number in numbers]
-        writer.writerow([each.day or "total", _inert(report.agent or ""), *rounded, _inert(missed)])
+        rounded = [None if number is None else round(number, 6) for number in numbers]
+        writer.writerow([each.day or "total", _no_formula(report.agent or ""), *rounded, _no_formula(missed)])
     return out.getvalue()
 
 
@@ -72,8 +72,10 @@ def _cell(figures: Figures, name: str) -> str:
     return f"{figures.cost:.4f}" if name == "cost" else str(getattr(figures, name))
 
 
-def _inert(text: str) -> str:
-    """Also after a semicolon, where a spreadsheet in much of Europe starts a new cell."""
-    parts = plain(text, 30_000).split(";")
-    starts = (unicodedata.normalize("NFKC", part).lstrip(' "')[:1] for part in parts)
-    return ";".join("'" * (start in tuple("=+-@")) + part for start, part in zip(starts, parts, strict=True))
+def _no_formula(text: str) -> str:
+    """Quote what a spreadsheet would run as a formula, also after a semicolon: in much of Europe that starts a cell."""
+    parts = []
+    for part in plain(text, 30_000).split(";"):
+        is_formula = unicodedata.normalize("NFKC", part).lstrip(' "').startswith(("=", "+", "-", "@"))
+        parts.append(f"'{part}" if is_formula else part)
+    return ";".join(parts)

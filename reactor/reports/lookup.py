@@ -28,7 +28,7 @@ class Trace:
 
 
 async def identify(tx: Transaction, given: str | None) -> str:
-    """The one id that starts with `given`; without it, the latest wake's."""
+    """Return the one id that starts with `given`; without it, the latest wake's."""
     if given is None:
         if latest := await tx.value(Q.LATEST_WAKE):
             return str(latest)
@@ -65,15 +65,15 @@ async def trace(tx: Transaction, id: str) -> Trace:
     nudges += await tx.fetch(NudgeRow, Q.NUDGES_OF_WAKES, wakes=wakes)
     messages = {each for nudge in nudges for each in (nudge.message_id, nudge.review_id) if each}
     return Trace(
-        wakes,
-        sorted(nudges, key=lambda nudge: nudge.id),
-        sorted(messages | {id} if id[0] == "m" else messages),
+        wakes=wakes,
+        nudges=sorted(nudges, key=lambda nudge: nudge.id),
+        messages=sorted(messages | {id} if id[0] == "m" else messages),
         whole=max(len(related), len(carried)) <= MOST_WAKES,
     )
 
 
 async def _follow(tx: Transaction, query: Q, wakes: list[str]) -> list[str]:
-    """The nearest first."""
+    """Follow the wakes' causes or effects, and return the wakes that are reached, the nearest first."""
     found: list[str] = []
     while wakes and len(found) <= MOST_WAKES:
         wakes = [row[0] for row in await tx.rows(query, wakes=wakes, most=MOST_WAKES + 1)]
@@ -85,8 +85,6 @@ async def _follow(tx: Transaction, query: Q, wakes: list[str]) -> list[str]:
 async def nudges_and_messages(
     tx: Transaction, nudges: list[str], messages: list[str]
 ) -> tuple[dict[str, NudgeRow], dict[str, MessageRow]]:
-    said, sent = (
-        await tx.fetch(NudgeRow, Q.NUDGES, ids=nudges),
-        await tx.fetch(MessageRow, Q.MESSAGES, ids=messages),
-    )
+    said = await tx.fetch(NudgeRow, Q.NUDGES, ids=nudges)
+    sent = await tx.fetch(MessageRow, Q.MESSAGES, ids=messages)
     return {row.id: row for row in said}, {row.id: row for row in sent}

@@ -83,13 +83,13 @@ _MOST_DETAILS = 12
 
 
 def narrate(line: JournalLine, zone: tzinfo) -> str:
-    """The time, the agent, what happened and why, and the id to give to `reactor why`."""
+    """Give the time, the agent, what happened and why, and the id to pass to `reactor why`."""
     parts = [f"{line.at.astimezone(zone):%Y-%m-%d %H:%M:%S}", line.agent or "-", sentence(line, zone)]
     return plain("  ".join([*parts, f"[{line.subject}]"] if line.subject else parts), 4000)
 
 
 def sentence(line: JournalLine, zone: tzinfo) -> str:
-    """What happened and why."""
+    """Say what happened and why."""
     today = line.at.astimezone(zone)
     words = {
         key: plain(_in_words(key, value, today), _LONGEST_DETAIL)
@@ -104,7 +104,7 @@ def sentence(line: JournalLine, zone: tzinfo) -> str:
 
 
 def when(time: datetime, today: datetime) -> str:
-    """A time, with its date unless that is `today`'s."""
+    """Write a time, with its date unless that is `today`'s."""
     time = time.astimezone(today.tzinfo)
     clock = f"{time:%H:%M:%S}".removesuffix(":00")
     return clock if time.date() == today.date() else f"{time:%a %Y-%m-%d} {clock}"

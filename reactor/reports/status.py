@@ -76,7 +76,7 @@ async def read_status(
     agents: Sequence[str] | None = None,
     budgets: Mapping[str, Budget | None] | None = None,
 ) -> Status:
-    """Of these agents, or of all. An agent's times are in its own zone, the others in that of `now`.
+    """Read the status of these agents, or of all. An agent's times are in its own zone, the others in that of `now`.
 
     `budgets` are by agent, with the overall one under "".
     """
@@ -86,25 +86,22 @@ async def read_status(
         rows = sorted(await tx.fetch(AgentRow, Q.KNOWN_AGENTS, ids=list(agents)), key=lambda row: row.id)
     people, zone = list({row.recipient for row in rows}), now.tzinfo or values.zone(None)
     budgets, month = budgets or {}, now.date().replace(day=1).isoformat()
-    asked = await tx.fetch(ApprovalRow, Q.PENDING_APPROVALS, agents=[row.id for row in rows])
+    approvals = await tx.fetch(ApprovalRow, Q.PENDING_APPROVALS, agents=[row.id for row in rows])
     return Status(
         at=now,
         agents=await agent_statuses(tx, rows, now, budgets),
         spend=Account(budgets.get(""), now.date(), await tx.rows(Q.SPEND_OF_ALL, since=month)).spend(),
-        approvals=[
-            PendingCall(
-                id=row.id,
-                agent=row.agent,
-                tool=row.tool,
-                expires_at=datetime.fromtimestamp(row.expires_at, zone),
-            )
-            for row in asked
-        ],
+        approvals=[_pending_call(row, zone) for row in approvals],
         held=await _held(tx, people, zone),
         held_count=await tx.value(Q.COUNT_HELD, recipients=people),
         review_count=await tx.value(Q.COUNT_FOR_REVIEW, recipients=people, most=MOST_COUNTED),
         sinks=await _sinks(tx, people, zone),
     )
+
+
+def _pending_call(row: ApprovalRow, zone: tzinfo) -> PendingCall:
+    expires_at = datetime.fromtimestamp(row.expires_at, zone)
+    return PendingCall(id=row.id, agent=row.agent, tool=row.tool, expires_at=expires_at)
 
 
 async def _held(tx: Transaction, people: list[str], zone: tzinfo) -> list[Held]:

@@ -29,12 +29,12 @@ class Note(NamedTuple):
 
 
 def table(status: Status) -> list[list[str]]:
-    """A row for each agent."""
+    """Return a row for each agent."""
     return [[plain(cell, 200) for cell in _row(agent, status.at)] for agent in status.agents]
 
 
 def spend_table(status: Status) -> list[list[str]]:
-    """A row for each agent, and their total where that says more."""
+    """Return a row for each agent, and their total where that says more."""
     spends = _spends(status)
     if len(status.agents) == 1 and status.agents[0].spend.month == status.spend.month:
         spends.pop()
@@ -46,19 +46,25 @@ def _spends(status: Status) -> list[tuple[str, Spend]]:
 
 
 def _amounts(spent: Amounts) -> str:
-    cost = f"{spent.cost:.4f}" if 0 < spent.cost < 0.01 else f"{spent.cost:.2f}"
-    return f"{counted(spent.wakes, 'wake')}, {counted(spent.tokens, 'token')}, cost {cost}"
+    return f"{counted(spent.wakes, 'wake')}, {counted(spent.tokens, 'token')}, cost {money(spent.cost)}"
+
+
+def money(cost: float) -> str:
+    return f"{cost:.4f}" if 0 < cost < 0.01 else f"{cost:.2f}"
 
 
 def notes(status: Status) -> list[str]:
-    """A line for each thing that is waiting or wrong."""
+    """Return a line for each thing that is waiting or wrong."""
     return [plain(text + pointer.format(id) if id else text, 2500) for text, id, pointer in each_note(status)]
 
 
 def _row(agent: AgentStatus, at: datetime) -> list[str]:
     now, last, today = at.astimezone(ZoneInfo(agent.tz)), agent.last_wake, agent.today
     zone = "" if now.utcoffset() == at.utcoffset() else f" {now:%Z}"
-    outcome = last and (last.outcome if last.state == WakeState.COMPLETED else last.state)
+    last_wake = "never"
+    if last:
+        outcome = last.outcome if last.state == WakeState.COMPLETED else last.state
+        last_wake = f"{_minute(last.at, now)}{zone} {outcome}"
     figures = [counted(today.wakes, "wake"), counted(today.messages, "message")]
     rarer = {"silent": today.silences, "unsure": today.unsure, "failed": today.failures}
     trial = any(problem.kind == "trial" and not problem.name for problem in agent.problems)
@@ -66,7 +72,7 @@ def _row(agent: AgentStatus, at: datetime) -> list[str]:
         agent.name,
         ("on trial" if trial else "enabled") if agent.enabled else "disabled",
         str(agent.tasks),
-        f"{_minute(last.at, now)}{zone} {outcome}" if last else "never",
+        last_wake,
         _next(agent, now, zone),
         ", ".join(figures + [f"{count} {word}" for word, count in rarer.items() if count]),
     ]
@@ -94,10 +100,8 @@ def each_note(status: Status) -> Iterator[Note]:
             yield Note(f"{agent.name}: {counted(agent.events_waiting, 'event')} waiting")
     for name, spend in _spends(status):
         if limit := spend.budget_spent:
-            until = until_when(spend.budget_period)
-            yield Note(
-                f"{name}: the budget {limit} is spent. Until {until}, slots are missed and events wait."
-            )
+            effect = f"Until {until_when(spend.budget_period)}, slots are missed and events wait."
+            yield Note(f"{name}: the budget {limit} is spent. {effect}")
     for asked in status.approvals:
         text = f"a call of {asked.tool} waits for your approval until {_minute(asked.expires_at, status.at)}"
         yield Note(f"{asked.agent}: {text}; see reactor approvals", asked.id)

@@ -98,7 +98,7 @@ class Story:
 
 
 async def read_story(tx: Transaction, id: str | None, zone: tzinfo) -> Story:
-    """`id` may be the start of one. Without it, the story is the latest wake's."""
+    """Read the story of an id, or of the start of one. Without it, the story is the latest wake's."""
     id = await identify(tx, id)
     found = await trace(tx, id)
     notices = [nudge.id for nudge in found.nudges if not nudge.wake_id]
@@ -124,16 +124,24 @@ async def read_story(tx: Transaction, id: str | None, zone: tzinfo) -> Story:
 
 
 def _called_off(events: list[EventRow]) -> WakeRow | None:
-    """Such a wake leaves its event behind, but no row of its own."""
+    """Make up a row for a wake that was called off. It leaves its event behind, but no row of its own."""
     if not events:
         return None
     first = events[0]
     return WakeRow(
-        first.wake_id, first.agent, first.source, "", first.at, None, state=WakeState.CALLED_OFF, size=1
+        id=first.wake_id,
+        agent=first.agent,
+        source=first.source,
+        terms="",
+        created_at=first.at,
+        due_at=None,
+        state=WakeState.CALLED_OFF,
+        size=1,
     )
 
 
 def _wake(row: WakeRow, events: list[EventRow], steps: list[Step], zone: tzinfo) -> StoryWake:
+    replies = (step.detail.get("reply") for step in steps if step.kind == JournalKind.WAKE_COMPLETED)
     return StoryWake(
         id=row.id,
         agent=row.agent,
@@ -143,9 +151,7 @@ def _wake(row: WakeRow, events: list[EventRow], steps: list[Step], zone: tzinfo)
         due_at=values.moment(row.due_at, zone),
         events=[_event(event, zone) for event in sorted(events, key=lambda event: event.id)],
         event_count=row.size,
-        reply=next(
-            (step.detail.get("reply") for step in steps if step.kind == JournalKind.WAKE_COMPLETED), None
-        ),
+        reply=next(replies, None),
         steps=[step for step in steps if "nudge" not in step.detail],
     )
 

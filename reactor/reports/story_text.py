@@ -23,7 +23,7 @@ def story_lines(story: Story) -> list[str]:
     chapters = []
     for wake in story.wakes:
         nudges = [nudge for nudge in story.nudges if nudge.wake_id == wake.id]
-        chapters += [_wake(wake, told=bool(nudges)), *map(_nudge, nudges)]
+        chapters += [_wake(wake, has_nudges=bool(nudges)), *map(_nudge, nudges)]
     chapters += [_nudge(nudge) for nudge in story.nudges if not nudge.wake_id]
     chapters += map(_message, story.messages)
     lines = [safe(line) for chapter in chapters for line in ("", *chapter)][1:]
@@ -32,7 +32,7 @@ def story_lines(story: Story) -> list[str]:
     return lines
 
 
-def _wake(wake: StoryWake, *, told: bool) -> Iterator[str]:
+def _wake(wake: StoryWake, *, has_nudges: bool) -> Iterator[str]:
     yield f"Wake {wake.id} of {wake.agent}, for {wake.name}"
     for event in wake.events:
         yield from _event(event)
@@ -46,40 +46,35 @@ def _wake(wake: StoryWake, *, told: bool) -> Iterator[str]:
                 yield _timed(step.at, f"filed in {plain(report, 1000)}")
         else:
             yield _timed(step.at, step.says)
-    if ending := _ending(wake, told):
+    if ending := _ending(wake, has_nudges):
         yield f"  {ending}"
 
 
-def _ending(wake: StoryWake, told: bool) -> str | None:
+def _ending(wake: StoryWake, has_nudges: bool) -> str | None:
     if wake.state == WakeState.SCHEDULED:
         return f"It waits, and is due at {wake.due_at:%Y-%m-%d %H:%M:%S}." if wake.due_at else "It waits."
     if wake.state == WakeState.CALLED_OFF:
         return "It was called off before it started. `reactor log --kind schedule_missed` gives the reason."
     if wake.state in (WakeState.COMPLETED, WakeState.FAILED, WakeState.INTERRUPTED):
-        return None if told or wake.asked else "It made no nudge, so nothing was sent."
+        return None if has_nudges or wake.asked else "It made no nudge, so nothing was sent."
     return f"It is {wake.state.replace('_', ' ')}."
 
 
 def _event(event: StoryEvent) -> Iterator[str]:
-    yield _timed(
-        event.at,
-        f"event {event.id}"
-        + _remarks(
-            event.urgency and f"urgency {event.urgency}",
-            event.topic and f"topic {event.topic}",
-            event.untrusted and "untrusted",
-            event.cause and f"caused by {event.cause}",
-        ),
+    remarks = _remarks(
+        f"urgency {event.urgency}" if event.urgency else "",
+        f"topic {event.topic}" if event.topic else "",
+        "untrusted" if event.untrusted else "",
+        f"caused by {event.cause}" if event.cause else "",
     )
+    yield _timed(event.at, f"event {event.id}{remarks}")
     yield from _quote(event.text)
 
 
 def _nudge(nudge: StoryNudge) -> Iterator[str]:
-    yield f"Nudge {nudge.id}" + _remarks(
-        nudge.kind != Kind.NUDGE and nudge.kind,
-        f"urgency {nudge.urgency}",
-        nudge.topic and f"topic {nudge.topic}",
-    )
+    kind = "" if nudge.kind == Kind.NUDGE else nudge.kind
+    topic = f"topic {nudge.topic}" if nudge.topic else ""
+    yield f"Nudge {nudge.id}" + _remarks(kind, f"urgency {nudge.urgency}", topic)
     yield from _quote(nudge.text)
     yield from _steps(nudge.steps)
 
@@ -99,8 +94,8 @@ def _steps(steps: list[Step]) -> Iterator[str]:
     return (_timed(step.at, step.says) for step in steps)
 
 
-def _remarks(*remarks: object) -> str:
-    return f" ({', '.join(str(each) for each in remarks if each)})" if any(remarks) else ""
+def _remarks(*remarks: str) -> str:
+    return f" ({', '.join(filter(None, remarks))})" if any(remarks) else ""
 
 
 def _timed(at: datetime, text: str) -> str:
@@ -108,7 +103,7 @@ def _timed(at: datetime, text: str) -> str:
 
 
 def _quote(text: str) -> Iterator[str]:
-    """Every line is marked, so that no text can pass for a step of the story."""
+    """Quote a text with a mark on every line, so that no text can pass for a step of the story."""
     lines = clip(text, _LONGEST_QUOTE).splitlines()
     yield from (f"    > {line}" for line in lines[:_MOST_QUOTED_LINES])
     if len(lines) > _MOST_QUOTED_LINES:

@@ -51,7 +51,7 @@ class Ended:
 
 
 def edges(day: date, zone: ZoneInfo) -> list[float]:
-    """Of the day's 24 hours by the wall clock. A change of the clocks leaves one empty, or makes it two long."""
+    """Return the edges of the day's 24 wall-clock hours. A change of the clocks leaves one empty, or doubles it."""
     starts = [datetime.combine(day, time(hour), zone) for hour in range(24)]
     return [each.timestamp() for each in (*starts, starts[0] + timedelta(days=1))]
 
@@ -62,8 +62,8 @@ async def read_hours(
     def is_quiet(at: float) -> bool:
         return bool(quiet and quiet.end_after(at, zone))
 
-    hours, times = [], edges(day, zone)
-    for start, stop in pairwise(times):
+    hours = []
+    for start, stop in pairwise(edges(day, zone)):
         rows = await tx.rows(Q.MARKS_BETWEEN, recipient=recipient, start=start, stop=stop, most=MOST_AN_HOUR)
         read: Counter[str] = Counter()
         for table, _, count, _ in rows:
@@ -75,7 +75,7 @@ async def read_hours(
 
 
 async def read_days(tx: Transaction, recipient: str, days: list[date]) -> list[Report]:
-    """A report for each day, with its wakes, spend and the verdicts on its messages."""
+    """Read a report for each day, with its wakes, spend and the verdicts on its messages."""
     since = min(days).isoformat()
     counts: defaultdict[str, dict[str, float]] = defaultdict(dict)
     for day, *amounts in await tx.rows(Q.TALLIES_OF_RECIPIENT, recipient=recipient, since=since):
@@ -88,7 +88,7 @@ async def read_days(tx: Transaction, recipient: str, days: list[date]) -> list[R
 async def read_wakes(
     tx: Transaction, recipient: str, day: date, zone: ZoneInfo, before: tuple[float, str] | None
 ) -> tuple[list[Ended], tuple[float, str] | None]:
-    """A page of the day's wakes, the latest first, and the `before` of the next page if there may be one."""
+    """Read a page of the day's wakes, the latest first, and the `before` of the next page if there may be one."""
     times = edges(day, zone)
     stop, id = before or (times[-1], "")
     rows = await tx.rows(Q.WAKES_ENDED_BETWEEN, start=times[0], stop=stop, before=id, most=_MOST_READ)

@@ -19,7 +19,7 @@ from reactor.sinks.options import Routed, SinkOptions
 from reactor.store import is_url
 from reactor.testing import FakeClock
 from reactor.workspace import loader, registry, toml_file
-from reactor.workspace.builder import Builder, NoSecret, culprit, name_of
+from reactor.workspace.builder import Builder, blame, name_of
 from reactor.workspace.toml_file import Setting
 from reactor.workspace.workspace import FILE, guard, root_of
 
@@ -27,7 +27,7 @@ _LEFT_OUT = ("store", "store_env", "listen", "dead_man_url", "dead_man_url_env")
 
 
 class SimulatedClock(FakeClock):
-    """It waits for an engine however slow, and so timeouts also run out in real time."""
+    """A fake clock that waits for an engine however slow, and so lets timeouts also run out in real time."""
 
     def __init__(self) -> None:
         super().__init__(datetime.fromtimestamp(0, UTC), patience=math.inf)
@@ -53,7 +53,7 @@ class _Timers:
 
 @dataclass(frozen=True)
 class Setup:
-    """Its engines and sinks are still the workspace's, for the simulation to stand in for."""
+    """A reactor to simulate. Its engines and sinks are still the workspace's, for the simulation to stand in for."""
 
     root: Path
     zone: ZoneInfo
@@ -68,27 +68,22 @@ class _SinkWithoutSecret(Routed):
 
 
 class _Builder(Builder):
-    """Where a secret is missing, a sink keeps its routing and a trigger its debounce and urgency."""
+    """Builds for a simulation, in which only the engines may be live."""
 
     def __init__(self, root: Path, *, live_engines: bool) -> None:
         super().__init__(root, live=False)
         self._engines = Builder(root, live=live_engines)
 
     def typed(self, family: registry.Family, table: Setting) -> Any:
-        if family == "engines":
-            return self._engines.typed(family, table)
+        return self._engines.typed(family, table) if family == "engines" else super().typed(family, table)
+
+    def stand_in(self, family: registry.Family, make: registry.Make, table: Setting, reason: str) -> Any:
+        """Make a sink that keeps its routing, or a trigger that keeps its debounce and urgency."""
         if family == "tools":
-            return super().typed(family, table)
-        with table["type"].blamed():
-            make = registry.find(family, table["type"].value)
-        try:
-            return self.build(make, table, own=["type"])
-        except NoSecret:
-            plain, options = (
-                (_SinkWithoutSecret, SinkOptions) if family == "sinks" else (Trigger, TriggerOptions)
-            )
-            kept = {key: value for key, value in table.table().items() if key in options.__optional_keys__}
-            return self.build(plain, table.holding(kept | {"name": name_of(make, table)}))
+            return super().stand_in(family, make, table, reason)
+        plain, options = (_SinkWithoutSecret, SinkOptions) if family == "sinks" else (Trigger, TriggerOptions)
+        kept = {key: value for key, value in table.table().items() if key in options.__optional_keys__}
+        return self.build(plain, table.holding(kept | {"name": name_of(make, table)}))
 
 
 def load_setup(folder: Path | None, *, live: bool) -> Setup:
@@ -102,7 +97,7 @@ def load_setup(folder: Path | None, *, live: bool) -> Setup:
     try:
         app = Reactor(*agents, **options)
     except ConfigError as error:
-        raise culprit(file, str(error)).error(str(error)) from None
+        raise blame(file, str(error)) from None
     instance = instance_of(app)
     instance.resources.inert = True
     guard(instance, root)  # a sandboxed engine sees no more than it would under `reactor run`
@@ -111,4 +106,4 @@ def load_setup(folder: Path | None, *, live: bool) -> Setup:
     for hosted in instance.registry.agents.values():
         hosted.config.tools = ()
         hosted.config.judge = hosted.config.judge if live else None
-    return Setup(root, ZoneInfo(options["tz"]), live, app, clock)
+    return Setup(root=root, zone=ZoneInfo(options["tz"]), live=live, app=app, clock=clock)

@@ -23,8 +23,8 @@ from reactor.schedules import manage
 from reactor.schedules.spec import read_spec
 from reactor.simulation import timeline
 from reactor.simulation.fakes import Setup
-from reactor.simulation.scenario import MOST_STEPS, Happening, Scenario, one_of
-from reactor.simulation.size import count_steps
+from reactor.simulation.scenario import LARGEST_SIZE, Happening, Scenario, one_of
+from reactor.simulation.size import size_of
 from reactor.sinks.options import Routed
 from reactor.store.rows import JournalRow, ScheduleRow
 from reactor.system import user_code
@@ -33,9 +33,9 @@ from reactor.waking.intake import Arrival
 
 # What ends at a time stops this much before it, so that a slot at that very time does not fire.
 _JUST = 0.001
-_MANY_STEPS = 2000
+_SLOW_SIZE = 2000
 # Retries and agents that wake each other cannot be counted beforehand.
-_MOST_LINES = 10 * MOST_STEPS
+_MOST_LINES = 10 * LARGEST_SIZE
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,7 +51,7 @@ class Simulated:
 
 
 class _Sink(Routed):
-    """Is chosen for a message as the real one would be, and keeps nothing."""
+    """Stands in for a sink: it is chosen for a message as the real one would be, and keeps nothing."""
 
     def __init__(self, real: object, is_down: Callable[[], bool]) -> None:
         least, other = getattr(real, "min_urgency", None), getattr(real, "fallback_for", None)
@@ -143,19 +143,19 @@ class Simulation:
         tasks += [(name, source) for name, hosted in agents.items() for source in hosted.event_sources]
         for scripted in self._scenario.replies:
             known = {task: None for agent, task in tasks if scripted.agent in (None, agent)}
-            one_of(scripted.source["task"], "task or trigger", known)
-        steps = count_steps(rows, self._scenario)
+            one_of(scripted.table["task"], "task or trigger", known)
+        size = size_of(rows, self._scenario)
         if self._setup.live:
-            self._progress(f"Calling the real engines. Slots and events to go through: {steps:,}.")
-        elif steps > _MANY_STEPS:
+            self._progress(f"Calling the real engines. Slots and events to go through: {size:,}.")
+        elif size > _SLOW_SIZE:
             self._progress(
-                f"There are {steps:,} slots and events, so this takes a while. Fewer --days are quicker."
+                f"There are {size:,} slots and events, so this takes a while. Fewer --days are quicker."
             )
         return rows
 
     async def _play(self) -> None:
         outages = [each for each in self._scenario.outages if each.down == "reactor"]
-        coming = sorted(self._scenario.events, key=lambda each: each.at)[::-1]
+        coming = sorted(self._scenario.events, key=lambda each: each.at)[::-1]  # the next one is last
         times = {self._period.start, *(each.at for each in coming)}
         times |= {time for each in outages for time in (each.at, each.until) if time < self._period.end}
         async with AsyncExitStack() as running:
@@ -181,11 +181,8 @@ class Simulation:
         return datetime.fromtimestamp(time, self._period.zone)
 
     async def _emit(self, happening: Happening) -> None:
-        hosted, name, event = (
-            self._instance.registry.agents[happening.agent],
-            happening.trigger,
-            happening.event,
-        )
+        hosted = self._instance.registry.agents[happening.agent]
+        name, event = happening.trigger, happening.event
         if name is None:
             details = {key: getattr(event, key) for key in ("topic", "urgency", "key", "resolves")}
             await self._app.emit(hosted.name, event.text, **details)
@@ -207,19 +204,17 @@ class Simulation:
         last = max(self._clock.now().astimezone(zone).date() for zone in zones)
         nudges, messages = await self._instance.read(lambda tx: nudges_and_messages(tx, said, sent))
         report = await self._app.report(days=(last - first).days + 1)
-        history = timeline.Recording(lines, nudges, messages)
-        unused = [
-            each.source.error("no wake used this reply") for each in self._scenario.replies if not each.used
-        ]
+        recording = timeline.Recording(lines, nudges, messages)
+        unused = [each.table for each in self._scenario.replies if not each.used]
         return Simulated(
             start=self._local(period.start),
             end=self._local(period.end),
             timezone=period.zone.key,
-            totals=timeline.totals(history, report),
-            timeline=timeline.entries(history, self._scenario),
+            totals=timeline.totals(recording, report),
+            timeline=timeline.entries(recording, self._scenario),
             report=report,
             assumed=_assumed(self._setup, self._scenario, schedules),
-            warnings=[*self._scenario.warnings, *map(str, unused)],
+            warnings=[*self._scenario.warnings, *(str(t.error("no wake used this reply")) for t in unused)],
         )
 
 

@@ -17,11 +17,11 @@ from reactor.simulation.scenario_times import MOST_DAYS, Period, start_of
 from reactor.text import suggest
 from reactor.waking.intake import check_event
 from reactor.workspace import toml_file
-from reactor.workspace.builder import Builder, culprit
+from reactor.workspace.builder import Builder, blame
 from reactor.workspace.toml_file import Setting
 
-MOST_STEPS = 20_000
-"""Slots and events together."""
+LARGEST_SIZE = 20_000
+"""A simulation's size is the number of its slots and events together."""
 
 _SPAN = ("at", "until", "for")
 _EVENT = {"text": str, "topic": str, "urgency": int, "key": str, "resolves": bool}
@@ -39,9 +39,9 @@ class Happening:
 
 @dataclass(eq=False)
 class Scripted:
-    """With no end, it answers one wake."""
+    """A reply or failure that the scenario gives in place of an engine. With no end, it answers one wake."""
 
-    source: Setting
+    table: Setting
     at: float
     until: float | None
     agent: str | None
@@ -84,7 +84,7 @@ class Scenario:
 def read_scenario(
     path: Path | None, registry: Registry, zone: ZoneInfo, *, start: str | None, days: int | None
 ) -> Scenario:
-    """`start` and `days` come from the command line, and win over the file's."""
+    """Read the scenario. `start` and `days` come from the command line, and win over the file's."""
     file = Setting(Path(), "", {}) if path is None else _read(path.expanduser())
     if "timezone" in file:
         raise file["timezone"].error("a scenario's times are in the workspace's zone. Remove it.")
@@ -147,7 +147,7 @@ def _made(table: Setting, kind: type[Event] | type[Reply], keys: dict[str, type]
         if isinstance(made, Event):
             check_event(made)
     except ConfigError as error:
-        raise culprit(table, str(error)).error(str(error)) from None
+        raise blame(table, str(error)) from None
     return made
 
 
@@ -165,14 +165,13 @@ class _Reader:
         if others:
             _require(table, "agent", f'"{first}"')
         agent = self._registry.agents[one_of(table["agent"], "agent", self._registry.agents) or first]
-        trigger = one_of(table["trigger"], "trigger of events", agent.event_sources)
+        source = one_of(table["trigger"], "trigger of events", agent.event_sources)
+        trigger = None if source == "emit" else source
         event = _made(table, Event, _EVENT)
         times = self._times(table)
         if not times:
             self._warn_outside(table)
-        self.scenario.events += [
-            Happening(at, agent.name, None if trigger == "emit" else trigger, event) for at in times
-        ]
+        self.scenario.events += [Happening(at, agent.name, trigger, event) for at in times]
 
     def _times(self, table: Setting) -> list[float]:
         at, until = self._span(table)
@@ -180,16 +179,16 @@ class _Reader:
         if "times" in table or until is not None:
             _require(table, "every", '"10m"')
         if "every" not in table:
-            return [at] * (self._period.start <= at < self._period.end)
+            return [at] if self._period.start <= at < self._period.end else []
         every = _length(table["every"])
         count = math.ceil(round((min(until or math.inf, self._period.end) - at) / every, 6))
         if "times" in table:
             with table["times"].blamed():
                 count = min(count, values.whole(table["times"].value, "it"))
         skipped = max(0, math.ceil((self._period.start - at) / every))
-        if (total := len(self.scenario.events) + count - skipped) > MOST_STEPS:
+        if (total := len(self.scenario.events) + count - skipped) > LARGEST_SIZE:
             raise table["every"].error(
-                f"this makes {total:,} events, and a simulation takes at most {MOST_STEPS:,}. "
+                f"this makes {total:,} events, and a simulation takes at most {LARGEST_SIZE:,}. "
                 "Repeat it less often, or end it with `times` or `until`."
             )
         return [at + number * every for number in range(skipped, count)]
@@ -201,8 +200,10 @@ class _Reader:
             _require(table, "text", '"The bins go out tonight"')
         failure = _value(table["fail"], str)
         reply = None if "fail" in table else _made(table, Reply, _REPLY)
-        agent, task = self._thinker(table["agent"]), _value(table["task"], str)
-        self.scenario.replies.append(Scripted(table, *self._span(table), agent, task, reply, failure))
+        agent, task = self._agent_with_engine(table["agent"]), _value(table["task"], str)
+        at, until = self._span(table)
+        scripted = Scripted(table, at=at, until=until, agent=agent, task=task, reply=reply, failure=failure)
+        self.scenario.replies.append(scripted)
 
     def outage(self, table: Setting) -> None:
         table.refuse_unknown([*_SPAN, "down", "agent", "sink", "recipient"])
@@ -215,15 +216,16 @@ class _Reader:
         people = self._registry.recipients
         recipient = one_of(table["recipient"], "recipient", people)
         sinks = {sink: None for name in people if recipient in (None, name) for sink in people[name].sinks}
-        owner, sink = recipient or self._thinker(table["agent"]), one_of(table["sink"], "sink", sinks)
+        owner = recipient or self._agent_with_engine(table["agent"])
+        sink = one_of(table["sink"], "sink", sinks)
         at, until = self._span(table)
         at, until = max(at, self._period.start), until or math.inf
         if at < min(until, self._period.end):
-            self.scenario.outages.append(Outage(at, until, down, owner, sink))
+            self.scenario.outages.append(Outage(at=at, until=until, down=down, owner=owner, sink=sink))
         else:
             self._warn_outside(table)
 
-    def _thinker(self, setting: Setting) -> str | None:
+    def _agent_with_engine(self, setting: Setting) -> str | None:
         name = one_of(setting, "agent", self._registry.agents)
         if name and self._registry.agents[name].config.engine is None:
             raise setting.error(f"{name!r} has no engine: its events go straight to the policy")

@@ -28,11 +28,11 @@ class Period:
 
     @classmethod
     def of(cls, zone: ZoneInfo, start: float, days: int) -> "Period":
-        """Days are the calendar's, so one with a clock change has 23 or 25 hours."""
+        """Make a period of so many calendar days, so one with a clock change has 23 or 25 hours."""
         return cls(zone, start, (datetime.fromtimestamp(start, zone) + timedelta(days=days)).timestamp())
 
     def moment(self, setting: Setting, *, after: float | None = None) -> float:
-        """A weekday or time of day is the first such from the start on, or else the first past `after`."""
+        """Read a time. A weekday or time of day is the first such from the start on, or else the first past `after`."""
         text = " ".join(str(setting.value).lower().split())
         if text.startswith("+"):
             with setting.blamed():
@@ -42,7 +42,7 @@ class Period:
             if days:
                 clock = time(int(found[2]), int(found[3]), int(found[4] or 0))
                 return self._next(days, clock, self.start if after is None else after + 1e-3)
-        if (moment := absolute(setting.value, self.zone)) is None:
+        if (moment := _dated_time(setting.value, self.zone)) is None:
             raise setting.error(f"must be a time such as {_FORMS}, not {clip(str(setting.value), 60)!r}")
         return moment
 
@@ -53,8 +53,8 @@ class Period:
         return next(each.timestamp() for each in times if each.timestamp() >= earliest)
 
 
-def absolute(value: object, zone: ZoneInfo) -> float | None:
-    """A date or time, in the zone unless it has an offset."""
+def _dated_time(value: object, zone: ZoneInfo) -> float | None:
+    """Read a date, with or without a time, in the zone unless it has an offset."""
     if isinstance(value, str | date):
         with suppress(ValueError):
             moment = datetime.fromisoformat(" ".join(str(value).upper().split()))
@@ -64,7 +64,7 @@ def absolute(value: object, zone: ZoneInfo) -> float | None:
 
 
 def start_of(value: object, zone: ZoneInfo, what: str) -> float:
-    if (moment := absolute(value, zone)) is None:
+    if (moment := _dated_time(value, zone)) is None:
         forms = '"2027-01-04" or "2027-01-04T07:00" (1971 to 2999)'
         raise ConfigError(f"{what} must be a date or time such as {forms}, not {str(value)[:60]!r}")
     return moment

@@ -67,14 +67,12 @@ class TimelineEntry:
     detail: dict[str, Any] = field(default_factory=dict)
 
 
-def totals(history: Recording, report: Report) -> Totals:
-    decided = {
-        (line.detail["decision"], line.detail["nudge"])
-        for line in history.lines
-        if line.kind == JournalKind.NUDGE_DECIDED and history.nudges[line.detail["nudge"]].kind not in NOTICES
-    }
-    decisions = Counter(decision for decision, _ in decided)
-    messages = {id for id, row in history.messages.items() if row.kind not in (*NOTICES, Kind.REVIEW)}
+def totals(recording: Recording, report: Report) -> Totals:
+    details = [line.detail for line in recording.lines if line.kind == JournalKind.NUDGE_DECIDED]
+    decided = {(detail["decision"], detail["nudge"]) for detail in details}
+    decisions = Counter(decision for decision, id in decided if recording.nudges[id].kind not in NOTICES)
+    messages = {id for id, row in recording.messages.items() if row.kind not in (*NOTICES, Kind.REVIEW)}
+    delivered = {line.subject for line in recording.lines if line.kind == JournalKind.MESSAGE_DELIVERED}
     return Totals(
         wakes=report.total.wakes,
         silences=report.total.silences,
@@ -83,19 +81,17 @@ def totals(history: Recording, report: Report) -> Totals:
         reviewed=decisions["review"],
         repeats=decisions["repeat"],
         failures=report.total.failures,
-        missed=sum(line.kind == JournalKind.SCHEDULE_MISSED for line in history.lines),
-        undelivered=len(
-            messages - {x.subject for x in history.lines if x.kind == JournalKind.MESSAGE_DELIVERED}
-        ),
+        missed=sum(line.kind == JournalKind.SCHEDULE_MISSED for line in recording.lines),
+        undelivered=len(messages - delivered),
     )
 
 
 def totals_in_words(totals: Totals) -> str:
+    undelivered = f" ({totals.undelivered} undelivered)" if totals.undelivered else ""
     parts = [
         counted(totals.wakes, "wake"),
         counted(totals.silences, "silence"),
-        counted(totals.messages, "message")
-        + f" ({totals.undelivered} undelivered)" * bool(totals.undelivered),
+        counted(totals.messages, "message") + undelivered,
         f"{totals.held} held",
         f"{totals.reviewed} kept for the review",
     ]
@@ -103,30 +99,26 @@ def totals_in_words(totals: Totals) -> str:
     return ", ".join(parts + [counted(count, thing) for thing, count in more.items() if count]) + "."
 
 
-def entries(history: Recording, scenario: Scenario) -> list[TimelineEntry]:
+def entries(recording: Recording, scenario: Scenario) -> list[TimelineEntry]:
     zone = scenario.period.zone
-    tasks = {
-        line.subject: line.detail["name"] for line in history.lines if line.kind == JournalKind.WAKE_STARTED
-    }
-    told = (_entry(line, history, tasks.get(line.subject), zone) for line in history.lines)
+    starts = [line for line in recording.lines if line.kind == JournalKind.WAKE_STARTED]
+    tasks = {line.subject: line.detail["name"] for line in starts}
+    told = (_entry(line, recording, tasks.get(line.subject), zone) for line in recording.lines)
     return sorted([*_outages(scenario), *filter(None, told)], key=lambda entry: entry.at.timestamp())
 
 
 def _outages(scenario: Scenario) -> Iterator[TimelineEntry]:
     for outage in scenario.outages:
-        what = " ".join(
-            filter(None, ["the", outage.down, outage.sink, outage.owner and f"of {outage.owner}"])
-        )
-        for time, kind, state in (
-            (outage.at, "outage_began", "down"),
-            (outage.until, "outage_ended", "back"),
-        ):
+        whose = f"of {outage.owner}" if outage.owner else None
+        what = " ".join(filter(None, ["the", outage.down, outage.sink, whose]))
+        changes = [(outage.at, "outage_began", "down"), (outage.until, "outage_ended", "back")]
+        for time, kind, state in changes:
             if time < scenario.period.end:
-                at = datetime.fromtimestamp(time, scenario.period.zone)
-                yield TimelineEntry(at, None, kind, f"{what} is {state}", {"down": outage.down})
+                at, text = datetime.fromtimestamp(time, scenario.period.zone), f"{what} is {state}"
+                yield TimelineEntry(at, agent=None, kind=kind, text=text, detail={"down": outage.down})
 
 
-def _entry(line: JournalLine, history: Recording, task: str | None, zone: ZoneInfo) -> TimelineEntry | None:
+def _entry(line: JournalLine, recording: Recording, task: str | None, zone: ZoneInfo) -> TimelineEntry | None:
     kind, at = line.kind, line.at.astimezone(zone)
     detail = {key: value for key, value in line.detail.items() if key not in _IDS}
     detail |= {"task": task} if task else {}
@@ -135,30 +127,31 @@ def _entry(line: JournalLine, history: Recording, task: str | None, zone: ZoneIn
     elif kind in _IMPLIED or (kind == JournalKind.WAKE_COMPLETED and "report" not in detail):
         return None
     elif kind == JournalKind.NUDGE_DECIDED:
-        detail["text"] = history.nudges[line.detail["nudge"]].text
+        detail["text"] = recording.nudges[line.detail["nudge"]].text
         text = _decision(detail, at)
     elif kind == JournalKind.NUDGE_UPDATED:
-        detail = {"text": history.nudges[line.detail["nudge"]].text}
+        detail = {"text": recording.nudges[line.detail["nudge"]].text}
         text = f'a newer nudge takes the place of "{plain(detail["text"], _QUOTED)}"'
     elif kind == JournalKind.MESSAGE_DELIVERED:
-        message = history.messages[line.subject or ""]
+        message = recording.messages[line.subject or ""]
         detail |= {"recipient": message.recipient, "message": message.kind, "text": message.text}
-        whom = f" to {message.recipient}" * (message.recipient != DEFAULT_RECIPIENT)
+        whom = "" if message.recipient == DEFAULT_RECIPIENT else f" to {message.recipient}"
         what = _MESSAGES.get(message.kind) or f'"{plain(message.text, _QUOTED)}"'
         text = f"DELIVERED{whom} by {detail['sink']}: {what}"
     else:
-        text = f"{task}: " * (kind == JournalKind.WAKE_FAILED) + sentence(line, zone)
-    return TimelineEntry(at, line.agent, kind, plain(text, 1000), detail)
+        text = f"{task}: {sentence(line, zone)}" if kind == JournalKind.WAKE_FAILED else sentence(line, zone)
+    return TimelineEntry(at, agent=line.agent, kind=kind, text=plain(text, 1000), detail=detail)
 
 
 def _decision(detail: Mapping[str, Any], at: datetime) -> str:
-    until = detail["until"] and f" until {when(datetime.fromtimestamp(detail['until'], at.tzinfo), at)}"
+    end = detail["until"]
+    until = f" until {when(datetime.fromtimestamp(end, at.tzinfo), at)}" if end else ""
     words = f'"{plain(detail["text"], _QUOTED)}" (urgency {detail["urgency"]})'
-    return f"{_DECISIONS[detail['decision']].format(words)}{until or ''}: {detail['reason']}"
+    return f"{_DECISIONS[detail['decision']].format(words)}{until}: {detail['reason']}"
 
 
 def as_text(timeline: Sequence[TimelineEntry]) -> Iterator[str]:
-    """By day. Within a stretch in which nothing new is decided, what recurs takes one line."""
+    """Tell the timeline by day. Within a stretch in which nothing new is decided, what recurs takes one line."""
     width = min(20, max((len(entry.agent or "-") for entry in timeline), default=0))
     for day, of_day in groupby(timeline, lambda entry: entry.at.date()):
         yield f"\n{day:%A %Y-%m-%d}"
@@ -168,7 +161,7 @@ def as_text(timeline: Sequence[TimelineEntry]) -> Iterator[str]:
             yield f"  {time:11}  {plain(run[0].agent or '-', 100):{width}}  {_words(run)}"
             if run[0].detail.get("message") == "review":
                 lines = list(filter(None, run[0].detail["text"].splitlines()))
-                shown = lines[:_REVIEW_LINES] + ["…"] * (len(lines) > _REVIEW_LINES)
+                shown = [*lines[:_REVIEW_LINES], "…"] if len(lines) > _REVIEW_LINES else lines
                 yield from (f"{'':{width + 17}}| {plain(line, 160)}" for line in shown)
 
 
@@ -189,7 +182,7 @@ def _runs(day: Sequence[TimelineEntry]) -> list[list[TimelineEntry]]:
 
 
 def _likeness(entry: TimelineEntry) -> object:
-    """What entries share that may be folded, or None for one that ends a stretch."""
+    """Return what entries must share to be folded into one line, or None for one that ends a stretch."""
     if entry.detail.get("decision") == "repeat":
         return entry.detail["text"]
     keys = {

@@ -17,7 +17,7 @@ _USUAL_PORTS = {"http": ":80", "https": ":443"}
 
 
 def read_url(url: str) -> str:
-    """As a browser would spell it, with no slash at the end."""
+    """Check an address, and spell it as a browser would, with no slash at the end."""
     if not isinstance(url, str) or len(url) > 500 or not (found := _URL.fullmatch(url.strip())):
         raise ConfigError('url must be a plain address such as "https://example.org/reactor", with no query')
     scheme, host, port = found[1].lower(), found[2].lower(), found[3] or ""
@@ -34,8 +34,8 @@ class Gate:
         return self._keys.is_token(given.strip()) and scheme.lower() == "bearer"
 
     def admit(self, request: web.Request) -> None:
-        """Raises Refused unless the request has the token or a login, and comes by a way that we know."""
-        url, script = self._login(request), self.has_token(request)
+        """Raise Refused unless the request has the token or a login, and comes by a way that we know."""
+        url, script = self._login_url(request), self.has_token(request)
         self._check_host(request, url)
         if not (url or script):
             raise Refused(401, f"You are not logged in. {_LOG_IN}")
@@ -43,14 +43,14 @@ class Gate:
         if request.method in ("GET", "HEAD") or (script and origin is None):
             return
         # A proxy may put our own address in Host, so the address of the login counts too.
-        own = {f"http://{request.host}", f"https://{request.host}", url and _origin(url)}
+        own = {f"http://{request.host}", f"https://{request.host}", _origin(url) if url else None}
         if origin is None or origin not in own:
             raise Refused(403, "This request did not come from one of the dashboard's own pages.")
 
     async def log_in(self, request: web.Request) -> web.Response:
         code, response = request.query.get("code", ""), web.Response(status=303, headers={"Location": "./"})
         url = self._keys.url_of_code(code)
-        self._check_host(request, url or self._login(request))
+        self._check_host(request, url or self._login_url(request))
         if url:
             self._keys.spend_code(code)
             response.set_cookie(
@@ -62,20 +62,20 @@ class Gate:
                 samesite="Lax",
                 secure=url.startswith("https:"),
             )
-        elif not self._login(request):
+        elif not self._login_url(request):
             raise Refused(401, f"This link has been used, or has expired. {_LOG_IN}")
         return response
 
     async def log_out(self, request: web.Request) -> web.Response:
         response = web.Response(status=303, headers={"Location": "./"})
-        response.del_cookie(self._keys.cookie_name, path=urlsplit(self._login(request) or "").path or "/")
+        response.del_cookie(self._keys.cookie_name, path=urlsplit(self._login_url(request) or "").path or "/")
         return response
 
-    def _login(self, request: web.Request) -> str | None:
+    def _login_url(self, request: web.Request) -> str | None:
         return self._keys.url_of_cookie(request.cookies.get(self._keys.cookie_name, ""))
 
     def _check_host(self, request: web.Request, url: str | None) -> None:
-        """Anyone can point a name of theirs at us. So a name counts only if the owner made a link for it."""
+        """Refuse a host name unless the owner made a link for it, since anyone can point a name of theirs at us."""
         try:
             name = urlsplit("//" + request.headers.get("Host", "")).hostname or ""
             if name not in self._names and not (url and name == urlsplit(url).hostname):

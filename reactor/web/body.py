@@ -40,7 +40,8 @@ class Bodies:
             while not stream.at_eof():
                 if body and self._held > MOST_HELD:
                     raise Refused(503, "too many large bodies are arriving at once; try again later")
-                self._held, held = self._held + len(body) - held, len(body)
+                self._held += len(body) - held
+                held = len(body)
                 await user_code.within(PATIENCE, self._clock, _stride(stream, body))
                 _check_size(len(body), limit)
         finally:

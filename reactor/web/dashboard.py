@@ -46,10 +46,8 @@ class Dashboard:
         for name, path in _PAGES.items():
             router.add_get(f"/{path}", self._guarded(partial(self._page, name)))
         for command in COMMANDS.values():
-            if command.route:
-                router.add_post(
-                    f"/{command.route}", self._guarded(partial(self._act, command.route, command))
-                )
+            if route := command.route:
+                router.add_post(f"/{route}", self._guarded(partial(self._act, route, command)))
         for name in _STATIC:
             router.add_get(f"/{name}", self._guarded(partial(_static, name), login=False))
         router.add_get("/login", self._guarded(self._gate.log_in, login=False), allow_head=False)
@@ -92,8 +90,9 @@ class Dashboard:
         self._said[name] = said
         back = given["back"] if _OWN_PAGE.fullmatch(given.get("back", "")) else "./?"
         # A long list is rated item by item, so the page comes back where it was.
-        rated = given["id"] if name == "rate" and given["id"].isascii() and given["id"].isalnum() else ""
-        return web.Response(status=303, headers={"Location": f"{back}&done={name}" + (rated and f"#{rated}")})
+        rated = name == "rate" and given["id"].isascii() and given["id"].isalnum()
+        anchor = f"#{given['id']}" if rated else ""
+        return web.Response(status=303, headers={"Location": f"{back}&done={name}{anchor}"})
 
     async def _metrics(self, request: web.Request) -> web.Response:
         if not self._gate.has_token(request):  # a scraper may know us by any name
@@ -111,8 +110,10 @@ def _refusal(request: web.Request, error: ReactorError) -> web.Response:
     match error:
         case Refused():
             status, cause = error.status, str(error)
-        case NotFound() | ConfigError():
-            status, cause = 404 if isinstance(error, NotFound) else 400, str(error)
+        case NotFound():
+            status, cause = 404, str(error)
+        case ConfigError():
+            status, cause = 400, str(error)
         case _:  # its own text has our paths in it
             log.warning("the dashboard cannot answer: %s", error)
             status, cause = 503, "This cannot be done just now. The reactor's log says why."

@@ -64,17 +64,17 @@ class Metrics:
             case JournalKind.WAKE_FAILED:
                 self._wakes.labels("failed").inc()
             case JournalKind.NUDGE_DECIDED:
-                self._decisions.labels(detail["decision"], self._few(detail["rule"])).inc()
+                self._decisions.labels(detail["decision"], self._bounded(detail["rule"])).inc()
             case JournalKind.DELIVERY_FAILED:
                 self._deliveries.labels("retrying" if detail.get("retry_at") else "failed").inc()
             case JournalKind.SCHEDULE_MISSED:
-                self._missed.labels(self._few(detail["reason"])).inc()
+                self._missed.labels(self._bounded(detail["reason"])).inc()
         if usage := detail.get("usage"):
             self._tokens.labels("in").inc(usage["tokens_in"])
             self._tokens.labels("out").inc(usage["tokens_out"])
             self._cost.inc(usage["cost"])
 
-    def _few(self, word: str) -> str:
+    def _bounded(self, word: str) -> str:
         if word.isidentifier() and len(self._reasons) < _MOST_SERIES:
             self._reasons.add(word)
         return word if word in self._reasons else "other"

@@ -38,7 +38,7 @@ class Visit:
         self._now = instance.now().astimezone(self._person.zone)
 
     async def frame(self) -> dict[str, Any]:
-        """What every page has."""
+        """Gather what every page has."""
         theirs, people = set(self._names), self._instance.registry.recipients
         asked = [each for each in await safety.approvals(self._instance) if each.agent in theirs]
         return {
@@ -73,7 +73,7 @@ class Visit:
         }
 
     async def day(self) -> dict[str, Any]:
-        query, person = self._query, self._person
+        query, name, zone = self._query, self._person.name, self._person.zone
         try:
             day = date.fromisoformat(query.get("date") or self._now.date().isoformat())
             before = (float(query["at"]), query["before"]) if "before" in query else None
@@ -81,13 +81,11 @@ class Visit:
                 raise ValueError
         except (ValueError, KeyError):
             raise ConfigError("that is not a day; give one such as date=2027-01-04") from None
-        wakes, earlier = await self._read(
-            lambda tx: week.read_wakes(tx, person.name, day, person.zone, before)
-        )
+        wakes, earlier = await self._read(lambda tx: week.read_wakes(tx, name, day, zone, before))
         return {"day": day, "wakes": wakes, "earlier": earlier}
 
     async def agents(self) -> dict[str, Any]:
-        """Pages of agents with their first schedules, or with `agent` pages of that one's schedules."""
+        """Gather a page of agents with their first schedules or, given `agent`, a page of that one's schedules."""
         one, find = self._query.get("agent"), self._query.get("find", "")
         number = self._query.get("page", "1")
         page = values.whole(int(number[:9]) if number.isdecimal() else 0, "page", 1, 100_000)
@@ -136,6 +134,6 @@ class Visit:
         return await self._read(lambda tx: read_status(tx, self._now, names, self._instance.budgets()))
 
     def _quiet_hours(self) -> QuietHours | None:
-        """Those of the person's HEARTBEAT.md files if all agree, else the policy's."""
+        """Return the quiet hours of the person's HEARTBEAT.md files if all agree, else the policy's."""
         own = {each.quiet_hours for each in self._agents}
         return quiet_hours_for(self._person.policy, own.pop() if len(own) == 1 else None)

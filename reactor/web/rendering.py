@@ -46,7 +46,7 @@ def _templates() -> jinja2.Environment:
         exactly=lambda arguments: exactly(json.dumps(arguments)),
         when=_when,
         percent=lambda share: "–" if share is None else f"{share:.0%}",
-        money=lambda cost: f"{cost:.4f}" if 0 < cost < 0.01 else f"{cost:.2f}",
+        money=status_text.money,
     )
     return templates
 
@@ -59,12 +59,10 @@ def address(path: str, /, **query: object) -> str:
 
 def _when(time: datetime, now: datetime) -> str:
     time = time.astimezone(now.tzinfo)
+    if time.date() == now.date():
+        return f"{time:%H:%M}"
     year = "" if abs(time - now).days < 180 else f" {time.year}"
-    return (
-        f"{time:%H:%M}"
-        if time.date() == now.date()
-        else f"{time:%a} {time.day} {time:%b}{year}, {time:%H:%M}"
-    )
+    return f"{time:%a} {time.day} {time:%b}{year}, {time:%H:%M}"
 
 
 def _troubles(status: Status) -> list[status_text.Note]:

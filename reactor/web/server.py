@@ -25,9 +25,8 @@ class _Discreet(logging.LoggerAdapter[logging.Logger]):
         if error and level >= logging.ERROR:
             theirs = isinstance(error, HttpProcessingError | web.RequestPayloadError | ConnectionError)
             where = "" if theirs else "\n" + "".join(traceback.format_tb(error.__traceback__))
-            self.logger.log(
-                logging.DEBUG if theirs else level, "a request failed with %s%s", type(error).__name__, where
-            )
+            level = logging.DEBUG if theirs else level
+            self.logger.log(level, "a request failed with %s%s", type(error).__name__, where)
 
 
 class Server:
@@ -47,17 +46,16 @@ class Server:
 
     async def start(self, host: str, port: int) -> str:
         """Start listening, and return the URL."""
-        shown = f"[{host}]" if ":" in host else host
+        name = f"[{host}]" if ":" in host else host
         await self._runner.setup()
         try:
             await web.TCPSite(self._runner, host, port, backlog=1024).start()
         except (OSError, UnicodeError) as error:
             taken = getattr(error, "errno", None) == errno.EADDRINUSE
             cause = "the port is in use" if taken else getattr(error, "strerror", None) or error
-            raise ConfigError(
-                f"cannot listen on {shown}:{port}: {cause}. Set listen to another address."
-            ) from None
-        return f"http://{shown}:{self._runner.addresses[0][1]}"
+            problem = f"cannot listen on {name}:{port}: {cause}. Set listen to another address."
+            raise ConfigError(problem) from None
+        return f"http://{name}:{self._runner.addresses[0][1]}"
 
     async def stop(self) -> None:
         await self._runner.cleanup()

@@ -16,7 +16,7 @@ _MOST_LINKS = 100
 
 
 class Keys:
-    """The token is the one given, or else the one in `file`."""
+    """Makes and checks login links and cookies, with the token that is given, or else the one in `file`."""
 
     def __init__(self, token: str | None, file: Path, clock: Clock) -> None:
         self._token, self._file, self._clock = token, file, clock
@@ -30,7 +30,7 @@ class Keys:
         return _same(given, self.token())
 
     def new_code(self, url: str) -> str:
-        """For a link that logs one browser in, which reaches us at `url`."""
+        """Make the code of a link that logs one browser in, which reaches us at `url`."""
         code = secrets.token_urlsafe(24)
         self._links[self._sign("link", code)] = (self._now() + LINK_LIFE, url)
         if len(self._links) > _MOST_LINKS:
@@ -46,11 +46,11 @@ class Keys:
 
     @property
     def cookie_name(self) -> str:
-        """Cookies ignore ports, so two reactors on one machine need two names."""
+        """A name of this reactor's own. Cookies ignore ports, so two reactors on one machine need two names."""
         return "reactor-" + self._sign("name", "")[:8]
 
     def new_cookie(self, url: str) -> str:
-        """Signed and not stored, so it outlasts a restart and serves on every replica with this token."""
+        """Sign a cookie. It is not stored, so it outlasts a restart and serves on every replica with this token."""
         claim = f"{self._now() + LOGIN_LIFE:.0f}.{url.encode().hex()}"
         return f"{claim}.{self._sign('cookie', claim)}"
 
@@ -93,7 +93,7 @@ def _kept_in(file: Path) -> str:
 
 
 def _make(file: Path) -> None:
-    """Whole or not at all, and of two processes the first wins."""
+    """Write a new token to the file, whole or not at all. Of two processes the first wins."""
     file.parent.mkdir(0o700, parents=True, exist_ok=True)
     with tempfile.NamedTemporaryFile("w", dir=file.parent, prefix=file.name + "-") as draft:
         print(secrets.token_urlsafe(32), file=draft, flush=True)

@@ -4,7 +4,7 @@ import os
 import pkgutil
 import re
 import sys
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
@@ -40,7 +40,7 @@ class Absent:
 
 
 class Builder:
-    """Unless `live`, it imports none of the workspace's code and needs no secret."""
+    """Builds objects from tables. Unless `live`, it imports none of the workspace's code and needs no secret."""
 
     def __init__(self, root: Path, *, live: bool) -> None:
         self.root = root
@@ -48,7 +48,7 @@ class Builder:
         self._secrets: set[str] = set()
 
     def typed(self, family: registry.Family, table: Setting) -> Any:
-        """The trigger, sink or engine that the table's `type` names."""
+        """Build the trigger, sink, engine or tool that the table's `type` names."""
         kind = table["type"]
         with kind.blamed():
             make = registry.find(family, kind.value)
@@ -57,11 +57,15 @@ class Builder:
         except NoSecret as error:
             if self.live:
                 raise
-            name = name_of(make, table)
-            return Trigger(name) if family == "triggers" else Absent(name, str(error))
+            return self.stand_in(family, make, table, str(error))
+
+    def stand_in(self, family: registry.Family, make: registry.Make, table: Setting, reason: str) -> Any:
+        """Make what takes the place of an object whose secret is not set."""
+        name = name_of(make, table)
+        return Trigger(name) if family == "triggers" else Absent(name, reason)
 
     def tools(self, setting: Setting) -> list[Any]:
-        """Each is a table with a type, or a function as "module:function"."""
+        """Build an agent's tools. Each is a table with a type, or a function as "module:function"."""
         built = [
             self.typed("tools", item)
             if isinstance(item.value, dict)
@@ -73,7 +77,7 @@ class Builder:
     def build(
         self, make: Callable[..., T], table: Setting, /, *, own: Collection[str] = (), **given: Any
     ) -> T:
-        """The keys in `own` are the caller's to read, and the arguments `given` are not the file's to set."""
+        """Call `make` with the table's keys. Those in `own` are the caller's to read; the file cannot set `given`."""
         arguments = self.arguments(make, table, own=own, without=given)
         try:
             return make(**arguments, **given)
@@ -81,7 +85,7 @@ class Builder:
             problem = describe(error)
             for secret in self._secrets:
                 problem = problem.replace(repr(secret)[1:-1], "***").replace(secret, "***")
-            raise culprit(table, problem).error(problem) from None
+            raise blame(table, problem) from None
 
     def arguments(
         self, make: Callable[..., Any], table: Setting, *, own: Collection[str], without: Collection[str]
@@ -107,10 +111,9 @@ class Builder:
             setting = table[keys[name]]
             if setting.value is None:
                 setting = setting.holding(_default(name, parameter, setting))
-            if setting.value is not None:
-                arguments[name] = (
-                    self.secret(setting) if name in secrets else self.read(setting, parameter.hint)
-                )
+            if setting.value is None:
+                continue
+            arguments[name] = self.secret(setting) if name in secrets else self.read(setting, parameter.hint)
         return arguments
 
     def read(self, setting: Setting, hint: Any) -> Any:
@@ -150,7 +153,7 @@ class Builder:
         return self.root / os.path.expanduser(text)
 
     def secret(self, setting: Setting) -> str:
-        """People paste the secret itself here, so only what looks like a variable's name is ever shown."""
+        """Read the variable that the setting names. People paste secrets here, so errors show only a likely name."""
         name = setting.value
         if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
             raise setting.error(
@@ -180,27 +183,26 @@ class Builder:
         return found
 
 
-def culprit(table: Setting, problem: str) -> Setting:
-    """The key that a constructor's complaint is about: the one that it names, or whose value it quotes."""
-    keys: Mapping[str, Any] = table.table()
-    problem = re.sub(r"^schedule ('.*?'|\".*?\"): ", "", problem)
+def blame(table: Setting, problem: str) -> ConfigError:
+    """Make an error of a constructor's complaint, at the key that it names or whose value it quotes."""
+    keys = table.table()
+    complaint = re.sub(r"^schedule ('.*?'|\".*?\"): ", "", problem)
     for key in keys:
-        if re.search(rf"(^|^its |'s ){re.escape(key.removesuffix('_env'))}\b", problem):
-            return table[key]
-    quoted = [key for key, value in keys.items() if key != "type" and _is_quoted(value, problem)]
-    return table[quoted[0]] if len(quoted) == 1 else table
+        if re.search(rf"(^|^its |'s ){re.escape(key.removesuffix('_env'))}\b", complaint):
+            return table[key].error(problem)
+    quoted = [key for key, value in keys.items() if key != "type" and _is_quoted(value, complaint)]
+    return table[quoted[0]].error(problem) if len(quoted) == 1 else table.error(problem)
 
 
 def _is_quoted(value: object, problem: str) -> bool:
     if isinstance(value, list | dict):
-        return any(
-            _is_quoted(item, problem) for item in (value.values() if isinstance(value, dict) else value)
-        )
+        items = value.values() if isinstance(value, dict) else value
+        return any(_is_quoted(item, problem) for item in items)
     return isinstance(value, str) and repr(value) in problem
 
 
 def _default(name: str, parameter: signatures.Parameter, setting: Setting) -> str | None:
-    """Paths are relative to the workspace even where the file does not give them."""
+    """Refuse a missing key that is required, or return a default path, so that it too is relative to the workspace."""
     forms = parameter.forms
     if name == "cwd":
         forms = [form for form in forms if form.kind == "location"]
@@ -225,9 +227,9 @@ def _duration(setting: Setting) -> timedelta:
 
 
 def name_of(make: Callable[..., Any], table: Setting) -> str:
-    """As the reactor would have named the object."""
+    """Return the name that the reactor would have given the object."""
     parameter = signatures.parameters(make).get("name")
-    names = (table["name"].value, parameter and parameter.default, getattr(make, "name", None))
+    names = (table["name"].value, parameter.default if parameter else None, getattr(make, "name", None))
     return next((name for name in names if name and isinstance(name, str)), make.__name__.lower())
 
 
@@ -236,7 +238,7 @@ def _in_words(forms: list[signatures.Form]) -> str:
 
 
 def _kind_of(value: object) -> str:
-    """Text is not shown, since it may be a secret in the wrong place."""
+    """Describe a value for an error. Text is not shown, since it may be a secret in the wrong place."""
     if isinstance(value, bool | int | float):
         return str(value).lower()[:30]
     if isinstance(value, str) and re.fullmatch(r"[\d.]+|true|false", value):

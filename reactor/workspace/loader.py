@@ -24,7 +24,7 @@ _USUAL_BUDGET = {"wakes_per_day": 500}
 
 
 def assemble(file: Setting, builder: Builder) -> tuple[list[Agent], dict[str, Any]]:
-    """Each keyword option of Reactor is a top-level key, except those read here."""
+    """Build the agents and the options of a Reactor. Each option is a top-level key, except those read here."""
     file = file.holding(_DEFAULTS | file.table())
     _check_person(file)
     options = _options(file, builder)
@@ -38,10 +38,8 @@ def assemble(file: Setting, builder: Builder) -> tuple[list[Agent], dict[str, An
 
 
 def _options(file: Setting, builder: Builder) -> dict[str, Any]:
-    own, without = (
-        ["timezone", "store", "store_env", "recipients", "agents"],
-        ["tz", "store", "recipients", "clock"],
-    )
+    own = ["timezone", "store", "store_env", "recipients", "agents"]
+    without = ["tz", "store", "recipients", "clock"]
     try:
         return builder.arguments(Reactor, file, own=own, without=without)
     except NoSecret:
@@ -53,15 +51,20 @@ def _options(file: Setting, builder: Builder) -> dict[str, Any]:
 
 
 def _store(file: Setting, builder: Builder) -> str:
-    """Every command needs the store, so this secret is needed even where no other is."""
+    """Return the store's path or URL. Every command needs the store, so this secret is read even where no other is."""
     named, setting = file["store_env"], file["store"]
-    if named.value is None and not is_url(str(setting.value)):
+    if named.value is not None:
+        if setting.value != _DEFAULTS["store"]:
+            raise named.error("cannot stand beside `store`. Keep one of them.")
+        url = builder.secret(named)
+        with named.blamed():
+            read_address(url)
+        return url
+    url = str(setting.value)
+    if not is_url(url):
         return str(builder.read(setting, Path))
-    if named.value is not None and setting.value != _DEFAULTS["store"]:
-        raise named.error("cannot stand beside `store`. Keep one of them.")
-    url = str(setting.value) if named.value is None else builder.secret(named)
-    with (setting if named.value is None else named).blamed():
-        if read_address(url).passwords and named.value is None:
+    with setting.blamed():
+        if read_address(url).passwords:
             raise ConfigError(
                 'a password does not belong in this file. Use store_env = "MY_STORE_URL", or ~/.pgpass.'
             )
@@ -69,7 +72,7 @@ def _store(file: Setting, builder: Builder) -> str:
 
 
 def _check_person(table: Setting) -> None:
-    """To the library None means the default here, which is not what `false` says."""
+    """Check that `policy` is a table and `sinks` a list. `false` would be read as None, which means the default."""
     if table["policy"].value is False:
         raise table["policy"].error("must be a table. Turn each lever off by itself: quiet_hours = false")
     table["policy"].table()
@@ -108,7 +111,7 @@ def _agent(name: str, table: Setting, recipients: Collection[str], builder: Buil
 
 
 def _triggers(agent: str, table: Setting, builder: Builder) -> list[Any]:
-    """Only a calendar prunes its entries, so an empty one stands in for what the file no longer has."""
+    """Build the triggers. Only a calendar prunes its entries, so an empty one stands in for what has left the file."""
     heartbeat = _heartbeat(agent, table["heartbeat"], builder)
     built = [builder.typed("triggers", item) for item in table["triggers"].items()]
     with table["triggers"].blamed():
@@ -130,7 +133,7 @@ def _heartbeat(agent: str, setting: Setting, builder: Builder) -> list[Heartbeat
 
 
 def _may_exist(path: Path) -> bool:
-    """A file that cannot be reached is reported by its trigger, which keeps the last good plan."""
+    """Whether a file exists or cannot be reached. Its trigger reports the latter, and keeps the last good plan."""
     try:
         return path.is_symlink() or path.exists()
     except OSError:

@@ -46,12 +46,12 @@ BUILT_IN: dict[Family, dict[str, str]] = {
 
 
 def python_engine(target: Engine) -> Engine:
-    """Like any setting that takes a function, `target` is imported from "module:function"."""
+    """Return `target`, which the builder has imported from "module:function", as for any setting that is a function."""
     return target
 
 
 def find(family: Family, name: object) -> Make:
-    """Ours, or else what an installed package offers in the entry-point group `reactor.FAMILY`."""
+    """Return a type's constructor: ours, or else one from the entry-point group `reactor.FAMILY`."""
     if isinstance(name, str) and name in BUILT_IN[family]:
         return cast(Make, pkgutil.resolve_name(BUILT_IN[family][name]))
 

@@ -64,7 +64,7 @@ class Form:
 
 @cache
 def parameters(make: abc.Callable[..., Any]) -> dict[str, Parameter]:
-    """By name, with the keys of `**options: Unpack[...]` among them."""
+    """Return a constructor's parameters by name, with the keys of `**options: Unpack[...]` among them."""
     hints = get_type_hints(make.__init__ if isinstance(make, type) else make, include_extras=True)  # type: ignore[misc]
     found: dict[str, Parameter] = {}
     for name, parameter in inspect.signature(make).parameters.items():
@@ -72,16 +72,15 @@ def parameters(make: abc.Callable[..., Any]) -> dict[str, Parameter]:
         if parameter.kind is parameter.VAR_KEYWORD and get_origin(hint) is Unpack:
             [options] = get_args(hint)
             for key, option in get_type_hints(options, include_extras=True).items():
-                found.setdefault(
-                    key, Parameter(option, REQUIRED if key in options.__required_keys__ else None)
-                )
+                default = REQUIRED if key in options.__required_keys__ else None
+                found.setdefault(key, Parameter(option, default))
         elif parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
             found[name] = Parameter(hint, parameter.default)
     return found
 
 
 def forms(hint: Any) -> list[Form]:
-    """The first that fits a value decides how it is read."""
+    """List the ways to write a value of this type. The first that fits a value decides how it is read."""
     members = _members(hint)
     if timedelta in members:  # a Duration's numbers and text are its own
         members = [member for member in members if member not in (float, str)]

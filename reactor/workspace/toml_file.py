@@ -50,7 +50,7 @@ class Setting:
         return key in self.table()
 
     def items(self) -> list["Setting"]:
-        """Of a list, counted from 1."""
+        """Return a list's items. Their places are counted from 1."""
         if not isinstance(self.value, list | None):
             raise self.error(f"must be a list: start each item with [[{self._header}]], in double brackets")
         return [Setting(self.file, f"{self.path}[{n}]", item) for n, item in enumerate(self.value or (), 1)]
@@ -61,14 +61,14 @@ class Setting:
     def refuse_unknown(self, known: Collection[str]) -> None:
         for key in self.table():
             if key not in known:
-                raise self[key].error(f"unknown key.{_hint(key, known)}")
+                raise self[key].error(f"unknown key.{_key_advice(key, known)}")
 
     @property
     def _header(self) -> str:
         return re.sub(r"\[\d+\]", "", self.path)
 
 
-def _hint(key: str, known: Collection[str]) -> str:
+def _key_advice(key: str, known: Collection[str]) -> str:
     if (other := _ALSO_CALLED.get(key)) and other in known:
         return f" Did you mean {other!r}?"
     if key in _TOP_LEVEL:
@@ -87,11 +87,11 @@ def read(file: Path) -> Setting:
     except RecursionError:
         raise ConfigError(f"{file} nests lists or tables too deeply") from None
     except ValueError as error:
-        raise ConfigError(f"{file} is not valid TOML: {error}.{_syntax_hint(text, str(error))}") from None
+        raise ConfigError(f"{file} is not valid TOML: {error}.{_syntax_advice(text, str(error))}") from None
 
 
-def _syntax_hint(text: str, problem: str) -> str:
-    """The line itself is never shown, since it may hold a secret."""
+def _syntax_advice(text: str, problem: str) -> str:
+    """Say how to mend a syntax error. The line itself is never shown, since it may hold a secret."""
     found = re.search(r"at line (\d+)", problem)
     line = text.split("\n")[int(found[1]) - 1] if found else text.rstrip().rpartition("\n")[2]
     key = re.match(r"\s*([\w.-]{1,60})\s*=", line)

@@ -11,7 +11,7 @@ from reactor.app import instance_of
 from reactor.errors import ConfigError, StoreError
 from reactor.runtime.instance import Instance
 from reactor.workspace import loader, toml_file
-from reactor.workspace.builder import Builder, culprit
+from reactor.workspace.builder import Builder, blame
 
 FILE = "reactor.toml"
 
@@ -39,8 +39,9 @@ class Workspace:
         try:
             Reactor(*agents, **options)
         except ConfigError as error:
-            raise culprit(file, str(error)).error(str(error)) from None
-        return cls(root, options["store"], ZoneInfo(options["tz"]), tuple(a.name for a in agents), file)
+            raise blame(file, str(error)) from None
+        names = tuple(agent.name for agent in agents)
+        return cls(root=root, store=options["store"], zone=ZoneInfo(options["tz"]), agents=names, file=file)
 
     @property
     def state(self) -> Path:
