@@ -16,8 +16,7 @@ from reactor.commands import attention, buttons, events, learning, reports, safe
 from reactor.commands.table import Command, P, R
 from reactor.delivery.inbound import Inbound
 from reactor.errors import ConfigError, ReactorError
-from reactor.kernel.clock import SystemClock
-from reactor.kernel.journal import Subscription
+from reactor.kernel import Subscription, SystemClock
 from reactor.model.budget import Budget
 from reactor.model.policy import Policy
 from reactor.model.protocols import Clock, Sink

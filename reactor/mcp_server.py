@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import redirect_stdout
+from functools import partial
 from typing import Any
 
 from anyio import to_thread
@@ -43,9 +44,8 @@ class Tools:
         """
         allowed = min(values.urgency(urgency), self._max_urgency)
         command = events.notify if self._sends else events.notify_unsent
-        told = await to_thread.run_sync(
-            lambda: self._client.ask(command, self._agent, text, urgency=allowed, topic=topic)
-        )
+        ask = partial(self._client.ask, command, self._agent, text, urgency=allowed, topic=topic)
+        told = await to_thread.run_sync(ask)
         capped = f" Its urgency was capped at {allowed}." if allowed < urgency else ""
         late = "" if told.running or (self._sends and told.result.decision == "send") else _NO_DAEMON
         return f"{told.text}{capped}{late} Its id is {told.result.id}."
@@ -54,9 +54,8 @@ class Tools:
         try:
             if name == self._notify.name:
                 return str(await self._notify.run(**self._notify.check(arguments)))
-            used = await to_thread.run_sync(
-                lambda: self._client.ask(schedules.use_calendar_tool, self._agent, name, arguments)
-            )
+            ask = partial(self._client.ask, schedules.use_calendar_tool, self._agent, name, arguments)
+            used = await to_thread.run_sync(ask)
         except (ReactorError, ValueError) as error:
             return f"Error: {error}"
         return used.text + _NO_DAEMON if used.text.startswith("Added") and not used.running else used.text
@@ -78,9 +77,8 @@ async def serve(tools: Tools) -> None:
 
     async def call_tool(context: object, request: types.CallToolRequestParams) -> types.CallToolResult:
         answer = await tools.call(request.name, request.arguments or {})
-        return types.CallToolResult(
-            content=[types.TextContent(text=answer)], is_error=answer.startswith("Error:")
-        )
+        content = types.TextContent(text=answer)
+        return types.CallToolResult(content=[content], is_error=answer.startswith("Error:"))
 
     server = Server("agent-reactor", on_list_tools=list_tools, on_call_tool=call_tool)
     async with stdio_server() as (incoming, outgoing):

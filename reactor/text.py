@@ -40,9 +40,8 @@ def one_line(text: str, longest: int) -> str:
 
 def printable(text: str) -> str:
     """Text that cannot steer a terminal."""
-    return re.sub(
-        r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: f"\\x{ord(found[0]):02x}", text.replace("\r\n", "\n")
-    )
+    text = text.replace("\r\n", "\n")
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: f"\\x{ord(found[0]):02x}", text)
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
@@ -72,4 +71,4 @@ def safe(text: str) -> str:
 
 
 def counted(count: int, thing: str) -> str:
-    return f"{count} {thing}{'s' * (count != 1)}"
+    return f"{count} {thing}" if count == 1 else f"{count} {thing}s"

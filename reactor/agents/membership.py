@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from reactor.agents.registry import HostedAgent, HostedRecipient
-from reactor.kernel.turn import Turn
+from reactor.kernel import Turn
 from reactor.model.ids import joined
 from reactor.store.migrations import present_format
 from reactor.store.orphans import clear_orphans

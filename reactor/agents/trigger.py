@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from reactor import values
 from reactor.errors import ConfigError
-from reactor.kernel.writer import Writer
+from reactor.kernel import Writer
 from reactor.model.activity import Activity
 from reactor.model.protocols import Clock
 from reactor.model.records import ActionClass, Event, action_class

@@ -10,8 +10,7 @@ from reactor.attention.matters import text_matter, topic_matter
 from reactor.attention.recipient_queue import RecipientQueue
 from reactor.attention.rules import NOTICES, Decision
 from reactor.attention.state import read_attention
-from reactor.kernel.journal_kinds import JournalKind
-from reactor.kernel.turn import Turn
+from reactor.kernel import JournalKind, Turn
 from reactor.model.ids import joined, last_name
 from reactor.model.stage import Stage
 from reactor.store.query_names import Q
@@ -37,9 +36,7 @@ class Decider:
 
     async def release(self, turn: Turn) -> float | None:
         """Decide again on what is held and due, and return when the next is."""
-        due = await turn.tx.fetch(
-            RecipientRow, Q.RELEASING_RECIPIENTS, now=turn.now, node=turn.node, most=_AT_ONCE
-        )
+        due = await turn.due_here(RecipientRow, Q.RELEASING_RECIPIENTS, _AT_ONCE)
         await self._settle(turn, due, [])
         return turn.now if len(due) == _AT_ONCE else await turn.tx.value(Q.NEXT_RELEASE, now=turn.now)
 
@@ -66,10 +63,8 @@ class Decider:
     ) -> dict[str, RecipientQueue]:
         queues = {}
         for row in rows:
-            person = self._registry.recipients[row.id]
-            queues[row.id] = RecipientQueue(
-                read_attention(row.attention), person.policy, person.zone, row.release_at
-            )
+            person, state = self._registry.recipients[row.id], read_attention(row.attention)
+            queues[row.id] = RecipientQueue(state, person.policy, person.zone, row.release_at)
         releasing = [row.id for row in rows if row.release_at is not None and row.release_at <= turn.now]
         held = await turn.tx.fetch(NudgeRow, Q.HELD_NUDGES, recipients=releasing)
         matters = list({nudge.matter for nudge in (*new, *held) if nudge.matter})
@@ -117,7 +112,7 @@ def _write_journal(turn: Turn, queue: RecipientQueue) -> None:
         turn.note(
             JournalKind.NUDGE_DECIDED,
             nudge.agent,
-            nudge.wake_id or nudge.id,
+            nudge.subject,
             nudge=nudge.id,
             urgency=nudge.urgency,
             decision=decision.action,
@@ -126,9 +121,7 @@ def _write_journal(turn: Turn, queue: RecipientQueue) -> None:
             until=decision.until,
         )
     for older, newer in queue.updates:
-        turn.note(
-            JournalKind.NUDGE_UPDATED, older.agent, older.wake_id or older.id, nudge=older.id, by=newer.id
-        )
+        turn.note(JournalKind.NUDGE_UPDATED, older.agent, older.subject, nudge=older.id, by=newer.id)
 
 
 def _with_notices_merged(messages: list[list[NudgeRow]]) -> list[list[NudgeRow]]:
@@ -146,9 +139,8 @@ def _send(turn: Turn, person: HostedRecipient, nudges: list[NudgeRow]) -> None:
     first, agents = nudges[0], list(dict.fromkeys(nudge.agent for nudge in nudges))
     text = first.text if len(nudges) == 1 else "\n".join("• " + n.text.replace("\n", "\n  ") for n in nudges)
     topic = first.topic if all(nudge.topic == first.topic for nudge in nudges) else None
-    message = MessageRow(
-        turn.new_id("m"), person.name, ", ".join(agents), first.kind, turn.now, text, first.urgency, topic
-    )
+    id, speakers = turn.new_id("m"), ", ".join(agents)
+    message = MessageRow(id, person.name, speakers, first.kind, turn.now, text, first.urgency, topic)
     for nudge in nudges:
         nudge.message_id = message.id
     if message.kind not in NOTICES:

@@ -10,7 +10,7 @@ from reactor.agents.registry import HostedRecipient, Registry
 from reactor.attention import routing
 from reactor.attention.matters import gist
 from reactor.attention.state import read_attention
-from reactor.kernel.turn import Turn
+from reactor.kernel import Turn
 from reactor.model.policy import quiet_hours_for
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
@@ -116,9 +116,8 @@ def _groups(items: Sequence[ReviewItem]) -> list[str]:
         text = one_line(item.text, _LONGEST_ITEM)
         whole = f" (reactor why {item.id})" if len(item.text) > _LONGEST_ITEM else ""
         flag = f"[{item.flag}] " if item.flag else ""
-        groups[" / ".join(filter(None, [item.agent, item.topic]))].append(
-            f"• {item.at:%a %d %b}: {flag}{text}{whole}"
-        )
+        heading = " / ".join(filter(None, [item.agent, item.topic]))
+        groups[heading].append(f"• {item.at:%a %d %b}: {flag}{text}{whole}")
     return ["\n".join([heading, *lines]) for heading, lines in groups.items()]
 
 
@@ -167,24 +166,18 @@ def plan_reviews(turn: Turn, people: Sequence[HostedRecipient]) -> None:
         turn.tx.run(Q.PLAN_REVIEW, id=person.name, plan=plan, at=next_review(person, turn.now))
 
 
-class Reviews:
-    def __init__(self, registry: Registry) -> None:
-        self._registry = registry
-
-    async def send_due(self, turn: Turn) -> float | None:
-        """Send the reviews that are due, and return when the next is."""
-        rows = await turn.tx.fetch(
-            RecipientRow, Q.REVIEWING_RECIPIENTS, now=turn.now, node=turn.node, most=_AT_ONCE
-        )
-        waiting = {name for (name,) in await turn.tx.rows(Q.WITH_REVIEW_ITEMS, ids=[row.id for row in rows])}
-        for row in rows:
-            person = self._registry.recipients[row.id]
-            postponed = _postponed(row, person, turn.now)
-            if row.id in waiting and not postponed:
-                await send_review(turn, person)
-            row.review_at = postponed or next_review(person, turn.now)
-        turn.tx.put(*rows)
-        return turn.now if len(rows) == _AT_ONCE else await turn.tx.value(Q.NEXT_REVIEW, now=turn.now)
+async def send_due_reviews(registry: Registry, turn: Turn) -> float | None:
+    """Send the reviews that are due, and return when the next is."""
+    rows = await turn.due_here(RecipientRow, Q.REVIEWING_RECIPIENTS, _AT_ONCE)
+    waiting = {name for (name,) in await turn.tx.rows(Q.WITH_REVIEW_ITEMS, ids=[row.id for row in rows])}
+    for row in rows:
+        person = registry.recipients[row.id]
+        postponed = _postponed(row, person, turn.now)
+        if row.id in waiting and not postponed:
+            await send_review(turn, person)
+        row.review_at = postponed or next_review(person, turn.now)
+    turn.tx.put(*rows)
+    return turn.now if len(rows) == _AT_ONCE else await turn.tx.value(Q.NEXT_REVIEW, now=turn.now)
 
 
 def _postponed(row: RecipientRow, person: HostedRecipient, now: float) -> float | None:

@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from reactor import values
 from reactor.agents.registry import HostedRecipient
 from reactor.errors import ConfigError
-from reactor.kernel.journal_kinds import JournalKind
-from reactor.kernel.turn import Turn
+from reactor.kernel import JournalKind, Turn
 from reactor.model.ids import joined
 from reactor.model.protocols import Sink
 from reactor.model.records import ALARM
@@ -33,26 +32,20 @@ def check_sinks(sinks: Mapping[str, Sink]) -> int:
             if other in seen:
                 raise ConfigError(f"these sinks are fallbacks for each other: {' → '.join([*seen, other])}")
             seen.append(other)
-    leasts = [
-        values.urgency(_least(sink), "min_urgency") for sink in sinks.values() if not _stands_in_for(sink)
-    ]
-    return min(leasts, default=1)
+    main = [sink for sink in sinks.values() if not _stands_in_for(sink)]
+    return min((values.urgency(_least(sink), "min_urgency") for sink in main), default=1)
 
 
 def first_choice(person: HostedRecipient, urgency: int, *, without: str | None = None) -> list[str]:
     """Name the sinks that carry a message. What none asks for, such as the review, goes to the least choosy."""
-    able = {
-        n: _least(sink)
-        for n, sink in person.sinks.items()
-        if n != without and _stands_in_for(sink) in (None, without)
-    }
+    others = {name: sink for name, sink in person.sinks.items() if name != without}
+    able = {name: _least(sink) for name, sink in others.items() if _stands_in_for(sink) in (None, without)}
     return [name for name, least in able.items() if least <= max(urgency, min(able.values()))]
 
 
 def fallbacks(person: HostedRecipient, failing: str, urgency: int) -> list[str]:
-    return [
-        n for n, sink in person.sinks.items() if _stands_in_for(sink) == failing and _least(sink) <= urgency
-    ]
+    sinks = person.sinks.items()
+    return [name for name, sink in sinks if _stands_in_for(sink) == failing and _least(sink) <= urgency]
 
 
 def replaced_by(person: HostedRecipient, name: str) -> list[str]:
@@ -64,9 +57,7 @@ def replaced_by(person: HostedRecipient, name: str) -> list[str]:
 def enqueue(turn: Turn, person: HostedRecipient, message: MessageRow, *, without: str | None = None) -> None:
     turn.tx.put(message)
     sinks = first_choice(person, message.urgency, without=without)
-    turn.note(
-        JournalKind.MESSAGE_QUEUED, message.agent or None, message.id, recipient=person.name, sinks=sinks
-    )
+    turn.note(JournalKind.MESSAGE_QUEUED, message.agent, message.id, recipient=person.name, sinks=sinks)
     for sink in sinks:
         deliver_by(turn, message, sink)
 

@@ -40,11 +40,8 @@ def decide(
     if nudge.kind == Kind.DIGEST:
         return Decision("send", "always", "this task always reports")
     if nudge.kind in NOTICES:
-        return (
-            _quiet(nudge, policy, zone, now)
-            or _snoozed(state, now)
-            or Decision("send", "notice", "it is the reactor's own notice")
-        )
+        hold = _quiet(nudge, policy, zone, now) or _snoozed(state, now)
+        return hold or Decision("send", "notice", "it is the reactor's own notice")
     if nudge.kind in _FOR_REVIEW:
         return Decision("review", nudge.kind, _FOR_REVIEW[nudge.kind])
     return (

@@ -75,9 +75,8 @@ class Attention(msgspec.Struct, omit_defaults=True):
 
     def lately(self, now: float) -> list[Said]:
         """Return what a prompt recalls, the oldest first."""
-        return sorted(
-            (each for each in (*self.said, *self.set_aside) if now - each.at < _LATELY), key=attrgetter("at")
-        )
+        recent = [each for each in self.said + self.set_aside if now - each.at < _LATELY]
+        return sorted(recent, key=attrgetter("at"))
 
 
 def read_attention(stored: str) -> Attention:

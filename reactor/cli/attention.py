@@ -103,10 +103,8 @@ def _fates(
 
 
 def _show_fates(fates: list[deliveries.Fate], as_json: bool, record: dict[str, Any], nothing: str) -> None:
-    lines = [
-        plain(f"{fate.message}: {_FATES[fate.state].format(sink=fate.sink, error=fate.error)}", 600)
-        for fate in fates
-    ]
+    words = [(fate.message, _FATES[fate.state].format(sink=fate.sink, error=fate.error)) for fate in fates]
+    lines = [plain(f"{message}: {fate}", 600) for message, fate in words]
     show(as_json, record | {"deliveries": fates}, "\n".join(lines) or nothing)
     if any(fate.state not in ("delivered", "moved") for fate in fates):
         raise typer.Exit(1)

@@ -91,9 +91,8 @@ def _heartbeats(folder: Path | None) -> tuple[dict[str | None, str], list[_Sourc
     root = workspace.root_of(folder)
     agents, options = loader.assemble(toml_file.read(root / workspace.FILE), Builder(root, live=False))
     people = {person.name: person.tz for person in options["recipients"]}
-    zones = {None: options["tz"]} | {
-        each.name: people.get(each.recipient) or options["tz"] for each in agents
-    }
+    usual = options["tz"]
+    zones = {None: usual} | {each.name: people.get(each.recipient) or usual for each in agents}
     return zones, [
         _Source(trigger.path, tz=zones[each.name], beat=trigger.beat, agent=each.name)
         for each in agents

@@ -15,7 +15,7 @@ from reactor.commands import reports
 from reactor.commands.wire import jsonable
 from reactor.daemon.client import Client
 from reactor.errors import NotFound, StoreBusy
-from reactor.kernel.journal_kinds import JournalKind
+from reactor.kernel import JournalKind
 from reactor.reports.log import Page, known_agents, last_lines, lines_after
 from reactor.reports.narrate import narrate
 from reactor.store.beside import holder_of, read_beside, running_on

@@ -16,7 +16,7 @@ from reactor.app import instance_of
 from reactor.cli.common import JsonOption, WorkspaceOption, json_alone, say, show
 from reactor.daemon import control
 from reactor.errors import ConfigError, ReactorError, StoreError
-from reactor.kernel.journal import Subscription
+from reactor.kernel import Subscription
 from reactor.reports.narrate import narrate
 from reactor.runtime.instance import Instance
 from reactor.schedules import manage

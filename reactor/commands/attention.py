@@ -13,8 +13,7 @@ from reactor.attention.state import Attention, read_attention
 from reactor.commands.table import command
 from reactor.delivery import receipts
 from reactor.errors import ConfigError, NotFound
-from reactor.kernel.journal_kinds import JournalKind
-from reactor.kernel.turn import Turn
+from reactor.kernel import JournalKind, Turn
 from reactor.model.stage import Stage
 from reactor.runtime.instance import Instance
 from reactor.store.query_names import Q
@@ -38,7 +37,7 @@ async def send_review(instance: Instance, *, recipient: str = DEFAULT_RECIPIENT)
     person = instance.registry.recipient(recipient)
 
     async def send(turn: Turn) -> str | None:
-        await turn.tx.rows(Q.LOCK_RECIPIENTS, ids=[person.name])
+        await turn.tx.lock(Q.LOCK_RECIPIENTS, ids=[person.name])
         return await weekly.send_review(turn, person)
 
     return await instance.write(send, "sending")
@@ -119,11 +118,10 @@ async def resolve(instance: Instance, matter: str, *, recipient: str = DEFAULT_R
     person, matter = instance.registry.recipient(recipient), values.label(matter, "topic")
 
     async def work(turn: Turn) -> int:
-        await turn.tx.rows(Q.LOCK_RECIPIENTS, ids=[person.name])
+        await turn.tx.lock(Q.LOCK_RECIPIENTS, ids=[person.name])
         low, high = matters_of(person.name)
-        known = await turn.tx.rows(
-            Q.TOPICS_IN_PLAY, low=low, high=high
-        )  # SQLite folds the case of ASCII only
+        # Topics are compared here, since SQLite folds the case of ASCII only.
+        known = await turn.tx.rows(Q.TOPICS_IN_PLAY, low=low, high=high)
         topics = [matter, *(topic for (topic,) in known if topic.casefold() == matter.casefold())]
         nudges = await turn.tx.fetch(
             NudgeRow, Q.NUDGES_IN_PLAY, low=low, high=high, name=matter, topics=topics
@@ -132,7 +130,7 @@ async def resolve(instance: Instance, matter: str, *, recipient: str = DEFAULT_R
             nudge.matter = None
             if nudge.state == NudgeState.HELD:
                 nudge.state, nudge.rule = NudgeState.REVIEW, "resolved"
-            turn.note(JournalKind.MATTER_RESOLVED, nudge.agent, nudge.wake_id or nudge.id, nudge=nudge.id)
+            turn.note(JournalKind.MATTER_RESOLVED, nudge.agent, nudge.subject, nudge=nudge.id)
         turn.tx.put(*nudges)
         return len(nudges)
 

@@ -9,7 +9,7 @@ from reactor import values
 from reactor.agents.trigger import Trigger
 from reactor.attention import decisions
 from reactor.commands.table import command
-from reactor.kernel.turn import Turn
+from reactor.kernel import Turn
 from reactor.model.records import ActionClass, Event, action_class
 from reactor.runtime.instance import Instance
 from reactor.runtime.run import Mode
@@ -97,9 +97,8 @@ async def _notify(
     async def consider(turn: Turn) -> Notified:
         nudge = decisions.from_outside(turn, hosted, storable(text), urgency, topic)
         decision = (await runtime.pipeline.decider.consider(turn, [nudge]))[nudge.id]
-        return Notified(
-            nudge.id, decision.action, decision.reason, values.moment(decision.until, hosted.zone)
-        )
+        until = values.moment(decision.until, hosted.zone)
+        return Notified(nudge.id, decision.action, decision.reason, until)
 
     async with instance.session(mode) as runtime:
         return await runtime.writer.call(consider)

@@ -9,7 +9,7 @@ from reactor.agents.agent import DEFAULT_RECIPIENT
 from reactor.agents.registry import HostedRecipient
 from reactor.commands.table import command
 from reactor.errors import ConfigError, NotFound
-from reactor.kernel.turn import Turn
+from reactor.kernel import Turn
 from reactor.learning import ratings
 from reactor.learning.ratings import Rated
 from reactor.reports.lookup import identify
@@ -43,9 +43,8 @@ async def unrated(instance: Instance, *, limit: int = 50, recipient: str = DEFAU
     person, most = instance.registry.recipient(recipient), values.whole(limit, "limit", 1, 10_000)
 
     async def view(tx: Transaction) -> list[Rated]:
-        return await ratings.shown(
-            tx, person, await tx.fetch(NudgeRow, Q.UNRATED_NUDGES, recipient=person.name, most=most)
-        )
+        nudges = await tx.fetch(NudgeRow, Q.UNRATED_NUDGES, recipient=person.name, most=most)
+        return await ratings.shown(tx, person, nudges)
 
     return await instance.read(view)
 

@@ -9,8 +9,7 @@ from typing import Any
 from reactor import values
 from reactor.commands.table import command
 from reactor.errors import ConfigError, NotFound, ReactorError
-from reactor.kernel.asker import asker
-from reactor.kernel.turn import Turn
+from reactor.kernel import Turn, asker
 from reactor.runtime.instance import Instance
 from reactor.safety import approval_requests, switches
 from reactor.schedules import pause
@@ -65,9 +64,8 @@ async def reject(instance: Instance, id: str) -> Approval:
 
 async def _answer(instance: Instance, id: str, state: ApprovalState) -> Approval:
     agents, id = instance.agent_names(None), values.label(id, "a request's id")
-    return _approval(
-        instance, await instance.write(lambda turn: approval_requests.answer(turn, agents, id, state))
-    )
+    row = await instance.write(lambda turn: approval_requests.answer(turn, agents, id, state))
+    return _approval(instance, row)
 
 
 def _approval(instance: Instance, row: ApprovalRow) -> Approval:
@@ -129,10 +127,9 @@ async def _lock_switches(
         owner = name if agent is None else agent
         found = [switches.of_agent("" if owner is None else instance.registry.agent(owner).name)]
     else:
-        found = await _sources_named(
-            instance, turn.tx, values.label(name, "a name"), instance.agent_names(agent)
-        )
-    await turn.tx.rows(Q.LOCK_AGENTS, ids=[found[0].agent])
+        name, agents = values.label(name, "a name"), instance.agent_names(agent)
+        found = await _sources_named(instance, turn.tx, name, agents)
+    await turn.tx.lock(Q.LOCK_AGENTS, ids=[found[0].agent])
     return list((await switches.load(turn, found)).values())
 
 
@@ -142,10 +139,8 @@ async def _sources_named(
     """Return the switches of the schedule and the trigger of a name, and any that is left of one that is gone."""
     triggers = [switches.of_trigger(agent, name) for agent in agents]
     schedules = [switches.of_schedule(agent, name).id for agent in agents]
-    found = [
-        switches.of_schedule(row.agent, name)
-        for row in await tx.fetch(ScheduleRow, Q.SCHEDULES, ids=schedules)
-    ]
+    stored = await tx.fetch(ScheduleRow, Q.SCHEDULES, ids=schedules)
+    found = [switches.of_schedule(row.agent, name) for row in stored]
     found += [each for each in triggers if name in instance.registry.agents[each.agent].event_sources]
     found += await tx.fetch(SwitchRow, Q.SWITCHES, ids=[*schedules, *(each.id for each in triggers)])
     if not found:

@@ -7,8 +7,7 @@ from typing import Any, Unpack
 from reactor.agents.registry import HostedAgent
 from reactor.commands.table import Wording, command
 from reactor.errors import ConfigError, NotFound
-from reactor.kernel.asker import asker
-from reactor.kernel.turn import Turn
+from reactor.kernel import Turn, asker
 from reactor.model.records import ActionClass
 from reactor.runtime.instance import Instance
 from reactor.safety import switches
@@ -132,10 +131,9 @@ async def add_schedule(
     if not isinstance(entry, Entry):
         raise ConfigError(f"a schedule is a Cron, Every, At or After, not {entry!r}")
     spec = entry.storable_spec(hosted.zone, instance.resources.clock.now().date())
+    addition = manage.Addition(hosted.name, entry.name, spec, replace, asker.get())
     async with instance.session() as runtime:
-        return await runtime.writer.submit(
-            manage.add, manage.Addition(hosted.name, entry.name, spec, replace, asker.get())
-        )
+        return await runtime.writer.submit(manage.add, addition)
 
 
 @command(says=_done("Added"))
@@ -173,11 +171,9 @@ async def add_described(
 @command(name="_use_calendar_tool", says=lambda answer, _: str(answer))
 async def use_calendar_tool(instance: Instance, agent: str, tool: str, arguments: dict[str, Any]) -> str:
     """Call a calendar tool for an agent that lives in another process."""
-    hosted = instance.registry.agent(agent)
+    hosted, guarded = instance.registry.agent(agent), instance.resources.guarded
     async with instance.session() as runtime:
-        binding = Binding(
-            agent, hosted.zone, runtime.writer, ActionClass.WRITE_LOCAL, instance.resources.guarded
-        )
+        binding = Binding(agent, hosted.zone, runtime.writer, ActionClass.WRITE_LOCAL, guarded)
         for offered in calendar_tools(hosted).tools(binding):
             if offered.name == tool:
                 return str(await permissions.offer(offered, binding)(**arguments))

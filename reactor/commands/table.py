@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 from reactor.errors import ReactorError
-from reactor.kernel.asker import asker
+from reactor.kernel import asker
 from reactor.runtime.instance import Instance
 from reactor.store.rows import Actor
 
@@ -37,9 +37,9 @@ class Command(Generic[P, R]):
     route: str | None
     """The dashboard takes it as a POST to this name."""
 
-    async def __call__(self, instance: Instance, /, *args: P.args, **kwargs: P.kwargs) -> R:
+    def __call__(self, instance: Instance, /, *args: P.args, **kwargs: P.kwargs) -> Awaitable[R]:
         self.check_asker(asker.get())
-        return await self.run(instance, *args, **kwargs)
+        return self.run(instance, *args, **kwargs)
 
     def check_asker(self, who: Actor) -> None:
         if self.only_a_person and who != Actor.PERSON:

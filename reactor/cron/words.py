@@ -6,10 +6,8 @@ from reactor.cron.parser import DAY, HOUR, LAST, MINUTE, MONTH, WEEKDAY, Field, 
 
 
 def in_words(pattern: Pattern) -> str:
-    minute, hour, day, month, weekday = (
-        _plain(text, field)
-        for text, field in zip(pattern.text.split(), (MINUTE, HOUR, DAY, MONTH, WEEKDAY), strict=True)
-    )
+    fields = MINUTE, HOUR, DAY, MONTH, WEEKDAY
+    minute, hour, day, month, weekday = map(_plain, pattern.text.split(), fields)
     if pattern.days.either and "*" in (day, weekday):  # one field takes every day, so the other adds nothing
         day = weekday = "*"
     options = Options(use_24hour_time_format=True, locale_code="en_US")

@@ -22,7 +22,7 @@ from reactor import errors
 from reactor.commands.table import COMMANDS, Command
 from reactor.commands.wire import from_json, jsonable
 from reactor.errors import ConfigError, ReactorError
-from reactor.kernel.asker import asker
+from reactor.kernel import asker
 from reactor.runtime.instance import Instance
 from reactor.store.rows import Actor
 from reactor.workspace.loader import STATE

@@ -10,7 +10,7 @@ import anyio.lowlevel
 from reactor.agents.registry import HostedRecipient
 from reactor.delivery import buttons
 from reactor.errors import ConfigError, describe
-from reactor.kernel.asker import asker
+from reactor.kernel import asker
 from reactor.model.protocols import Clock
 from reactor.store.rows import Actor
 from reactor.system import user_code

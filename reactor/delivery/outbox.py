@@ -7,7 +7,7 @@ from reactor.agents.registry import HostedRecipient, Registry
 from reactor.attention.review import undisturbed_until
 from reactor.delivery.receipts import Attempt
 from reactor.errors import SinkError, describe
-from reactor.kernel.turn import Turn
+from reactor.kernel import Turn
 from reactor.model.protocols import Clock
 from reactor.model.records import Message
 from reactor.store.query_names import Q
@@ -35,7 +35,7 @@ class Outbox:
         """Claim each free sink for its next message. Also returns when another sink is due."""
         if not room:
             return [], None
-        outlets = await turn.tx.fetch(OutletRow, Q.DUE_OUTLETS, now=turn.now, node=turn.node, most=room)
+        outlets = await turn.due_here(OutletRow, Q.DUE_OUTLETS, room)
         heads = await turn.tx.fetch(DeliveryRow, Q.FIRST_DELIVERIES, outlets=[each.id for each in outlets])
         messages = await turn.tx.fetch(MessageRow, Q.MESSAGES, ids=[head.message_id for head in heads])
         head_of, message_of = {head.outlet: head for head in heads}, {row.id: row for row in messages}

@@ -8,9 +8,7 @@ from reactor.agents.registry import HostedRecipient, Registry
 from reactor.attention import routing
 from reactor.attention.decisions import SINK_FAILED, Decider, general_notice
 from reactor.errors import SinkError, describe
-from reactor.kernel import kv
-from reactor.kernel.journal_kinds import JournalKind
-from reactor.kernel.turn import Turn
+from reactor.kernel import JournalKind, Turn, kv
 from reactor.model.ids import joined, last_name
 from reactor.model.records import ALARM
 from reactor.model.stage import Stage
@@ -52,11 +50,9 @@ def retry_at(delivery: DeliveryRow, error: SinkError, now: float) -> float | Non
     if error.permanent or (delivery.attempts >= _TRY_TIMES and now - delivery.at >= _TRY_FOR):
         return None
     slowest = _SLOWEST_RETRY if delivery.rank else _SLOWEST_ALARM_RETRY
-    asked = error.retry_after if isinstance(error.retry_after, int | float) and error.retry_after > 0 else 0
-    pause = (
-        min(max(asked, 1), 86400) if asked else user_code.back_off(delivery.attempts, _FIRST_RETRY, slowest)
-    )
-    return now + pause
+    if isinstance(error.retry_after, int | float) and error.retry_after > 0:
+        return now + min(max(error.retry_after, 1), 86400)
+    return now + user_code.back_off(delivery.attempts, _FIRST_RETRY, slowest)
 
 
 class Receipts:
@@ -93,7 +89,7 @@ class Receipts:
             delivery.state = DeliveryState.FAILED if outlet.sink in case.person.sinks else DeliveryState.MOVED
         turn.tx.put(delivery, outlet)
         detail = {"sink": outlet.sink, "error": delivery.error, "retry_at": again}
-        turn.note(JournalKind.DELIVERY_FAILED, message.agent or None, message.id, **detail)
+        turn.note(JournalKind.DELIVERY_FAILED, message.agent, message.id, **detail)
         if outlet.sink not in case.person.sinks:
             _also_by(turn, message, case.siblings, routing.first_choice(case.person, message.urgency))
         elif again is None or not delivery.rank:
@@ -122,7 +118,7 @@ def _delivered(turn: Turn, case: _Case) -> None:
         kv.remember(turn, SINK_FAILED, {outlet.id: None})
     case.delivery.state, case.delivery.error, outlet.problem = DeliveryState.DELIVERED, None, None
     turn.tx.put(case.delivery, outlet)
-    turn.note(JournalKind.MESSAGE_DELIVERED, message.agent or None, message.id, sink=outlet.sink)
+    turn.note(JournalKind.MESSAGE_DELIVERED, message.agent, message.id, sink=outlet.sink)
     replaced = routing.replaced_by(case.person, outlet.sink)
     for other in case.siblings:
         if other.state == DeliveryState.PENDING and last_name(other.outlet) in replaced:
@@ -150,15 +146,14 @@ def _also_by(turn: Turn, message: MessageRow, siblings: list[DeliveryRow], sinks
 
 
 async def _deliveries_of(turn: Turn, messages: list[str]) -> defaultdict[str, list[DeliveryRow]]:
-    return grouped(
-        await turn.tx.fetch(DeliveryRow, Q.DELIVERIES_OF, messages=messages), attrgetter("message_id")
-    )
+    rows = await turn.tx.fetch(DeliveryRow, Q.DELIVERIES_OF, messages=messages)
+    return grouped(rows, attrgetter("message_id"))
 
 
 async def retry_failed(turn: Turn, person: HostedRecipient, message_id: str | None) -> int:
     """Queue again what failed for good. What another sink delivered meanwhile is only cleared, unless it is named."""
     outlets = [joined(person.name, sink) for sink in person.sinks]
-    await turn.tx.fetch(OutletRow, Q.LOCK_OUTLETS, ids=outlets)
+    await turn.tx.lock(Q.LOCK_OUTLETS, ids=outlets)
     failed = await turn.tx.fetch(DeliveryRow, Q.FAILED_DELIVERIES, recipient=person.name)
     failed = [delivery for delivery in failed if message_id in (None, delivery.message_id)]
     deliveries = await _deliveries_of(turn, list({delivery.message_id for delivery in failed}))

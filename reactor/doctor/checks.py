@@ -14,10 +14,10 @@ from reactor.doctor import machine
 from reactor.doctor.machine import Finding
 from reactor.engines import Chat
 from reactor.errors import ConfigError, ReactorError, describe
-from reactor.kernel.clock import SystemClock
+from reactor.kernel import SystemClock
 from reactor.model.ids import Ids
 from reactor.model.protocols import Sink
-from reactor.model.records import Guarded, Message, Wake, equip
+from reactor.model.records import Message, Wake
 from reactor.runtime.instance import Instance
 from reactor.sinks import File
 from reactor.store import backup, is_url, store_at
@@ -96,15 +96,12 @@ def _config(workspace: Workspace, instance: Instance) -> Iterator[Finding]:
     if not workspace.agents:
         yield Finding("error", "config", "there is no agent to run", "Add a table [agents.NAME].")
     else:
-        yield Finding(
-            "ok", "config", f"{workspace.root / FILE}, with {counted(len(workspace.agents), 'agent')}"
-        )
+        agents = counted(len(workspace.agents), "agent")
+        yield Finding("ok", "config", f"{workspace.root / FILE}, with {agents}")
     if instance.registry.hooks and not instance.listen:
         fix = 'Add listen = "127.0.0.1:8787" above the first [table].'
         yield Finding("error", "listen", "nothing can reach the webhooks", fix)
-    for person in {
-        agent.recipient.name: agent.recipient for agent in instance.registry.agents.values()
-    }.values():
+    for person in dict.fromkeys(agent.recipient for agent in instance.registry.agents.values()):
         if not person.sinks:
             yield Finding("warning", "sink", f"nothing can reach {person.name}", "Add a sink.")
 
@@ -120,9 +117,8 @@ def _zones(workspace: Workspace, instance: Instance, now: datetime) -> Iterator[
 async def _store(workspace: Workspace) -> Finding:
     store, shared = workspace.store, is_url(workspace.store)
     if not shared and not machine.writable(Path(store)):
-        return Finding(
-            "error", "store", f"{store} cannot be written", "Mend its permissions, or change store."
-        )
+        fix = "Mend its permissions, or change store."
+        return Finding("error", "store", f"{store} cannot be written", fix)
     if not exists(store):
         return Finding("ok", "store", f"the first run will make {store}")
     if not shared and (faults := await user_code.call(backup.damage, store)):
@@ -172,14 +168,11 @@ def _heartbeat(trigger: Heartbeat, *, thinks: bool) -> Sequence[Finding]:
     try:
         plan = parse(read_text(trigger.path), beat=trigger.beat)
     except ConfigError as error:
-        return [
-            Finding("error", "heartbeat", str(error), f"Write that file, or correct heartbeat in {FILE}.")
-        ]
+        fix = f"Write that file, or correct heartbeat in {FILE}."
+        return [Finding("error", "heartbeat", str(error), fix)]
     unknown = trigger.task_options.keys() - {task.name for task in plan.tasks}
-    warnings = [
-        *(f"has no task {name!r}, for which options are set" for name in sorted(unknown)),
-        *plan.warnings,
-    ]
+    warnings = [f"has no task {name!r}, for which options are set" for name in sorted(unknown)]
+    warnings += plan.warnings
     fix = "Reword it. `reactor plan` shows how the file is understood."
     found = [Finding("warning", "heartbeat", f"{trigger.path} {warning}", fix) for warning in warnings]
     if plan.tasks and not thinks:
@@ -189,9 +182,8 @@ def _heartbeat(trigger: Heartbeat, *, thinks: bool) -> Sequence[Finding]:
 
 
 async def _model(where: str, arguments: dict[str, Any], now: datetime) -> Finding:
-    wake = equip(
-        Wake(id="doctor", agent="doctor", name="doctor", now=now), lambda _: _QUESTION, Guarded(), None
-    )
+    wake = Wake(id="doctor", agent="doctor", name="doctor", now=now)
+    wake.prompt = _QUESTION
     once: dict[str, Any] = {**arguments, "retries": 0}
     try:
         await user_code.within(_MODEL_WITHIN, SystemClock(), Chat(**once)(wake))
@@ -206,9 +198,8 @@ async def _sink(recipient: str, name: str, sink: Sink, now: datetime, send: bool
     if isinstance(sink, Absent):
         return finding("warning", text=f"{who} is not checked", fix="Set its secret first.")
     if isinstance(sink, File) and not machine.writable(sink.path):
-        return finding(
-            "error", text=f"{who} cannot write {sink.path}", fix="Mend the permissions, or change path."
-        )
+        fix = "Mend the permissions, or change path."
+        return finding("error", text=f"{who} cannot write {sink.path}", fix=fix)
     if not send:
         return finding("ok", text=f"{who} is set up; --send tries it")
     text = "A test from reactor doctor: this sink works."

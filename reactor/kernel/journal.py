@@ -54,9 +54,8 @@ class Subscription:
             await self._news.wait()
         if self._skipped:
             count, self._skipped = self._skipped, 0
-            return JournalLine(
-                read_line(self._rows[0]).at, str(JournalKind.LINES_SKIPPED), None, None, {"count": count}
-            )
+            at = read_line(self._rows[0]).at
+            return JournalLine(at, str(JournalKind.LINES_SKIPPED), None, None, {"count": count})
         return read_line(self._rows.popleft())
 
 

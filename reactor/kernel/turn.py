@@ -10,7 +10,8 @@ from reactor.kernel.journal_kinds import JournalKind
 from reactor.kernel.tallies import Tallies
 from reactor.model.ids import Ids
 from reactor.model.stage import Stage
-from reactor.store.protocol import Transaction
+from reactor.store.protocol import R, Transaction
+from reactor.store.query_names import Q
 from reactor.store.rows import JournalRow, to_json
 from reactor.store.wake import NewWakes
 
@@ -39,7 +40,7 @@ class Turn:
 
     def note(self, kind: JournalKind, agent: str | None, subject: str | None, /, **detail: Any) -> None:
         """Add a line to the journal. `subject` is the wake or message whose story it belongs to."""
-        self.lines.append(JournalRow(self.now, str(kind), agent, subject, to_json(detail)))
+        self.lines.append(JournalRow(self.now, str(kind), agent or None, subject, to_json(detail)))
 
     def poke(self, stage: Stage, at: float | None = None) -> None:
         """Have a stage run at that time at the latest; by default in this very turn."""
@@ -48,6 +49,10 @@ class Turn:
 
     def is_due(self, stage: Stage) -> bool:
         return self.due.get(stage, math.inf) <= self.now
+
+    async def due_here(self, kind: type[R], query: Q, most: int) -> list[R]:
+        """Read the rows that are due by now and that this node works for."""
+        return await self.tx.fetch(kind, query, now=self.now, node=self.node, most=most)
 
     def then(self, effect: Callable[[], object]) -> None:
         """Call this once the turn is committed."""

@@ -251,9 +251,7 @@ async def _serve(turn: Turn, requests: list[_Request]) -> list[tuple[asyncio.Fut
     answers = []
     for operation, group in _by_operation(requests).items():
         results = await operation(turn, [request.item for request in group]) or [None] * len(group)
-        answers += [
-            (asked.answer, result) for asked, result in zip(group, results, strict=True) if asked.answer
-        ]
+        answers += [(each.answer, result) for each, result in zip(group, results, strict=True) if each.answer]
     return answers
 
 

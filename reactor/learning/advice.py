@@ -75,9 +75,8 @@ def _noise(history: History) -> list[Noise]:
     for (agent, task, topic), nudges in grouped(rated, lambda n: (n.agent, n.source, n.topic)).items():
         if noisy := [nudge for nudge in nudges if history.verdicts[nudge.id] == "noise"]:
             text = one_line(noisy[-1].text, 200)
-            found.append(
-                Noise(agent=agent, task=task, topic=topic, noise=len(noisy), rated=len(nudges), example=text)
-            )
+            noise, total = len(noisy), len(nudges)
+            found.append(Noise(agent=agent, task=task, topic=topic, noise=noise, rated=total, example=text))
     return sorted(found, key=lambda group: -group.noise)[:_MOST_GROUPS]
 
 

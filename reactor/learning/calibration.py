@@ -56,9 +56,8 @@ def propose(
     history: History, before: dict[str, NudgeRow], policy: Policy, zone: ZoneInfo, least_urgency: int
 ) -> list[Proposal]:
     """The best value of each lever that is worth moving, the best first. `before` is the replay of `policy`."""
-    noisy = sum(
-        before[id].state == NudgeState.SENT for id, verdict in history.verdicts.items() if verdict == "noise"
-    )
+    rated_noise = [before[id] for id, verdict in history.verdicts.items() if verdict == "noise"]
+    noisy = sum(nudge.state == NudgeState.SENT for nudge in rated_noise)
     best: dict[str, Proposal] = {}
     for setting, old, new in _changes(policy, least_urgency):
         after = replay(history, replace(policy, **{setting: new}), zone)

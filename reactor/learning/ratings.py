@@ -6,8 +6,7 @@ from datetime import datetime, tzinfo
 
 from reactor.agents.registry import HostedRecipient
 from reactor.errors import ConfigError, NotFound
-from reactor.kernel.journal_kinds import JournalKind
-from reactor.kernel.turn import Turn
+from reactor.kernel import JournalKind, Turn
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
 from reactor.store.rows import Kind, MessageRow, NudgeRow, NudgeState, RatingRow
@@ -92,7 +91,7 @@ async def rate(turn: Turn, person: HostedRecipient, id: str, verdict: str) -> li
     nudges = await nudges_of(turn.tx, person, id)
     for nudge in nudges:
         day = datetime.fromtimestamp(nudge.decided_at, person.zone).date().isoformat()
-        agent, subject = nudge.agent, nudge.wake_id or nudge.id
+        agent, subject = nudge.agent, nudge.subject
         row = RatingRow(nudge.id, recipient=person.name, agent=agent, day=day, at=turn.now, verdict=verdict)
         turn.tx.put(row)
         turn.note(JournalKind.NUDGE_RATED, agent, subject, nudge=nudge.id, verdict=verdict)

@@ -11,7 +11,7 @@ from reactor import values
 from reactor.attention.matters import text_matter, topic_matter
 from reactor.attention.recipient_queue import RecipientQueue
 from reactor.attention.state import Attention
-from reactor.kernel.journal_kinds import JournalKind
+from reactor.kernel import JournalKind
 from reactor.model.policy import Policy
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q

@@ -23,10 +23,10 @@ class QuietHours:
     def end_after(self, now: float, zone: ZoneInfo) -> float | None:
         """When these hours end, if `now` lies within them."""
         local = datetime.fromtimestamp(now, self.zone or zone)
-        begun, not_over = local.time() >= self.start, local.time() < self.end
-        if not (begun and not_over if self.start < self.end else begun or not_over):
+        begun, ends_today = local.time() >= self.start, local.time() < self.end
+        if not (begun and ends_today if self.start < self.end else begun or ends_today):
             return None
-        end = datetime.combine(local.date() + timedelta(days=not not_over), self.end, local.tzinfo)
+        end = datetime.combine(local.date() + timedelta(days=0 if ends_today else 1), self.end, local.tzinfo)
         return end.timestamp() if end.timestamp() > now else end.replace(fold=1).timestamp()
 
 

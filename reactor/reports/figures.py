@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from reactor import values
 from reactor.errors import NotFound
-from reactor.kernel.tallies import FIGURES
+from reactor.kernel import FIGURES
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
 from reactor.store.rows import AgentRow

@@ -40,16 +40,14 @@ def notes(report: Report) -> list[str]:
         lines = ["No ratings of messages yet, so no precision or recall. Use `reactor rate`."]
     else:
         lines = [f"Precision: {report.precision:.0%} ({total.useful} of {rated} rated were worth it)"]
-        lines.append(
-            "Recall: nothing was rated worth it, too late or missed"
-            if report.recall is None
-            else f"Recall: {report.recall:.0%} ({total.useful} of {wanted} wanted came in time)"
-        )
-    lines.append(
-        "Silence ratio: no wakes yet"
-        if report.silence_ratio is None
-        else f"Silence ratio: {report.silence_ratio:.0%} ({total.silences} of {total.wakes} wakes)"
-    )
+        if report.recall is None:
+            lines.append("Recall: nothing was rated worth it, too late or missed")
+        else:
+            lines.append(f"Recall: {report.recall:.0%} ({total.useful} of {wanted} wanted came in time)")
+    if report.silence_ratio is None:
+        lines.append("Silence ratio: no wakes yet")
+    else:
+        lines.append(f"Silence ratio: {report.silence_ratio:.0%} ({total.silences} of {total.wakes} wakes)")
     missed = [f"Missed on {each.day}: {plain(text, 200)}" for each in report.days for text in each.missed]
     return lines + missed[-_MISSES_SHOWN:]
 

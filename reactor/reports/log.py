@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from reactor.kernel.journal import read_line
+from reactor.kernel import read_line
 from reactor.model.records import JournalLine
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q

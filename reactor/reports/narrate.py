@@ -6,10 +6,12 @@ from contextlib import suppress
 from datetime import datetime, tzinfo
 from typing import Any
 
-from reactor.kernel.journal_kinds import JournalKind
+from reactor.kernel import JournalKind
 from reactor.model.records import JournalLine
 from reactor.text import plain
 
+_CALL_MADE = "the approved call is made, and a follow-up wake gets its result"
+_CUT_OFF = "the wake was cut off by a stop or crash"
 # By kind, or by kind and variant. A part in square brackets is left out when its detail is missing.
 _SENTENCES: dict[str | tuple[str, str], str] = {
     JournalKind.EVENT_ACCEPTED: 'event from {trigger}: "{text}"',
@@ -26,10 +28,7 @@ _SENTENCES: dict[str | tuple[str, str], str] = {
     JournalKind.APPROVAL_REQUESTED: "asks to call {tool} with {arguments}: reactor approve {approval}",
     JournalKind.APPROVAL_DECIDED: "the call of {tool} was {outcome}",
     JournalKind.WAKE_REPLIED: 'replied, with a call not yet made[: "{reply}"]',
-    (
-        JournalKind.WAKE_COMPLETED,
-        "approved",
-    ): "the approved call is made, and a follow-up wake gets its result",
+    (JournalKind.WAKE_COMPLETED, "approved"): _CALL_MADE,
     JournalKind.DISABLED: "{name} was switched off by the {by}[: {reason}]",
     JournalKind.ENABLED: "{name} was switched on",
     JournalKind.TRIAL: "{name} has cooled down, and is tried once more",
@@ -40,11 +39,8 @@ _SENTENCES: dict[str | tuple[str, str], str] = {
     (JournalKind.WAKE_COMPLETED, "message"): 'has something to say[: "{reply}"][, filed in {report}]',
     (JournalKind.WAKE_COMPLETED, "unsure"): 'gave an unsure reply[: "{reply}"][, filed in {report}]',
     JournalKind.WAKE_FAILED: "the wake failed: {error}[; next try {retry_at}]",
-    (JournalKind.WAKE_INTERRUPTED, "True"): "the wake was cut off by a stop or crash, and runs again",
-    (
-        JournalKind.WAKE_INTERRUPTED,
-        "False",
-    ): "the wake was cut off by a stop or crash, and does not run again",
+    (JournalKind.WAKE_INTERRUPTED, "True"): f"{_CUT_OFF}, and runs again",
+    (JournalKind.WAKE_INTERRUPTED, "False"): f"{_CUT_OFF}, and does not run again",
     JournalKind.ALARM_PASSED_ON: "the alarm goes on as it is: {reason}",
     (JournalKind.NUDGE_DECIDED, "send"): "decided to send: {reason}",
     (JournalKind.NUDGE_DECIDED, "hold"): "decided to hold[ until {until}]: {reason}",

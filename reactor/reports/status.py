@@ -107,7 +107,7 @@ def _pending_call(row: ApprovalRow, zone: tzinfo) -> PendingCall:
 async def _held(tx: Transaction, people: list[str], zone: tzinfo) -> list[Held]:
     nudges = await tx.fetch(NudgeRow, Q.FIRST_HELD, recipients=people, most=_MOST_HELD)
     rows = await tx.fetch(RecipientRow, Q.RECIPIENTS, ids=[nudge.recipient for nudge in nudges])
-    steps = await steps_about(tx, [nudge.wake_id or nudge.id for nudge in nudges], zone)
+    steps = await steps_about(tx, [nudge.subject for nudge in nudges], zone)
     # A person has one release time, the earliest. A nudge's own is in the journal, unless it has moved on.
     release = {row.id: row.release_at or 0 for row in rows}
     own = {step.detail.get("nudge"): step.detail.get("until") for told in steps.values() for step in told}

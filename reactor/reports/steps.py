@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 from typing import Any
 
-from reactor.kernel.journal import read_line
-from reactor.kernel.journal_kinds import JournalKind
+from reactor.kernel import JournalKind, read_line
 from reactor.model.records import JournalLine
 from reactor.reports.narrate import sentence
 from reactor.store.protocol import Transaction

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
 from reactor import values
-from reactor.kernel.journal_kinds import JournalKind
+from reactor.kernel import JournalKind
 from reactor.model.ids import last_name
 from reactor.reports.lookup import identify, trace
 from reactor.reports.steps import Step, steps_about
@@ -117,7 +117,7 @@ async def read_story(tx: Transaction, id: str | None, zone: tzinfo) -> Story:
     return Story(
         id=id,
         wakes=wakes,
-        nudges=[_nudge(row, steps[row.wake_id or row.id]) for row in found.nudges],
+        nudges=[_nudge(row, steps[row.subject]) for row in found.nudges],
         messages=[_message(row, steps[row.id], by_message[row.id]) for row in messages],
         whole=found.whole,
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from reactor.kernel.journal_kinds import JournalKind
+from reactor.kernel import JournalKind
 from reactor.reports.lookup import MOST_WAKES
 from reactor.reports.steps import Step
 from reactor.reports.story import Story, StoryEvent, StoryMessage, StoryNudge, StoryWake

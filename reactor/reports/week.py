@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta
 from itertools import pairwise
 from zoneinfo import ZoneInfo
 
-from reactor.kernel.tallies import FIGURES
+from reactor.kernel import FIGURES
 from reactor.model.policy import QuietHours
 from reactor.reports.figures import Figures, Report, summed
 from reactor.store.protocol import Transaction

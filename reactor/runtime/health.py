@@ -5,9 +5,7 @@ import logging
 import anyio
 
 from reactor.errors import ConfigError, ReactorError
-from reactor.kernel import kv
-from reactor.kernel.turn import Turn
-from reactor.kernel.writer import Writer
+from reactor.kernel import Turn, Writer, kv
 from reactor.model.activity import Activity
 from reactor.model.protocols import Clock
 from reactor.system import http

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -12,8 +12,7 @@ import anyio
 import msgspec
 
 from reactor.errors import ReactorError
-from reactor.kernel.journal_kinds import JournalKind
-from reactor.kernel.turn import Turn
+from reactor.kernel import JournalKind, Turn
 from reactor.model.budget import Budget
 from reactor.runtime import health
 from reactor.runtime.resources import Resources
@@ -84,19 +83,21 @@ class Instance:
         async with self.session() as runtime, runtime.store.reading() as tx:
             return await view(tx)
 
-    @asynccontextmanager
-    async def session(self, mode: Mode = "resting") -> AsyncIterator[Runtime]:
+    def session(self, mode: Mode = "resting") -> AbstractAsyncContextManager[Runtime]:
         """Give the running reactor, or else open the store for this one call."""
-        if self.runtime is None:
-            async with self._opening:
-                if self.runtime is None:
-                    runtime = await self._open(mode)
-                    try:
-                        yield runtime
-                    finally:
-                        self.runtime = None
-                        await runtime.stop(self.grace if mode == "sending" else 0)
-                    return
+        return nullcontext(self.runtime) if self.runtime else self._own_session(mode)
+
+    @asynccontextmanager
+    async def _own_session(self, mode: Mode) -> AsyncIterator[Runtime]:
+        async with self._opening:
+            if self.runtime is None:  # it may have started while we waited
+                runtime = await self._open(mode)
+                try:
+                    yield runtime
+                finally:
+                    self.runtime = None
+                    await runtime.stop(self.grace if mode == "sending" else 0)
+                return
         yield self.runtime
 
     async def start(self) -> None:
@@ -106,9 +107,8 @@ class Instance:
             self.resources.journal.resume()
             self.serving = runtime = await self._open("serving")
         if self._dead_man:
-            runtime.alongside(
-                partial(self._dead_man.keep_pinging, runtime.writer, self.resources.clock, runtime.activity)
-            )
+            clock = self.resources.clock
+            runtime.alongside(partial(self._dead_man.keep_pinging, runtime.writer, clock, runtime.activity))
 
     async def stop(self, *, gracefully: bool) -> None:
         try:

@@ -12,9 +12,7 @@ from reactor.attention.decisions import Decider
 from reactor.delivery.outbox import Outbox, Parcel
 from reactor.delivery.receipts import Receipts
 from reactor.errors import describe
-from reactor.kernel.jobs import Jobs, Pool
-from reactor.kernel.turn import Turn
-from reactor.kernel.writer import Writer
+from reactor.kernel import Jobs, Pool, Turn, Writer
 from reactor.model.stage import Stage
 from reactor.runtime.resources import Resources
 from reactor.safety import switches
@@ -46,13 +44,9 @@ class Pipeline:
         self.breaker = Breaker(self.decider, self.calendar)
         self._intake = Intake(writer, debouncing=debouncing)
         self._gates = [switches.gate, Budgets(registry, self.decider, resources.budget, resources.zone).gate]
-        thinker = Thinker(
-            AgentEvents(registry, self.accept, writer, self.decider),
-            Requests(self.decider, writer).ask,
-            clock,
-            resources.reports,
-            resources.guarded,
-        )
+        agent_events = AgentEvents(registry, self.accept, writer, self.decider)
+        ask = Requests(self.decider, writer).ask
+        thinker = Thinker(agent_events, ask, clock, resources.reports, resources.guarded)
         self._runner = WakeRunner(writer, clock, thinker, self.calendar, inert=resources.inert)
         self._dispatcher = Dispatcher(registry, self._runner)
         self._outbox = Outbox(registry, clock)
@@ -65,7 +59,7 @@ class Pipeline:
         await self._intake.check(arrival)
         return await self._writer.submit(self._intake.merge, arrival)
 
-    async def dispatch(self, turn: Turn) -> float | None:
+    async def dispatch(self, turn: Turn) -> None:
         """Gates: claim the wakes that are due and that no switch or budget stops."""
         room = self._workers.free
         wakes = await self._dispatcher.due(turn, room)
@@ -73,7 +67,8 @@ class Pipeline:
             wakes = await self._dispatcher.pass_gate(turn, gate, wakes)
         for claim in await self._dispatcher.claim(turn, wakes):
             turn.then(partial(self._workers.start, self._think, claim))
-        return await self._dispatcher.next_due(turn, room, started=len(wakes))
+        if len(wakes) == room:
+            turn.overflow.add(Stage.DISPATCH)
 
     async def _think(self, claim: Claim) -> None:
         """Thinking: run the engine. One that is cut off is recorded too, for what it has spent."""

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from reactor.agents.registry import Registry
 from reactor.delivery.inbound import Inbound
-from reactor.kernel.journal import Journal
+from reactor.kernel import Journal
 from reactor.model.budget import Budget
 from reactor.model.protocols import Clock
 from reactor.model.records import Guarded

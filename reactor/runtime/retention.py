@@ -10,9 +10,7 @@ from typing import Any, NamedTuple
 from reactor import values
 from reactor.agents.registry import Registry
 from reactor.errors import ConfigError
-from reactor.kernel import kv
-from reactor.kernel.turn import Turn
-from reactor.kernel.writer import CLOCK_SLACK
+from reactor.kernel import CLOCK_SLACK, Turn, kv
 from reactor.model.policy import repeat_window_of
 from reactor.store.query_names import Q
 
@@ -90,9 +88,8 @@ class Pruner:
         return turn.now
 
     def _limits(self, now: float, retention: float) -> dict[str, Any]:
-        repeats = max(
-            (repeat_window_of(person.policy) for person in self._registry.recipients.values()), default=0
-        )
+        people = self._registry.recipients.values()
+        repeats = max((repeat_window_of(person.policy) for person in people), default=0)
         first_day = datetime.fromtimestamp(now - max(retention + _DAY, _A_MONTH_IN_ANY_ZONE), UTC)
         return {
             "before": now - retention,

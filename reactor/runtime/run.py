@@ -12,10 +12,7 @@ from anyio.abc import TaskStatus
 from reactor.agents import membership
 from reactor.agents.registry import HostedAgent, HostedRecipient
 from reactor.errors import StoreError, first_error
-from reactor.kernel.jobs import Jobs
-from reactor.kernel.leadership import Leadership
-from reactor.kernel.turn import Turn
-from reactor.kernel.writer import Writer
+from reactor.kernel import Jobs, Leadership, Turn, Writer
 from reactor.model.activity import Activity
 from reactor.model.ids import joined
 from reactor.model.stage import Stage
@@ -158,9 +155,8 @@ class Runtime:
         await self.writer.call(lambda turn: membership.introduce_recipients(turn, people))
         if self.store.shared and not self.waking:
             agents = await self._strangers(agents)
-        self._problems = await self.writer.call(
-            partial(membership.introduce_agents, agents=agents, starting=self.waking)
-        )
+        introduce = partial(membership.introduce_agents, agents=agents, starting=self.waking)
+        self._problems = await self.writer.call(introduce)
         async with anyio.create_task_group() as preparing:
             for agent in agents:
                 if agent.triggers:

@@ -5,10 +5,8 @@ from functools import partial
 
 from reactor.agents import membership
 from reactor.agents.registry import HostedAgent, HostedRecipient, Registry
-from reactor.attention.review import Reviews, plan_reviews
-from reactor.kernel.jobs import Jobs
-from reactor.kernel.turn import Turn
-from reactor.kernel.writer import CLOCK_SLACK, StageWork, Writer
+from reactor.attention.review import plan_reviews, send_due_reviews
+from reactor.kernel import CLOCK_SLACK, Jobs, StageWork, Turn, Writer
 from reactor.model.stage import Stage
 from reactor.runtime.pipeline import Pipeline
 from reactor.runtime.resources import Resources
@@ -19,7 +17,7 @@ from reactor.schedules.reconcile import finish_rollouts
 from reactor.schedules.slots import Firing
 from reactor.schedules.spec import AD_HOC, AGENT_MADE
 from reactor.store.query_names import Q
-from reactor.waking.alarms import Alarms
+from reactor.waking.alarms import pass_on_alarms
 
 WHILE_STOPPING = (Stage.ALARMS, Stage.OUTBOX)
 """These go on while the reactor stops, so that what a last wake says still arrives."""
@@ -32,9 +30,8 @@ def stages(
     pipeline: Pipeline, resources: Resources, writer: Writer, jobs: Jobs, *, once: bool
 ) -> dict[Stage, StageWork]:
     registry, decider, calendar = resources.registry, pipeline.decider, pipeline.calendar
-    approvals = Approvals(
-        registry, decider, pipeline.after_wakes, writer, jobs, resources.clock, resources.guarded
-    )
+    clock, guarded = resources.clock, resources.guarded
+    approvals = Approvals(registry, decider, pipeline.after_wakes, writer, jobs, clock, guarded)
     return {
         Stage.REWIND: partial(_rewind, registry, calendar),
         Stage.RECOVER: pipeline.recover,
@@ -44,9 +41,9 @@ def stages(
         Stage.UNPARK: switches.unpark,
         Stage.CALENDAR: _this_round_only(calendar.fire_due) if once else calendar.fire_due,
         Stage.DISPATCH: pipeline.dispatch,
-        Stage.ALARMS: Alarms(registry, decider).pass_on,
+        Stage.ALARMS: partial(pass_on_alarms, registry, decider),
         Stage.RELEASE: decider.release,
-        Stage.REVIEW: Reviews(registry).send_due,
+        Stage.REVIEW: partial(send_due_reviews, registry),
         Stage.OUTBOX: pipeline.send_due,
         Stage.PRUNE: Pruner(resources.retention, registry, [AD_HOC, AGENT_MADE]).prune,
     }

@@ -11,11 +11,7 @@ from anyio.abc import TaskStatus
 from reactor.agents.registry import HostedAgent
 from reactor.agents.trigger import Trigger
 from reactor.errors import StoreError, describe
-from reactor.kernel import kv
-from reactor.kernel.journal_kinds import JournalKind
-from reactor.kernel.leadership import Leadership
-from reactor.kernel.turn import Turn
-from reactor.kernel.writer import Writer
+from reactor.kernel import JournalKind, Leadership, Turn, Writer, kv
 from reactor.model.activity import Activity
 from reactor.model.ids import joined
 from reactor.model.protocols import Clock

@@ -12,9 +12,7 @@ from reactor.agents.registry import HostedAgent
 from reactor.attention import decisions
 from reactor.attention.review import undisturbed_until
 from reactor.errors import ConfigError, NotFound, ReactorError
-from reactor.kernel.journal_kinds import JournalKind
-from reactor.kernel.turn import Turn
-from reactor.kernel.writer import Writer
+from reactor.kernel import JournalKind, Turn, Writer
 from reactor.model.stage import Stage
 from reactor.store.query_names import Q
 from reactor.store.rows import ApprovalRow, ApprovalState, Kind, RecipientRow
@@ -91,10 +89,8 @@ async def _refusal(turn: Turn, wake: WakeRow, tool: str, arguments: str) -> str 
         return "Error: another call of this wake waits for approval. Ask again when you are woken with its result."
     if len(waiting) >= _MOST_WAITING:
         return "Error: too many calls wait for approval, so this one was not asked. Tell the person if it matters."
-    declined = await turn.tx.value(
-        Q.TIMES_DECLINED, agent=wake.agent, tool=tool, arguments=arguments, since=turn.now - 86400
-    )
-    if declined >= _MOST_DECLINED_A_DAY:
+    call = {"agent": wake.agent, "tool": tool, "arguments": arguments}
+    if await turn.tx.value(Q.TIMES_DECLINED, **call, since=turn.now - 86400) >= _MOST_DECLINED_A_DAY:
         return "Error: the person has already been asked for this call, and did not approve it. Do not ask again today."
     return None
 
@@ -126,7 +122,6 @@ def decide(turn: Turn, row: ApprovalRow, state: ApprovalState) -> None:
     row.state = state
     turn.tx.put(row)
     turn.tx.run(Q.WITHDRAW_REQUEST, approval=row.id)
-    turn.note(
-        JournalKind.APPROVAL_DECIDED, row.agent, row.wake_id, approval=row.id, tool=row.tool, outcome=state
-    )
+    detail = {"approval": row.id, "tool": row.tool, "outcome": state}
+    turn.note(JournalKind.APPROVAL_DECIDED, row.agent, row.wake_id, **detail)
     turn.poke(Stage.APPROVALS)

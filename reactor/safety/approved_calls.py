@@ -7,10 +7,7 @@ from functools import partial
 from reactor.agents.registry import HostedAgent, Registry
 from reactor.attention import decisions
 from reactor.errors import describe
-from reactor.kernel.jobs import Jobs
-from reactor.kernel.journal_kinds import JournalKind
-from reactor.kernel.turn import Turn
-from reactor.kernel.writer import Writer
+from reactor.kernel import Jobs, JournalKind, Turn, Writer
 from reactor.model.protocols import Clock
 from reactor.model.records import LONGEST_TEXT, ActionClass, Guarded
 from reactor.safety import approval_requests
@@ -35,24 +32,15 @@ class _Called:
     error: Exception | None
 
 
+@dataclass(eq=False)
 class Approvals:
-    def __init__(
-        self,
-        registry: Registry,
-        decider: decisions.Decider,
-        after_wakes: Listener,
-        writer: Writer,
-        jobs: Jobs,
-        clock: Clock,
-        guarded: Guarded,
-    ) -> None:
-        self._registry = registry
-        self._decider = decider
-        self._after_wakes = after_wakes
-        self._writer = writer
-        self._jobs = jobs
-        self._clock = clock
-        self._guarded = guarded
+    registry: Registry
+    decider: decisions.Decider
+    after_wakes: Listener
+    writer: Writer
+    jobs: Jobs
+    clock: Clock
+    guarded: Guarded
 
     async def settle(self, turn: Turn) -> float | None:
         """Expire old requests, start the approved calls, and end the wakes whose calls will not be made."""
@@ -62,11 +50,11 @@ class Approvals:
         locked = await turn.tx.fetch(WakeRow, Q.LOCK_WAKES, ids=[row.wake_id for row in rows])
         wakes = {wake.id: wake for wake in locked}
         for row in rows:
-            agent, wake = self._registry.agents[row.agent], wakes[row.wake_id]
+            agent, wake = self.registry.agents[row.agent], wakes[row.wake_id]
             if row.state == ApprovalState.APPROVED:
                 row.state, row.node = ApprovalState.RUNNING, turn.node
                 turn.tx.put(row)
-                turn.then(partial(self._jobs.start, self._run, agent, row, wake))
+                turn.then(partial(self.jobs.start, self._run, agent, row, wake))
             elif row.state == ApprovalState.RUNNING:
                 await self._in_doubt(turn, agent, row, wake, "was cut off by a stop or crash")
             else:
@@ -84,7 +72,7 @@ class Approvals:
             text = f"A request to call {row.tool} expired unanswered. It was about: {about}"
             item = decisions.notice(turn, agent, text, source=wake.source)
             item.kind = Kind.UNHANDLED
-            await self._decider.consider(turn, [item])
+            await self.decider.consider(turn, [item])
 
     async def _in_doubt(
         self, turn: Turn, agent: HostedAgent, row: ApprovalRow, wake: WakeRow, why: str
@@ -97,20 +85,19 @@ class Approvals:
             f"{agent.name}: the call of {row.tool} that you approved {why}. It may or may not have taken effect, "
             f"and is not run again.\nSee: reactor why {wake.id}"
         )
-        await self._decider.consider(turn, [decisions.notice(turn, agent, text, source=wake.source)])
+        await self.decider.consider(turn, [decisions.notice(turn, agent, text, source=wake.source)])
 
     async def _run(self, agent: HostedAgent, row: ApprovalRow, wake: WakeRow) -> None:
         terms, failure = wake.options, None
-        binding = Binding(
-            agent.name, agent.zone, self._writer, ActionClass(terms.action), self._guarded, wake_id=wake.id
-        )
+        action = ActionClass(terms.action)
+        binding = Binding(agent.name, agent.zone, self.writer, action, self.guarded, wake_id=wake.id)
         work = permissions.run_approved(agent.config.tools, binding, row.tool, json.loads(row.arguments))
         try:
-            returned = await user_code.within(terms.timeout or agent.config.timeout, self._clock, work)
+            returned = await user_code.within(terms.timeout or agent.config.timeout, self.clock, work)
             result = storable(clip(permissions.as_text(returned), LONGEST_TEXT))
         except Exception as error:
             result, failure = describe(error), error
-        self._writer.post(self._record, _Called(agent, row.id, result, failure))
+        self.writer.post(self._record, _Called(agent, row.id, result, failure))
 
     async def _record(self, turn: Turn, calls: list[_Called]) -> None:
         for call in calls:
@@ -135,7 +122,7 @@ class Approvals:
             turn.note(JournalKind.WAKE_COMPLETED, wake.agent, wake.id, outcome="approved")
         turn.tx.put(row)
         _follow_up(turn, row, wake, events, call)
-        await self._after_wakes(turn, [Ending(call.agent, wake, events, call.result, error)])
+        await self.after_wakes(turn, [Ending(call.agent, wake, events, call.result, error)])
 
 
 def _follow_up(turn: Turn, row: ApprovalRow, before: WakeRow, events: list[EventRow], call: _Called) -> None:

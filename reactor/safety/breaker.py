@@ -6,8 +6,7 @@ from itertools import chain
 
 from reactor import values
 from reactor.attention import decisions
-from reactor.kernel.journal_kinds import JournalKind
-from reactor.kernel.turn import Turn
+from reactor.kernel import JournalKind, Turn
 from reactor.model.stage import Stage
 from reactor.safety import switches
 from reactor.store.query_names import Q
@@ -28,7 +27,10 @@ class Breaker:
 
     async def after_wakes(self, turn: Turn, endings: Sequence[Ending]) -> None:
         """Count each ending for its agent and for its trigger or schedule."""
-        await turn.tx.rows(Q.LOCK_AGENTS, ids=list({each.wake.agent for each in endings if each.error}))
+        failing = {each.wake.agent for each in endings if each.error}
+        if not (failing or await switches.any_stored(turn.tx, [each.wake.agent for each in endings])):
+            return
+        await turn.tx.lock(Q.LOCK_AGENTS, ids=list(failing))
         pairs = [(switches.of_agent(each.wake.agent), switches.of_source(each.wake)) for each in endings]
         rows = await switches.load(turn, chain.from_iterable(pairs))
         notices: list[NudgeRow] = []
@@ -56,18 +58,16 @@ class Breaker:
             if switch.on_trial:  # its one further try has failed, and the person knows already
                 await self._trip(turn, switch, error)
         tripped = agent if agent.failures >= FAILURES and agent.failing == _SEVERAL else source
-        if tripped.failures < FAILURES or not all(
-            switches.outranks(Actor.BREAKER, s) for s in (agent, tripped)
-        ):
+        may_trip = all(switches.outranks(Actor.BREAKER, switch) for switch in (agent, tripped))
+        if tripped.failures < FAILURES or not may_trip:
             return []
         await self._trip(turn, tripped, error)
         if cool_down := ending.agent.config.cool_down:
             tripped.retry_at = turn.now + cool_down
             switches.save(turn, tripped)
             turn.poke(Stage.BREAKER, tripped.retry_at)
-        return [
-            decisions.notice(turn, ending.agent, _notice(tripped, error, cool_down), source=tripped.source)
-        ]
+        text = _notice(tripped, error, cool_down)
+        return [decisions.notice(turn, ending.agent, text, source=tripped.source)]
 
     async def _trip(self, turn: Turn, switch: SwitchRow, error: str) -> None:
         switches.switch_off(turn, switch, Actor.BREAKER, error)

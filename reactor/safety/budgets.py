@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from operator import itemgetter
 from zoneinfo import ZoneInfo
@@ -9,9 +10,7 @@ from zoneinfo import ZoneInfo
 from reactor.agents.agent import DEFAULT_RECIPIENT
 from reactor.agents.registry import Registry
 from reactor.attention import decisions
-from reactor.kernel import kv
-from reactor.kernel.journal_kinds import JournalKind
-from reactor.kernel.turn import Turn
+from reactor.kernel import JournalKind, Turn, kv
 from reactor.model.budget import Budget, Limit
 from reactor.model.ids import joined
 from reactor.model.stage import Stage
@@ -24,14 +23,12 @@ _BACKLOGS_SHARE = 0.9
 """What waited from earlier days may spend this much of a budget, and so leaves some for today's news."""
 
 
+@dataclass(eq=False)
 class Budgets:
-    def __init__(
-        self, registry: Registry, decider: decisions.Decider, overall: Budget | None, zone: ZoneInfo
-    ) -> None:
-        self._registry = registry
-        self._decider = decider
-        self._overall = overall
-        self._zone = zone
+    registry: Registry
+    decider: decisions.Decider
+    overall: Budget | None
+    zone: ZoneInfo
 
     async def gate(self, turn: Turn, wakes: Sequence[WakeRow]) -> dict[str, str]:
         accounts = await self._accounts(turn, {wake.agent for wake in wakes})
@@ -59,21 +56,20 @@ class Budgets:
         return refused
 
     def _zone_of(self, scope: str) -> ZoneInfo:
-        return self._registry.agents[scope].zone if scope else self._zone
+        return self.registry.agents[scope].zone if scope else self.zone
 
     async def _accounts(self, turn: Turn, agents: set[str]) -> dict[str, Account]:
         """Read the account of each scope that has a budget."""
-        budgets = {name: self._registry.agents[name].config.budget for name in agents} | {"": self._overall}
-        today = {
-            scope: date.fromisoformat(turn.day(self._zone_of(scope))) for scope in budgets if budgets[scope]
-        }
+        budgets = {name: self.registry.agents[name].config.budget for name in agents} | {"": self.overall}
+        scopes = [scope for scope, budget in budgets.items() if budget]
+        today = {scope: date.fromisoformat(turn.day(self._zone_of(scope))) for scope in scopes}
         if not today:
             return {}
         names, since = [scope for scope in today if scope], min(today.values()).replace(day=1).isoformat()
         turn.tallies.write()
-        await turn.tx.rows(Q.LOCK_AGENTS, ids=names)
+        await turn.tx.lock(Q.LOCK_AGENTS, ids=names)
         rows = await turn.tx.rows(Q.SPEND_OF, agents=names, since=since)
-        if self._overall:
+        if self.overall:
             rows += await turn.tx.rows(Q.SPEND_OF_ALL, since=since)
         days = grouped(rows, itemgetter(0))
         checking = Counter(agent for (agent,) in await turn.tx.rows(Q.WAKES_BEING_CHECKED))
@@ -85,16 +81,16 @@ class Budgets:
         mark = [limit.name, limit.amount, today if limit.period == "day" else today[:7]]
         if not await kv.is_news(turn, joined(scope, ""), "budget", mark):
             return
-        turn.note(JournalKind.BUDGET_REACHED, scope or None, None, budget=limit.name, limit=limit.amount)
+        turn.note(JournalKind.BUDGET_REACHED, scope, None, budget=limit.name, limit=limit.amount)
         text = (
             f"{scope or 'All agents together'}: the budget {limit} is spent. Until "
             f"{until_when(limit.period)}, slots are missed and events wait. Alarms still reach you."
         )
         if scope:
-            notice = decisions.notice(turn, self._registry.agents[scope], text)
+            notice = decisions.notice(turn, self.registry.agents[scope], text)
         else:
             notice = decisions.general_notice(turn, DEFAULT_RECIPIENT, text)
-        await self._decider.consider(turn, [notice])
+        await self.decider.consider(turn, [notice])
 
 
 def _is_backlog(turn: Turn, wake: WakeRow, zone: ZoneInfo) -> bool:

@@ -7,8 +7,7 @@ go by, and what must happen once waits: events, one-offs and their followers.
 from collections.abc import Iterable, Sequence
 
 from reactor.errors import ConfigError
-from reactor.kernel.journal_kinds import JournalKind
-from reactor.kernel.turn import Turn
+from reactor.kernel import JournalKind, Turn
 from reactor.model.ids import joined
 from reactor.model.stage import Stage
 from reactor.store.protocol import Transaction
@@ -43,6 +42,11 @@ async def load(turn: Turn, switches: Iterable[SwitchRow]) -> dict[str, SwitchRow
     """Lock switches and return them as they are stored, by id. Lock the agent too before making a new one."""
     found = {switch.id: switch for switch in switches}
     return found | {row.id: row for row in await turn.tx.fetch(SwitchRow, Q.LOCK_SWITCHES, ids=list(found))}
+
+
+async def any_stored(tx: Transaction, agents: Iterable[str]) -> bool:
+    """Whether anything over these agents is off or has just failed. Mostly nothing is, and this is quick."""
+    return bool(await tx.rows(Q.ANY_SWITCH, agents=list({"", *agents})))
 
 
 async def off_among(tx: Transaction, ids: Iterable[str]) -> dict[str, SwitchRow]:
@@ -80,9 +84,7 @@ def switch_off(turn: Turn, switch: SwitchRow, by: Actor, reason: str | None = No
     if switch.kind == SwitchKind.SCHEDULE:
         turn.note(JournalKind.SCHEDULE_PAUSED, switch.agent, None, schedule=switch.source, by=by)
     if switch.kind != SwitchKind.SCHEDULE or by == Actor.BREAKER:
-        turn.note(
-            JournalKind.DISABLED, switch.agent or None, None, name=name_of(switch), by=by, reason=reason
-        )
+        turn.note(JournalKind.DISABLED, switch.agent, None, name=name_of(switch), by=by, reason=reason)
 
 
 def switch_on(turn: Turn, switch: SwitchRow, by: Actor) -> None:
@@ -92,7 +94,7 @@ def switch_on(turn: Turn, switch: SwitchRow, by: Actor) -> None:
         if switch.kind == SwitchKind.SCHEDULE:
             turn.note(JournalKind.SCHEDULE_RESUMED, switch.agent, None, schedule=switch.source)
         if switch.kind != SwitchKind.SCHEDULE or switch.off_by == Actor.BREAKER:
-            turn.note(JournalKind.ENABLED, switch.agent or None, None, name=name_of(switch))
+            turn.note(JournalKind.ENABLED, switch.agent, None, name=name_of(switch))
         turn.poke(Stage.UNPARK)
         turn.poke(Stage.APPROVALS)
     switch.off_by, switch.reason, switch.retry_at, switch.on_trial = None, None, None, 0
@@ -113,11 +115,11 @@ def in_words(switch: SwitchRow) -> str:
 
 async def gate(turn: Turn, wakes: Sequence[WakeRow]) -> dict[str, str]:
     """Refuse the wakes under a switch that is off. One that is on trial lets one wake run at a time."""
+    if not (wakes and await any_stored(turn.tx, (wake.agent for wake in wakes))):
+        return {}
     off = await off_among(turn.tx, {id for wake in wakes for id in _over(wake)})
     # A deploy only stops new slots: the replica that made a wake may have gone, but the wake is still wanted.
     off = {id: switch for id, switch in off.items() if switch.off_by != Actor.DEPLOY}
-    if not off:
-        return {}
     trials = {id for id, switch in off.items() if switch.on_trial}
     running = await turn.tx.fetch(WakeRow, Q.RUNNING_WAKES) if trials else []
     trials -= {id for wake in running for id in _over(wake)}

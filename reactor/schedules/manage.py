@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import datetime
 
 from msgspec.structs import replace
 
 from reactor import values
 from reactor.errors import ConfigError, NotFound
-from reactor.kernel.turn import Turn
+from reactor.kernel import Turn
 from reactor.model.ids import joined
 from reactor.model.records import ActionClass
 from reactor.safety import switches
@@ -64,9 +64,8 @@ async def records(tx: Transaction, rows: Sequence[ScheduleRow]) -> list[Schedule
 
 
 async def page_of(tx: Transaction, agent: str, most: int, skipped: int) -> list[Schedule]:
-    return await records(
-        tx, await tx.fetch(ScheduleRow, Q.SOME_SCHEDULES, agent=agent, most=most, skipped=skipped)
-    )
+    rows = await tx.fetch(ScheduleRow, Q.SOME_SCHEDULES, agent=agent, most=most, skipped=skipped)
+    return await records(tx, rows)
 
 
 async def next_due(tx: Transaction, node: str) -> ScheduleRow | None:
@@ -113,9 +112,9 @@ async def find(tx: Transaction, name: str, agents: Sequence[str]) -> ScheduleRow
 async def lock(turn: Turn, name: str, agents: Sequence[str]) -> tuple[ScheduleRow, SwitchRow]:
     """Find a schedule and its switch, in order to change them."""
     agent = (await find(turn.tx, name, agents)).agent
-    await turn.tx.rows(Q.LOCK_AGENTS, ids=[agent])
+    await turn.tx.lock(Q.LOCK_AGENTS, ids=[agent])
     row = await find(turn.tx, name, [agent])  # it may have changed while we waited for the lock
-    await turn.tx.rows(Q.LOCK_SCHEDULES, ids=[row.id])
+    await turn.tx.lock(Q.LOCK_SCHEDULES, ids=[row.id])
     return row, (await switches.load(turn, [switches.of_schedule(agent, name)]))[row.id]
 
 
@@ -141,7 +140,7 @@ class Addition:
 
 async def add(turn: Turn, additions: list[Addition]) -> list[Schedule]:
     """Store ad-hoc entries. Adding one again changes nothing, so a host may do it at every start."""
-    await turn.tx.rows(Q.LOCK_AGENTS, ids=list({each.agent for each in additions}))
+    await turn.tx.lock(Q.LOCK_AGENTS, ids=list({each.agent for each in additions}))
     ids = [joined(each.agent, each.name) for each in additions]
     rows = {row.id: row for row in await turn.tx.fetch(ScheduleRow, Q.LOCK_SCHEDULES, ids=ids)}
     stored = {switch.id: switch for switch in await turn.tx.fetch(SwitchRow, Q.LOCK_SWITCHES, ids=ids)}
@@ -163,10 +162,8 @@ async def add(turn: Turn, additions: list[Addition]) -> list[Schedule]:
 def _check_replacing(row: ScheduleRow, addition: Addition) -> None:
     if row.owner not in (AD_HOC, AGENT_MADE):
         raise ConfigError(f"the schedule {row.name!r} is declared by {row.owner!r}; change it there")
-    none: frozenset[date] = frozenset()
-    if not addition.replace and replace(read_spec(row.spec), holidays=none) != replace(
-        addition.spec, holidays=none
-    ):
+    differs = replace(read_spec(row.spec), holidays=addition.spec.holidays) != addition.spec
+    if differs and not addition.replace:
         raise ConfigError(
             f"a different schedule named {row.name!r} exists; replace it, or choose another name"
         )

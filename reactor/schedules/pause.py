@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from reactor.kernel.turn import Turn
+from reactor.kernel import Turn
 from reactor.model.stage import Stage
 from reactor.safety import switches
 from reactor.schedules.spec import plan, read_spec

@@ -10,9 +10,7 @@ import msgspec
 from reactor.agents.registry import Registry
 from reactor.agents.trigger import Context, Trigger
 from reactor.errors import ConfigError
-from reactor.kernel import kv
-from reactor.kernel.journal_kinds import JournalKind
-from reactor.kernel.turn import Turn
+from reactor.kernel import JournalKind, Turn, kv
 from reactor.model.ids import joined
 from reactor.model.stage import Stage
 from reactor.safety import switches
@@ -112,7 +110,7 @@ async def lock_calendars(
     turn: Turn, agents: Collection[str]
 ) -> tuple[dict[str, ScheduleRow], dict[str, SwitchRow]]:
     """Lock agents, and return their schedules and their stored switches, both by id."""
-    await turn.tx.rows(Q.LOCK_AGENTS, ids=list(agents))
+    await turn.tx.lock(Q.LOCK_AGENTS, ids=list(agents))
     rows = await turn.tx.fetch(ScheduleRow, Q.LOCK_SCHEDULES_OF, agents=list(agents))
     stored = await turn.tx.fetch(SwitchRow, Q.LOCK_SWITCHES_OF, agents=list(agents))
     return {row.id: row for row in rows}, {switch.id: switch for switch in stored}
@@ -149,9 +147,8 @@ async def _prune(
         if not (now := standing.get((row.agent, row.owner))) or row.name in now.declared:
             continue
         if row.name in now.awaited:
-            switches.switch_off(
-                turn, off.get(row.id) or switches.of_schedule(row.agent, row.name), Actor.DEPLOY
-            )
+            switch = off.get(row.id) or switches.of_schedule(row.agent, row.name)
+            switches.switch_off(turn, switch, Actor.DEPLOY)
         else:
             gone.append(row)
     await remove(turn, gone, Actor.DEPLOY)

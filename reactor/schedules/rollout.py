@@ -10,7 +10,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from reactor.kernel.turn import Turn
+from reactor.kernel import Turn
 from reactor.schedules.spec import Spec
 from reactor.store.query_names import Q
 

@@ -10,8 +10,7 @@ from msgspec.structs import replace
 
 from reactor.agents.registry import Registry
 from reactor.errors import ReactorError, describe
-from reactor.kernel.journal_kinds import JournalKind
-from reactor.kernel.turn import Turn
+from reactor.kernel import JournalKind, Turn
 from reactor.model.ids import joined
 from reactor.model.stage import Stage
 from reactor.safety import switches
@@ -53,7 +52,7 @@ class Firing:
 
     async def fire_due(self, turn: Turn) -> float | None:
         """Make a wake for each slot that has come, and plan the next. A schedule that is off keeps its slot."""
-        rows = await turn.tx.fetch(ScheduleRow, Q.DUE_SCHEDULES, now=turn.now, node=turn.node, most=_AT_ONCE)
+        rows = await turn.due_here(ScheduleRow, Q.DUE_SCHEDULES, _AT_ONCE)
         off = await switches.off_among(turn.tx, (row.id for row in rows))
         due = []
         for row in rows:
@@ -128,9 +127,8 @@ class Firing:
         for ending in endings:
             wake = ending.wake
             if wake.schedule and ending.error:
-                turn.note(
-                    JournalKind.SCHEDULE_ERROR, wake.agent, wake.id, schedule=wake.source, error=ending.error
-                )
+                detail = {"schedule": wake.source, "error": ending.error}
+                turn.note(JournalKind.SCHEDULE_ERROR, wake.agent, wake.id, **detail)
             elif wake.schedule:
                 completed.setdefault(wake.schedule, []).append(ending)
         followers = await turn.tx.fetch(ScheduleRow, Q.FOLLOWERS, ids=list(completed))

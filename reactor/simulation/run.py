@@ -13,8 +13,7 @@ import anyio
 
 from reactor.app import instance_of
 from reactor.errors import ConfigError, EngineError, SinkError
-from reactor.kernel.journal import read_line
-from reactor.kernel.journal_kinds import JournalKind
+from reactor.kernel import JournalKind, read_line
 from reactor.model.protocols import Engine
 from reactor.model.records import JournalLine, Message, Wake
 from reactor.reports.figures import Report

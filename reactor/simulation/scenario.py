@@ -74,11 +74,8 @@ class Scenario:
     warnings: list[str] = field(default_factory=list)
 
     def is_down(self, what: str, now: float, owner: str | None = None, sink: str | None = None) -> bool:
-        return any(
-            each.down == what and each.owner in (None, owner) and each.sink in (None, sink)
-            for each in self.outages
-            if each.at <= now < each.until
-        )
+        current = (each for each in self.outages if each.down == what and each.at <= now < each.until)
+        return any(each.owner in (None, owner) and each.sink in (None, sink) for each in current)
 
 
 def read_scenario(

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 from reactor.agents.agent import DEFAULT_RECIPIENT
 from reactor.attention.rules import NOTICES
-from reactor.kernel.journal_kinds import JournalKind
+from reactor.kernel import JournalKind
 from reactor.model.records import JournalLine
 from reactor.reports.figures import Report
 from reactor.reports.narrate import sentence, when

@@ -27,9 +27,8 @@ def back_up(store: str, target: Path) -> None:
         raise NotFound(f"there is no store at {source} yet. The first `reactor run` makes it.")
     if os.path.isdir(target):
         raise ConfigError(f"{target} is a folder. Name a new file, such as {target / 'backup.db'}")
-    if os.path.realpath(target) in (
-        f"{source}{end}" for end in ("", "-wal", "-shm", "-journal", ".lock", ".holder")
-    ):
+    own_files = [f"{source}{end}" for end in ("", "-wal", "-shm", "-journal", ".lock", ".holder")]
+    if os.path.realpath(target) in own_files:
         raise ConfigError(f"{target} belongs to the store itself. Name a new file.")
     try:
         if os.path.lexists(target):

@@ -18,10 +18,8 @@ async def convert(tx: Batching) -> None:
 
 async def _split_switches(tx: Batching) -> None:
     """Give schedules and triggers switches of their own. In format 1, two of one name shared a switch."""
-    old = [
-        dict(zip(_SWITCH, row, strict=True))
-        for row in await tx.select(f"SELECT {', '.join(_SWITCH)} FROM switches", {})
-    ]
+    stored = await tx.select(f"SELECT {', '.join(_SWITCH)} FROM switches", {})
+    old = [dict(zip(_SWITCH, row, strict=True)) for row in stored]
     schedules = await tx.select("SELECT id, agent, name, paused_by, consecutive_failures FROM schedules", {})
     triggers = {id for (id,) in await tx.select("SELECT id FROM triggers WHERE kind <> 'calendar'", {})}
     only_schedules = {id for id, _, name, *_ in schedules if id not in triggers and name != "emit"}
@@ -33,12 +31,8 @@ async def _split_switches(tx: Batching) -> None:
             new.append(row | {"kind": "trigger", "id": joined(row["agent"], "", row["source"])})
     shared = {row["id"]: row for row in old}
     for id, agent, name, paused_by, failures in schedules:
-        row = shared.get(id, dict.fromkeys(_SWITCH)) | {
-            "id": id,
-            "agent": agent,
-            "source": name,
-            "failing": "",
-        }
+        own = {"id": id, "agent": agent, "source": name, "failing": ""}
+        row = shared.get(id, dict.fromkeys(_SWITCH)) | own
         if _OWNERS.index(paused_by) > _OWNERS.index(row["off_by"]):
             row |= {"off_by": paused_by, "reason": None, "retry_at": None}
         new.append(row | {"kind": "schedule", "failures": failures})
@@ -55,9 +49,8 @@ async def _split_switches(tx: Batching) -> None:
 async def _link_what_was_said(tx: Batching) -> None:
     """Add its nudge's id to each remembered text, so that a prompt can tell whether the person was told."""
     changed = []
-    for recipient, stored in await tx.select(
-        "SELECT id, attention FROM recipients WHERE attention <> '{}'", {}
-    ):
+    people = await tx.select("SELECT id, attention FROM recipients WHERE attention <> '{}'", {})
+    for recipient, stored in people:
         attention = json.loads(stored)
         for said in attention.get("said", ()):
             at, _, text = said

@@ -8,7 +8,6 @@ from contextlib import suppress
 from pathlib import Path
 
 import anyio
-import filelock
 
 from reactor.errors import StoreBusy
 
@@ -18,6 +17,8 @@ _PATIENCE = 1.0
 
 class StoreLock:
     def __init__(self, store: Path) -> None:
+        import filelock  # it is slow to import
+
         self._store = store
         self._holder = _holder_file(store)
         self._lock = filelock.FileLock(_lock_file(store), mode=0o600, thread_local=False)
@@ -34,7 +35,7 @@ class StoreLock:
     def _try(self) -> bool:
         try:
             self._lock.acquire(blocking=False)
-        except filelock.Timeout:
+        except TimeoutError:
             return False
         with suppress(OSError):  # the name is a courtesy; a full disk must not stop the start
             self._holder.touch(0o600)

@@ -45,9 +45,8 @@ def _sql(query: Q) -> str:
 
 def _schema(script: str) -> str:
     """Put a statement of the shared schema in PostgreSQL's terms. Text sorts by its bytes, in any locale."""
-    script = script.replace(" WITHOUT ROWID", "").replace(
-        "line INTEGER PRIMARY KEY", "line BIGSERIAL PRIMARY KEY"
-    )
+    script = script.replace(" WITHOUT ROWID", "")
+    script = script.replace("line INTEGER PRIMARY KEY", "line BIGSERIAL PRIMARY KEY")
     return re.sub(r"\bTEXT\b", 'TEXT COLLATE "C"', script)
 
 
@@ -141,10 +140,9 @@ class PostgresStore:
             if version := await self._version(db):
                 await self._refuse_older_replicas(db)
             else:
-                if not await db.fetchval(
-                    "SELECT 1 FROM pg_namespace WHERE nspname = $1", self._address.schema
-                ):
-                    await db.execute(f'CREATE SCHEMA "{self._address.schema}"')
+                schema = self._address.schema
+                if not await db.fetchval("SELECT 1 FROM pg_namespace WHERE nspname = $1", schema):
+                    await db.execute(f'CREATE SCHEMA "{schema}"')
                 await db.execute("CREATE TABLE format AS SELECT 0 AS version")
             await migrate(_Transaction(db, self._address.schema), version, "postgres")
             await db.execute("UPDATE format SET version = $1", present_format())
@@ -161,11 +159,10 @@ class PostgresStore:
 
     async def _version(self, db: Connection) -> int:
         exists = "SELECT 1 FROM pg_tables WHERE schemaname = $1 AND tablename = 'format'"
-        version = await db.fetchval(exists, self._address.schema) and await db.fetchval(
-            "SELECT version FROM format"
-        )
-        refuse_newer(version or 0, str(self._address))
-        return int(version or 0)
+        is_set_up = await db.fetchval(exists, self._address.schema)
+        version: int = await db.fetchval("SELECT version FROM format") if is_set_up else 0
+        refuse_newer(version, str(self._address))
+        return version
 
     async def close(self) -> None:
         db, self._db, self._closed = self._db, None, True
@@ -206,10 +203,8 @@ class PostgresStore:
             yield tx
 
     async def _begin(self) -> Connection:
-        begin = "BEGIN ISOLATION LEVEL " + (
-            "REPEATABLE READ READ ONLY" if self._read_only else "READ COMMITTED"
-        )
-        db = await self.connection()
+        level = "REPEATABLE READ READ ONLY" if self._read_only else "READ COMMITTED"
+        db, begin = await self.connection(), f"BEGIN ISOLATION LEVEL {level}"
         try:
             await db.execute(begin)
         except _LOST:  # it was cut while idle

@@ -18,7 +18,10 @@ class Transaction(Protocol):
         """Read whole rows. A leading `SELECT *` stands for the columns that `kind` names."""
 
     async def rows(self, query: Q, /, **args: Any) -> list[Any]:
-        """Read tuples. A leading `SELECT *` gives only the id, which is enough to take a lock."""
+        """Read tuples. A leading `SELECT *` gives only the id."""
+
+    async def lock(self, query: Q, /, **args: Any) -> None:
+        """Keep other writers from a query's rows until the commit."""
 
     async def value(self, query: Q, /, **args: Any) -> Any:
         """The first column of the first row, or None."""

@@ -8,14 +8,14 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
-from importlib.resources import files
 from operator import itemgetter
+from pathlib import Path
 from typing import Any
 
 from reactor.store.query_names import Q
 from reactor.store.rows import Row
 
-FOLDER = files(__package__) / "sql"
+FOLDER = Path(__file__).with_name("sql")
 
 
 @dataclass(frozen=True)

@@ -217,6 +217,11 @@ class NudgeRow(Row):
             self.first_urgency, self.first_matter = self.urgency, self.matter
             self.first_resolves = self.resolves
 
+    @property
+    def subject(self) -> str:
+        """The id under which the journal tells of it."""
+        return self.wake_id or self.id
+
 
 class MessageRow(Row):
     table = "messages"

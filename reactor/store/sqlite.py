@@ -7,7 +7,7 @@ import re
 import secrets
 import sqlite3
 import weakref
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Hashable, Iterator, Mapping, Sequence, Set
 from contextlib import asynccontextmanager, contextmanager
 from functools import cache
 from itertools import chain
@@ -24,10 +24,13 @@ from reactor.store.backup import back_up
 from reactor.store.lock import StoreLock
 from reactor.store.migrations import Outdated, migrate, present_format, refuse_newer
 from reactor.store.protocol import Conflict, Transaction
+from reactor.store.query_names import Q
 from reactor.store.rows import Row, to_json
-from reactor.store.transaction import Batching
+from reactor.store.transaction import Batch, Batching, Send
 
 _APPLICATION_ID = int.from_bytes(b"AgRe")
+# Every wake reads these tables and few write them, so the only writer keeps their last answers.
+_STEADY = {"switches", "recipients"}
 
 log = logging.getLogger("reactor")
 
@@ -43,6 +46,8 @@ def _lists_as_json(args: Sequence[Any]) -> list[Any]:
 
 
 Writes = list[tuple[str, Sequence[Sequence[Any]]]]
+Answers = dict[tuple[Q, type[Row] | None], tuple[Mapping[str, Any], list[Any]]]
+"""For each query over the steady tables alone, its last arguments and rows."""
 
 
 class _Connection(sqlite3.Connection):
@@ -72,10 +77,25 @@ class _Connection(sqlite3.Connection):
 
 
 class _Transaction(Batching):
-    def __init__(self, db: aiosqlite.Connection, waiting: Writes) -> None:
+    def __init__(self, db: aiosqlite.Connection, waiting: Writes, answers: Answers) -> None:
         super().__init__(compiled)
-        self._db = db
-        self._waiting = waiting
+        self._db, self._waiting, self._answers = db, waiting, answers
+
+    async def lock(self, query: Q, /, **args: Any) -> None:
+        """Do nothing, since there is no other writer."""
+
+    async def _read(self, query: Q, kind: type[Row] | None, args: Mapping[str, Any]) -> list[Any]:
+        if not queries.tables_in(query) <= _STEADY:
+            return await super()._read(query, kind, args)
+        last = self._answers.get((query, kind))
+        if last is None or last[0] != args:
+            last = self._answers[query, kind] = args, await super()._read(query, kind, args)
+        return list(last[1])
+
+    def _begin(self, key: Hashable, tables: Set[str], send: Send) -> Batch:
+        if tables & _STEADY:
+            self._answers.clear()
+        return super()._begin(key, tables, send)
 
     async def _select(self, sql: str, args: Sequence[Any]) -> list[Any]:
         return list(await self._db.execute_fetchall(sql, _lists_as_json(args)))
@@ -126,6 +146,7 @@ class SQLiteStore:
 
     async def open(self, node: str = "") -> None:
         self._writing, self._reading = asyncio.Lock(), asyncio.Lock()
+        self._answers: Answers = {}
         try:
             with self._explained():
                 await self._connect()
@@ -205,11 +226,12 @@ class SQLiteStore:
             with self._explained():
                 try:
                     self._waiting.append(("BEGIN" if self._read_only else "BEGIN IMMEDIATE", ()))
-                    transaction = _Transaction(db, self._waiting)
+                    transaction = _Transaction(db, self._waiting, {} if self._read_only else self._answers)
                     yield transaction
                     await transaction.flush()
                     await db.commit()
                 except BaseException:
+                    self._answers.clear()
                     with anyio.CancelScope(shield=True):
                         await db.rollback()
                     raise

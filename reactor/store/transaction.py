@@ -17,18 +17,15 @@ from reactor.store.queries import Query
 from reactor.store.query_names import Q
 from reactor.store.rows import Row
 
+Send = Callable[[Any], Awaitable[None]]
 
-class _Batch(NamedTuple):
+
+class Batch(NamedTuple):
     """Writes that go out as one statement."""
 
     tables: Set[str]
-    send: Callable[[Any], Awaitable[None]]
+    send: Send
     items: dict[Any, Any]
-
-
-def _key(row: Row) -> Hashable:
-    """Two copies of a row have one key, so the later replaces the earlier. A line of the journal has no id."""
-    return getattr(row, "id", id(row))
 
 
 class Batching(ABC):
@@ -39,8 +36,8 @@ class Batching(ABC):
 
     def __init__(self, dialect: Callable[[str], Query]) -> None:
         self._dialect = dialect
-        self._batches: list[_Batch] = []
-        self._open: dict[Hashable, _Batch] = {}
+        self._batches: list[Batch] = []
+        self._open: dict[Hashable, Batch] = {}
         """The batches that may still be joined."""
 
     @abstractmethod
@@ -60,10 +57,16 @@ class Batching(ABC):
         await self._write(self._dialect(queries.upsert(kind)).sql, rows)
 
     async def fetch(self, kind: type[R], query: Q, /, **args: Any) -> list[R]:
-        return list(starmap(kind, await self.select(queries.select(query, kind), args)))
+        return list(starmap(kind, await self._read(query, kind, args)))
 
     async def rows(self, query: Q, /, **args: Any) -> list[Any]:
-        return await self.select(queries.select(query), args)
+        return await self._read(query, None, args)
+
+    async def lock(self, query: Q, /, **args: Any) -> None:
+        await self.rows(query, **args)
+
+    def _read(self, query: Q, kind: type[Row] | None, args: Mapping[str, Any]) -> Awaitable[list[Any]]:
+        return self.select(queries.select(query, kind), args)
 
     async def value(self, query: Q, /, **args: Any) -> Any:
         rows = await self.rows(query, **args)
@@ -87,11 +90,12 @@ class Batching(ABC):
         for row in rows:
             kind = type(row)
             batch = self._open.get(kind) or self._begin(kind, {kind.table}, partial(self._send_rows, kind))
-            batch.items[_key(row)] = row
+            # A later copy of a row replaces the earlier. A line of the journal has no id.
+            batch.items[getattr(row, "id", None) or id(row)] = row
 
     def update(self, row: Row, *columns: str) -> None:
         kind = type(row)
-        if kind in self._open and self._open[kind].items.get(_key(row)) is row:
+        if kind in self._open and self._open[kind].items.get(getattr(row, "id", None)) is row:
             return  # it goes out whole, as it is by then
         batch = self._open.get((kind, columns)) or self._begin(
             (kind, columns), {kind.table}, partial(self._send_changes, kind, columns)
@@ -105,9 +109,9 @@ class Batching(ABC):
         )
         batch.items[len(batch.items)] = compiled.in_order(args)
 
-    def _begin(self, key: Hashable, tables: Set[str], send: Callable[[Any], Awaitable[None]]) -> _Batch:
+    def _begin(self, key: Hashable, tables: Set[str], send: Send) -> Batch:
         self._open = {other: batch for other, batch in self._open.items() if tables.isdisjoint(batch.tables)}
-        self._open[key] = batch = _Batch(tables, send, {})
+        self._open[key] = batch = Batch(tables, send, {})
         self._batches.append(batch)
         return batch
 

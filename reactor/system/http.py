@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from email.utils import mktime_tz, parsedate_tz
 from typing import TYPE_CHECKING
 from urllib.parse import SplitResult, urlsplit
 
@@ -56,6 +55,8 @@ def seconds_until(date: str, now: float | None) -> float | None:
 
 def read_date(header: str) -> float | None:
     """An HTTP date as a Unix time, or None if it is no date."""
+    from email.utils import mktime_tz, parsedate_tz
+
     try:
         return mktime_tz(parts) if (parts := parsedate_tz(header)) else None
     except (ValueError, OverflowError):

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 import msgspec
 
 from reactor.errors import ConfigError
-from reactor.kernel.writer import Writer
+from reactor.kernel import Writer
 from reactor.model.records import ActionClass, Guarded, Sender, action_class
 from reactor.system import user_code
 

@@ -9,9 +9,7 @@ from typing import Any
 import msgspec
 
 from reactor.errors import ConfigError, ReactorError, describe
-from reactor.kernel.asker import asker
-from reactor.kernel.journal_kinds import JournalKind
-from reactor.kernel.turn import Turn
+from reactor.kernel import JournalKind, Turn, asker
 from reactor.model.records import ActionClass
 from reactor.store.rows import Actor
 from reactor.text import storable
@@ -111,6 +109,5 @@ async def _note_calls(turn: Turn, calls: list[tuple[Binding, dict[str, str]]]) -
 
 
 def _spelled(parameter: Parameter) -> str:
-    return (
-        parameter.name if parameter.default is parameter.empty else f"{parameter.name}={parameter.default!r}"
-    )
+    default = "" if parameter.default is parameter.empty else f"={parameter.default!r}"
+    return parameter.name + default

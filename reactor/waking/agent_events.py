@@ -10,10 +10,7 @@ from reactor.agents.registry import HostedAgent, Registry
 from reactor.agents.trigger import Trigger
 from reactor.attention import decisions
 from reactor.errors import ConfigError
-from reactor.kernel import kv
-from reactor.kernel.journal_kinds import JournalKind
-from reactor.kernel.turn import Turn
-from reactor.kernel.writer import Writer
+from reactor.kernel import JournalKind, Turn, Writer, kv
 from reactor.model.ids import joined
 from reactor.model.records import ALARM, Event
 from reactor.text import one_line, storable

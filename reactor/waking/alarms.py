@@ -2,8 +2,7 @@
 
 from reactor.agents.registry import Registry
 from reactor.attention.decisions import Decider
-from reactor.kernel.journal_kinds import JournalKind
-from reactor.kernel.turn import Turn
+from reactor.kernel import JournalKind, Turn
 from reactor.model.stage import Stage
 from reactor.store.query_names import Q
 from reactor.store.wake import EVENT_RANK, WakeRow, WakeState
@@ -13,24 +12,19 @@ PATIENCE = 60
 _AT_ONCE = 1000
 
 
-class Alarms:
-    def __init__(self, registry: Registry, decider: Decider) -> None:
-        self._registry = registry
-        self._decider = decider
-
-    async def pass_on(self, turn: Turn) -> float | None:
-        """Pass on the alarms that are overdue. Their wakes still run, but the replies stay in the journal."""
-        wakes = await turn.tx.fetch(WakeRow, Q.OVERDUE_ALARMS, now=turn.now, node=turn.node, most=_AT_ONCE)
-        events = await nudges.events_of(turn.tx, wakes)
-        for wake in wakes:
-            running = wake.state == WakeState.RUNNING
-            reason = "the engine took over a minute" if running else "its wake cannot run now"
-            turn.note(JournalKind.ALARM_PASSED_ON, wake.agent, wake.id, reason=reason)
-            wake.told, wake.alarm_at, wake.rank = 1, None, EVENT_RANK
-        turn.tx.put(*wakes)
-        alarms = [nudges.as_it_is(turn, self._registry.agents[w.agent], w, events[w.id]) for w in wakes]
-        await self._decider.consider(turn, alarms)
-        return turn.now if len(wakes) == _AT_ONCE else await turn.tx.value(Q.NEXT_ALARM_DUE, now=turn.now)
+async def pass_on_alarms(registry: Registry, decider: Decider, turn: Turn) -> float | None:
+    """Pass on the alarms that are overdue. Their wakes still run, but the replies stay in the journal."""
+    wakes = await turn.due_here(WakeRow, Q.OVERDUE_ALARMS, _AT_ONCE)
+    events = await nudges.events_of(turn.tx, wakes)
+    for wake in wakes:
+        running = wake.state == WakeState.RUNNING
+        reason = "the engine took over a minute" if running else "its wake cannot run now"
+        turn.note(JournalKind.ALARM_PASSED_ON, wake.agent, wake.id, reason=reason)
+        wake.told, wake.alarm_at, wake.rank = 1, None, EVENT_RANK
+    turn.tx.put(*wakes)
+    alarms = [nudges.as_it_is(turn, registry.agents[w.agent], w, events[w.id]) for w in wakes]
+    await decider.consider(turn, alarms)
+    return turn.now if len(wakes) == _AT_ONCE else await turn.tx.value(Q.NEXT_ALARM_DUE, now=turn.now)
 
 
 async def hurry_alarms(turn: Turn) -> None:

@@ -4,8 +4,7 @@ import math
 import time
 
 from reactor.errors import BacklogFull
-from reactor.kernel.turn import Turn
-from reactor.kernel.writer import Writer
+from reactor.kernel import Turn, Writer
 from reactor.store.query_names import Q
 
 LARGEST = 100_000

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from reactor.agents.registry import HostedAgent
 from reactor.attention.state import Attention
-from reactor.kernel.turn import Turn
+from reactor.kernel import Turn
 from reactor.store.rows import EventRow, NudgeState, SwitchRow
 from reactor.store.wake import WakeRow
 from reactor.tools.base import Binding

@@ -4,8 +4,7 @@ from operator import attrgetter
 
 from reactor.agents.registry import Registry
 from reactor.attention.state import read_attention
-from reactor.kernel.journal_kinds import JournalKind
-from reactor.kernel.turn import Turn
+from reactor.kernel import JournalKind, Turn
 from reactor.model.stage import Stage
 from reactor.store.query_names import Q
 from reactor.store.rows import RecipientRow
@@ -22,10 +21,14 @@ class Dispatcher:
 
     async def due(self, turn: Turn, room: int) -> list[WakeRow]:
         """Return the most urgent wakes that could start now, one of each lane. A slot that is too late is missed."""
-        if not room:
+        if not room:  # a wake that ends pokes us
             return []
-        found = await turn.tx.fetch(WakeRow, Q.DUE_WAKES, now=turn.now, node=turn.node, most=room)
-        found += [wake for wake in turn.new_wakes.wakes.values() if wake.due_at == turn.now]
+        [(next_due, any_due)] = await turn.tx.rows(Q.NEXT_WAKE_DUE, now=turn.now)
+        found = await turn.due_here(WakeRow, Q.DUE_WAKES, room) if any_due else []
+        new = turn.new_wakes.wakes.values()
+        found += [wake for wake in new if wake.due_at == turn.now]
+        if later := [at for at in (next_due, *(wake.due_at for wake in new)) if at and at > turn.now]:
+            turn.poke(Stage.DISPATCH, min(later))
         found = sorted(found, key=attrgetter("rank", "due_at", "id"))[:room]
         slots_first = turn.is_due(Stage.CALENDAR)  # it has more to fire, and events must leave those room
         due = []
@@ -69,13 +72,6 @@ class Dispatcher:
         for claim in claims:
             self._runner.start(turn, claim)
         return claims
-
-    async def next_due(self, turn: Turn, room: int, *, started: int) -> float | None:
-        """Return when to look again. With every worker busy there is no such time: a wake that ends pokes us."""
-        if started == room:
-            turn.overflow.add(Stage.DISPATCH)
-            return None
-        return await turn.tx.value(Q.NEXT_WAKE_DUE, now=turn.now)  # type: ignore[no-any-return]
 
 
 def _first_of_each_lane(wakes: list[WakeRow]) -> list[WakeRow]:

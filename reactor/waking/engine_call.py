@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -36,24 +36,23 @@ _SILENCE = Answer(Reading("silent"))
 _JUDGE_TIMEOUT = 60
 
 
+@dataclass(eq=False)
 class Thinker:
-    def __init__(
-        self, agent_events: AgentEvents, ask: Ask, clock: Clock, reports: Path, guarded: Guarded
-    ) -> None:
-        self._ask = ask
-        self._guarded = guarded
-        self._clock = clock
-        self._reports = reports
-        self._agent_events = agent_events
+    agent_events: AgentEvents
+    ask: Ask
+    clock: Clock
+    reports: Path
+    guarded: Guarded
 
     async def think(self, claim: Claim, usage: Usage, timeout: float) -> Answer:
         agent = claim.agent.config
         if agent.engine is None:
             words = [nudges.own_words(claim.events), *(output.strip() for _, output in claim.context)]
             return Answer(Reading("message", storable("\n".join(words))))
-        sender = Outgoing(self._agent_events, claim)
-        wake = records.equip(self._wake(claim, usage), partial(write_prompt, claim), self._guarded, sender)
-        reply = await user_code.within(timeout, self._clock, self._call(agent.engine, claim, wake, sender))
+        sender = Outgoing(self.agent_events, claim)
+        wake = records.equip(self._wake(claim, usage), partial(write_prompt, claim), self.guarded, sender)
+        call = partial(self._call_with_tools, claim, sender) if agent.tools else user_code.call
+        reply = await user_code.within(timeout, self.clock, call(agent.engine, wake))
         if reply is None:
             return _SILENCE
         speak = claim.wake.options.speak
@@ -64,9 +63,7 @@ class Thinker:
             answer = await self._settle_doubt(agent, wake, answer)
         return answer
 
-    async def _call(self, engine: Engine, claim: Claim, wake: Wake, sender: Sender) -> object:
-        if not claim.agent.config.tools:
-            return await user_code.call(engine, wake)
+    async def _call_with_tools(self, claim: Claim, sender: Sender, engine: Engine, wake: Wake) -> object:
         claim.binding = binding = self.binding(claim, sender)
         async with permissions.allowed(claim.agent.config.tools, binding) as tools:
             wake.tools = [permissions.offer(tool, binding) for tool in tools.values()]
@@ -77,15 +74,15 @@ class Thinker:
         return Binding(
             wake.agent,
             claim.agent.zone,
-            self._agent_events.writer,
+            self.agent_events.writer,
             ActionClass(terms.action),
-            self._guarded,
+            self.guarded,
             untrusted=any(event.untrusted for event in claim.events),
             wake_id=wake.id,
             schedule=wake.schedule and wake.source,
             follower=terms.follower,
             sender=sender,
-            ask=partial(self._ask, claim.agent, wake.id),
+            ask=partial(self.ask, claim.agent, wake.id),
         )
 
     def _wake(self, claim: Claim, usage: Usage) -> Wake:
@@ -94,7 +91,7 @@ class Thinker:
             id=row.id,
             agent=row.agent,
             name=row.source,
-            now=self._clock.now().astimezone(zone),
+            now=self.clock.now().astimezone(zone),
             slot=values.moment(row.slot, zone),
             events=[_event(event, zone) for event in claim.events],
             action=ActionClass(row.options.action),
@@ -109,15 +106,14 @@ class Thinker:
             return answer
         if agent.judge:
             with suppress(Exception):  # a judge that fails settles nothing, and the reply is kept
-                verdict = await user_code.within(
-                    _JUDGE_TIMEOUT, self._clock, agent.judge.judge(reading.text, wake)
-                )
+                judging = agent.judge.judge(reading.text, wake)
+                verdict = await user_code.within(_JUDGE_TIMEOUT, self.clock, judging)
         if verdict is not None:
             reading = replace(reading, kind="message" if verdict else "silent")
         return replace(answer, reading=reading)
 
     async def _file(self, agent: Agent, wake: Wake, answer: Answer) -> Answer:
-        folder = agent.reports or self._reports / _file_name(agent.name)
+        folder = agent.reports or self.reports / _file_name(agent.name)
         path = folder / f"{wake.now:%Y-%m-%d}-{_file_name(wake.name)}.md"
         try:
             await user_code.call(_append, path, f"## {wake.now:%H:%M}\n\n{answer.reading.text}\n\n")

@@ -12,10 +12,7 @@ from reactor.agents.registry import HostedAgent
 from reactor.agents.trigger import Trigger
 from reactor.attention import decisions
 from reactor.errors import ConfigError
-from reactor.kernel import kv
-from reactor.kernel.journal_kinds import JournalKind
-from reactor.kernel.turn import Turn
-from reactor.kernel.writer import Writer
+from reactor.kernel import JournalKind, Turn, Writer, kv
 from reactor.model.ids import joined
 from reactor.model.records import ALARM, LONGEST_TEXT, Event, check_details
 from reactor.model.stage import Stage
@@ -153,9 +150,8 @@ def _add(turn: Turn, arrival: Arrival, event: Event, data: str | None, wake: Wak
         turn.new_wakes.add(wake, row)
     else:
         turn.tx.put(wake)
-    turn.note(
-        JournalKind.EVENT_ACCEPTED, row.agent, wake.id, event=row.id, trigger=row.source, text=row.text[:200]
-    )
+    text = row.text[:200]
+    turn.note(JournalKind.EVENT_ACCEPTED, row.agent, wake.id, event=row.id, trigger=row.source, text=text)
     if event.urgency and row.urgency != event.urgency:
         nudges.note_cap(turn, wake, event.urgency, row.urgency, "its sender is not authenticated")
     if row.topic:

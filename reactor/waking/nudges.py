@@ -7,8 +7,7 @@ from datetime import datetime
 
 from reactor.agents.registry import HostedAgent
 from reactor.attention.matters import text_matter, topic_matter
-from reactor.kernel.journal_kinds import JournalKind
-from reactor.kernel.turn import Turn
+from reactor.kernel import JournalKind, Turn
 from reactor.model.records import ALARM, LONGEST_TEXT, Reading
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
@@ -61,9 +60,8 @@ def from_answer(
 ) -> NudgeRow | None:
     reading = answer.reading
     if reading.kind != "message" and is_alarm(events):
-        turn.note(
-            JournalKind.ALARM_PASSED_ON, wake.agent, wake.id, reason="an engine cannot silence an alarm"
-        )
+        reason = "an engine cannot silence an alarm"
+        turn.note(JournalKind.ALARM_PASSED_ON, wake.agent, wake.id, reason=reason)
         return as_it_is(turn, agent, wake, events)
     if reading.kind == "silent":
         return None

@@ -1,14 +1,13 @@
 """Ends wakes: each with its nudge, decision and counters, in one transaction."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from reactor.agents.registry import HostedAgent, Registry
 from reactor.attention import decisions
-from reactor.kernel import kv
-from reactor.kernel.journal_kinds import JournalKind
-from reactor.kernel.turn import Turn
+from reactor.kernel import JournalKind, Turn, kv
 from reactor.model.records import ActionClass, Usage
 from reactor.model.stage import Stage
 from reactor.store.query_names import Q
@@ -38,11 +37,12 @@ class Results(NamedTuple):
 
 
 async def still_ours(turn: Turn, claims: Sequence[Claim]) -> list[WakeRow | None]:
-    """Each claim's row as it is now, or None if the wake was taken from us meanwhile."""
-    rows = await turn.tx.fetch(WakeRow, Q.LOCK_WAKES, ids=[claim.wake.id for claim in claims])
-    ours = {
-        (row.id, row.attempt): row for row in rows if row.state == WakeState.RUNNING and row.node == turn.node
-    }
+    """Return each claim's row as it is now, or None if the wake was taken from us meanwhile."""
+    wakes, ours = {(claim.wake.id, claim.wake.attempt): claim.wake for claim in claims}, {}
+    for row in await turn.tx.rows(Q.LOCK_CLAIMS, ids=[id for id, _ in wakes], node=turn.node):
+        if wake := wakes.get(row[:2]):
+            ours[row[:2]] = wake = copy(wake)  # the turn may be run again
+            wake.started_at, wake.approval, wake.told, wake.alarm_at, wake.rank = row[2:]
     return [ours.get((claim.wake.id, claim.wake.attempt)) for claim in claims]
 
 

@@ -3,11 +3,7 @@
 from functools import partial
 
 from reactor.errors import describe
-from reactor.kernel import kv
-from reactor.kernel.asker import asker
-from reactor.kernel.journal_kinds import JournalKind
-from reactor.kernel.turn import Turn
-from reactor.kernel.writer import Writer
+from reactor.kernel import JournalKind, Turn, Writer, asker, kv
 from reactor.model.protocols import Clock
 from reactor.store.rows import Actor
 from reactor.store.wake import WakeRow
@@ -42,9 +38,8 @@ class WakeRunner:
             self._slots.fired(turn, wake)
         wake.started_at = turn.now
         turn.tallies.add_wake(wake.agent, claim.agent.zone, wake.id)
-        turn.note(
-            JournalKind.WAKE_STARTED, wake.agent, wake.id, name=wake.source, events=wake.size, attempt=attempt
-        )
+        detail = {"name": wake.source, "events": wake.size, "attempt": attempt}
+        turn.note(JournalKind.WAKE_STARTED, wake.agent, wake.id, **detail)
 
     async def run(self, outcome: Outcome) -> None:
         """Fill in the answer or the error. A wake that its conditions skip gets neither."""
@@ -76,9 +71,8 @@ class WakeRunner:
         may_skip = wake.started_at is None
         if may_skip and terms.checked and not await self._slots.condition_holds(wake):
             return "condition_false"
-        claim.context = await prompt_context.gather(
-            terms, claim.agent.config.tools, self._thinker.binding(claim)
-        )
+        binding = self._thinker.binding(claim)
+        claim.context = await prompt_context.gather(terms, claim.agent.config.tools, binding)
         if terms.skip_unchanged and wake.schedule:
             claim.digest = prompt_context.digest(claim.context)
             known = await self._writer.call(partial(kv.recall, owner=wake.schedule))

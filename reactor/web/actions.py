@@ -6,7 +6,7 @@ from typing import Any
 from reactor.commands import safety
 from reactor.commands.table import Command
 from reactor.errors import ConfigError
-from reactor.kernel.asker import asker
+from reactor.kernel import asker
 from reactor.runtime.instance import Instance
 from reactor.store.rows import Actor
 

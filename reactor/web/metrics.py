@@ -5,22 +5,20 @@ from collections.abc import Sequence
 import msgspec
 from prometheus_client import CollectorRegistry, Counter, generate_latest
 
-from reactor.kernel.journal_kinds import JournalKind
+from reactor.kernel import JournalKind
 from reactor.store.rows import JournalRow
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
 _MOST_SERIES = 64
-_READ = frozenset(
-    (
-        JournalKind.WAKE_COMPLETED,
-        JournalKind.WAKE_REPLIED,
-        JournalKind.WAKE_FAILED,
-        JournalKind.NUDGE_DECIDED,
-        JournalKind.DELIVERY_FAILED,
-        JournalKind.SCHEDULE_MISSED,
-    )
-)
+_READ = {
+    JournalKind.WAKE_COMPLETED,
+    JournalKind.WAKE_REPLIED,
+    JournalKind.WAKE_FAILED,
+    JournalKind.NUDGE_DECIDED,
+    JournalKind.DELIVERY_FAILED,
+    JournalKind.SCHEDULE_MISSED,
+}
 
 
 class Metrics:

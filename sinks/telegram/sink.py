@@ -95,11 +95,8 @@ class Telegram(Routed):
         return True
 
     async def _act_on(self, press: Press) -> str | None:
-        here = [
-            (seat, seat.sink)
-            for seat in self._seats
-            if isinstance(seat.sink, Telegram) and seat.sink._writes_to(press.message)
-        ]
+        ours = [(seat, seat.sink) for seat in self._seats if isinstance(seat.sink, Telegram)]
+        here = [(seat, sink) for seat, sink in ours if sink._writes_to(press.message)]
         if not here:
             return None
         allowed = [seat for seat, sink in here if press.user.id in sink._allowed]

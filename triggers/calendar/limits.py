@@ -53,12 +53,8 @@ def _crowded(
         return f"The time must be at least {spell_duration(needed)} from now. Choose a later one."
     for other, planned in calendar.items():
         apart = least * max(sizes[name], sizes[other])
-        if (
-            other != name
-            and planned.agent_made
-            and planned.spec.kind == "at"
-            and abs(planned.spec.at - at) < apart
-        ):
+        is_own_one_off = planned.agent_made and planned.spec.kind == "at"
+        if other != name and is_own_one_off and abs(planned.spec.at - at) < apart:
             return (
                 f"It must be at least {spell_duration(apart)} from {other!r}. Move it, or extend that entry."
             )

@@ -9,8 +9,7 @@ from msgspec.structs import replace
 
 from reactor import values
 from reactor.errors import ConfigError
-from reactor.kernel.journal_kinds import JournalKind
-from reactor.kernel.turn import Turn
+from reactor.kernel import JournalKind, Turn
 from reactor.model.records import ActionClass, action_class
 from reactor.safety import switches
 from reactor.schedules import manage, pause, reconcile
@@ -83,9 +82,8 @@ class _Bound:
         self, name: str, text: str, after: str, within_seconds: int | None = None, action: Action = "read"
     ) -> str:
         """Wake yourself to do `text` each time the schedule named `after` completes."""
-        return await self._add(
-            After(name, text, after=after, within=within_seconds, action=action_class(action))
-        )
+        entry = After(name, text, after=after, within=within_seconds, action=action_class(action))
+        return await self._add(entry)
 
     @tool(action=ActionClass.WRITE_LOCAL)
     async def calendar_add_at(
@@ -118,9 +116,8 @@ class _Bound:
         """Pause a schedule. Until it is resumed its slots go by, and a one-off waits."""
 
         async def work(turn: Turn, rows: Rows, stored: Switches) -> str:
-            await pause.switch_off(
-                turn, self._switch(agent_edits.named(name, rows).name, stored), Actor.AGENT
-            )
+            row = agent_edits.named(name, rows)
+            await pause.switch_off(turn, self._switch(row.name, stored), Actor.AGENT)
             return f"Paused {name!r}."
 
         return await self._with_calendar(work)
@@ -131,9 +128,8 @@ class _Bound:
 
         async def resume(turn: Turn, rows: Rows, stored: Switches) -> str:
             await pause.switch_on(turn, self._switch(agent_edits.named(name, rows).name, stored), Actor.AGENT)
-            return (
-                f"Resumed. {_sentence(manage.record(await manage.find(turn.tx, name, [self._agent]), None))}"
-            )
+            row = await manage.find(turn.tx, name, [self._agent])
+            return f"Resumed. {_sentence(manage.record(row, None))}"
 
         return await self._with_calendar(resume)
 
@@ -143,9 +139,8 @@ class _Bound:
 
         async def remove(turn: Turn, rows: Rows, stored: Switches) -> str:
             row = agent_edits.own(name, rows)
-            switches.check_may_lift(
-                Actor.AGENT, self._switch(name, stored)
-            )  # or adding it again would resume it
+            # Removing it and adding it again must not resume it.
+            switches.check_may_lift(Actor.AGENT, self._switch(name, stored))
             if followers := [other.name for other in rows.values() if other.follows == row.id]:
                 raise ConfigError(
                     f"{followers[0]!r} comes after {name!r}. Remove that first, or pause this one."
@@ -174,13 +169,11 @@ class _Bound:
                 raise ConfigError(
                     f"a schedule named {entry.name!r} exists. Choose another name, or update it."
                 )
-            self._check_room(
-                sum(row.owner == AGENT_MADE and not agent_edits.fired_for_good(row) for row in rows.values())
-            )
+            own = [row for row in rows.values() if row.owner == AGENT_MADE]
+            self._check_room(sum(not agent_edits.fired_for_good(row) for row in own))
             switches.check_may_lift(Actor.AGENT, self._switch(entry.name, stored))
-            await reconcile.remove(
-                turn, [row for row in spent.values() if row.name != entry.name], Actor.AGENT
-            )
+            others = [row for row in spent.values() if row.name != entry.name]
+            await reconcile.remove(turn, others, Actor.AGENT)
             return f"Added. {self._store(turn, rows, stored, entry.name, entry.spec_in(self._zone))}"
 
         return await self._with_calendar(add)
@@ -212,14 +205,8 @@ class _Bound:
         if retimed and spec.kind == "cron" and self._woke_itself(rows):
             # Or each wake could move a daily entry to the next minute.
             plan(row, spec, spec.slot_after(turn.now + self._least - 1, turn.now), turn.now)
-        turn.note(
-            JournalKind.SCHEDULE_CHANGED,
-            self._agent,
-            binding.wake_id,
-            schedule=name,
-            when=spec.in_words(),
-            by="agent",
-        )
+        detail = {"schedule": name, "when": spec.in_words(), "by": Actor.AGENT}
+        turn.note(JournalKind.SCHEDULE_CHANGED, self._agent, binding.wake_id, **detail)
         return _sentence(manage.record(row, stored.get(row.id)))
 
     def _check_quota(self, rows: Rows, off: set[str], name: str) -> None:

@@ -132,9 +132,8 @@ class _Watch:
             old.stop()
         self._notifier, self._listened_at = None, self._now()
         if found.folders:
-            self._notifier = Notifier(
-                self._root, found.folders, self._files._selection, self._pause.cut_short
-            )
+            selection = self._files._selection
+            self._notifier = Notifier(self._root, found.folders, selection, self._pause.cut_short)
             self._notifier.start()
         return bool(self._notifier)
 

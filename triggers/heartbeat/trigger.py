@@ -94,10 +94,8 @@ class Heartbeat(Declarer):
                 doubted_since = since
                 raise ConfigError(f"{self.path} stops in the middle of a line, as if half saved")
         except ConfigError as error:
-            text, problem = (
-                good,
-                f"{str(error).rstrip('.')}." + (" The last good plan is kept." if good else ""),
-            )
+            kept = " The last good plan is kept." if good else ""
+            text, problem = good, f"{str(error).rstrip('.')}.{kept}"
         if (text, doubted_since) != (good, memory.get("doubted")):
             await context.emit(remember={"text": text, "doubted": doubted_since})
         warnings = () if text is None else await self._apply(context, text, starting)
@@ -155,6 +153,5 @@ def _parse(text: str, beat: float) -> "Plan":
 
 
 def _cut_short(text: str, whole: str) -> bool:
-    return (
-        len(text) < len(whole) and whole.startswith(text) and "\n" not in whole[len(text) - 1 : len(text) + 1]
-    )
+    ends_within_a_line = "\n" not in whole[len(text) - 1 : len(text) + 1]
+    return len(text) < len(whole) and whole.startswith(text) and ends_within_a_line

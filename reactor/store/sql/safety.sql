@@ -68,3 +68,6 @@ SELECT * FROM switches WHERE id IN :ids
 
 -- name: lock_switches_of
 SELECT * FROM switches WHERE agent IN :agents ORDER BY id FOR UPDATE
+
+-- name: any_switch
+SELECT 1 FROM switches WHERE agent IN :agents LIMIT 1

@@ -18,7 +18,9 @@ WHERE w.state = 'scheduled' AND w.rank IN (0, 1, 2) AND w.due_at <= :now
 ORDER BY w.rank, w.due_at, w.id LIMIT :most FOR UPDATE OF w SKIP LOCKED
 
 -- name: next_wake_due
-SELECT min(due_at) FROM (
+-- And whether any is due already.
+SELECT min(due_at), EXISTS (SELECT 1 FROM wakes WHERE state = 'scheduled' AND rank IN (0, 1, 2) AND due_at <= :now)
+FROM (
     SELECT min(due_at) AS due_at FROM wakes WHERE state = 'scheduled' AND rank = 0 AND due_at > :now
     UNION ALL SELECT min(due_at) FROM wakes WHERE state = 'scheduled' AND rank = 1 AND due_at > :now
     UNION ALL SELECT min(due_at) FROM wakes WHERE state = 'scheduled' AND rank = 2 AND due_at > :now
@@ -77,3 +79,8 @@ ON CONFLICT (agent, day) DO UPDATE SET
 
 -- name: lanes_in_use
 SELECT lane FROM wakes WHERE lane IN :lanes AND lane IS NOT NULL
+
+-- name: lock_claims
+-- Only a running wake has a node. These are all the columns that can change while it runs.
+SELECT id, attempt, started_at, approval, told, alarm_at, rank FROM wakes
+WHERE id IN :ids AND node = :node ORDER BY id FOR UPDATE

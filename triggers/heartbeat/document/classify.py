@@ -141,9 +141,8 @@ class Sorter:
             return True
         if label.role == "done" and node.kind in ("heading", "lead") and is_only(label.text, "log"):
             # "Log" may also head a step that writes one.
-            return not any(
-                starts(child.label.text, "verbs") and not child.label.role for child in node.children
-            )
+            labels = [child.label for child in node.children]
+            return not any(starts(label.text, "verbs") and not label.role for label in labels)
         if label.role == "done" and label.set_off and label.when and label.when.has("period"):
             self._warn(node, label, "is ticked as done, so it does not run. Untick it if it should repeat.")
         if label.role == "examples" and not scope.when:

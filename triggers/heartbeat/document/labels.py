@@ -193,10 +193,8 @@ def _outranks(text: str, when: When) -> bool:
 
 def _names_one_day(tokens: list[Token]) -> bool:
     """Whether a time is set on one day: "Tomorrow at 9:00", but not "Plan tomorrow's route (21:00)"."""
-    return any(
-        token.kind == "once" and after.kind in ("at", "moment", "part")
-        for token, after in itertools.pairwise(tokens)
-    )
+    pairs = itertools.pairwise(tokens)
+    return any(token.kind == "once" and after.kind in ("at", "moment", "part") for token, after in pairs)
 
 
 def _strange_words(text: str, tokens: list[Token], *, timed: bool) -> str:

@@ -265,9 +265,8 @@ def _crons(minutes: Iterable[int], dates: str) -> tuple[str, ...]:
     hours = defaultdict(list)
     for hour, slots in groupby(sorted(set(minutes)), lambda slot: slot // 60):
         hours[_field([slot % 60 for slot in slots])].append(hour)
-    return tuple(
-        f"{minute} {_field(each if len(each) < 24 else [])} {dates}" for minute, each in hours.items()
-    )
+    fields = {minute: _field(each if len(each) < 24 else []) for minute, each in hours.items()}
+    return tuple(f"{minute} {hour} {dates}" for minute, hour in fields.items())
 
 
 def _field(values: list[int]) -> str:

@@ -174,11 +174,8 @@ def _first_zone_only(tokens: list[Token]) -> list[Token]:
 
 
 def _clauses(tokens: list[Token]) -> When:
-    sides = [
-        (token.kind in TIMES, index)
-        for index, token in enumerate(tokens)
-        if token.kind in TIMES | {"days", "short"}
-    ]
+    kinds = TIMES | {"days", "short"}
+    sides = [(token.kind in TIMES, index) for index, token in enumerate(tokens) if token.kind in kinds]
     turns = [next(group)[1] for _, group in groupby(sides, lambda side: side[0])]
     whole = _gather(tokens)
     if len(turns) < 4 or len(turns) % 2 or len(turns) > 14:
