@@ -13,9 +13,7 @@ if TYPE_CHECKING:
     from reactor.sinks.telegram.sink import Telegram
     from reactor.sinks.webhook import Webhook
 else:
-    __getattr__ = _lazy.exports(
-        __name__,
-        {"Apprise": "apprise.sink", "Ntfy": "ntfy", "Telegram": "telegram.sink", "Webhook": "webhook"},
-    )
+    _HOMES = {"Apprise": "apprise.sink", "Ntfy": "ntfy", "Telegram": "telegram.sink", "Webhook": "webhook"}
+    __getattr__ = _lazy.exports(__name__, _HOMES)
 
 __all__ = ["Apprise", "Console", "File", "Ntfy", "Telegram", "Webhook", "buttons_for"]

@@ -49,10 +49,9 @@ async def post(
     import aiohttp
 
     headers = {"Content-Type": "application/json", "User-Agent": "agent-reactor", **(headers or {})}
+    request = http.request("POST", url, headers=headers, body=body, within=patience, connect_within=10)
     try:
-        async with http.request(
-            "POST", url, headers=headers, body=body, within=patience, connect_within=10
-        ) as response:
+        async with request as response:
             received = bytearray()
             with suppress(aiohttp.ClientError, OSError):  # the status has come, and may be the receipt
                 while len(received) < _MOST_BYTES and (chunk := await response.content.readany()):

@@ -27,11 +27,8 @@ class Ntfy(Routed):
         **options: Unpack[SinkOptions],
     ) -> None:
         super().__init__(**options)
-        self._topic = http.secret_like(
-            topic,
-            r"[-_A-Za-z0-9]{1,64}",
-            "topic must be 1 to 64 letters, digits, - or _; the server's address goes into base_url",
-        )
+        complaint = "topic must be 1 to 64 letters, digits, - or _; the server's address goes into base_url"
+        self._topic = http.secret_like(topic, r"[-_A-Za-z0-9]{1,64}", complaint)
         self._token = ""
         if token is not None:
             self._token = http.secret_like(token, r"[!-~]+", 'token must be one word, such as "tk_…"')
@@ -52,8 +49,4 @@ class Ntfy(Routed):
                 reason += f": {said}"
             if result.status in (401, 403):
                 reason += ". Check the token, and that it may write to the topic."
-            raise SinkError(
-                reason,
-                permanent=http.is_final(result.status),
-                retry_after=result.retry_after,
-            )
+            raise SinkError(reason, permanent=http.is_final(result.status), retry_after=result.retry_after)

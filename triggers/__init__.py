@@ -14,9 +14,8 @@ if TYPE_CHECKING:
     from reactor.triggers.threshold.trigger import Threshold
     from reactor.triggers.webhook.trigger import Webhook
 else:
-    __getattr__ = _lazy.exports(
-        __name__, {"Files": "files.trigger", "Threshold": "threshold.trigger", "Webhook": "webhook.trigger"}
-    )
+    _HOMES = {"Files": "files.trigger", "Threshold": "threshold.trigger", "Webhook": "webhook.trigger"}
+    __getattr__ = _lazy.exports(__name__, _HOMES)
 
 __all__ = [
     "After",

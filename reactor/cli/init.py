@@ -127,7 +127,6 @@ def _write_new(path: Path, text: str) -> bool:
         with path.open("x", encoding="utf-8") as file:
             file.write(text)
     except OSError as error:
-        raise ConfigError(
-            f"cannot write {path}: {error.strerror}. Name a folder that you can write to."
-        ) from None
+        fix = "Name a folder that you can write to."
+        raise ConfigError(f"cannot write {path}: {error.strerror}. {fix}") from None
     return True

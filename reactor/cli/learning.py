@@ -94,9 +94,7 @@ def _ask(*, first: bool) -> str:
         return _KEYS[key]
     line = sys.stdin.buffer.readline(200).decode("utf-8-sig", "replace")
     if not line and first:
-        raise ConfigError(
-            "there is no terminal to ask on. Give --verdict, or a verdict a line on standard input."
-        )
+        raise ConfigError("there is no terminal to ask on. Give --verdict, or pipe in a verdict a line.")
     word = (line.strip().lower() or "skip") if line else "quit"
     return word if word in ("skip", "quit") else _KEYS.get(word) or read_verdict(word)
 

@@ -30,9 +30,7 @@ def run(
 ) -> None:
     """Wake the agents and deliver what they say, until SIGTERM or Ctrl-C."""
     if as_json and not once:
-        raise ConfigError(
-            "--json goes with --once. For a daemon's journal, use `reactor log --follow --json`."
-        )
+        raise ConfigError("--json goes with --once. For a daemon, use `reactor log --follow --json`.")
     workspace = Workspace.load(folder)
     if not workspace.agents:
         raise workspace.file["agents"].error("there is none to run. Add a table [agents.NAME].")

@@ -31,9 +31,7 @@ def service(
     name = systemd.unit_name(workspace.root, name)
     secrets = absolute(env_file) if env_file else workspace.root / STATE / systemd.SECRETS
     if env_file and not os.path.isfile(secrets):
-        raise ConfigError(
-            f"there is no file {secrets}. Make it first, with a line NAME=value for each secret."
-        )
+        raise ConfigError(f"there is no file {secrets}. Make it, with a line NAME=value for each secret.")
     text = systemd.unit_text(
         workspace.root,
         python=sys.executable,

@@ -40,9 +40,7 @@ def copy(
     path = str(source or Workspace.load(folder).store)
     url = os.environ.get(url_env, "") if url_env else url
     if is_url(path) or not url or not is_url(url):
-        raise ConfigError(
-            "this copies from a SQLite file to a postgresql:// URL. Give the URL, or --url-env."
-        )
+        raise ConfigError("this copies from a SQLite file to a postgresql:// URL. Give one, or --url-env.")
     opener(url)  # it says what is wrong with the URL, or that the driver is missing
     from reactor.store.copy import copy_store
 

@@ -159,7 +159,5 @@ async def login_link(instance: Instance, *, url: str | None = None) -> str:
     if not instance.listen:
         raise ConfigError('the dashboard needs a server. Set listen = "127.0.0.1:8787" and start again.')
     if not instance.login_link:
-        raise ReactorError(
-            "no daemon is running, and the dashboard is served only while one is. Start it with `reactor run`."
-        )
+        raise ReactorError("no daemon is running to serve the dashboard. Start one with `reactor run`.")
     return instance.login_link(url)

@@ -88,9 +88,7 @@ class Inbound:
         sinks = [sink for sink in person.sinks.values() if isinstance(sink, ListeningSink)]
         polled = {name: channel.listener.poll for name, channel in self._channels.items()}
         if any(polled.setdefault(sink.channel, sink.poll) != sink.poll for sink in sinks):
-            raise ConfigError(
-                "sinks that share a bot must agree on poll: if a host polls it, turn it off in all"
-            )
+            raise ConfigError("sinks that share a bot must agree on poll: turn it off in all, or in none")
         for sink in sinks:
             channel = self._channels.setdefault(sink.channel, Channel(sink.channel, self._clock, sink))
             channel.seats.append(Seat(sink, person.name, self._press))

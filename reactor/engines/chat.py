@@ -122,9 +122,8 @@ class Chat:
                 return completion.text
             if step < self._max_steps:  # no call runs whose result nobody would read
                 messages += await tool_calls.carry_out(completion, step, tools, self._max_result_chars)
-        raise EngineError(
-            f"the model still called tools after {self._max_steps} steps; raise max_steps, or narrow the task"
-        )
+        fix = "raise max_steps, or narrow the task"
+        raise EngineError(f"the model still called tools after {self._max_steps} steps; {fix}")
 
     async def _rated(self, text: str, wake: Wake) -> str:
         """Ask for the urgency that a message lacks. Its words stay, so that asking again cannot lose it."""

@@ -28,11 +28,8 @@ class _Dialect:
     schema: bool = True
 
     def spell(self, body: dict[str, Any]) -> dict[str, Any]:
-        return {
-            self.limit if name == "max_tokens" else name: value
-            for name, value in body.items()
-            if self.schema or name != "response_format"
-        }
+        kept = {name: value for name, value in body.items() if self.schema or name != "response_format"}
+        return {self.limit if name == "max_tokens" else name: value for name, value in kept.items()}
 
     def after(self, response: Response, sent: dict[str, Any]) -> "_Dialect":
         if "max_tokens" in sent and response.objects_to("max_completion_tokens"):

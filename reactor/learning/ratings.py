@@ -43,9 +43,7 @@ class Rated:
 def read_verdict(given: str) -> str:
     words = " ".join(str(given).lower().replace("-", " ").replace("_", " ").split())
     if words not in _SPELLINGS:
-        raise ConfigError(
-            f"a verdict is useful (worth it), noise or late (too late), not {str(given)[:40]!r}"
-        )
+        raise ConfigError(f"a verdict is useful (worth it), noise or late (too late), not {words[:40]!r}")
     return _SPELLINGS[words]
 
 
@@ -57,9 +55,7 @@ async def nudges_of(tx: Transaction, person: HostedRecipient, id: str) -> list[N
         if kind in _NOT_RATED:
             raise ConfigError(_NOT_RATED[kind])
     if not nudges:
-        raise NotFound(
-            f"{id} led to nothing for {person.name} to rate. If it should have, use `reactor miss`."
-        )
+        raise NotFound(f"{id} led to nothing for {person.name} to rate. If it should, use `reactor miss`.")
     if any(nudge.state == NudgeState.HELD for nudge in nudges):
         raise ConfigError(f"{id} is still held; rate it once it has been sent")
     return nudges

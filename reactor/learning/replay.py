@@ -71,15 +71,8 @@ def replay(history: History, policy: Policy, zone: ZoneInfo) -> dict[str, NudgeR
 def _as_made(row: NudgeRow) -> NudgeRow:
     # Without a matter of its own, as from `notify`, the text decides.
     matter = (row.first_matter or text_matter(row.recipient, row.text)) if row.kind == Kind.NUDGE else None
-    return msgspec.structs.replace(
-        row,
-        urgency=row.first_urgency,
-        resolves=row.first_resolves,
-        matter=matter,
-        first_matter=matter,
-        state=NudgeState.NEW,
-        rule="",
-    )
+    row = msgspec.structs.replace(row, urgency=row.first_urgency, resolves=row.first_resolves)
+    return msgspec.structs.replace(row, matter=matter, first_matter=matter, state=NudgeState.NEW, rule="")
 
 
 def _release_until(queue: RecipientQueue, end: float) -> None:

@@ -9,16 +9,8 @@ if TYPE_CHECKING:
     from reactor.reports.status import Status, read_status
     from reactor.reports.story import Story, read_story
 else:
-    __getattr__ = _lazy.exports(
-        __name__,
-        {
-            "Report": "figures",
-            "read_report": "figures",
-            "Status": "status",
-            "read_status": "status",
-            "Story": "story",
-            "read_story": "story",
-        },
-    )
+    _TYPES = {"Report": "figures", "Status": "status", "Story": "story"}
+    _READERS = {"read_report": "figures", "read_status": "status", "read_story": "story"}
+    __getattr__ = _lazy.exports(__name__, _TYPES | _READERS)
 
 __all__ = ["Report", "Status", "Story", "read_report", "read_status", "read_story"]

@@ -35,9 +35,8 @@ async def identify(tx: Transaction, given: str | None) -> str:
         raise NotFound("no agent has woken yet")
     start = str(given).strip().strip("[]").lower()  # the log shows ids in brackets
     if not re.fullmatch("[ewnm][0-9a-f]{0,40}", start):
-        raise NotFound(
-            f"{str(given)[:60]!r} is not the id of an event, wake, nudge or message. `reactor log` shows ids."
-        )
+        kinds = "an event, wake, nudge or message"
+        raise NotFound(f"{str(given)[:60]!r} is not the id of {kinds}. `reactor log` shows ids.")
     what, query = _BY_FIRST_LETTER[start[0]]
     rows = await tx.rows(query, low=start, high=start + "g", most=_CANDIDATES)
     if not rows:

@@ -52,9 +52,8 @@ def check_retention(retention: values.Duration | None) -> float | None:
     if retention is None:
         return None
     if (length := values.seconds(retention, "retention")) < _DAY:
-        raise ConfigError(
-            f'retention must be a day or more, such as "90d", not {values.spell_duration(length)}'
-        )
+        given = values.spell_duration(length)
+        raise ConfigError(f'retention must be a day or more, such as "90d", not {given}')
     return length
 
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -26,35 +27,26 @@ _SLOWEST_RESTART = 300
 log = logging.getLogger("reactor")
 
 
+@dataclass(eq=False)
 class TriggerRunner:
     """One trigger of one agent. It is also the context that the trigger is given."""
 
-    def __init__(
-        self,
-        hosted: HostedAgent,
-        name: str,
-        accept: Accept,
-        writer: Writer,
-        clock: Clock,
-        activity: Activity,
-        leadership: Leadership,
-        *,
-        once: bool,
-        resting: bool,
-        problem: str | None,
-    ) -> None:
-        self.agent, self.name, self.zone = hosted.name, name, hosted.zone
-        self.siblings: Mapping[str, Trigger] = hosted.triggers
-        self.published = hosted.published
-        self.writer, self.clock, self.activity, self.once = writer, clock, activity, once
-        self._hosted = hosted
-        self._accept = accept
-        self._leadership = leadership
-        self._trigger = hosted.triggers[name]
-        self._id = joined(hosted.name, name)
-        self.resting = resting
-        self._problem = problem
-        self._crashed = False
+    _hosted: HostedAgent
+    name: str
+    _accept: Accept
+    writer: Writer
+    clock: Clock
+    activity: Activity
+    _leadership: Leadership
+    once: bool
+    resting: bool
+    problem: str | None
+    _crashed: bool = False
+
+    def __post_init__(self) -> None:
+        self.agent, self.zone, self.published = self._hosted.name, self._hosted.zone, self._hosted.published
+        self.siblings: Mapping[str, Trigger] = self._hosted.triggers
+        self._trigger, self._id = self.siblings[self.name], joined(self.agent, self.name)
 
     async def supervise(self, *, task_status: TaskStatus[None] = anyio.TASK_STATUS_IGNORED) -> None:
         """Run the trigger. It counts as started after the first `prepare`, whether that worked or not."""
@@ -88,7 +80,7 @@ class TriggerRunner:
             self._note_crash(error)
 
     def _note_crash(self, error: Exception) -> None:
-        if describe(error) != self._problem and not isinstance(error, StoreError):
+        if describe(error) != self.problem and not isinstance(error, StoreError):
             log.warning("the trigger %s of %s failed: %s", self.name, self.agent, describe(error))
         self._set_problem(describe(error))
         self._crashed = True
@@ -109,8 +101,8 @@ class TriggerRunner:
 
     def _set_problem(self, problem: str | None) -> None:
         self._crashed = False
-        if problem != self._problem:
-            self._problem = problem
+        if problem != self.problem:
+            self.problem = problem
             self.writer.post(_write_problems, (self.agent, self.name, problem))
 
     def instruct(self, rules: tuple[str, ...], quiet_hours: str | None) -> None:

@@ -44,9 +44,7 @@ class Requests:
         """Put a call to the person, and return what the engine is told."""
         stored = json.dumps(arguments, default=msgspec.to_builtins)
         if len(stored) > _LONGEST_ARGUMENTS:
-            raise ConfigError(
-                f"a person cannot check arguments of more than {_LONGEST_ARGUMENTS} characters."
-            )
+            raise ConfigError(f"a person cannot check arguments of over {_LONGEST_ARGUMENTS} characters.")
         return await self._writer.call(partial(self._ask, agent, wake_id, tool, stored))
 
     async def _ask(self, agent: HostedAgent, wake_id: str, tool: str, arguments: str, turn: Turn) -> str:

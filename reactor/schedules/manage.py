@@ -164,6 +164,4 @@ def _check_replacing(row: ScheduleRow, addition: Addition) -> None:
         raise ConfigError(f"the schedule {row.name!r} is declared by {row.owner!r}; change it there")
     differs = replace(read_spec(row.spec), holidays=addition.spec.holidays) != addition.spec
     if differs and not addition.replace:
-        raise ConfigError(
-            f"a different schedule named {row.name!r} exists; replace it, or choose another name"
-        )
+        raise ConfigError(f"a different schedule named {row.name!r} exists; replace it, or use a new name")

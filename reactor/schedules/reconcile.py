@@ -53,9 +53,8 @@ def check_chains(predecessors: Mapping[str, str | None], starts: Iterable[str]) 
                 hint = suggest(before, predecessors)
                 raise ConfigError(f"schedule {name!r} comes after {before!r}, which does not exist.{hint}")
             if before in path:
-                raise ConfigError(
-                    f"these schedules wait for each other in a cycle: {' → '.join([*path, before])}"
-                )
+                cycle = " → ".join([*path, before])
+                raise ConfigError(f"these schedules wait for each other in a cycle: {cycle}")
             path[before], name = None, before
         sound.update(path)
 

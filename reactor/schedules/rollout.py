@@ -47,14 +47,9 @@ class _Stored(NamedTuple):
 
 
 def publish(turn: Turn, declaration: Declaration) -> None:
-    turn.tx.run(
-        Q.DECLARE,
-        node=turn.node,
-        agent=declaration.agent,
-        owner=declaration.owner,
-        names=json.dumps(list(declaration.kept)),
-        fingerprint=declaration.fingerprint,
-    )
+    key = {"node": turn.node, "agent": declaration.agent, "owner": declaration.owner}
+    names = json.dumps(list(declaration.kept))
+    turn.tx.run(Q.DECLARE, **key, names=names, fingerprint=declaration.fingerprint)
 
 
 async def unsettled(turn: Turn) -> set[str]:

@@ -29,9 +29,7 @@ def opener(location: str | os.PathLike[str], *, read_only: bool = False) -> Call
 
     address = read_address(os.fspath(location))
     if not find_spec("asyncpg"):
-        raise ConfigError(
-            "a PostgreSQL store needs the postgres extra: pip install 'agent-reactor[postgres]'"
-        )
+        raise ConfigError("PostgreSQL needs the postgres extra: pip install 'agent-reactor[postgres]'")
 
     def postgres() -> Store:
         from reactor.store.postgres import PostgresStore

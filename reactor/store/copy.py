@@ -32,9 +32,8 @@ async def copy_store(path: str | os.PathLike[str], url: str) -> dict[str, int]:
             await new.execute(f"SET LOCAL idle_in_transaction_session_timeout = 0; LOCK {', '.join(counts)}")
             for table in counts:
                 if await new.fetchval(f"SELECT 1 FROM {table} LIMIT 1"):
-                    raise StoreError(
-                        f"{address} is in use already. Copy into an empty database, or add ?schema=NAME."
-                    )
+                    fix = "Copy into an empty database, or add ?schema=NAME."
+                    raise StoreError(f"{address} is in use already. {fix}")
             for table in counts:
                 async with old.execute(f"SELECT * FROM {table}") as cursor:
                     columns = [name for name, *_ in cursor.description]

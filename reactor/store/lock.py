@@ -28,9 +28,8 @@ class StoreLock:
             while not self._try():
                 await anyio.sleep(0.05)
             return
-        raise StoreBusy(
-            f"{self._store} is in use by {_holder_name(self._store)}. Stop it first, or use another store."
-        )
+        holder = _holder_name(self._store)
+        raise StoreBusy(f"{self._store} is in use by {holder}. Stop it first, or use another store.")
 
     def _try(self) -> bool:
         try:

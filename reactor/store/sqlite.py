@@ -199,9 +199,7 @@ class SQLiteStore:
             "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
         )
         if tables and application != _APPLICATION_ID:
-            raise StoreError(
-                f"{self.path} is another program's database. Give the reactor a file of its own."
-            )
+            raise StoreError(f"{self.path} is another program's database. Give the reactor its own file.")
         refuse_newer(version, str(self.path))
         return int(version)
 

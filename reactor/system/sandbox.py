@@ -105,9 +105,7 @@ class _View:
 
     def check(self, path: Path) -> None:
         if Path.home().resolve().is_relative_to(path):
-            raise ReactorError(
-                f"the sandbox will not show {path}, with all of your home. Name a folder in it."
-            )
+            raise ReactorError(f"the sandbox will not show {path}, with all of your home. Name a subfolder.")
         if any(map(self._hides, (path, *path.parents))):
             raise ReactorError(f"the sandbox will not show {path}, the reactor's state. Name another folder.")
 

@@ -113,9 +113,8 @@ def _check_places(argv: Sequence[str]) -> None:
             continue
         place = f"{{{names[0]}}}"
         if word.startswith("-") and "=" not in word.partition(place)[0]:
-            raise ConfigError(
-                f'argv lets {place} choose an option. Write "--option={place}" or "-o", "{place}"'
-            )
+            fix = f'Write "--option={place}" or "-o", "{place}"'
+            raise ConfigError(f"argv lets {place} choose an option. {fix}")
         if interpreted and re.fullmatch(r"-[a-z]*[ce]|--eval", before):
             raise ConfigError(
                 f"argv puts {place} into a script, where it would run as code. "

@@ -81,9 +81,8 @@ class McpTools(Toolset):
         for name in sorted(listed if self._allow is None else self._allow):
             shown = re.sub(r"[^\w-]", "_", self._prefix + name, flags=re.ASCII)[:64] or "_"
             if shown in tools:
-                raise ConfigError(
-                    f"two tools of {self._connector.name} come out as {shown!r}. Choose with `allow`."
-                )
+                server = self._connector.name
+                raise ConfigError(f"two tools of {server} come out as {shown!r}. Choose with `allow`.")
             arguments = Arguments(self._redact(listed[name].input_schema))
             tools[shown] = Tool(
                 name=shown,

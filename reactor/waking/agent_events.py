@@ -51,12 +51,9 @@ class Outgoing:
     async def publish(self, event: Event, among: Sequence[str] | None = None) -> list[str]:
         agents, topic = self._between.registry.agents, values.label(event.topic or "", "topic")
         candidates = agents.values() if among is None else [agents[name] for name in among if name in agents]
-        subscribers = [
-            (agent, name, trigger)
-            for agent in candidates
-            for name, trigger in agent.triggers.items()
-            if trigger.subscribes(topic) and agent is not self._claim.agent
-        ]
+        others = [agent for agent in candidates if agent is not self._claim.agent]
+        triggers = [(agent, name, trigger) for agent in others for name, trigger in agent.triggers.items()]
+        subscribers = [(agent, name, each) for agent, name, each in triggers if each.subscribes(topic)]
         return await self._deliver(subscribers, event)
 
     async def _deliver(self, targets: list[tuple[HostedAgent, str, Trigger]], event: Event) -> list[str]:

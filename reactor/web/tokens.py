@@ -84,9 +84,8 @@ def _kept_in(file: Path) -> str:
             file.chmod(0o600)
         token = file.read_text("utf-8-sig", "replace").strip()
     except OSError as error:
-        raise StoreError(
-            f"cannot keep the dashboard's token in {file}: {error.strerror}. Set dashboard_token instead."
-        ) from None
+        fix = "Set dashboard_token instead."
+        raise StoreError(f"cannot keep the dashboard's token in {file}: {error.strerror}. {fix}") from None
     if not re.fullmatch(r"[!-~]{16,}", token):
         raise ReactorError(f"{file} does not hold a token of 16 or more characters. Delete it for a new one.")
     return token

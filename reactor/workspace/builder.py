@@ -66,13 +66,11 @@ class Builder:
 
     def tools(self, setting: Setting) -> list[Any]:
         """Build an agent's tools. Each is a table with a type, or a function as "module:function"."""
-        built = [
-            self.typed("tools", item)
-            if isinstance(item.value, dict)
-            else self.read(item, Callable[..., Any] | dict)
-            for item in setting.items()
-        ]
-        return [each for each in built if not isinstance(each, Absent)]
+        return [tool for tool in map(self._tool, setting.items()) if not isinstance(tool, Absent)]
+
+    def _tool(self, item: Setting) -> Any:
+        is_table = isinstance(item.value, dict)
+        return self.typed("tools", item) if is_table else self.read(item, Callable[..., Any] | dict)
 
     def build(
         self, make: Callable[..., T], table: Setting, /, *, own: Collection[str] = (), **given: Any
@@ -177,9 +175,7 @@ class Builder:
         except (Exception, SystemExit) as error:
             raise setting.error(f"cannot import {target} from {self.root}: {describe(error)}") from None
         if isinstance(found, type) or not callable(found):
-            raise setting.error(
-                f"{target} is not a function. Name a function, or an object that can be called."
-            )
+            raise setting.error(f"{target} is not a function. Name a function, or a callable object.")
         return found
 
 
@@ -219,9 +215,8 @@ def _default(name: str, parameter: signatures.Parameter, setting: Setting) -> st
 def _duration(setting: Setting) -> timedelta:
     text = str(setting.value).strip()
     if re.fullmatch(r"\d+(\.\d+)?", text) and text != "0":
-        raise setting.error(
-            f'the bare number {text} is ambiguous. Give it a unit: "{text}s", "{text}m" or "{text}h".'
-        )
+        fix = f'Give it a unit: "{text}s", "{text}m" or "{text}h".'
+        raise setting.error(f"the bare number {text} is ambiguous. {fix}")
     with setting.blamed():
         return timedelta(seconds=values.seconds(text, "it"))
 

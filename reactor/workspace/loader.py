@@ -65,9 +65,8 @@ def _store(file: Setting, builder: Builder) -> str:
         return str(builder.read(setting, Path))
     with setting.blamed():
         if read_address(url).passwords:
-            raise ConfigError(
-                'a password does not belong in this file. Use store_env = "MY_STORE_URL", or ~/.pgpass.'
-            )
+            fix = 'Use store_env = "MY_STORE_URL", or ~/.pgpass.'
+            raise ConfigError(f"a password does not belong in this file. {fix}")
     return url
 
 
@@ -81,9 +80,7 @@ def _check_person(table: Setting) -> None:
 
 def _recipient(name: str, table: Setting, builder: Builder) -> Recipient:
     if name == DEFAULT_RECIPIENT:
-        raise table.error(
-            "the top-level [policy] and [[sinks]] describe this recipient. Move its keys there."
-        )
+        raise table.error("the top-level [policy] and [[sinks]] describe this recipient. Set it there.")
     _check_person(table)
     given = {} if "sinks" in table else {"sinks": [Console()]}
     return builder.build(Recipient, table, own=["sinks"], name=name, **given)

@@ -29,11 +29,8 @@ class Migrated(SinkError):
 
 class Bot:
     def __init__(self, token: str, base_url: str) -> None:
-        token = http.secret_like(
-            token,
-            r"(bot)?[0-9]+:[-_A-Za-z0-9]+",
-            "token must be as @BotFather gives it: digits, a colon, and then letters and digits",
-        ).removeprefix("bot")
+        complaint = "token must be as @BotFather gives it: digits, a colon, and then letters and digits"
+        token = http.secret_like(token, r"(bot)?[0-9]+:[-_A-Za-z0-9]+", complaint).removeprefix("bot")
         self._url = f"{http.base_address(base_url)}/bot{token}/"
         self._secrets = token, token.partition(":")[2]
         self._offset: int | None = None
@@ -49,10 +46,8 @@ class Bot:
     def _refusal(self, result: http.HttpResult) -> SinkError:
         status = http.spell_status(result.status)
         if result.fields.get("ok") is not False:
-            return SinkError(
-                f"something other than Telegram answered {status}; check base_url and any proxy",
-                retry_after=result.retry_after,
-            )
+            reason = f"something other than Telegram answered {status}; check base_url and any proxy"
+            return SinkError(reason, retry_after=result.retry_after)
         details = result.fields.get("parameters")
         details = details if isinstance(details, dict) else {}
         if isinstance(moved := details.get("migrate_to_chat_id"), int):

@@ -79,9 +79,7 @@ class Telegram(Routed):
         Returns False, and does nothing, if it is from none of their chats or the button is the host's own.
         """
         if not self._seats:
-            raise ReactorError(
-                "this sink belongs to no reactor yet; give it to one before handing it presses"
-            )
+            raise ReactorError("this sink belongs to no reactor yet; give it to one before any press")
         if not isinstance(callback_query, Mapping):
             raise ConfigError("a callback_query must be a dict with Telegram's own keys, such as 'from'")
         return bool(read_press(callback_query.get("data"))) and await self._answer(press_in(callback_query))
