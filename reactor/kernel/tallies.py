@@ -1,6 +1,6 @@
 """Counts what each agent does in a day, so that no report or budget has to count history."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, Literal, get_args
 from zoneinfo import ZoneInfo
@@ -18,7 +18,7 @@ class Tallies:
     def __init__(self, tx: Transaction, day: Callable[[ZoneInfo], str]) -> None:
         self._tx = tx
         self._day = day
-        self._figures: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+        self._figures: dict[tuple[str, str], dict[str, Any]] = defaultdict(lambda: dict.fromkeys(FIGURES, 0))
         self._last_wakes: dict[str, str] = {}
 
     def add(self, agent: str, zone: ZoneInfo, figure: Figure, amount: Any = 1) -> None:
@@ -31,6 +31,5 @@ class Tallies:
     def write(self) -> None:
         """Store what was added so far. Whoever reads the tallies within a turn calls this first."""
         for (agent, day), figures in sorted(self._figures.items()):
-            amounts = {figure: figures[figure] for figure in FIGURES}
-            self._tx.run(Q.ADD_TO_TALLY, agent=agent, day=day, wake=self._last_wakes.get(agent), **amounts)
+            self._tx.run(Q.ADD_TO_TALLY, agent=agent, day=day, wake=self._last_wakes.get(agent), **figures)
         self._figures.clear()

@@ -72,8 +72,8 @@ class Intake:
         """Refuse bad events, or a full backlog. It also works out what `merge` needs, which keeps the turn short."""
         arrival.data = [_checked_data(event) for event in arrival.events]
         arrival.lanes = [_lane(arrival, event) for event in arrival.events]
-        alarming = any(_urgency(arrival, event) == ALARM for event in arrival.events)
-        await self._backlog.admit(len(arrival.events), alarming=alarming)
+        urgencies = [_urgency(arrival, event) for event in arrival.events]
+        await self._backlog.admit(len(arrival.events), alarming=ALARM in urgencies)
 
     async def merge(self, turn: Turn, arrivals: list[Arrival]) -> list[list[str]]:
         """Store events and add each to a wake. Returns their ids; for a repeated key, the first event's."""

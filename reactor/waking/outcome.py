@@ -1,9 +1,10 @@
 """Ends wakes: each with its nudge, decision and counters, in one transaction."""
 
 from collections.abc import Sequence
-from copy import copy
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from reactor.agents.registry import HostedAgent, Registry
 from reactor.attention import decisions
@@ -41,7 +42,7 @@ async def still_ours(turn: Turn, claims: Sequence[Claim]) -> list[WakeRow | None
     wakes, ours = {(claim.wake.id, claim.wake.attempt): claim.wake for claim in claims}, {}
     for row in await turn.tx.rows(Q.LOCK_CLAIMS, ids=[id for id, _ in wakes], node=turn.node):
         if wake := wakes.get(row[:2]):
-            ours[row[:2]] = wake = copy(wake)  # the turn may be run again
+            ours[row[:2]] = wake = replace(wake)  # a copy, since the turn may be run again
             wake.started_at, wake.approval, wake.told, wake.alarm_at, wake.rank = row[2:]
     return [ours.get((claim.wake.id, claim.wake.attempt)) for claim in claims]
 
