@@ -7,7 +7,7 @@ import re
 import secrets
 import sqlite3
 import weakref
-from collections.abc import AsyncIterator, Hashable, Iterator, Mapping, Sequence, Set
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from functools import cache
 from itertools import chain
@@ -26,11 +26,9 @@ from reactor.store.migrations import Outdated, migrate, present_format, refuse_n
 from reactor.store.protocol import Conflict, Transaction
 from reactor.store.query_names import Q
 from reactor.store.rows import Row, to_json
-from reactor.store.transaction import Batch, Batching, Send
+from reactor.store.transaction import Batching
 
 _APPLICATION_ID = int.from_bytes(b"AgRe")
-# Every wake reads these tables and few write them, so the only writer keeps their last answers.
-_STEADY = {"switches", "recipients"}
 
 log = logging.getLogger("reactor")
 
@@ -46,8 +44,6 @@ def _lists_as_json(args: Sequence[Any]) -> list[Any]:
 
 
 Writes = list[tuple[str, Sequence[Sequence[Any]]]]
-Answers = dict[tuple[Q, type[Row] | None], tuple[Mapping[str, Any], list[Any]]]
-"""For each query over the steady tables alone, its last arguments and rows."""
 
 
 class _Connection(sqlite3.Connection):
@@ -77,25 +73,12 @@ class _Connection(sqlite3.Connection):
 
 
 class _Transaction(Batching):
-    def __init__(self, db: aiosqlite.Connection, waiting: Writes, answers: Answers) -> None:
+    def __init__(self, db: aiosqlite.Connection, waiting: Writes) -> None:
         super().__init__(compiled)
-        self._db, self._waiting, self._answers = db, waiting, answers
+        self._db, self._waiting = db, waiting
 
     async def lock(self, query: Q, /, **args: Any) -> None:
         """Do nothing, since there is no other writer."""
-
-    async def _read(self, query: Q, kind: type[Row] | None, args: Mapping[str, Any]) -> list[Any]:
-        if not queries.tables_in(query) <= _STEADY:
-            return await super()._read(query, kind, args)
-        last = self._answers.get((query, kind))
-        if last is None or last[0] != args:
-            last = self._answers[query, kind] = args, await super()._read(query, kind, args)
-        return list(last[1])
-
-    def _begin(self, key: Hashable, tables: Set[str], send: Send) -> Batch:
-        if tables & _STEADY:
-            self._answers.clear()
-        return super()._begin(key, tables, send)
 
     async def _select(self, sql: str, args: Sequence[Any]) -> list[Any]:
         return list(await self._db.execute_fetchall(sql, _lists_as_json(args)))
@@ -146,7 +129,6 @@ class SQLiteStore:
 
     async def open(self, node: str = "") -> None:
         self._writing, self._reading = asyncio.Lock(), asyncio.Lock()
-        self._answers: Answers = {}
         try:
             with self._explained():
                 await self._connect()
@@ -224,12 +206,11 @@ class SQLiteStore:
             with self._explained():
                 try:
                     self._waiting.append(("BEGIN" if self._read_only else "BEGIN IMMEDIATE", ()))
-                    transaction = _Transaction(db, self._waiting, {} if self._read_only else self._answers)
+                    transaction = _Transaction(db, self._waiting)
                     yield transaction
                     await transaction.flush()
                     await db.commit()
                 except BaseException:
-                    self._answers.clear()
                     with anyio.CancelScope(shield=True):
                         await db.rollback()
                     raise

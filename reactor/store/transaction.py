@@ -57,16 +57,13 @@ class Batching(ABC):
         await self._write(self._dialect(queries.upsert(kind)).sql, rows)
 
     async def fetch(self, kind: type[R], query: Q, /, **args: Any) -> list[R]:
-        return list(starmap(kind, await self._read(query, kind, args)))
+        return list(starmap(kind, await self.select(queries.select(query, kind), args)))
 
     async def rows(self, query: Q, /, **args: Any) -> list[Any]:
-        return await self._read(query, None, args)
+        return await self.select(queries.select(query, None), args)
 
     async def lock(self, query: Q, /, **args: Any) -> None:
         await self.rows(query, **args)
-
-    def _read(self, query: Q, kind: type[Row] | None, args: Mapping[str, Any]) -> Awaitable[list[Any]]:
-        return self.select(queries.select(query, kind), args)
 
     async def value(self, query: Q, /, **args: Any) -> Any:
         rows = await self.rows(query, **args)
