@@ -156,7 +156,8 @@ def _next_wake(
 def _problems(
     switches: list[SwitchRow], triggers: list[TriggerRow], tasks: list[_Task], week: Tally
 ) -> list[Problem]:
-    found = [_off(switch) for switch in switches if switch.off_by]
+    schedules = {task.name for task in tasks}
+    found = [_off(switch, schedules) for switch in switches if switch.off_by]
     for trigger in triggers:
         found += [Problem("trigger", trigger.name, line) for line in (trigger.problem or "").splitlines()]
     failing = {switch.source: switch.failures for switch in switches if switch.kind == SwitchKind.SCHEDULE}
@@ -173,11 +174,12 @@ def _problems(
     return found
 
 
-def _off(switch: SwitchRow) -> Problem:
+def _off(switch: SwitchRow, schedules: set[str]) -> Problem:
     name, reason = switch.source or None, f": {one_line(switch.reason, 200)}" if switch.reason else ""
     if switch.on_trial:
         text = f"on trial after its cool-down: its next wake decides whether it stays on. Last error{reason}"
         return Problem("trial", name, text)
     if switch.kind == SwitchKind.SCHEDULE and switch.off_by != Actor.BREAKER:
-        return Problem("paused", name, f"paused by the {switch.off_by}")
+        note = "" if name in schedules else ", and no longer a schedule; `reactor enable NAME` forgets it"
+        return Problem("paused", name, f"paused by the {switch.off_by}{note}")
     return Problem("disabled", name, f"disabled by the {switch.off_by}{reason}")

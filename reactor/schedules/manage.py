@@ -148,7 +148,7 @@ async def add(turn: Turn, additions: list[Addition]) -> list[Schedule]:
         if key in stored and key not in rows:  # a person had switched off an earlier one of that name
             switches.switch_on(turn, stored[key], each.by)
         if row := rows.get(key):
-            _check_replacing(row, each)
+            _check_replacing(row, stored.get(key), each)
         elif each.spec.kind == "at" and each.spec.at < turn.now - _JUST_NOW:
             raise ConfigError(f"schedule {each.name!r}: its time has passed ({each.spec.in_words()})")
         if each.spec.after:
@@ -159,9 +159,11 @@ async def add(turn: Turn, additions: list[Addition]) -> list[Schedule]:
     return [record(rows[key], stored.get(key)) for key in ids]
 
 
-def _check_replacing(row: ScheduleRow, addition: Addition) -> None:
+def _check_replacing(row: ScheduleRow, switch: SwitchRow | None, addition: Addition) -> None:
     if row.owner not in (AD_HOC, AGENT_MADE):
         raise ConfigError(f"the schedule {row.name!r} is declared by {row.owner!r}; change it there")
     differs = replace(read_spec(row.spec), holidays=addition.spec.holidays) != addition.spec
     if differs and not addition.replace:
         raise ConfigError(f"a different schedule named {row.name!r} exists; replace it, or use a new name")
+    if differs and switch:
+        switches.check_may_lift(addition.by, switch)

@@ -134,10 +134,13 @@ class PostgresStore:
     async def _migrate(self, db: Connection) -> None:
         """Set the store up, or migrate it. Of replicas that start together, all but the first find nothing to do."""
         if self._read_only:
+            if await self._version(db):
+                await self._refuse_older_replicas(db)
             raise Outdated(f"{self._address} is not set up, or not up to date. Start the reactor once.")
         async with db.transaction():
             await db.execute("SELECT pg_advisory_xact_lock(hashtext('agent-reactor'))")
             if version := await self._version(db):
+                await db.execute("LOCK nodes")  # so that no replica joins until we have committed
                 await self._refuse_older_replicas(db)
             else:
                 schema = self._address.schema
@@ -148,7 +151,6 @@ class PostgresStore:
             await db.execute("UPDATE format SET version = $1", present_format())
 
     async def _refuse_older_replicas(self, db: Connection) -> None:
-        await db.execute("LOCK nodes")  # so that none joins until we have committed
         if count := await db.fetchval(_sql(Q.OLDER_REPLICAS), oldest_that_may_run()):
             raise StoreError(
                 f"{self._address} must be upgraded to format {present_format()}, but it is in use by "

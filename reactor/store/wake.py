@@ -102,6 +102,8 @@ class WakeRow(Row):
     outcome: str | None = None
     approval: str | None = None
     """The request that it has made. It then awaits that, however its engine ends."""
+    parked_for: str | None = None
+    """Why a gate last refused it, so that the journal says each reason once."""
 
     @property
     def options(self) -> WakeOptions:
@@ -113,9 +115,9 @@ class WakeRow(Row):
         return self.schedule is not None and not self.options.once
 
     def start(self, tx: Transaction, node: str) -> None:
-        self.state, self.node = WakeState.RUNNING, node
+        self.state, self.node, self.parked_for = WakeState.RUNNING, node, None
         self.attempt += 1
-        tx.update(self, "state", "node", "started_at", "attempt")
+        tx.update(self, "state", "node", "started_at", "attempt", "parked_for")
 
     def reschedule(self, tx: Transaction, due_at: float | None) -> None:
         self.state, self.node, self.due_at = WakeState.SCHEDULED, None, due_at

@@ -50,8 +50,10 @@ class Dispatcher:
             if wake.recurs and wake.started_at is None:
                 self._runner.call_off(turn, wake, refused[wake.id])
             else:
+                if wake.parked_for != refused[wake.id]:
+                    turn.note(JournalKind.WAKE_WAITING, wake.agent, wake.id, reason=refused[wake.id])
+                wake.parked_for = refused[wake.id]
                 wake.reschedule(turn.tx, None)
-                turn.note(JournalKind.WAKE_WAITING, wake.agent, wake.id, reason=refused[wake.id])
             turn.poke(Stage.DISPATCH)  # its place is free for another
         return [wake for wake in wakes if wake.id not in refused]
 

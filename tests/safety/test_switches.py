@@ -102,6 +102,56 @@ async def test_a_wake_cannot_undo_what_a_person_switched_off(reactor, clock, way
     assert "pay" not in doer.names
 
 
+async def test_a_wake_cannot_rewrite_what_a_person_switched_off(reactor):
+    doer = Doer()
+    async with reactor(Agent("home", doer, tools=[CalendarTools()])) as app:
+        await doer.do(app, lambda tools: tools["calendar_add_at"]("pay", "Pay", at("23:00").isoformat()))
+        await app.disable("pay")
+        refusals = await doer.do(
+            app,
+            lambda _: app.add_schedule(hourly("pay"), replace=True),
+            lambda tools: tools["calendar_update"]("pay", text="Other"),
+        )
+        kept = await app.get_schedule("pay")
+    assert ["only a person" in str(refusal) for refusal in refusals] == [True, True]
+    assert (kept.kind, kept.text) == ("at", "Pay")
+
+
+async def test_a_waiting_wake_is_noted_once_however_often_other_things_are_switched_on(reactor):
+    async with reactor(Agent("home", triggers=[hourly("pay")]), Agent("work")) as app:
+        await app.disable("work")
+        event = await app.emit("work", "Invoice")
+        for _ in range(3):
+            await app.disable("pay")
+            await app.enable("pay")
+            await app.idle()
+        [wake] = (await app.why(event)).wakes
+    assert [step.kind for step in wake.steps].count("wake_waiting") == 1
+
+
+async def test_status_says_when_a_paused_schedule_is_gone_and_enable_forgets_it(reactor):
+    async with reactor(Agent("home", triggers=[hourly("pay")])) as app:
+        await app.disable("pay")
+        assert [each.text for each in (await app.status()).agents[0].problems] == ["paused by the person"]
+    async with reactor(Agent("home", triggers=[hourly("other")])) as app:
+        [problem] = (await app.status()).agents[0].problems
+        assert "no longer a schedule" in problem.text
+        await app.enable("pay")
+        assert (await app.status()).agents[0].problems == []
+
+
+async def test_a_one_off_with_a_grace_of_its_own_is_missed_if_that_ends_while_it_is_off(
+    reactor, clock, inbox
+):
+    async with reactor(Agent("home", triggers=[At("bus", "Leave", at("13:00"), misfire_grace="10m")])) as app:
+        await app.disable("bus")
+        await clock.advance(2 * HOUR)
+        await app.enable("bus")
+        await clock.advance(MINUTE)
+        assert (await app.get_schedule("bus")).missed_count == 1
+    assert "Leave" not in inbox.texts
+
+
 async def test_a_wake_cannot_take_over_a_persons_switch_by_pausing_too(reactor):
     doer = Doer()
     async with reactor(Agent("home", doer, triggers=[hourly("pay")])) as app:

@@ -44,6 +44,7 @@ async def problems(app, agent):
 @pytest.mark.parametrize("scenario", ["format_1", "stopped_1"])
 async def test_nothing_but_the_switches_and_what_was_said_is_changed(empty, scenario):
     old = empty().load(scenario)
+    columns_of_a_wake = len(old.sql("SELECT * FROM @wakes")[0])
 
     def kept():
         schedules = (
@@ -58,6 +59,7 @@ async def test_nothing_but_the_switches_and_what_was_said_is_changed(empty, scen
         nodes = old.sql("SELECT id, alive_until FROM @nodes")
         schedules = Counter(old.sql(schedules))
         return old.rows() | {
+            "wakes": Counter(row[:columns_of_a_wake] for row in old.sql("SELECT * FROM @wakes")),
             "switches": None,
             "schedules": schedules,
             "recipients": recipients,

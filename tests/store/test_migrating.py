@@ -94,6 +94,12 @@ async def test_beside_a_live_replica_of_format_1_a_start_is_refused_and_changes_
     assert shared.whole() == before
 
 
+async def test_a_check_that_only_reads_learns_of_a_live_replica_of_format_1(shared):
+    shared.sql(RENEW_LEASE.format(seconds=3600))
+    with pytest.raises(StoreError, match="Stop every older replica"):
+        await store_at(shared.location, read_only=True).open()
+
+
 async def test_a_frozen_replica_counts_while_it_is_connected(shared):
     shared.sql(RENEW_LEASE.format(seconds=-1))
     frozen = await asyncpg.connect(shared.server.url, server_settings={"application_name": "reactor old"})

@@ -171,7 +171,6 @@ class _Bound:
                 )
             own = [row for row in rows.values() if row.owner == AGENT_MADE]
             self._check_room(sum(not agent_edits.fired_for_good(row) for row in own))
-            switches.check_may_lift(Actor.AGENT, self._switch(entry.name, stored))
             others = [row for row in spent.values() if row.name != entry.name]
             await reconcile.remove(turn, others, Actor.AGENT)
             return f"Added. {self._store(turn, rows, stored, entry.name, entry.spec_in(self._zone))}"
@@ -180,6 +179,7 @@ class _Bound:
 
     def _store(self, turn: Turn, rows: Rows, stored: Switches, name: str, spec: Spec) -> str:
         binding = self._binding
+        switches.check_may_lift(Actor.AGENT, self._switch(name, stored))
         if spec.terms.action > binding.action:
             wanted, held = ActionClass(spec.terms.action).name.lower(), binding.action.name.lower()
             raise ConfigError(
