@@ -94,7 +94,8 @@ class _Transaction(Batching):
         if len(rows) >= 16:  # binding None is slow, and many columns are None in every new row
             by_column = zip(columns, zip(*rows, strict=True), strict=True)
             used = {name: cells for name, cells in by_column if cells.count(None) < len(cells)}
-            columns, rows = tuple(used), list(zip(*used.values(), strict=True))
+            if len(used) < len(columns):
+                columns, rows = tuple(used), list(zip(*used.values(), strict=True))
         for size in (64, 16, 4, 1):
             if whole := len(rows) // size * size:
                 groups = [tuple(chain.from_iterable(rows[at : at + size])) for at in range(0, whole, size)]
