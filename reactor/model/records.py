@@ -134,7 +134,7 @@ class Wake:
     usage: Usage = field(default_factory=Usage)
     """An engine adds what it spends here. It counts even if the wake then fails."""
     _write_prompt: Callable[["Wake"], str] = field(default=lambda wake: "", repr=False)
-    _guarded: Guarded = field(default=Guarded(), repr=False)
+    _guarded: Guarded = field(default_factory=Guarded, repr=False)
     _sender: Sender | None = field(default=None, repr=False)
 
     @cached_property

@@ -94,8 +94,7 @@ class _Transaction(Batching):
         if len(rows) >= 16:  # binding None is slow, and many columns are None in every new row
             by_column = zip(columns, zip(*rows, strict=True), strict=True)
             used = {name: cells for name, cells in by_column if cells.count(None) < len(cells)}
-            if len(used) < len(columns):
-                columns, rows = tuple(used), list(zip(*used.values(), strict=True))
+            columns, rows = tuple(used), list(zip(*used.values(), strict=True))
         for size in (64, 16, 4, 1):
             if whole := len(rows) // size * size:
                 groups = [tuple(chain.from_iterable(rows[at : at + size])) for at in range(0, whole, size)]

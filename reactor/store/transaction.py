@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence, Set
-from functools import cache, partial
+from functools import partial
 from itertools import starmap
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -18,11 +18,6 @@ from reactor.store.query_names import Q
 from reactor.store.rows import Row
 
 Send = Callable[[Any], Awaitable[None]]
-
-
-@cache
-def _reader(columns: tuple[str, ...]) -> Callable[[Row], tuple[Any, ...]]:
-    return attrgetter("id", *columns)
 
 
 class Batch(NamedTuple):
@@ -102,8 +97,7 @@ class Batching(ABC):
         batch = self._open.get((kind, columns)) or self._begin(
             (kind, columns), {kind.table}, partial(self._send_changes, kind, columns)
         )
-        change = _reader(columns)(row)
-        batch.items[change[0]] = change  # a later change of a row replaces the earlier
+        batch.items[len(batch.items)] = attrgetter("id", *columns)(row)
 
     def run(self, query: Q, /, **args: Any) -> None:
         compiled = self._dialect(queries.source(query))
@@ -124,8 +118,8 @@ class Batching(ABC):
     async def _send_changes(self, kind: type[Row], columns: tuple[str, ...], changes: list[Any]) -> None:
         """Update together the rows that get the same values."""
         alike = defaultdict(list)
-        for change in changes:
-            alike[change[1:]].append(change[0])
+        for id, values in {change[0]: change[1:] for change in changes}.items():
+            alike[values].append(id)
         query = self._dialect(queries.update(kind.table, columns))
         await self._write(query.sql, [(*values, ids) for values, ids in alike.items()])
 
