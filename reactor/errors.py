@@ -1,8 +1,10 @@
 """Every error that the reactor raises on purpose."""
 
+import logging
+import traceback
 from datetime import timedelta
 
-from reactor.text import storable
+from reactor.text import safe, storable
 
 
 class ReactorError(Exception):
@@ -30,7 +32,11 @@ class BacklogFull(ReactorError):
 
 
 class EngineError(ReactorError):
-    """An engine gave no usable reply."""
+    """An engine gave no usable reply. A `transient` fault is expected to pass, so the wake is tried again."""
+
+    def __init__(self, *args: object, transient: bool = False) -> None:
+        super().__init__(*args)
+        self.transient = transient
 
 
 class SinkError(ReactorError):
@@ -46,6 +52,20 @@ class SinkError(ReactorError):
         super().__init__(reason)
         self.permanent = permanent
         self.retry_after = retry_after.total_seconds() if isinstance(retry_after, timedelta) else retry_after
+
+
+class NoAnswer(SinkError):
+    """A sink's service could not be reached at all."""
+
+
+def log_if_unexpected(error: BaseException, what: str) -> None:
+    """Log an exception with its traceback, unless it is one of ours, whose text says it all."""
+    log = logging.getLogger("reactor")
+    if log.isEnabledFor(logging.ERROR) and not isinstance(first_error(error), ReactorError):
+        info = type(error), error, error.__traceback__
+        record = log.makeRecord(log.name, logging.ERROR, __file__, 0, "%s failed", (what,), info)
+        record.exc_text = safe("".join(traceback.format_exception(error)).rstrip())  # it may quote a sender
+        log.handle(record)
 
 
 def describe(error: BaseException) -> str:

@@ -23,6 +23,11 @@ Secret = Annotated[str, "secret"]
 Address = Annotated[str, "address"]
 """Kept out of logs like a secret, since it may be one. In reactor.toml it is `x` or `x_env`."""
 
+
+class Unchosen(str):
+    """Marks a default, where it means something else than the same value given by a person."""
+
+
 _UNITS = {
     spelling: size
     for spellings, size in {
@@ -37,6 +42,7 @@ _UNITS = {
 }
 _AMOUNT = re.compile(r"(\d{1,12}(?:\.\d{1,9})?) ?([a-z]{1,7}) ?")
 _LONGEST = 100 * 365 * 86400
+_YEAR_9999 = 253_370_764_800
 _CONTROL = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 
 
@@ -119,7 +125,8 @@ def choice(value: str, what: str, allowed: Iterable[str]) -> str:
 
 
 def moment(seconds: float | None, zone: tzinfo) -> datetime | None:
-    return None if seconds is None else datetime.fromtimestamp(seconds, zone)
+    """Turn a stored time into a datetime. One at the calendar's very ends is moved to where every zone has it."""
+    return None if seconds is None else datetime.fromtimestamp(min(max(seconds, 0), _YEAR_9999), zone)
 
 
 def address(text: str, what: str) -> tuple[str, int]:

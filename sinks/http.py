@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from reactor.errors import ConfigError, SinkError
+from reactor.errors import ConfigError, NoAnswer
 from reactor.system import http
 from reactor.text import clip, quotable
 
@@ -61,7 +61,7 @@ async def post(
     except Exception as error:
         cause = http.cause(error)
     # Raised out here, so that aiohttp's error, which quotes the address, is not even its context.
-    raise SinkError(f"{who} gave no answer: {cause}")
+    raise NoAnswer(f"{who} gave no answer: {cause}")
 
 
 def _fields(body: bytearray) -> dict[str, Any]:

@@ -24,18 +24,25 @@ class Stream(Trigger):
 
     async def run(self, context: Context) -> None:
         events = self._source if isinstance(self._source, AsyncIterable) else self._source()
+        refused = None
         async for event in events:
-            await _hand_over(context, event)
+            try:
+                await _hand_over(context, event)
+            except ConfigError as error:
+                await context.report(refused := f"it gave an event that was refused: {error}")
+            else:
+                await context.report(None, warnings=[refused] if refused else [])
+        await context.report(
+            "its stream has ended, so it gives no more events", warnings=[refused] if refused else []
+        )
 
 
 async def _hand_over(context: Context, event: Event) -> None:
-    """Emit an event, waiting for room and reporting a refusal: a generator can neither repeat nor resume."""
+    """Emit an event, and wait for room if need be, since a generator can neither repeat nor resume."""
     while True:
         try:
             await context.emit(event)
         except (BacklogFull, StoreError):
             await context.clock.sleep(_PAUSE)
-            continue
-        except ConfigError as error:
-            await context.report(f"it gave an event that was refused: {error}")
-        return
+        else:
+            return

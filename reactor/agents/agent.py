@@ -16,6 +16,7 @@ from reactor.values import Duration, Location
 
 DEFAULT_RECIPIENT = "default"
 DEFAULT_POLICY = Policy()
+COOL_DOWN = values.Unchosen("15m")
 
 
 class _Named(Protocol):
@@ -41,12 +42,13 @@ class Agent:
         recipient: "str | Recipient" = DEFAULT_RECIPIENT,
         timeout: Duration = "5m",
         budget: Budget | None = None,
-        cool_down: Duration | None = None,
+        cool_down: Duration | None = COOL_DOWN,
         approve_within: Duration = "24h",
         judge: Judge | None = None,
         on_unsure: Literal["review", "send"] = "review",
         min_reply_chars: int = 0,
         reports: Location | None = None,
+        prompt_chars: int = 6000,  # local models often have room for 4,000 tokens, and drop the rest without a word
     ) -> None:
         self.name = values.label(name, "an agent's name", 100)
         if engine is not None and not callable(engine):
@@ -65,6 +67,8 @@ class Agent:
                 raise ConfigError(f"budget: {figure}_per_{period} could never be reached. {fix}")
         self.budget = budget
         self.cool_down = None if cool_down is None else values.seconds(cool_down, "cool_down", positive=True)
+        self.chose_cool_down = cool_down is not COOL_DOWN
+        self.prompt_chars = values.whole(prompt_chars, "prompt_chars", 1000, 10_000_000)
         self.approve_within = values.seconds(approve_within, "approve_within", positive=True)
         self.judge = judge or (engine if isinstance(engine, Judge) else None)
         self.on_unsure = values.choice(on_unsure, "on_unsure", ("review", "send"))

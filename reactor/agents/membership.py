@@ -1,6 +1,7 @@
 """Tells the store who this process is, and whom it works for."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from reactor.agents.registry import HostedAgent, HostedRecipient
 from reactor.kernel import Turn
@@ -8,7 +9,13 @@ from reactor.model.ids import joined
 from reactor.store.migrations import present_format
 from reactor.store.orphans import clear_orphans
 from reactor.store.query_names import Q
-from reactor.store.rows import AgentRow, TriggerRow
+from reactor.store.rows import AgentRow, ProblemKind, ProblemRow, TriggerRow
+
+
+class TriggerState(NamedTuple):
+    shown: str | None = None
+    """Its problem and its warnings, as the status has them."""
+    problem: str | None = None
 
 
 async def join(turn: Turn, *, alone: bool) -> None:
@@ -25,22 +32,30 @@ async def introduce_recipients(turn: Turn, people: Sequence[HostedRecipient]) ->
             turn.tx.run(Q.ADD_OUTLET, id=joined(person.name, sink), recipient=person.name, sink=sink)
 
 
-async def introduce_agents(turn: Turn, agents: Sequence[HostedAgent], *, starting: bool) -> dict[str, str]:
-    """Store agents and their triggers. Returns the problems that still stand, by id; a start begins with none."""
+async def introduce_agents(
+    turn: Turn, agents: Sequence[HostedAgent], *, starting: bool
+) -> dict[str, TriggerState]:
+    """Store agents and their triggers, and return each trigger's state by id. A start keeps only what is broken."""
     agents = sorted(agents, key=lambda agent: agent.name)
     current = {}
     for agent in agents:
         for name, trigger in agent.triggers.items():
             row = TriggerRow(joined(agent.name, name), agent.name, name, trigger.kind)
             current[row.id] = row
-    for row in await turn.tx.fetch(TriggerRow, Q.TRIGGERS_OF, agents=[agent.name for agent in agents]):
+    names, states = [agent.name for agent in agents], {}
+    problems = await turn.tx.fetch(ProblemRow, Q.PROBLEMS_OF_AGENTS, agents=names)
+    broken = {joined(row.agent, row.name): row.id for row in problems if row.kind == ProblemKind.TRIGGER}
+    for row in await turn.tx.fetch(TriggerRow, Q.TRIGGERS_OF, agents=names):
         if row.id not in current:
             turn.tx.run(Q.DROP_TRIGGER, id=row.id)
-        elif not starting:
+        elif row.problem and (row.id in broken or not starting):
             current[row.id].problem = row.problem
+            states[row.id] = TriggerState(row.problem, row.problem if row.id in broken else None)
+    for id in broken.keys() - current.keys():
+        turn.tx.run(Q.DROP_PROBLEM, id=broken[id])
     turn.tx.put(*(AgentRow(agent.name, agent.recipient.name, agent.zone.key) for agent in agents))
     turn.tx.put(*current.values())
-    return {row.id: row.problem for row in current.values() if row.problem}
+    return states
 
 
 def host(turn: Turn, people: Sequence[HostedRecipient], agents: Sequence[HostedAgent]) -> None:

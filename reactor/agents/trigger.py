@@ -1,6 +1,6 @@
 """What a trigger is, and what it is given."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol, TypedDict, Unpack
 from zoneinfo import ZoneInfo
@@ -53,8 +53,8 @@ class Context(Protocol):
 
     async def recall(self) -> dict[str, Any]: ...
 
-    async def report(self, problem: str | None) -> None:
-        """Say in the status and the journal what is wrong, or that all is well again."""
+    async def report(self, problem: str | None, *, warnings: Sequence[str] = ()) -> None:
+        """Say what is broken, or that all is well again. A problem that lasts is told; warnings are only shown."""
 
     def instruct(self, rules: tuple[str, ...], quiet_hours: str | None) -> None:
         """Set this trigger's share of the agent's standing rules."""

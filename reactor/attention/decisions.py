@@ -6,15 +6,15 @@ from msgspec.structs import replace
 
 from reactor.agents.registry import HostedAgent, HostedRecipient, Registry
 from reactor.attention import routing
-from reactor.attention.matters import text_matter, topic_matter
+from reactor.attention.matters import family_of, span_of, text_matter, topic_matter
 from reactor.attention.recipient_queue import RecipientQueue
-from reactor.attention.rules import NOTICES, Decision
+from reactor.attention.rules import ALL_CLEAR, NOTICES, Decision
 from reactor.attention.state import read_attention
 from reactor.kernel import JournalKind, Turn
 from reactor.model.ids import joined, last_name
 from reactor.model.stage import Stage
 from reactor.store.query_names import Q
-from reactor.store.rows import Kind, MessageRow, NudgeRow, RecipientRow, to_json
+from reactor.store.rows import RESOLUTION, Kind, MessageRow, NudgeRow, RecipientRow, to_json
 
 SINK_FAILED = "sink failed"
 """With a sink's name, the source of a notice that must go by another."""
@@ -67,8 +67,12 @@ class Decider:
             queues[row.id] = RecipientQueue(state, person.policy, person.zone, row.release_at)
         releasing = [row.id for row in rows if row.release_at is not None and row.release_at <= turn.now]
         held = await turn.tx.fetch(NudgeRow, Q.HELD_NUDGES, recipients=releasing)
-        matters = list({nudge.matter for nudge in (*new, *held) if nudge.matter})
-        related = await turn.tx.fetch(NudgeRow, Q.NUDGES_ABOUT, matters=matters)
+        matters = {nudge.matter for nudge in (*new, *held) if nudge.matter}
+        related = await turn.tx.fetch(NudgeRow, Q.NUDGES_ABOUT, matters=[*matters, *map(family_of, matters)])
+        related += await open_alarms(turn, [*new, *held])
+        lately = [said.nudge for queue in queues.values() if queue.release_at for said in queue.state.said]
+        lately += {id for nudge in new for id in queues[nudge.recipient].state.alarms_on(nudge.topic)}
+        related += await turn.tx.fetch(NudgeRow, Q.NUDGES, ids=lately)
         for nudge in {nudge.id: nudge for nudge in (*related, *held)}.values():
             queues[nudge.recipient].recall([nudge])
         return queues
@@ -99,12 +103,18 @@ def general_notice(turn: Turn, recipient: str, text: str, *, source: str = "") -
 def from_outside(turn: Turn, agent: HostedAgent, text: str, urgency: int, topic: str | None) -> NudgeRow:
     """Make a nudge in an agent's name, with no wake. Its topic is only a label."""
     nudge = notice(turn, agent, text, source="notify")
-    matter = text_matter(nudge.recipient, text)
-    return replace(nudge, kind=Kind.NUDGE, urgency=urgency, first_urgency=urgency, topic=topic, matter=matter)
+    nudge.matter = nudge.first_matter = text_matter(nudge.recipient, text)
+    return replace(nudge, kind=Kind.NUDGE, urgency=urgency, first_urgency=urgency, topic=topic)
 
 
 def resolve(turn: Turn, recipient: str, topic: str) -> None:
-    turn.tx.run(Q.RESOLVE_MATTER, matter=topic_matter(recipient, topic))
+    turn.tx.run(Q.RESOLVE_MATTERS, **span_of(topic_matter(recipient, topic)))
+
+
+async def open_alarms(turn: Turn, nudges: Sequence[NudgeRow]) -> list[NudgeRow]:
+    """Read the alarms that the resolutions among these nudges may end."""
+    families = {family_of(nudge.matter) for nudge in nudges if nudge.matter and nudge.resolves == RESOLUTION}
+    return [row for each in families for row in await turn.tx.fetch(NudgeRow, Q.OPEN_ALARMS, **span_of(each))]
 
 
 def _write_journal(turn: Turn, queue: RecipientQueue) -> None:
@@ -146,4 +156,4 @@ def _send(turn: Turn, person: HostedRecipient, nudges: list[NudgeRow]) -> None:
     if message.kind not in NOTICES:
         for agent in filter(None, agents):
             turn.tallies.add(agent, person.zone, "messages")
-    routing.enqueue(turn, person, message, without=_failed_sink(first))
+    routing.enqueue(turn, person, message, without=_failed_sink(first), all_clear=first.rule == ALL_CLEAR)

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from operator import attrgetter
 from zoneinfo import ZoneInfo
 
-from reactor.attention.matters import gist
-from reactor.attention.rules import Decision, decide
+from reactor.attention.matters import ends, family_of, gist, has_topic, same_subject
+from reactor.attention.rules import ALL_CLEAR, Decision, decide
 from reactor.attention.state import Attention
 from reactor.model.policy import Policy
 from reactor.model.records import ALARM
-from reactor.store.rows import RESOLUTION, Kind, NudgeRow, NudgeState
+from reactor.store.rows import RESOLUTION, RESOLVED_SINCE, Kind, NudgeRow, NudgeState
 
 _SINCE = "\nSince then: "
 _STATES = {
@@ -53,18 +54,68 @@ class RecipientQueue:
             candidates, self.release_at = [*self.held.values(), *candidates], None
         going = [nudge for nudge in candidates if self._decide(nudge, now)]
         self.messages += [[nudge] for nudge in going if nudge.kind != Kind.NUDGE]
-        if merged := sorted((n for n in going if n.kind == Kind.NUDGE), key=lambda nudge: -nudge.urgency):
+        if all_clears := [nudge for nudge in going if nudge.rule == ALL_CLEAR]:
+            self.messages.append(all_clears)
+        counted = [nudge for nudge in going if nudge.kind == Kind.NUDGE and nudge.rule != ALL_CLEAR]
+        if merged := sorted(counted, key=lambda nudge: -nudge.urgency):
             self.messages.append(merged)
             self.state.count_message(now, self.zone, alarm=merged[0].urgency == ALARM)
 
     def take(self, nudge: NudgeRow, now: float) -> None:
-        if older := self.waiting.pop(nudge.matter or "", None):
-            self._replace(older, nudge)
+        if nudge.matter:
+            self._notice_return(nudge, nudge.matter)
+            self._take_places(nudge, nudge.matter)
         self.release(now, nudge)
-        if nudge.kind == Kind.NUDGE and nudge.state != NudgeState.REPEAT:
+        if nudge.kind == Kind.NUDGE and nudge.rule != "same_text":
             self.state.remember(nudge)
-            if nudge.urgency == ALARM:
+            if nudge.urgency == ALARM and nudge.state != NudgeState.REPEAT:
                 self.state.count_alarm(now)
+
+    def _notice_return(self, nudge: NudgeRow, matter: str) -> None:
+        """After "down" and "up", take "down" for news, and let no "up" that is still held be the last word."""
+        for earlier in filter(None, (self.sent.get(matter), self.waiting.get(matter))):
+            same = matter != family_of(matter) or gist(earlier.text) == gist(nudge.text)
+            for said in self.state.changes_since(earlier) if same else ():
+                if earlier.state == NudgeState.SENT and not earlier.resolves:
+                    earlier.resolves = RESOLVED_SINCE
+                    self.changed.append(earlier)
+                held = self.held.get(said.nudge)
+                if held and held.urgency < nudge.urgency and not has_topic(held.matter or ""):
+                    held.text = held.text.partition(_SINCE)[0] + _SINCE + nudge.text
+                    self.changed.append(held)
+
+    def _take_places(self, nudge: NudgeRow, matter: str) -> None:
+        """Replace what waits on the same matter. A resolution, or lesser news, joins an alarm that is still held."""
+        lesser = self.waiting.get(family_of(matter))
+        if lesser and lesser.matter != matter and lesser.urgency < ALARM:
+            self._replace(self.waiting.pop(family_of(matter)), nudge)
+        if older := self.waiting.pop(matter, None):
+            self._replace(older, nudge)
+        if alarms := self._alarms_ended_by(nudge, self.waiting) or self._alarms_above(nudge, self.waiting):
+            nudge.matter = alarms[-1].matter
+            self._replace(self.waiting.pop(nudge.matter or ""), nudge)
+
+    def _alarms_above(self, nudge: NudgeRow, among: dict[str, NudgeRow]) -> list[NudgeRow]:
+        """Return the recent alarms on the topic of a lesser nudge, the oldest first."""
+        if nudge.urgency == ALARM or not (ids := self.state.alarms_on(nudge.topic)):
+            return []
+        rows = [row for matter, row in among.items() if row.id in ids and family_of(matter) == nudge.matter]
+        return sorted(rows, key=attrgetter("id"))
+
+    def _last_sent(self, nudge: NudgeRow) -> NudgeRow | None:
+        """Return what a new nudge may be a repeat of. A change in what an alarm told of is no repeat."""
+        own = self.sent.get(nudge.matter or "")
+        for alarm in self._alarms_above(nudge, self.sent)[-1:]:
+            if not own or own.id < alarm.id:
+                return None if same_subject(alarm.text, nudge.text) else alarm
+        return own
+
+    def _alarms_ended_by(self, nudge: NudgeRow, among: dict[str, NudgeRow]) -> list[NudgeRow]:
+        """Return the alarms that a nudge ends, the oldest first. With no topic it ends only the last."""
+        if nudge.resolves != RESOLUTION:
+            return []
+        alarms = sorted((alarm for alarm in among.values() if ends(nudge, alarm)), key=attrgetter("id"))
+        return alarms if has_topic(nudge.matter or "") else alarms[-1:]
 
     def _replace(self, older: NudgeRow, nudge: NudgeRow) -> None:
         same = gist(older.text) == gist(nudge.text)
@@ -82,8 +133,13 @@ class RecipientQueue:
         self.updates.append((older, nudge))
 
     def _decide(self, nudge: NudgeRow, now: float) -> bool:
-        last = self.sent.get(nudge.matter or "") if nudge.state == NudgeState.NEW else None
-        decision = decide(nudge, last, self.state, self.policy, self.zone, now)
+        last = self._last_sent(nudge) if nudge.state == NudgeState.NEW else None
+        ended = self._alarms_ended_by(nudge, self.sent)
+        decision = decide(nudge, last, self.state, self.policy, self.zone, now, ended[-1] if ended else None)
+        for alarm in ended if decision.action == "send" else ():
+            del self.sent[alarm.matter or ""]
+            alarm.matter = None
+            self.changed.append(alarm)
         if decision.until is not None:
             self.release_at = min(self.release_at or decision.until, decision.until)
         if (nudge.state, nudge.rule) != (NudgeState.HELD, decision.rule):

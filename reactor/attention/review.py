@@ -1,13 +1,15 @@
 """The weekly review: what was never sent, told once."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from itertools import groupby
 
 from reactor import cron
 from reactor.agents.registry import HostedRecipient, Registry
 from reactor.attention import routing
+from reactor.attention.broken import still_broken
 from reactor.attention.matters import gist
 from reactor.attention.state import read_attention
 from reactor.kernel import Turn
@@ -15,13 +17,14 @@ from reactor.model.policy import quiet_hours_for
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
 from reactor.store.rows import Kind, MessageRow, NudgeRow, NudgeState, RecipientRow
-from reactor.text import one_line
+from reactor.text import counted, one_line
 
 URGENCY = 2
 _AT_ONCE = 200
 _MOST_LISTED = 200
 _MOST_READ = 20_000
-_LONGEST_ITEM = 600
+_MOST_BROKEN = _MOST_TOPICS = 30
+_LONGEST_ITEM, _LONGEST_UNREAD = 600, 8000
 _ON_TIME = 300
 
 _FLAGS = {
@@ -53,37 +56,57 @@ class ReviewItem:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Review:
     items: list[ReviewItem]
-    """By agent and topic."""
+    """The most urgent first, and then by agent and topic."""
     identical_repeats: int
     not_worth_telling: int
     more: int
     """Items that wait for the next review, since this one is full."""
     text: str
     """As it would be sent. Empty if there is nothing to send."""
+    broken: list[str] = field(default_factory=list)
+    """What is still broken or switched off, a line for each."""
 
 
-def compose(nudges: Sequence[NudgeRow], figures: str, now: datetime) -> tuple[Review, list[NudgeRow]]:
-    """Make a review. Also returns the nudges that it accounts for."""
+def compose(
+    nudges: Sequence[NudgeRow], broken: list[str], figures: str, now: datetime
+) -> tuple[Review, list[NudgeRow]]:
+    """Make a review of nudges that come most urgent first. Also returns those that it accounts for."""
     listed: dict[tuple[str, str | None, str], NudgeRow] = {}
-    covered, identical, trivial = [], 0, 0
+    covered, left, identical, trivial, room = [], [], 0, 0, _MOST_LISTED * _LONGEST_ITEM
     for nudge in nudges:
         key = (nudge.agent, nudge.topic, gist(nudge.text))
         if nudge.rule == "same_text" or key in listed:
             identical += 1
         elif nudge.urgency == 1 and nudge.rule not in ("unsure", "unhandled"):
             trivial += 1
-        elif len(listed) < _MOST_LISTED:
+        elif len(listed) < _MOST_LISTED and room > 0:
             listed[key] = nudge
+            room -= min(len(nudge.text), _longest(nudge.rule))
         else:
+            left.append(nudge)
             continue
         covered.append(nudge)
-    order = sorted(listed.values(), key=lambda nudge: (nudge.agent, nudge.topic or "", nudge.at))
-    items, more = [_item(nudge, now) for nudge in order], len(nudges) - len(covered)
-    closing = "\n".join([*totals(identical, trivial, more), figures])
-    parts = [f"Weekly review, {now:%a %Y-%m-%d}", *_groups(items), closing]
-    text = "\n\n".join(parts) if items or trivial else ""
-    review = Review(items=items, identical_repeats=identical, not_worth_telling=trivial, more=more, text=text)
+    order = sorted(listed.values(), key=lambda n: (-n.urgency, n.agent, n.topic or "", n.at))
+    items = [_item(nudge, now) for nudge in order]
+    closing = "\n".join([*totals(identical, trivial, len(left)), *_by_topic(left), figures])
+    parts = [f"Weekly review, {now:%a %Y-%m-%d}", *opening(broken), *_groups(items), closing]
+    review = Review(
+        items=items,
+        identical_repeats=identical,
+        not_worth_telling=trivial,
+        more=len(left),
+        text="\n\n".join(parts) if broken or items or trivial else "",
+        broken=broken,
+    )
     return review, covered
+
+
+def opening(broken: list[str]) -> list[str]:
+    """Put in words what is broken or off: one paragraph, or none."""
+    lines = [f"• {line}" for line in broken[:_MOST_BROKEN]]
+    if more := len(broken) - len(lines):
+        lines.append(f"…and {more} more; see reactor status")
+    return ["\n".join(["Still broken or off", *lines])] if lines else []
 
 
 def totals(identical: int, trivial: int, more: int) -> list[str]:
@@ -94,6 +117,23 @@ def totals(identical: int, trivial: int, more: int) -> list[str]:
         "Left for the next review": more,
     }
     return [f"{label}: {count}." for label, count in counts.items() if count]
+
+
+def _by_topic(left: Sequence[NudgeRow]) -> list[str]:
+    counts = Counter(_heading(nudge) for nudge in left).most_common()
+    lines = [f"• {heading}: {count}" for heading, count in counts[:_MOST_TOPICS]]
+    if rest := counts[_MOST_TOPICS:]:
+        lines.append(f"• {counted(len(rest), 'other topic')}: {sum(count for _, count in rest)}")
+    return lines
+
+
+def _heading(item: NudgeRow | ReviewItem) -> str:
+    return " / ".join(filter(None, [item.agent, item.topic]))
+
+
+def _longest(rule: str) -> int:
+    """Return the room for an item. One that no engine has read may hold a whole wake's events."""
+    return _LONGEST_UNREAD if rule == "unhandled" else _LONGEST_ITEM
 
 
 def _item(nudge: NudgeRow, now: datetime) -> ReviewItem:
@@ -111,35 +151,35 @@ def _item(nudge: NudgeRow, now: datetime) -> ReviewItem:
 
 
 def _groups(items: Sequence[ReviewItem]) -> list[str]:
-    groups = defaultdict(list)
-    for item in items:
-        text = one_line(item.text, _LONGEST_ITEM)
-        whole = f" (reactor why {item.id})" if len(item.text) > _LONGEST_ITEM else ""
-        flag = f"[{item.flag}] " if item.flag else ""
-        heading = " / ".join(filter(None, [item.agent, item.topic]))
-        groups[heading].append(f"• {item.at:%a %d %b}: {flag}{text}{whole}")
-    return ["\n".join([heading, *lines]) for heading, lines in groups.items()]
+    return ["\n".join([heading, *map(_line, group)]) for heading, group in groupby(items, _heading)]
+
+
+def _line(item: ReviewItem) -> str:
+    longest = _longest(item.rule)
+    whole = f" (reactor why {item.id})" if len(item.text) > longest else ""
+    flag = f"[{item.flag}] " if item.flag else ""
+    return f"• {item.at:%a %d %b}: {flag}{one_line(item.text, longest)}{whole}"
 
 
 async def read_review(
-    tx: Transaction, person: HostedRecipient, at: float, *, on_its_way: bool
+    tx: Transaction, person: HostedRecipient, broken: list[str], at: float, *, on_its_way: bool
 ) -> tuple[Review, list[NudgeRow]]:
     """Compose a person's review. Items are queued until a receipt; `on_its_way` includes those that await one."""
     nudges = await tx.fetch(
         NudgeRow, Q.REVIEW_QUEUE, recipient=person.name, all=int(on_its_way), most=_MOST_READ
     )
     now, figures = datetime.fromtimestamp(at, person.zone), ""
-    if nudges:
+    if nudges or broken:
         since = (now - timedelta(days=6)).date().isoformat()
         [week] = await tx.rows(Q.FIGURES_OF_RECIPIENT, recipient=person.name, since=since)
         figures = "This week: wakes {}, silences {}, messages {}, failures {}.".format(*week)
-    return compose(nudges, figures, now)
+    return compose(nudges, broken, figures, now)
 
 
-async def send_review(turn: Turn, person: HostedRecipient) -> str | None:
+async def send_review(turn: Turn, person: HostedRecipient, broken: list[str]) -> str | None:
     """Queue the review, outside the quota. Returns the message's id, or None if there is nothing to tell."""
     turn.tallies.write()
-    review, covered = await read_review(turn.tx, person, turn.now, on_its_way=False)
+    review, covered = await read_review(turn.tx, person, broken, turn.now, on_its_way=False)
     if not review.text:
         if len(covered) == _MOST_READ:  # clear a flood of repeats, which would hide all behind it
             for nudge in covered:
@@ -170,11 +210,14 @@ async def send_due_reviews(registry: Registry, turn: Turn) -> float | None:
     """Send the reviews that are due, and return when the next is."""
     rows = await turn.due_here(RecipientRow, Q.REVIEWING_RECIPIENTS, _AT_ONCE)
     waiting = {name for (name,) in await turn.tx.rows(Q.WITH_REVIEW_ITEMS, ids=[row.id for row in rows])}
+    broken = (
+        await still_broken(turn.tx, registry, [registry.recipients[row.id] for row in rows]) if rows else {}
+    )
     for row in rows:
         person = registry.recipients[row.id]
         postponed = _postponed(row, person, turn.now)
-        if row.id in waiting and not postponed:
-            await send_review(turn, person)
+        if (row.id in waiting or row.id in broken) and not postponed:
+            await send_review(turn, person, broken.get(row.id, []))
         row.review_at = postponed or next_review(person, turn.now)
     turn.tx.put(*rows)
     return turn.now if len(rows) == _AT_ONCE else await turn.tx.value(Q.NEXT_REVIEW, now=turn.now)

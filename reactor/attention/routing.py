@@ -54,16 +54,25 @@ def replaced_by(person: HostedRecipient, name: str) -> list[str]:
     return [other, *replaced_by(person, other)] if other else []
 
 
-def enqueue(turn: Turn, person: HostedRecipient, message: MessageRow, *, without: str | None = None) -> None:
+def enqueue(
+    turn: Turn,
+    person: HostedRecipient,
+    message: MessageRow,
+    *,
+    without: str | None = None,
+    all_clear: bool = False,
+) -> None:
+    """Queue a message at its sinks. An all-clear goes wherever an alarm does, and in the same way."""
     turn.tx.put(message)
-    sinks = first_choice(person, message.urgency, without=without)
+    urgency = ALARM if all_clear else message.urgency
+    sinks = first_choice(person, urgency, without=without)
     turn.note(JournalKind.MESSAGE_QUEUED, message.agent, message.id, recipient=person.name, sinks=sinks)
     for sink in sinks:
-        deliver_by(turn, message, sink)
+        deliver_by(turn, message, sink, urgency)
 
 
-def deliver_by(turn: Turn, message: MessageRow, sink: str) -> DeliveryRow:
-    outlet, rank = joined(message.recipient, sink), int(message.urgency < ALARM)
+def deliver_by(turn: Turn, message: MessageRow, sink: str, urgency: int) -> DeliveryRow:
+    outlet, rank = joined(message.recipient, sink), int(urgency < ALARM)
     turn.tx.put(delivery := DeliveryRow(turn.new_id("d"), message.id, outlet, rank, turn.now))
     turn.tx.run(Q.ROUSE_OUTLET, id=outlet, rank=rank, now=turn.now)
     turn.poke(Stage.OUTBOX)

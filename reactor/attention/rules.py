@@ -13,8 +13,10 @@ from reactor.store.rows import RESOLUTION, Kind, NudgeRow
 from reactor.values import roughly, spell_duration
 
 NOTICES = (Kind.NOTICE, Kind.APPROVAL)
+ALL_CLEAR = "all_clear"
 
 _ALARM_REPEAT = 3600
+_AWAKE_AFTER_ALARM = 1800
 _STORM_WINDOW = 600
 _STORM_GAP = 300
 
@@ -34,9 +36,18 @@ class Decision:
 
 
 def decide(
-    nudge: NudgeRow, last_sent: NudgeRow | None, state: Attention, policy: Policy, zone: ZoneInfo, now: float
+    nudge: NudgeRow,
+    last_sent: NudgeRow | None,
+    state: Attention,
+    policy: Policy,
+    zone: ZoneInfo,
+    now: float,
+    ended_alarm: NudgeRow | None = None,
 ) -> Decision:
-    """Decide on a nudge. `last_sent` is the last one on the same matter that went out."""
+    """Decide on a nudge.
+
+    `last_sent` is the last one on the same matter that went out, and `ended_alarm` the last sent alarm that it ends.
+    """
     if nudge.kind == Kind.DIGEST:
         return Decision("send", "always", "this task always reports")
     if nudge.kind in NOTICES:
@@ -44,6 +55,8 @@ def decide(
         return hold or Decision("send", "notice", "it is the reactor's own notice")
     if nudge.kind in _FOR_REVIEW:
         return Decision("review", nudge.kind, _FOR_REVIEW[nudge.kind])
+    if ended_alarm:
+        return _alarm(nudge, state, now) or _all_clear(nudge, ended_alarm, state, policy, zone, now)
     return (
         _repeat(nudge, last_sent, policy, now)
         or _alarm(nudge, state, now)
@@ -57,7 +70,7 @@ def decide(
 
 
 def _repeat(nudge: NudgeRow, last: NudgeRow | None, policy: Policy, now: float) -> Decision | None:
-    if last is None or nudge.urgency > last.urgency:
+    if last is None or nudge.urgency > last.urgency or nudge.rule == "alarm_storm":
         return None
     has_ended = nudge.resolves == RESOLUTION and last.resolves != RESOLUTION
     has_begun_again = nudge.resolves != RESOLUTION and last.resolves
@@ -78,6 +91,15 @@ def _alarm(nudge: NudgeRow, state: Attention, now: float) -> Decision | None:
         reason = "more than three alarms in ten minutes are merged into one message every five"
         return Decision("hold", "alarm_storm", reason, last + _STORM_GAP)
     return Decision("send", "alarm", "urgency 5 passes every lever")
+
+
+def _all_clear(
+    nudge: NudgeRow, alarm: NudgeRow, state: Attention, policy: Policy, zone: ZoneInfo, now: float
+) -> Decision:
+    """Send the end of an alarm. It wakes nobody, but someone whom the alarm has just woken wants to know."""
+    just_told = now - alarm.decided_at < _AWAKE_AFTER_ALARM
+    hold = None if just_told else _quiet(nudge, policy, zone, now) or _snoozed(state, now)
+    return hold or Decision("send", ALL_CLEAR, "it ends an alarm that the person was told of")
 
 
 def _unwanted(nudge: NudgeRow, state: Attention, policy: Policy, now: float) -> Decision | None:

@@ -6,13 +6,16 @@ from zoneinfo import ZoneInfo
 
 import msgspec
 
+from reactor.attention.matters import same_subject
+from reactor.model.records import ALARM
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
-from reactor.store.rows import NudgeRow, NudgeState, RecipientRow
+from reactor.store.rows import RESOLUTION, NudgeRow, NudgeState, RecipientRow
 from reactor.text import one_line
 
 ALARMS_BEFORE_MERGING = 3
 _REMEMBERED, _REMEMBERED_ASIDE = 12, 6
+_LONGEST_SAID = 140
 _LATELY = 48 * 3600
 _DAYS_REMEMBERED = 8
 
@@ -23,6 +26,8 @@ class Said(msgspec.Struct, array_like=True):
     text: str
     nudge: str = ""
     """The nudge's id. Its state says whether the person has been told by now."""
+    urgency: int = ALARM
+    resolves: bool = False
 
 
 class Attention(msgspec.Struct, omit_defaults=True):
@@ -39,6 +44,8 @@ class Attention(msgspec.Struct, omit_defaults=True):
     said: list[Said] = []
     set_aside: list[Said] = []
     """Like `said`, for what went straight to the review. It is kept apart, so that it crowds out nothing."""
+    reworded: list[Said] = []
+    """The last repeat of each of a few topics, if its words were new. No prompt shows these."""
     days: dict[str, int] = {}
     """The last few days' counts, for a clock that leaps away and comes back."""
 
@@ -66,12 +73,33 @@ class Attention(msgspec.Struct, omit_defaults=True):
         self.alarms = [*self.alarms, now][-ALARMS_BEFORE_MERGING:]
 
     def remember(self, nudge: NudgeRow) -> None:
-        said = Said(nudge.at, nudge.topic, one_line(nudge.text, 140), nudge.id)
+        text, resolves = one_line(nudge.text, _LONGEST_SAID), nudge.resolves == RESOLUTION
+        said = Said(nudge.at, nudge.topic, text, nudge.id, nudge.urgency, resolves)
+        if nudge.state == NudgeState.REPEAT:
+            self.reworded = [*(old for old in self.reworded if old.topic != said.topic), said][
+                -_REMEMBERED_ASIDE:
+            ]
+            return
         self.set_aside = [old for old in self.set_aside if old.text != said.text]
         if nudge.state == NudgeState.REVIEW:
             self.set_aside = [*self.set_aside, said][-_REMEMBERED_ASIDE:]
         else:
             self.said = [*(old for old in self.said if old.text != said.text), said][-_REMEMBERED:]
+
+    def alarms_on(self, topic: str | None) -> list[str]:
+        """Return the ids of the recent alarms on a topic."""
+        return [said.nudge for said in self.said if topic and (said.topic, said.urgency) == (topic, ALARM)]
+
+    def changes_since(self, nudge: NudgeRow) -> list[Said]:
+        """Return what came after a nudge and may have made it untrue, as "up" does "down"."""
+        text = one_line(nudge.text, _LONGEST_SAID)
+
+        def changes(said: Said) -> bool:
+            calms = said.resolves or (said.topic and said.urgency < nudge.urgency == ALARM)
+            return bool(said.topic == nudge.topic and calms) or same_subject(said.text, text)
+
+        later = [said for said in self.said + self.set_aside + self.reworded if said.nudge > nudge.id]
+        return list(filter(changes, later))
 
     def lately(self, now: float) -> list[Said]:
         """Return what a prompt recalls, the oldest first."""

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from reactor.agents.agent import DEFAULT_RECIPIENT
-from reactor.attention.review import ReviewItem, totals
+from reactor.attention.review import ReviewItem, opening, totals
 from reactor.cli.common import (
     JsonOption,
     RecipientOption,
@@ -21,7 +21,7 @@ from reactor.commands import attention
 from reactor.daemon.client import Client
 from reactor.errors import NotFound
 from reactor.reports import deliveries
-from reactor.text import plain
+from reactor.text import plain, safe
 
 Topic = Annotated[str, typer.Argument(help="The topic, in any case.")]
 
@@ -50,6 +50,8 @@ def review(
     if as_json:
         emit_json(found)
         return
+    for paragraph in opening(found.broken):
+        say(safe(paragraph) + "\n")
     if found.items:
         print_table(["ID", "WHEN", "AGENT", "TOPIC", "WHY", "TEXT"], map(_row, found.items))
     lines = totals(found.identical_repeats, found.not_worth_telling, found.more)

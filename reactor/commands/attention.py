@@ -7,6 +7,7 @@ from typing import Any
 from reactor import values
 from reactor.agents.agent import DEFAULT_RECIPIENT
 from reactor.attention import review as weekly
+from reactor.attention.broken import still_broken
 from reactor.attention.matters import matters_of
 from reactor.attention.review import Review
 from reactor.attention.state import Attention, read_attention
@@ -16,6 +17,7 @@ from reactor.errors import ConfigError, NotFound
 from reactor.kernel import JournalKind, Turn
 from reactor.model.stage import Stage
 from reactor.runtime.instance import Instance
+from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
 from reactor.store.rows import NudgeRow, NudgeState, RecipientRow, to_json
 from reactor.text import counted, one_line
@@ -28,7 +30,12 @@ _MOST_MUTED = 500
 async def review(instance: Instance, *, recipient: str = DEFAULT_RECIPIENT) -> Review:
     """Return what waits for the weekly review."""
     person, now = instance.registry.recipient(recipient), instance.now().timestamp()
-    return (await instance.read(lambda tx: weekly.read_review(tx, person, now, on_its_way=True)))[0]
+
+    async def view(tx: Transaction) -> Review:
+        broken = await still_broken(tx, instance.registry, [person])
+        return (await weekly.read_review(tx, person, broken[person.name], now, on_its_way=True))[0]
+
+    return await instance.read(view)
 
 
 @command(sends=True)
@@ -38,7 +45,8 @@ async def send_review(instance: Instance, *, recipient: str = DEFAULT_RECIPIENT)
 
     async def send(turn: Turn) -> str | None:
         await turn.tx.lock(Q.LOCK_RECIPIENTS, ids=[person.name])
-        return await weekly.send_review(turn, person)
+        broken = await still_broken(turn.tx, instance.registry, [person])
+        return await weekly.send_review(turn, person, broken[person.name])
 
     return await instance.write(send, "sending")
 

@@ -1,6 +1,7 @@
 """Asking the reactor how things stand, and why."""
 
 from reactor import reports
+from reactor.attention.broken import gone_agents
 from reactor.commands.table import command
 from reactor.runtime.instance import Instance
 from reactor.store.beside import holder_of
@@ -16,7 +17,9 @@ async def status(instance: Instance) -> "reports.Status":
         names = set(instance.registry.agents)
         if instance.only_reads and holder_of(instance.location):  # it may run agents that we do not know
             names.update(name for (name,) in await tx.rows(Q.HOSTED_NOW))
-        return await reports.read_status(tx, instance.now(), list(names), instance.budgets())
+        waiting = {agent for agent, _, _, events in await tx.rows(Q.WAITING_WAKES) if events}
+        gone = await gone_agents(tx, instance.registry, waiting - names)
+        return await reports.read_status(tx, instance.now(), [*names, *gone], instance.budgets(), gone=gone)
 
     return await instance.read(view)
 

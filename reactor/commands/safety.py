@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from reactor import values
+from reactor.attention.broken import subject_of
 from reactor.commands.table import command
 from reactor.errors import ConfigError, NotFound, ReactorError
 from reactor.kernel import Turn, asker
@@ -97,7 +98,7 @@ async def disable(instance: Instance, name: str | None = None, *, agent: str | N
     async def work(turn: Turn) -> str:
         for switch in (found := await _lock_switches(instance, turn, name, agent)):
             await pause.switch_off(turn, switch, by)
-        return switches.in_words(found[0])
+        return subject_of(found[0])
 
     return await instance.write(work)
 
@@ -114,7 +115,7 @@ async def enable(instance: Instance, name: str | None = None, *, agent: str | No
             for switch in await turn.tx.fetch(SwitchRow, Q.LOCK_SWITCHES_OF, agents=agents):
                 if switches.may_lift(Actor.BREAKER, switch):
                     await pause.switch_on(turn, switch, Actor.BREAKER)
-        return switches.in_words(found[0])
+        return subject_of(found[0])
 
     return await instance.write(work)
 

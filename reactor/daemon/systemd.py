@@ -11,8 +11,8 @@ SECRETS = "secrets.env"
 _UNIT = """\
 [Unit]
 Description=agent-reactor in {root}
-StartLimitIntervalSec=1h
-StartLimitBurst=5
+# No limit on starts, so that it comes back however long its database is away.
+StartLimitIntervalSec=0
 
 [Service]
 Type=notify

@@ -3,17 +3,21 @@
 import logging
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NoReturn, Protocol, runtime_checkable
 
 import anyio.lowlevel
 
 from reactor.agents.registry import HostedRecipient
+from reactor.attention import problems
 from reactor.delivery import buttons
-from reactor.errors import ConfigError, describe
-from reactor.kernel import asker
+from reactor.delivery.receipts import another_works
+from reactor.errors import ConfigError, NoAnswer, describe, log_if_unexpected
+from reactor.kernel import Turn, Writer, asker
 from reactor.model.protocols import Clock
-from reactor.store.rows import Actor
+from reactor.store.rows import Actor, ProblemKind
 from reactor.system import user_code
+from reactor.text import clip
 
 # Telegram keeps a press for only 150 seconds.
 _SLOWEST_RESTART = 60
@@ -40,7 +44,9 @@ class Seat:
     """One recipient's place on a channel."""
 
     sink: ListeningSink
-    recipient: str
+    name: str
+    """The sink's."""
+    person: HostedRecipient
     press: Callable[[str, str], Awaitable[str | None]]
     """Takes a button's data and the recipient. Gives the answer to show, or None if the button is not theirs."""
 
@@ -48,7 +54,7 @@ class Seat:
 async def press_among(seats: Sequence[Seat], data: str) -> str:
     """Press a button for whoever got its message, since recipients may share a chat."""
     for seat in seats:
-        if answer := await seat.press(data, seat.recipient):
+        if answer := await seat.press(data, seat.person.name):
             return answer
     return buttons.UNKNOWN
 
@@ -62,18 +68,37 @@ class Channel:
     seats: list[Seat] = field(default_factory=list)
     _problem: str | None = None
 
-    async def run(self) -> NoReturn:
+    async def run(self, writer: Writer) -> NoReturn:
         """Listen until cancelled. Waiting for a press is no activity, so the reactor can still be idle."""
         asker.set(Actor.PERSON)  # even if a wake added this channel
+        failed, first = partial(self._failed, writer), True
         while True:
-            await user_code.keep_trying(self.listener.listen, self.clock, _SLOWEST_RESTART, self._failed)
-            self._problem = None
+            await user_code.keep_trying(self.listener.listen, self.clock, _SLOWEST_RESTART, failed)
+            if first or self._problem:  # an earlier run may have left a problem
+                writer.post(self._record, None)
+            first, self._problem = False, None
             await anyio.lowlevel.checkpoint()
 
-    def _failed(self, error: Exception) -> None:
+    def _failed(self, writer: Writer, error: Exception) -> None:
         if describe(error) != self._problem:
             self._problem = describe(error)
             log.warning("presses on %s are not heard: %s", self.name, self._problem)
+            log_if_unexpected(error, f"listening on {self.name}")
+        writer.post(self._record, error)
+
+    async def _record(self, turn: Turn, errors: Sequence[Exception | None]) -> None:
+        """Keep each seat's problem. With no network the sink is down too, so only another sink can tell of that."""
+        rows = [problems.of_sink(ProblemKind.POLLER, seat.person.name, seat.name) for seat in self.seats]
+        if not (error := errors[-1]):
+            await problems.clear(turn, *rows)
+            return
+        for seat, row in zip(self.seats, rows, strict=True):
+            text = f"The sink {seat.name!r} does not hear its buttons: {clip(describe(error), 200)}"
+            problem = await problems.report(turn, row, text)
+            if problems.has_lasted(problem) and (
+                not isinstance(error, NoAnswer) or await another_works(turn, seat.person, seat.name)
+            ):
+                problems.tell(turn, problem)
 
 
 class Inbound:
@@ -85,18 +110,18 @@ class Inbound:
         self._channels: dict[str, Channel] = {}
 
     def add(self, person: HostedRecipient) -> None:
-        sinks = [sink for sink in person.sinks.values() if isinstance(sink, ListeningSink)]
+        sinks = {name: sink for name, sink in person.sinks.items() if isinstance(sink, ListeningSink)}
         polled = {name: channel.listener.poll for name, channel in self._channels.items()}
-        if any(polled.setdefault(sink.channel, sink.poll) != sink.poll for sink in sinks):
+        if any(polled.setdefault(sink.channel, sink.poll) != sink.poll for sink in sinks.values()):
             raise ConfigError("sinks that share a bot must agree on poll: turn it off in all, or in none")
-        for sink in sinks:
+        for name, sink in sinks.items():
             channel = self._channels.setdefault(sink.channel, Channel(sink.channel, self._clock, sink))
-            channel.seats.append(Seat(sink, person.name, self._press))
+            channel.seats.append(Seat(sink, name, person, self._press))
             sink.attach(channel.seats)
 
     def remove(self, recipient: str) -> None:
         for channel in self._channels.values():
-            channel.seats[:] = [seat for seat in channel.seats if seat.recipient != recipient]
+            channel.seats[:] = [seat for seat in channel.seats if seat.person.name != recipient]
 
     def unheard(self, heard: set[str]) -> list[Channel]:
         """The channels to poll that are not yet in `heard`. Their names are added to it."""

@@ -5,22 +5,21 @@ from dataclasses import dataclass
 from operator import attrgetter
 
 from reactor.agents.registry import HostedRecipient, Registry
-from reactor.attention import routing
-from reactor.attention.decisions import SINK_FAILED, Decider, general_notice
+from reactor.attention import problems, routing
 from reactor.errors import SinkError, describe
-from reactor.kernel import JournalKind, Turn, kv
+from reactor.kernel import JournalKind, Turn
 from reactor.model.ids import joined, last_name
 from reactor.model.records import ALARM
 from reactor.model.stage import Stage
 from reactor.store.query_names import Q
-from reactor.store.rows import DeliveryRow, DeliveryState, Kind, MessageRow, OutletRow, grouped
+from reactor.store.rows import DeliveryRow, DeliveryState, Kind, MessageRow, OutletRow, ProblemKind, grouped
 from reactor.system import user_code
 from reactor.text import clip
 
 _FIRST_RETRY, _SLOWEST_RETRY, _SLOWEST_ALARM_RETRY = 5, 300, 60
 # Both must be spent, so that neither a long weekend offline nor one switched off loses a message.
 _TRY_FOR, _TRY_TIMES = 4 * 86400, 20
-_TRIES_BEFORE_FALLBACK = 3
+_TRIES_BEFORE_FALLBACK, _TRIES_BEFORE_SKIPPING = 3, 4
 
 
 @dataclass(frozen=True)
@@ -42,80 +41,115 @@ class _Case:
     siblings: list[DeliveryRow]
     """All deliveries of the message, this one too."""
 
+    @property
+    def urgency(self) -> int:
+        """The urgency by which it is routed. An all-clear goes as an alarm does."""
+        return self.message.urgency if self.delivery.rank else ALARM
+
+    @property
+    def must_arrive(self) -> bool:
+        """Whether it is never given up: an alarm, its end or a notice, which no sink has taken."""
+        taken = any(each.state == DeliveryState.DELIVERED for each in self.siblings)
+        needed = self.urgency == ALARM or self.message.kind == Kind.NOTICE
+        return needed and not taken and self.outlet.sink in self.person.sinks
+
     def fallbacks(self, urgency: int) -> list[str]:
         return routing.fallbacks(self.person, self.outlet.sink, urgency)
 
 
-def retry_at(delivery: DeliveryRow, error: SinkError, now: float) -> float | None:
-    if error.permanent or (delivery.attempts >= _TRY_TIMES and now - delivery.at >= _TRY_FOR):
+def retry_at(delivery: DeliveryRow, error: SinkError, now: float, *, must_arrive: bool) -> float | None:
+    spent = delivery.attempts >= _TRY_TIMES and now - delivery.at >= _TRY_FOR
+    if (error.permanent or spent) and not must_arrive:
         return None
     slowest = _SLOWEST_RETRY if delivery.rank else _SLOWEST_ALARM_RETRY
-    if isinstance(error.retry_after, int | float) and error.retry_after > 0:
-        return now + min(max(error.retry_after, 1), 86400)
-    return now + user_code.back_off(delivery.attempts, _FIRST_RETRY, slowest)
+    return now + (_asked_wait(error) or user_code.back_off(delivery.attempts, _FIRST_RETRY, slowest))
 
 
-class Receipts:
-    def __init__(self, registry: Registry, decider: Decider) -> None:
-        self._registry = registry
-        self._decider = decider
-
-    async def record(self, turn: Turn, attempts: list[Attempt]) -> None:
-        rows = await turn.tx.fetch(OutletRow, Q.LOCK_OUTLETS, ids=[attempt.outlet for attempt in attempts])
-        outlets = {outlet.id: outlet for outlet in rows if outlet.node == turn.node}
-        deliveries = await _deliveries_of(turn, [attempt.message.id for attempt in attempts])
-        for attempt in attempts:
-            if (outlet := outlets.get(attempt.outlet)) is None:
-                continue
-            siblings = deliveries[attempt.message.id]
-            [delivery] = (each for each in siblings if each.id == attempt.delivery_id)
-            person = self._registry.recipients[outlet.recipient]
-            case = _Case(person, outlet, attempt.message, delivery, siblings)
-            delivery.attempts += 1
-            outlet.node, outlet.due_at = None, turn.now
-            if attempt.error:
-                await self._failed(turn, case, attempt.error)
-            else:
-                _delivered(turn, case)
-        turn.poke(Stage.OUTBOX)
-
-    async def _failed(self, turn: Turn, case: _Case, error: SinkError) -> None:
-        outlet, delivery, message = case.outlet, case.delivery, case.message
-        delivery.error = outlet.problem = describe(error)
-        again = retry_at(delivery, error, turn.now)
-        alarm_behind = again and delivery.rank and await turn.tx.value(Q.ALARM_WAITS_AT, outlet=outlet.id)
-        outlet.due_at = turn.now if alarm_behind else again or turn.now
-        if again is None and delivery.state == DeliveryState.PENDING:
-            delivery.state = DeliveryState.FAILED if outlet.sink in case.person.sinks else DeliveryState.MOVED
-        turn.tx.put(delivery, outlet)
-        detail = {"sink": outlet.sink, "error": delivery.error, "retry_at": again}
-        turn.note(JournalKind.DELIVERY_FAILED, message.agent, message.id, **detail)
-        if outlet.sink not in case.person.sinks:
-            _also_by(turn, message, case.siblings, routing.first_choice(case.person, message.urgency))
-        elif again is None or not delivery.rank:
-            _also_by(turn, message, case.siblings, case.fallbacks(message.urgency))
-        if again and (delivery.attempts >= _TRIES_BEFORE_FALLBACK or again - turn.now > _SLOWEST_RETRY):
-            await _divert_queue(turn, case)
-        if delivery.state == DeliveryState.FAILED:
-            await self._tell_once(turn, case)
-        if not any(each.state in (DeliveryState.PENDING, DeliveryState.DELIVERED) for each in case.siblings):
-            turn.tx.run(Q.MARK_UNDELIVERED, message=message.id)
-
-    async def _tell_once(self, turn: Turn, case: _Case) -> None:
-        """Tell the person through another sink, and not again until this one has worked."""
-        person, sink = case.person, case.outlet.sink
-        others = routing.first_choice(person, 4, without=sink)
-        if others and await kv.is_news(turn, SINK_FAILED, case.outlet.id, True):
-            error = clip(case.delivery.error or "", 200)
-            text = f"The sink {sink!r} failed for good: {error}\nOnce it is mended: reactor retry"
-            notice = general_notice(turn, person.name, text, source=joined(SINK_FAILED, sink))
-            await self._decider.consider(turn, [notice])
+def _asked_wait(error: SinkError) -> float | None:
+    asked = error.retry_after
+    return min(max(asked, 1), 86400) if isinstance(asked, int | float) and asked > 0 else None
 
 
-def _delivered(turn: Turn, case: _Case) -> None:
+async def record(registry: Registry, turn: Turn, attempts: list[Attempt]) -> None:
+    rows = await turn.tx.fetch(OutletRow, Q.LOCK_OUTLETS, ids=[attempt.outlet for attempt in attempts])
+    outlets = {outlet.id: outlet for outlet in rows if outlet.node == turn.node}
+    deliveries = await _deliveries_of(turn, [attempt.message.id for attempt in attempts])
+    for attempt in attempts:
+        if (outlet := outlets.get(attempt.outlet)) is None:
+            continue
+        siblings = deliveries[attempt.message.id]
+        [delivery] = (each for each in siblings if each.id == attempt.delivery_id)
+        case = _Case(registry.recipients[outlet.recipient], outlet, attempt.message, delivery, siblings)
+        delivery.attempts += 1
+        outlet.node, outlet.due_at = None, turn.now
+        if attempt.error:
+            await _failed(turn, case, attempt.error)
+        else:
+            await _delivered(turn, case)
+    turn.poke(Stage.OUTBOX)
+
+
+async def _failed(turn: Turn, case: _Case, error: SinkError) -> None:
+    outlet, delivery, message = case.outlet, case.delivery, case.message
+    delivery.error = outlet.problem = describe(error)
+    again = retry_at(delivery, error, turn.now, must_arrive=case.must_arrive)
+    if again:
+        _plan_next_attempt(outlet, delivery, error, again)
+    elif delivery.state == DeliveryState.PENDING:
+        delivery.state = DeliveryState.FAILED if outlet.sink in case.person.sinks else DeliveryState.MOVED
+    turn.tx.put(delivery)
+    if again and not outlet.skips and await turn.tx.value(Q.NEW_ALARM_WAITS_AT, outlet=outlet.id):
+        outlet.due_at = turn.now if delivery.rank or outlet.retry_at else outlet.due_at
+    turn.tx.put(outlet)
+    detail = {"sink": outlet.sink, "error": delivery.error, "retry_at": again}
+    turn.note(JournalKind.DELIVERY_FAILED, message.agent, message.id, **detail)
+    if outlet.sink not in case.person.sinks:
+        _also_by(turn, message, case.siblings, routing.first_choice(case.person, case.urgency), case.urgency)
+    else:
+        if again is None or error.permanent or not delivery.rank:
+            _also_by(turn, message, case.siblings, case.fallbacks(case.urgency), case.urgency)
+        await _report(turn, case, for_good=error.permanent or again is None)
+    if again and (delivery.attempts >= _TRIES_BEFORE_FALLBACK or again - turn.now > _SLOWEST_RETRY):
+        await _divert_queue(turn, case)
+    if not any(each.state in (DeliveryState.PENDING, DeliveryState.DELIVERED) for each in case.siblings):
+        turn.tx.run(Q.MARK_UNDELIVERED, message=message.id)
+
+
+def _plan_next_attempt(outlet: OutletRow, delivery: DeliveryRow, error: SinkError, again: float) -> None:
+    """Let an outlet wait after a refusal, or have it try another message first. `outbox` says when."""
+    if _asked_wait(error):  # that is about the sink, whatever the message
+        outlet.due_at, outlet.retry_at, outlet.skips = again, None, None
+    elif outlet.skips and outlet.retry_at:  # the other has failed too
+        outlet.due_at, outlet.skips = outlet.retry_at if delivery.rank else min(outlet.retry_at, again), None
+    elif error.permanent or delivery.attempts >= _TRIES_BEFORE_SKIPPING:
+        outlet.retry_at, outlet.skips = again, delivery.id
+    else:
+        outlet.due_at = again
+
+
+async def _report(turn: Turn, case: _Case, *, for_good: bool) -> None:
+    """Keep the sink's problem, and tell it through another sink if it is for good or has lasted."""
+    person, sink, error = case.person, case.outlet.sink, clip(case.delivery.error or "", 200)
+    text = f"The sink {sink!r} takes no messages: {error}"
+    if for_good:
+        text = f"The sink {sink!r} failed for good: {error}\nOnce it is mended: reactor retry"
+    problem = await problems.report(turn, problems.of_sink(ProblemKind.SINK, person.name, sink), text)
+    lasting = problems.has_lasted(problem) and case.delivery.attempts >= _TRIES_BEFORE_FALLBACK
+    if (for_good and len(person.sinks) > 1) or (lasting and await another_works(turn, person, sink)):
+        problems.tell(turn, problem)
+
+
+async def another_works(turn: Turn, person: HostedRecipient, sink: str) -> bool:
+    """Whether a notice could go by another sink. If all fail, it would arrive only when it is no longer true."""
+    failing = {name for (name,) in await turn.tx.rows(Q.FAILING_SINKS, recipient=person.name)}
+    return any(name not in failing for name in routing.first_choice(person, 4, without=sink))
+
+
+async def _delivered(turn: Turn, case: _Case) -> None:
     outlet, message = case.outlet, case.message
     if outlet.problem:
-        kv.remember(turn, SINK_FAILED, {outlet.id: None})
+        await problems.clear(turn, problems.of_sink(ProblemKind.SINK, outlet.recipient, outlet.sink))
+    outlet.retry_at = outlet.skips = None
     case.delivery.state, case.delivery.error, outlet.problem = DeliveryState.DELIVERED, None, None
     turn.tx.put(case.delivery, outlet)
     turn.note(JournalKind.MESSAGE_DELIVERED, message.agent, message.id, sink=outlet.sink)
@@ -137,12 +171,14 @@ async def _divert_queue(turn: Turn, case: _Case) -> None:
         waiting = await turn.tx.fetch(MessageRow, Q.MESSAGES_WAITING_AT, outlet=case.outlet.id, most=1000)
         deliveries = await _deliveries_of(turn, [message.id for message in waiting])
         for message in waiting:
-            _also_by(turn, message, deliveries[message.id], case.fallbacks(message.urgency))
+            _also_by(turn, message, deliveries[message.id], case.fallbacks(message.urgency), message.urgency)
 
 
-def _also_by(turn: Turn, message: MessageRow, siblings: list[DeliveryRow], sinks: list[str]) -> None:
+def _also_by(
+    turn: Turn, message: MessageRow, siblings: list[DeliveryRow], sinks: list[str], urgency: int
+) -> None:
     tried = {last_name(delivery.outlet) for delivery in siblings}
-    siblings += [routing.deliver_by(turn, message, sink) for sink in sinks if sink not in tried]
+    siblings += [routing.deliver_by(turn, message, sink, urgency) for sink in sinks if sink not in tried]
 
 
 async def _deliveries_of(turn: Turn, messages: list[str]) -> defaultdict[str, list[DeliveryRow]]:
@@ -167,6 +203,6 @@ async def retry_failed(turn: Turn, person: HostedRecipient, message_id: str | No
         if delivery.state == DeliveryState.PENDING:
             turn.note(JournalKind.DELIVERY_RETRIED, None, message, sink=last_name(delivery.outlet))
     for outlet in {*outlets, *(delivery.outlet for delivery in failed)}:
-        turn.tx.run(Q.ROUSE_OUTLET, id=outlet, rank=0, now=turn.now)
+        turn.tx.run(Q.RETRY_OUTLET, id=outlet, now=turn.now)
     turn.poke(Stage.OUTBOX)
     return sum(delivery.state == DeliveryState.PENDING for delivery in failed)

@@ -65,11 +65,11 @@ class Endpoint:
                 if response.status == 200:
                     return response
                 cause, may_pass, asked = response.failure(), response.may_pass(), response.retry_after()
-            if may_pass and asked > LONGEST_WAIT:
-                cause, may_pass = f"{cause} (it asks for a wait of {asked:.0f} s)", False
-            if not may_pass or attempts > self._retries:
+            if too_long := may_pass and asked > LONGEST_WAIT:
+                cause = f"{cause} (it asks for a wait of {asked:.0f} s)"
+            if not may_pass or too_long or attempts > self._retries:
                 tried = f"; tried {attempts} times" if attempts > 1 else ""
-                raise EngineError(f"{self.name}: {cause}{tried}")
+                raise EngineError(f"{self.name}: {cause}{tried}", transient=may_pass)
             # Jitter keeps the agents that woke together from retrying together.
             pause = user_code.back_off(attempts, self._backoff, LONGEST_WAIT) * random.uniform(1, 1.25)
             await anyio.sleep(max(asked, min(pause, LONGEST_WAIT)))

@@ -8,6 +8,7 @@ import msgspec
 
 from reactor.errors import EngineError
 from reactor.system import http
+from reactor.system.passing import is_passing_status
 from reactor.text import clip, quotable
 
 _CUT_OFF = "the model's reply was cut off; raise max_tokens or the server's context size"
@@ -108,7 +109,7 @@ class Response:
 
     def may_pass(self) -> bool:
         """Whether the same request might succeed later."""
-        return (self.status in (408, 429) or self.status >= 500) and self.status != 501 and not self._unpaid()
+        return is_passing_status(self.status) and not self._unpaid()
 
     def objects_to(self, *words: str) -> bool:
         """Whether the request was turned down in one of these words."""

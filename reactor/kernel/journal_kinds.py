@@ -30,6 +30,8 @@ class JournalKind(StrEnum):
     WAKE_FAILED = auto()
     WAKE_INTERRUPTED = auto()
     ALARM_PASSED_ON = auto()
+    PASSED_ON = auto()
+    WAKE_SPLIT = auto()
     NUDGE_DECIDED = auto()
     NUDGE_UPDATED = auto()
     MESSAGE_QUEUED = auto()

@@ -10,6 +10,7 @@ from reactor.store.query_names import Q
 
 Figure = Literal["wakes", "silences", "unsure", "failures", "messages", "tokens", "cost"]
 FIGURES: tuple[str, ...] = get_args(Figure)
+_STORED = (*FIGURES, "free_wakes")
 
 
 class Tallies:
@@ -18,7 +19,7 @@ class Tallies:
     def __init__(self, tx: Transaction, day: Callable[[ZoneInfo], str]) -> None:
         self._tx = tx
         self._day = day
-        self._figures: dict[tuple[str, str], dict[str, Any]] = defaultdict(lambda: dict.fromkeys(FIGURES, 0))
+        self._figures: dict[tuple[str, str], dict[str, Any]] = defaultdict(lambda: dict.fromkeys(_STORED, 0))
         self._last_wakes: dict[str, str] = {}
 
     def add(self, agent: str, zone: ZoneInfo, figure: Figure, amount: Any = 1) -> None:
@@ -27,6 +28,10 @@ class Tallies:
     def add_wake(self, agent: str, zone: ZoneInfo, wake_id: str) -> None:
         self.add(agent, zone, "wakes")
         self._last_wakes[agent] = wake_id
+
+    def waive_wake(self, agent: str, zone: ZoneInfo) -> None:
+        """Keep one of today's wakes out of the budgets, which are for what engines answer."""
+        self._figures[agent, self._day(zone)]["free_wakes"] += 1
 
     def write(self) -> None:
         """Store what was added so far. Whoever reads the tallies within a turn calls this first."""

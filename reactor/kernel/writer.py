@@ -3,8 +3,10 @@
 import asyncio
 import logging
 import math
+from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 from reactor.errors import ReactorError, StoreError
@@ -30,6 +32,7 @@ CLOCK_SLACK = 60
 
 _LARGEST_TURN = 5000
 _PAUSE_AFTER_FAULT = 2.0
+_FAILURES_BETWEEN_LOGS = 300
 _TRIES_ON_CONFLICT = 5
 _BETWEEN_HINTS = 0.2
 
@@ -61,6 +64,12 @@ class Writer:
         """They run in this order."""
         self.fault: StoreError | None = None
         """Why the last transaction failed, if the store is to blame."""
+        self._stage_failures: Counter[Stage] = Counter()
+
+    @property
+    def failing_stage(self) -> Stage | None:
+        """A stage that has failed more than once in a row."""
+        return next((stage for stage, times in self._stage_failures.items() if times > 1), None)
 
     async def submit(self, operation: Operation[T, U], item: T) -> U:
         """Do an operation in the next turn, and return its result after the commit.
@@ -185,7 +194,9 @@ class Writer:
         for stage in list(self.stages):
             now = self._clock.now().timestamp()
             if self._due.get(stage, math.inf) <= now and (error := await self._attempt([], [stage])):
-                log.error("the %s stage failed, and will be tried again", stage, exc_info=error)
+                self._stage_failures[stage] += 1
+                if self._stage_failures[stage] % _FAILURES_BETWEEN_LOGS == 1:
+                    log.error("the %s stage failed, and will be tried again", stage, exc_info=error)
                 self._due[stage] = now + _PAUSE_AFTER_FAULT
 
     async def _attempt(
@@ -238,6 +249,8 @@ class Writer:
                 del turn.due[name]
                 if (deadline := await self.stages[name](turn)) is not None:
                     turn.poke(name, deadline)
+                if name in self._stage_failures:
+                    turn.then(partial(self._stage_failures.pop, name, None))
 
 
 def _by_operation(requests: list[_Request]) -> dict[Operation[Any, Any], list[_Request]]:

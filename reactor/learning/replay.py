@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 import msgspec
 
 from reactor import values
-from reactor.attention.matters import text_matter, topic_matter
+from reactor.attention.matters import family_of, text_matter, topic_matter
 from reactor.attention.recipient_queue import RecipientQueue
 from reactor.attention.state import Attention
 from reactor.kernel import JournalKind
@@ -96,15 +96,17 @@ def _adjust(queue: RecipientQueue, step: ReplayStep, nudges: dict[str, NudgeRow]
 
 
 def _resolve(queue: RecipientQueue, step: ReplayStep, nudges: dict[str, NudgeRow]) -> None:
-    matter = nudges[step.detail["nudge"]].first_matter or ""
+    nudge = nudges[step.detail["nudge"]]
+    matter = nudge.matter or nudge.first_matter or ""
     queue.sent.pop(matter, None)
     if (waiting := queue.waiting.pop(matter, None)) and queue.held.pop(waiting.id, None):
         waiting.state, waiting.rule = NudgeState.REVIEW, "resolved"
 
 
 def _all_clear(queue: RecipientQueue, step: ReplayStep, nudges: dict[str, NudgeRow]) -> None:
-    if sent := queue.sent.get(step.detail["matter"]):
-        sent.resolves = sent.resolves or RESOLVED_SINCE
+    for matter, sent in queue.sent.items():
+        if family_of(matter) == step.detail["matter"]:
+            sent.resolves = sent.resolves or RESOLVED_SINCE
 
 
 def _undelivered(queue: RecipientQueue, step: ReplayStep, nudges: dict[str, NudgeRow]) -> None:

@@ -23,5 +23,9 @@ def joined(*names: str) -> str:
     return "\x1f".join(names)
 
 
+def parts(key: str) -> list[str]:
+    return key.split("\x1f")
+
+
 def last_name(key: str) -> str:
     return key.rpartition("\x1f")[2]

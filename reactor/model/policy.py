@@ -41,17 +41,13 @@ def read_quiet_hours(text: str) -> QuietHours:
     raise ConfigError(f'quiet_hours must be two different times, such as "22:00-07:00", not {text!r}')
 
 
-class _Unchosen(str):
-    """Marks quiet hours that nobody chose, which an agent's HEARTBEAT.md may replace."""
-
-
 @dataclass(frozen=True, kw_only=True)
 class Policy:
     """When one person may be interrupted. None turns a lever off."""
 
     min_urgency: int | None = 3
     max_per_day: int | None = 4
-    quiet_hours: str | None = _Unchosen("22:00-07:00")
+    quiet_hours: str | None = values.Unchosen("22:00-07:00")
     min_gap: Duration | None = timedelta(minutes=45)
     repeat_after: Duration | None = timedelta(hours=20)
     review: str | None = "0 18 * * SUN"
@@ -78,5 +74,8 @@ def repeat_window_of(policy: Policy) -> float:
 
 
 def quiet_hours_for(policy: Policy, agents_own: str | None) -> QuietHours | None:
-    text = agents_own if agents_own and isinstance(policy.quiet_hours, _Unchosen) else policy.quiet_hours
+    """Return the quiet hours that apply. An agent's HEARTBEAT.md may replace those that nobody chose."""
+    text = (
+        agents_own if agents_own and isinstance(policy.quiet_hours, values.Unchosen) else policy.quiet_hours
+    )
     return read_quiet_hours(text) if text else None

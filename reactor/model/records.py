@@ -12,6 +12,8 @@ from reactor import values
 from reactor.errors import ConfigError
 
 ALARM = 5
+TODAY = 4
+"""The urgency of what the person should know today."""
 LONGEST_TEXT = 100_000
 
 Speak = Literal["if_needed", "always", "work"]

@@ -15,6 +15,7 @@ class Stage(StrEnum):
     CALENDAR = auto()
     DISPATCH = auto()
     ALARMS = auto()
+    PROBLEMS = auto()
     RELEASE = auto()
     REVIEW = auto()
     OUTBOX = auto()

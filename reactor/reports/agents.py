@@ -1,6 +1,6 @@
 """How each agent is doing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from operator import attrgetter, itemgetter
@@ -11,7 +11,16 @@ from reactor.model.budget import Budget
 from reactor.safety.spend import Account, Spend
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
-from reactor.store.rows import Actor, AgentRow, SwitchKind, SwitchRow, TriggerRow, grouped
+from reactor.store.rows import (
+    Actor,
+    AgentRow,
+    ProblemKind,
+    ProblemRow,
+    SwitchKind,
+    SwitchRow,
+    TriggerRow,
+    grouped,
+)
 from reactor.store.wake import WakeRow
 from reactor.text import one_line
 
@@ -49,12 +58,15 @@ class NextWake:
 
 @dataclass(frozen=True, slots=True)
 class Problem:
-    kind: Literal["disabled", "trial", "trigger", "paused", "failing", "unsure"]
+    kind: Literal["disabled", "trial", "trigger", "paused", "failing", "unsure", "outage", "context", "gone"]
     name: str | None
     """The trigger or schedule, unless it is about the whole agent."""
     text: str
     wake_id: str | None = None
     """The wake whose story tells more."""
+
+
+_GONE = Problem("gone", None, "it was renamed or removed. Its events wait until an agent has that name again")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -90,7 +102,11 @@ class _Waiting(NamedTuple):
 
 
 async def agent_statuses(
-    tx: Transaction, agents: Sequence[AgentRow], now: datetime, budgets: Mapping[str, Budget | None]
+    tx: Transaction,
+    agents: Sequence[AgentRow],
+    now: datetime,
+    budgets: Mapping[str, Budget | None],
+    gone: Collection[str],
 ) -> list[AgentStatus]:
     names, by_agent = [agent.id for agent in agents], attrgetter("agent")
     since = (now.date() - timedelta(days=8)).isoformat()  # a week in any zone
@@ -101,13 +117,18 @@ async def agent_statuses(
     waiting = grouped(map(_Waiting._make, await tx.rows(Q.WAITING_WAKES)), by_agent)
     triggers = grouped(await tx.fetch(TriggerRow, Q.TRIGGERS_OF, agents=names), by_agent)
     switches = grouped(await tx.fetch(SwitchRow, Q.SWITCHES_OF, agents=["", *names]), by_agent)
+    stored = grouped(await tx.fetch(ProblemRow, Q.PROBLEMS_OF_AGENTS, agents=names), by_agent)
     last = {wake.agent: wake for wake in await tx.fetch(WakeRow, Q.LAST_WAKES, agents=names)}
 
     def status(agent: AgentRow) -> AgentStatus:
         name, zone = agent.id, ZoneInfo(agent.zone)
         own_switches, today = switches[""] + switches[name], now.astimezone(zone).date()
-        enabled = not any(switch.stops and not switch.source for switch in own_switches)
+        enabled = name not in gone and not any(switch.stops and not switch.source for switch in own_switches)
         week = _tally(tallies[name], today, 7)
+        problems = [
+            *_stored_problems(stored[name], tasks[name]),
+            *_problems(own_switches, triggers[name], tasks[name], week),
+        ]
         return AgentStatus(
             name=name,
             recipient=agent.recipient,
@@ -121,7 +142,7 @@ async def agent_statuses(
             week=week,
             spend=Account(budgets.get(name), today, spent[name]).spend(),
             events_waiting=sum(each.events for each in waiting[name]),
-            problems=_problems(own_switches, triggers[name], tasks[name], week),
+            problems=[_GONE] if name in gone else problems,
         )
 
     return [status(agent) for agent in agents]
@@ -151,6 +172,14 @@ def _next_wake(
         return None
     at, name = min(due)
     return NextWake(datetime.fromtimestamp(at, zone), name)
+
+
+def _stored_problems(rows: list[ProblemRow], tasks: list[_Task]) -> Iterator[Problem]:
+    for row in rows:
+        if row.kind == ProblemKind.OUTAGE:
+            yield Problem("outage", None, one_line(row.text, 500))
+        elif row.kind == ProblemKind.CONTEXT and any(task.name == row.name for task in tasks):
+            yield Problem("context", row.name, row.text)
 
 
 def _problems(

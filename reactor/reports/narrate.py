@@ -42,6 +42,8 @@ _SENTENCES: dict[str | tuple[str, str], str] = {
     (JournalKind.WAKE_INTERRUPTED, "True"): f"{_CUT_OFF}, and runs again",
     (JournalKind.WAKE_INTERRUPTED, "False"): f"{_CUT_OFF}, and does not run again",
     JournalKind.ALARM_PASSED_ON: "the alarm goes on as it is: {reason}",
+    JournalKind.PASSED_ON: "it goes to the person as it is, since no engine has read it in time",
+    JournalKind.WAKE_SPLIT: "what does not fit one prompt goes to further wakes: {wakes}",
     (JournalKind.NUDGE_DECIDED, "send"): "decided to send: {reason}",
     (JournalKind.NUDGE_DECIDED, "hold"): "decided to hold[ until {until}]: {reason}",
     (JournalKind.NUDGE_DECIDED, "review"): "decided to keep it for the review: {reason}",

@@ -1,6 +1,6 @@
 """Where things stand now. It reads no history, so its cost does not grow with the journal."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
@@ -11,7 +11,7 @@ from reactor.reports.steps import steps_about
 from reactor.safety.spend import Account, Spend
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
-from reactor.store.rows import AgentRow, ApprovalRow, NudgeRow, RecipientRow
+from reactor.store.rows import AgentRow, ApprovalRow, NudgeRow, ProblemKind, ProblemRow, RecipientRow
 from reactor.text import one_line
 
 MOST_COUNTED = 1000
@@ -44,6 +44,8 @@ class SinkTrouble:
     """Messages that failed for good."""
     last_failed_id: str | None
     last_failed_error: str | None
+    not_listening: str | None = None
+    """Why it does not hear its buttons."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -75,10 +77,12 @@ async def read_status(
     now: datetime,
     agents: Sequence[str] | None = None,
     budgets: Mapping[str, Budget | None] | None = None,
+    *,
+    gone: Collection[str] = (),
 ) -> Status:
     """Read the status of these agents, or of all. An agent's times are in its own zone, the others in that of `now`.
 
-    `budgets` are by agent, with the overall one under "".
+    `budgets` are by agent, with the overall one under "". `gone` are those of the agents that run nowhere.
     """
     if agents is None:
         rows = await tx.fetch(AgentRow, Q.ALL_AGENTS)
@@ -89,7 +93,7 @@ async def read_status(
     approvals = await tx.fetch(ApprovalRow, Q.PENDING_APPROVALS, agents=[row.id for row in rows])
     return Status(
         at=now,
-        agents=await agent_statuses(tx, rows, now, budgets),
+        agents=await agent_statuses(tx, rows, now, budgets, gone),
         spend=Account(budgets.get(""), now.date(), await tx.rows(Q.SPEND_OF_ALL, since=month)).spend(),
         approvals=[_pending_call(row, zone) for row in approvals],
         held=await _held(tx, people, zone),
@@ -127,6 +131,9 @@ async def _held(tx: Transaction, people: list[str], zone: tzinfo) -> list[Held]:
 
 async def _sinks(tx: Transaction, people: list[str], zone: tzinfo) -> list[SinkTrouble]:
     rows = await tx.rows(Q.OUTLET_HEALTH, recipients=people, most=MOST_COUNTED)
+    problems = await tx.fetch(ProblemRow, Q.PROBLEMS_OF_RECIPIENTS, recipients=people)
+    deaf = {(row.recipient, row.name): row.text for row in problems if row.kind == ProblemKind.POLLER}
+    rows += [(*sink, None, None, 0, 0, None, None) for sink in deaf.keys() - {tuple(row[:2]) for row in rows}]
     return [
         SinkTrouble(
             recipient=recipient,
@@ -137,7 +144,8 @@ async def _sinks(tx: Transaction, people: list[str], zone: tzinfo) -> list[SinkT
             failed=failed,
             last_failed_id=lost,
             last_failed_error=lost_error,
+            not_listening=deaf.get((recipient, sink)),
         )
         for recipient, sink, problem, due_at, waiting, failed, lost, lost_error in rows
-        if waiting or failed
+        if waiting or failed or (recipient, sink) in deaf
     ]

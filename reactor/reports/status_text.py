@@ -122,6 +122,8 @@ def _sink_notes(sink: SinkTrouble, now: datetime) -> Iterator[Note]:
     if sink.error:
         retry = f", next try {when(sink.retry_at, now)}" if sink.retry_at else ""
         yield Note(f"{name} is failing ({_at_least(sink.waiting, 'message')} waiting{retry}): {sink.error}")
+    if sink.not_listening:
+        yield Note(f"{sink.recipient}: {sink.not_listening}")
     if sink.failed:
         lost = _at_least(sink.failed, "message")
         yield Note(f"{name}: {lost} failed for good: {sink.last_failed_error}", sink.last_failed_id)

@@ -24,7 +24,7 @@ async def healthy(writer: Writer) -> bool:
     async def write(turn: Turn) -> None:
         kv.remember(turn, "\x1fhealth", {"at": turn.now})
 
-    if writer.fault:
+    if writer.fault or writer.failing_stage:
         return False
     try:
         with anyio.fail_after(_WRITE_WITHIN):

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from functools import partial
 
 from reactor.attention.decisions import Decider
+from reactor.delivery import receipts
 from reactor.delivery.outbox import Outbox, Parcel
-from reactor.delivery.receipts import Receipts
 from reactor.errors import describe
 from reactor.kernel import Jobs, Pool, Turn, Writer
 from reactor.model.stage import Stage
@@ -20,14 +20,16 @@ from reactor.safety.approval_requests import Requests
 from reactor.safety.breaker import Breaker
 from reactor.safety.budgets import Budgets
 from reactor.schedules.slots import Firing
-from reactor.waking import outcome
+from reactor.store.query_names import Q
+from reactor.waking import outages, outcome
 from reactor.waking.agent_events import AgentEvents
-from reactor.waking.contracts import Claim, Ending
+from reactor.waking.contracts import Claim, Ending, Gate
 from reactor.waking.dispatch import Dispatcher
 from reactor.waking.engine_call import Thinker
 from reactor.waking.intake import Arrival, Intake
 from reactor.waking.outcome import Outcome
 from reactor.waking.runner import WakeRunner
+from reactor.waking.shares import Shares
 
 _SENDS_AT_ONCE = 256
 
@@ -40,17 +42,19 @@ class Pipeline:
         self._registry, self._writer = registry, writer
         self._workers, self._senders = Pool(jobs, resources.workers), Pool(jobs, _SENDS_AT_ONCE)
         self.decider = Decider(registry)
-        self.calendar = Firing(registry)
+        self.calendar = Firing(registry, self.decider)
         self.breaker = Breaker(self.decider, self.calendar)
         self._intake = Intake(writer, debouncing=debouncing)
-        self._gates = [switches.gate, Budgets(registry, self.decider, resources.budget, resources.zone).gate]
+        budget = Budgets(registry, self.decider, resources.budget, resources.zone).gate
+        self._gates: list[Gate] = [partial(switches.gate, registry), budget]
         agent_events = AgentEvents(registry, self.accept, writer, self.decider)
         ask = Requests(self.decider, writer).ask
         thinker = Thinker(agent_events, ask, clock, resources.reports, resources.guarded)
-        self._runner = WakeRunner(writer, clock, thinker, self.calendar, inert=resources.inert)
-        self._dispatcher = Dispatcher(registry, self._runner)
+        self._runner = WakeRunner(writer, clock, thinker, self.calendar, budget, inert=resources.inert)
+        self._shares = Shares(resources.workers)
+        self._dispatcher = Dispatcher(registry, self._runner, self._shares)
         self._outbox = Outbox(registry, clock)
-        self._receipts = Receipts(registry, self.decider)
+        self._store_receipts = partial(receipts.record, registry)
 
     # Commit 1
 
@@ -66,9 +70,13 @@ class Pipeline:
         for gate in self._gates:
             wakes = await self._dispatcher.pass_gate(turn, gate, wakes)
         for claim in await self._dispatcher.claim(turn, wakes):
-            turn.then(partial(self._workers.start, self._think, claim))
+            turn.then(partial(self._start, claim))
         if len(wakes) == room:
             turn.overflow.add(Stage.DISPATCH)
+
+    def _start(self, claim: Claim) -> None:
+        self._shares.take(claim.wake)
+        self._workers.start(self._think, claim)
 
     async def _think(self, claim: Claim) -> None:
         """Thinking: run the engine. One that is cut off is recorded too, for what it has spent."""
@@ -76,6 +84,7 @@ class Pipeline:
         try:
             await self._runner.run(result)
         finally:
+            self._shares.give_back(claim.wake)
             self._writer.post(self._finish, result, on_error=partial(self._fail_instead, claim))
 
     # Commit 2
@@ -87,9 +96,12 @@ class Pipeline:
         await self.after_wakes(turn, endings)
 
     async def after_wakes(self, turn: Turn, endings: Sequence[Ending]) -> None:
-        """Fire the schedules that follow these wakes, count failures, and give the free workers new wakes."""
+        """Fire what follows these wakes, count failures, end outages, and give the free workers new wakes."""
         await self.calendar.after_wakes(turn, endings)
-        await self.breaker.after_wakes(turn, endings)
+        agents = list({ending.wake.agent for ending in endings})
+        if any(ending.error for ending in endings) or await turn.tx.rows(Q.ANY_TROUBLE, agents=agents):
+            await self.breaker.after_wakes(turn, endings)
+            await self.decider.consider(turn, await outages.after_wakes(turn, endings))
         turn.poke(Stage.DISPATCH)
 
     async def send_due(self, turn: Turn) -> float | None:
@@ -104,7 +116,7 @@ class Pipeline:
     async def _send(self, parcel: Parcel) -> None:
         """Receipt: hand a message to its sink, and store whether it was taken."""
         attempt = await self._outbox.send(parcel)
-        self._writer.post(self._receipts.record, attempt)
+        self._writer.post(self._store_receipts, attempt)
 
     # When a commit does not come
 

@@ -10,6 +10,7 @@ import anyio
 from anyio.abc import TaskStatus
 
 from reactor.agents import membership
+from reactor.agents.membership import TriggerState
 from reactor.agents.registry import HostedAgent, HostedRecipient
 from reactor.errors import StoreError, first_error
 from reactor.kernel import Jobs, Leadership, Turn, Writer
@@ -24,7 +25,7 @@ from reactor.schedules.reconcile import Declarer, declare_again
 from reactor.store.orphans import clear_orphans
 from reactor.store.query_names import Q
 from reactor.store.rows import AgentRow
-from reactor.waking.alarms import hurry_alarms
+from reactor.waking.overdue import hurry_alarms
 
 Mode = Literal["serving", "once", "sending", "resting"]
 """The last two wake nothing: they serve one call while no reactor runs. Resting sends nothing either."""
@@ -45,7 +46,7 @@ class Runtime:
         self._stages = stages(self.pipeline, resources, self.writer, self._jobs, once=mode == "once")
         self._watching = anyio.create_task_group()
         self._watching_for: dict[str, anyio.CancelScope] = {}
-        self._problems: dict[str, str] = {}
+        self._trigger_states: dict[str, TriggerState] = {}
         self._heard: set[str] = set()
         self._grace = 0.0
         self._draining = anyio.CancelScope()
@@ -156,7 +157,7 @@ class Runtime:
         if self.store.shared and not self.waking:
             agents = await self._strangers(agents)
         introduce = partial(membership.introduce_agents, agents=agents, starting=self.waking)
-        self._problems = await self.writer.call(introduce)
+        self._trigger_states |= await self.writer.call(introduce)
         async with anyio.create_task_group() as preparing:
             for agent in agents:
                 if agent.triggers:
@@ -167,7 +168,8 @@ class Runtime:
             self.writer.poke(*(stage for stage in self._stages if stage != Stage.REWIND))
         if self._watches:
             for channel in self._resources.inbound.unheard(self._heard):
-                self.alongside(partial(self._leadership.hold, joined("", channel.name), channel.run))
+                listen = partial(channel.run, self.writer)
+                self.alongside(partial(self._leadership.hold, joined("", channel.name), listen))
 
     async def _strangers(self, agents: Sequence[HostedAgent]) -> list[HostedAgent]:
         """Return the agents that the store does not know. Other replicas may be running the rest."""
@@ -195,7 +197,7 @@ class Runtime:
             self._leadership,
             once=not self._watches,
             resting=not self.waking,
-            problem=self._problems.get(joined(agent.name, name)),
+            _state=self._trigger_states.get(joined(agent.name, name), TriggerState()),
         )
 
     async def dismiss(self, agent: HostedAgent) -> None:

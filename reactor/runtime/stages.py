@@ -5,6 +5,7 @@ from functools import partial
 
 from reactor.agents import membership
 from reactor.agents.registry import HostedAgent, HostedRecipient, Registry
+from reactor.attention.problems import tell_due
 from reactor.attention.review import plan_reviews, send_due_reviews
 from reactor.kernel import CLOCK_SLACK, Jobs, StageWork, Turn, Writer
 from reactor.model.stage import Stage
@@ -17,7 +18,7 @@ from reactor.schedules.reconcile import finish_rollouts
 from reactor.schedules.slots import Firing
 from reactor.schedules.spec import AD_HOC, AGENT_MADE
 from reactor.store.query_names import Q
-from reactor.waking.alarms import pass_on_alarms
+from reactor.waking import overdue
 
 WHILE_STOPPING = (Stage.ALARMS, Stage.OUTBOX)
 """These go on while the reactor stops, so that what a last wake says still arrives."""
@@ -41,7 +42,8 @@ def stages(
         Stage.UNPARK: switches.unpark,
         Stage.CALENDAR: _this_round_only(calendar.fire_due) if once else calendar.fire_due,
         Stage.DISPATCH: pipeline.dispatch,
-        Stage.ALARMS: partial(pass_on_alarms, registry, decider),
+        Stage.ALARMS: partial(overdue.pass_on, registry, decider),
+        Stage.PROBLEMS: partial(tell_due, registry, decider),
         Stage.RELEASE: decider.release,
         Stage.REVIEW: partial(send_due_reviews, registry),
         Stage.OUTBOX: pipeline.send_due,

@@ -1,28 +1,31 @@
 """Runs triggers. One that fails is restarted with back-off, and stops nothing else."""
 
 import logging
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 import anyio
 from anyio.abc import TaskStatus
 
+from reactor.agents.membership import TriggerState
 from reactor.agents.registry import HostedAgent
 from reactor.agents.trigger import Trigger
-from reactor.errors import StoreError, describe
+from reactor.attention import problems
+from reactor.errors import StoreError, describe, log_if_unexpected
 from reactor.kernel import JournalKind, Leadership, Turn, Writer, kv
 from reactor.model.activity import Activity
 from reactor.model.ids import joined
 from reactor.model.protocols import Clock
 from reactor.model.records import Event
 from reactor.store.query_names import Q
+from reactor.store.rows import ProblemKind, TriggerRow
 from reactor.system import user_code
-from reactor.text import storable
+from reactor.text import clip, storable
 from reactor.waking.intake import Accept, Arrival
 
-_SLOWEST_RESTART = 300
+_SLOWEST_RESTART = _STEADY = 300
 
 log = logging.getLogger("reactor")
 
@@ -40,13 +43,16 @@ class TriggerRunner:
     _leadership: Leadership
     once: bool
     resting: bool
-    problem: str | None
-    _crashed: bool = False
+    _state: TriggerState
+    _unconfirmed: bool = field(init=False)
+    """Its problem is a crash, or from an earlier run. The trigger will not say when that has passed."""
+    _written: bool = False
 
     def __post_init__(self) -> None:
         self.agent, self.zone, self.published = self._hosted.name, self._hosted.zone, self._hosted.published
         self.siblings: Mapping[str, Trigger] = self._hosted.triggers
         self._trigger, self._id = self.siblings[self.name], joined(self.agent, self.name)
+        self._unconfirmed = self._state.problem is not None
 
     async def supervise(self, *, task_status: TaskStatus[None] = anyio.TASK_STATUS_IGNORED) -> None:
         """Run the trigger. It counts as started after the first `prepare`, whether that worked or not."""
@@ -69,8 +75,13 @@ class TriggerRunner:
                     await self._trigger.prepare(self)
             finally:
                 started()
-            if not self.once:
+            if self.once:
+                return None if self.resting else self._worked()
+            steady = self.clock.call_later(_STEADY, self._worked)
+            try:
                 await self._trigger.run(self)
+            finally:
+                steady.cancel()
 
         if not self.once:
             return await user_code.keep_trying(run, self.clock, _SLOWEST_RESTART, self._note_crash)
@@ -80,40 +91,65 @@ class TriggerRunner:
             self._note_crash(error)
 
     def _note_crash(self, error: Exception) -> None:
-        if describe(error) != self.problem and not isinstance(error, StoreError):
+        if describe(error) != self._state.problem and not isinstance(error, StoreError):
             log.warning("the trigger %s of %s failed: %s", self.name, self.agent, describe(error))
-        self._set_problem(describe(error))
-        self._crashed = True
+            log_if_unexpected(error, f"the trigger {self.name} of {self.agent}")
+        self._set_state(TriggerState(describe(error), describe(error)))
+        self._unconfirmed = True
+
+    def _worked(self) -> None:
+        if self._unconfirmed:
+            self._set_state(TriggerState())
 
     async def emit(self, *events: Event, remember: Mapping[str, Any] | None = None) -> list[str]:
         if self._trigger.sole and not await self._leadership.is_ours(self._id):
             raise StoreError("another replica has taken this trigger over")
         ids = await self._accept(Arrival(self._hosted, self.name, self._trigger, events, remember))
-        if self._crashed:
-            await self.report(None)
+        self._worked()
         return ids
 
     async def recall(self) -> dict[str, Any]:
         return await self.writer.call(lambda turn: kv.recall(turn, self._id))
 
-    async def report(self, problem: str | None) -> None:
-        self._set_problem(problem and storable(problem))
+    async def report(self, problem: str | None, *, warnings: Sequence[str] = ()) -> None:
+        shown = storable("\n".join(filter(None, [problem, *warnings])))
+        self._set_state(TriggerState(shown or None, storable(problem) if problem else None))
 
-    def _set_problem(self, problem: str | None) -> None:
-        self._crashed = False
-        if problem != self.problem:
-            self.problem = problem
-            self.writer.post(_write_problems, (self.agent, self.name, problem))
+    def _set_state(self, state: TriggerState) -> None:
+        self._unconfirmed = False
+        if state != self._state or not self._written:  # another replica may have written since our start
+            self._state, self._written = state, True
+            self.writer.post(_write_states, (self.agent, self.name, state))
 
     def instruct(self, rules: tuple[str, ...], quiet_hours: str | None) -> None:
         self._hosted.rules[self.name] = rules
         self._hosted.quiet[self.name] = quiet_hours
 
 
-async def _write_problems(turn: Turn, problems: list[tuple[str, str, str | None]]) -> None:
-    for agent, name, problem in problems:
-        turn.tx.run(Q.SET_PROBLEM, id=joined(agent, name), problem=problem)
-        if problem:
-            turn.note(JournalKind.TRIGGER_PROBLEM, agent, None, trigger=name, problem=problem)
-        else:
-            turn.note(JournalKind.TRIGGER_RECOVERED, agent, None, trigger=name)
+async def _write_states(turn: Turn, states: list[tuple[str, str, TriggerState]]) -> None:
+    rows = await turn.tx.fetch(TriggerRow, Q.TRIGGERS_OF, agents=list({agent for agent, _, _ in states}))
+    shown = {row.id: row.problem for row in rows}
+    for agent, name, state in states:
+        before, shown[joined(agent, name)] = shown.get(joined(agent, name)), state.shown
+        if before != state.shown:
+            _show(turn, agent, name, state.shown)
+        if before or state.problem:
+            await _keep_problem(turn, agent, name, state.problem)
+
+
+def _show(turn: Turn, agent: str, name: str, shown: str | None) -> None:
+    turn.tx.run(Q.SET_PROBLEM, id=joined(agent, name), problem=shown)
+    if shown:
+        turn.note(JournalKind.TRIGGER_PROBLEM, agent, None, trigger=name, problem=shown)
+    else:
+        turn.note(JournalKind.TRIGGER_RECOVERED, agent, None, trigger=name)
+
+
+async def _keep_problem(turn: Turn, agent: str, name: str, cause: str | None) -> None:
+    problem = problems.of_agent(ProblemKind.TRIGGER, agent, name)
+    if cause:
+        text = f"The trigger {name!r} of the agent {agent} is not working: {clip(cause, 400)}"
+        problem = await problems.report(turn, problem, text)
+        problems.tell(turn, problem, at=problem.since + problems.PATIENCE)
+    else:
+        await problems.clear(turn, problem)

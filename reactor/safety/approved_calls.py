@@ -6,7 +6,7 @@ from functools import partial
 
 from reactor.agents.registry import HostedAgent, Registry
 from reactor.attention import decisions
-from reactor.errors import describe
+from reactor.errors import describe, log_if_unexpected
 from reactor.kernel import Jobs, JournalKind, Turn, Writer
 from reactor.model.protocols import Clock
 from reactor.model.records import LONGEST_TEXT, ActionClass, Guarded
@@ -97,6 +97,7 @@ class Approvals:
             result = storable(clip(permissions.as_text(returned), LONGEST_TEXT))
         except Exception as error:
             result, failure = describe(error), error
+            log_if_unexpected(error, f"the approved call of {row.tool}")
         self.writer.post(self._record, _Called(agent, row.id, result, failure))
 
     async def _record(self, turn: Turn, calls: list[_Called]) -> None:

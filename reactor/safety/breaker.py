@@ -1,21 +1,25 @@
-"""The circuit breaker: what keeps failing is switched off, and the person is told once."""
+"""The circuit breaker: what keeps failing is switched off and tried again later, and the person is told once."""
 
-import shlex
 from collections.abc import Sequence
 from itertools import chain
 
 from reactor import values
+from reactor.agents.agent import COOL_DOWN
 from reactor.attention import decisions
+from reactor.attention.broken import how_to_enable, subject_of
 from reactor.kernel import JournalKind, Turn
 from reactor.model.stage import Stage
 from reactor.safety import switches
 from reactor.store.query_names import Q
-from reactor.store.rows import Actor, NudgeRow, SwitchRow
-from reactor.store.wake import WakeState
+from reactor.store.rows import Actor, NudgeRow, SwitchKind, SwitchRow
+from reactor.store.wake import WakeRow
+from reactor.system import user_code
 from reactor.text import clip
 from reactor.waking.contracts import Ending, Slots
 
 FAILURES = 3
+_TOGETHER = 5
+_LONGEST_COOL_DOWN = 6 * 3600
 _SEVERAL = "\x1f"
 """In place of a name, once an agent's run of failures spans more than one source."""
 
@@ -26,51 +30,50 @@ class Breaker:
         self._slots = slots
 
     async def after_wakes(self, turn: Turn, endings: Sequence[Ending]) -> None:
-        """Count each ending for its agent and for its trigger or schedule."""
-        failing = {each.wake.agent for each in endings if each.error}
-        if not (failing or await switches.any_stored(turn.tx, [each.wake.agent for each in endings])):
-            return
-        await turn.tx.lock(Q.LOCK_AGENTS, ids=list(failing))
+        """Count each ending for its agent and for its trigger or schedule. A passing fault counts for neither."""
+        await turn.tx.lock(Q.LOCK_AGENTS, ids=list({each.wake.agent for each in endings if each.error}))
         pairs = [(switches.of_agent(each.wake.agent), switches.of_source(each.wake)) for each in endings]
         rows = await switches.load(turn, chain.from_iterable(pairs))
         notices: list[NudgeRow] = []
-        cut_off: set[str] = set()
         for ending, (agent, source) in zip(endings, pairs, strict=True):
-            if ending.wake.state == WakeState.INTERRUPTED:
-                if ending.wake.agent in cut_off:  # one stop is one failure, however many wakes it cut off
-                    continue
-                cut_off.add(ending.wake.agent)
-            if ending.error:
-                notices += await self._failed(turn, ending, rows[agent.id], rows[source.id])
-            else:
-                _succeeded(turn, rows[agent.id])
-                _succeeded(turn, rows[source.id])
+            agent, source = rows[agent.id], rows[source.id]
+            if not ending.error:
+                _succeeded(turn, agent)
+                _succeeded(turn, source)
+            elif not ending.passing:
+                notices += await self._failed(turn, ending, agent, source)
+            elif agent.on_trial or source.on_trial:  # nothing is decided, so another wake may try
+                turn.poke(Stage.UNPARK)
         await self._decider.consider(turn, notices)
 
     async def _failed(
         self, turn: Turn, ending: Ending, agent: SwitchRow, source: SwitchRow
     ) -> list[NudgeRow]:
         agent.failing = source.source if agent.failing in ("", source.source) else _SEVERAL
-        error = clip(ending.error or "", 200)
+        config, error = ending.agent.config, clip(ending.error or "", 200)
         for switch in (agent, source):
-            switch.failures += 1
+            if switch.on_trial or not _failed_together(switch, ending.wake, turn.now):
+                switch.failures, switch.failed_at = switch.failures + 1, turn.now
             switches.save(turn, switch)
-            if switch.on_trial:  # its one further try has failed, and the person knows already
-                await self._trip(turn, switch, error)
+            if switch.on_trial:  # the person knows already
+                await self._trip(turn, switch, error, None if config.chose_cool_down else _pause(switch))
         tripped = agent if agent.failures >= FAILURES and agent.failing == _SEVERAL else source
         may_trip = all(switches.outranks(Actor.BREAKER, switch) for switch in (agent, tripped))
         if tripped.failures < FAILURES or not may_trip:
             return []
-        await self._trip(turn, tripped, error)
-        if cool_down := ending.agent.config.cool_down:
-            tripped.retry_at = turn.now + cool_down
-            switches.save(turn, tripped)
-            turn.poke(Stage.BREAKER, tripped.retry_at)
-        text = _notice(tripped, error, cool_down)
+        # An agent, and what is emitted to it, may have other wakes that can be tried.
+        mixed = tripped is agent or (tripped.kind, tripped.source) == (SwitchKind.TRIGGER, "emit")
+        cool_down = config.cool_down if mixed or switches.may_be_trial(ending.agent, ending.wake) else None
+        await self._trip(turn, tripped, error, cool_down)
+        text = _notice(tripped, error, cool_down, once=config.chose_cool_down)
         return [decisions.notice(turn, ending.agent, text, source=tripped.source)]
 
-    async def _trip(self, turn: Turn, switch: SwitchRow, error: str) -> None:
+    async def _trip(self, turn: Turn, switch: SwitchRow, error: str, cool_down: float | None) -> None:
         switches.switch_off(turn, switch, Actor.BREAKER, error)
+        if cool_down:
+            switch.retry_at = turn.now + cool_down
+            switches.save(turn, switch)
+            turn.poke(Stage.BREAKER, switch.retry_at)
         await self._slots.stopped(turn, switch)
 
     async def try_again(self, turn: Turn) -> float | None:
@@ -88,15 +91,29 @@ def _succeeded(turn: Turn, switch: SwitchRow) -> None:
     if switch.on_trial:
         switches.switch_on(turn, switch, Actor.BREAKER)
     elif switch.failures:
-        switch.failures, switch.failing = 0, ""
+        switch.failures, switch.failing, switch.failed_at = 0, "", None
         switches.save(turn, switch)
 
 
-def _notice(row: SwitchRow, error: str, cool_down: float | None) -> str:
-    what = f"{row.source!r} of the agent {row.agent}" if row.source else f"The agent {row.agent}"
-    command = ["reactor", "enable", *([row.source, "--agent"] if row.source else []), row.agent]
-    again = f" It is tried once more in {values.spell_duration(cool_down)}." if cool_down else ""
+def _failed_together(switch: SwitchRow, wake: WakeRow, now: float) -> bool:
+    """Whether a wake was running when the last failure was counted, or began right after it."""
+    return switch.failed_at is not None and (wake.started_at or now) - _TOGETHER < switch.failed_at <= now
+
+
+def _pause(switch: SwitchRow) -> float:
+    """Return the default cool-down, which doubles with each trial that fails."""
+    first = values.seconds(COOL_DOWN, "cool_down")
+    return user_code.back_off(switch.failures - FAILURES + 1, first, _LONGEST_COOL_DOWN)
+
+
+def _notice(row: SwitchRow, error: str, cool_down: float | None, *, once: bool) -> str:
+    what, again = subject_of(row), ""
+    if cool_down:
+        pause = values.spell_duration(cool_down)
+        again = (
+            f" It is tried once more in {pause}." if once else f" It tries again by itself, first in {pause}."
+        )
     return (
-        f"{what} is switched off, after {row.failures} failed wakes in a row. Events are kept meanwhile.{again}\n"
-        f"Last error: {error}\nTo switch it on: {shlex.join(command)}"
+        f"{what[0].upper()}{what[1:]} is switched off, after {row.failures} failed wakes in a row. "
+        f"Events are kept meanwhile.{again}\nLast error: {error}\n{how_to_enable(row)}"
     )

@@ -17,7 +17,7 @@ from reactor.model.stage import Stage
 from reactor.safety.spend import Account, until_when
 from reactor.store.query_names import Q
 from reactor.store.rows import grouped
-from reactor.store.wake import WakeRow
+from reactor.store.wake import Refusal, WakeRow
 
 _BACKLOGS_SHARE = 0.9
 """What waited from earlier days may spend this much of a budget, and so leaves some for today's news."""
@@ -30,7 +30,10 @@ class Budgets:
     overall: Budget | None
     zone: ZoneInfo
 
-    async def gate(self, turn: Turn, wakes: Sequence[WakeRow]) -> dict[str, str]:
+    async def gate(self, turn: Turn, wakes: Sequence[WakeRow]) -> dict[str, Refusal]:
+        wakes = [wake for wake in wakes if self.registry.agents[wake.agent].config.engine]
+        if not wakes:
+            return {}
         accounts = await self._accounts(turn, {wake.agent for wake in wakes})
         if not accounts:
             return {}
@@ -45,7 +48,7 @@ class Budgets:
             ]
             reached.update(spent)
             for scope in stopping:
-                refused[wake.id] = "budget_exceeded"
+                refused[wake.id] = Refusal.BUDGET_EXCEEDED
                 tomorrow = accounts[scope].today + timedelta(days=1)
                 turn.poke(Stage.UNPARK, datetime.combine(tomorrow, time(), self._zone_of(scope)).timestamp())
             if not stopping:

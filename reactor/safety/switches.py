@@ -6,14 +6,16 @@ go by, and what must happen once waits: events, one-offs and their followers.
 
 from collections.abc import Iterable, Sequence
 
+from reactor.agents.registry import HostedAgent, Registry
 from reactor.errors import ConfigError
 from reactor.kernel import JournalKind, Turn
 from reactor.model.ids import joined
+from reactor.model.records import ActionClass
 from reactor.model.stage import Stage
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
 from reactor.store.rows import Actor, SwitchKind, SwitchRow
-from reactor.store.wake import WakeRow
+from reactor.store.wake import Refusal, WakeRow
 
 EVERYTHING = joined("", "")
 _STRENGTH = {actor: strength for strength, actor in enumerate(Actor)}
@@ -44,7 +46,7 @@ async def load(turn: Turn, switches: Iterable[SwitchRow]) -> dict[str, SwitchRow
     return found | {row.id: row for row in await turn.tx.fetch(SwitchRow, Q.LOCK_SWITCHES, ids=list(found))}
 
 
-async def any_stored(tx: Transaction, agents: Iterable[str]) -> bool:
+async def _any_stored(tx: Transaction, agents: Iterable[str]) -> bool:
     """Whether anything over these agents is off or has just failed. Mostly nothing is, and this is quick."""
     return bool(await tx.rows(Q.ANY_SWITCH, agents=list({"", *agents})))
 
@@ -99,7 +101,7 @@ def switch_on(turn: Turn, switch: SwitchRow, by: Actor) -> None:
         turn.poke(Stage.APPROVALS)
     switch.off_by, switch.reason, switch.retry_at, switch.on_trial = None, None, None, 0
     if by in (Actor.PERSON, Actor.BREAKER):
-        switch.failures, switch.failing = 0, ""
+        switch.failures, switch.failing, switch.failed_at = 0, "", None
     save(turn, switch)
 
 
@@ -107,15 +109,9 @@ def name_of(switch: SwitchRow) -> str:
     return switch.source or switch.agent or "everything"
 
 
-def in_words(switch: SwitchRow) -> str:
-    if switch.source:
-        return f"{switch.source!r} of the agent {switch.agent}"
-    return f"the agent {switch.agent}" if switch.agent else "everything"
-
-
-async def gate(turn: Turn, wakes: Sequence[WakeRow]) -> dict[str, str]:
+async def gate(registry: Registry, turn: Turn, wakes: Sequence[WakeRow]) -> dict[str, Refusal]:
     """Refuse the wakes under a switch that is off. One that is on trial lets one wake run at a time."""
-    if not (wakes and await any_stored(turn.tx, (wake.agent for wake in wakes))):
+    if not (wakes and await _any_stored(turn.tx, (wake.agent for wake in wakes))):
         return {}
     off = await off_among(turn.tx, {id for wake in wakes for id in _over(wake)})
     # A deploy only stops new slots: the replica that made a wake may have gone, but the wake is still wanted.
@@ -126,11 +122,17 @@ async def gate(turn: Turn, wakes: Sequence[WakeRow]) -> dict[str, str]:
     refused = {}
     for wake in wakes:
         against = off.keys() & _over(wake)
-        if against <= trials:
+        if not against or (against <= trials and may_be_trial(registry.agents[wake.agent], wake)):
             trials -= against
         else:
-            refused[wake.id] = "disabled"
+            tripped = all(off[id].off_by == Actor.BREAKER for id in against)
+            refused[wake.id] = Refusal.TRIPPED if tripped else Refusal.DISABLED
     return refused
+
+
+def may_be_trial(agent: HostedAgent, wake: WakeRow) -> bool:
+    """Whether the breaker may try this wake. One that can act outside is tried only if a person has chosen that."""
+    return agent.config.chose_cool_down or wake.options.action < ActionClass.EXTERNAL_SEND
 
 
 def _over(wake: WakeRow) -> tuple[str, ...]:

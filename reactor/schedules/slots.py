@@ -9,6 +9,7 @@ from functools import lru_cache
 from msgspec.structs import replace
 
 from reactor.agents.registry import Registry
+from reactor.attention.decisions import Decider
 from reactor.errors import ReactorError, describe
 from reactor.kernel import JournalKind, Turn
 from reactor.model.ids import joined
@@ -21,6 +22,7 @@ from reactor.store.query_names import Q
 from reactor.store.rows import EventRow, ScheduleRow, to_json
 from reactor.store.wake import SLOT_RANK, WakeRow
 from reactor.system import subprocesses, user_code
+from reactor.waking import nudges
 from reactor.waking.contracts import Ending
 from reactor.waking.intake import known_events
 
@@ -47,8 +49,9 @@ def slot_key(slot: float) -> str:
 
 
 class Firing:
-    def __init__(self, registry: Registry) -> None:
+    def __init__(self, registry: Registry, decider: Decider) -> None:
         self._registry = registry
+        self._decider = decider
 
     async def fire_due(self, turn: Turn) -> float | None:
         """Make a wake for each slot that has come, and plan the next. A schedule that is off keeps its slot."""
@@ -87,12 +90,12 @@ class Firing:
             start_by = spec.start_by(row.id, each.slot)
             holidays = self._holidays(turn, each) if spec.business_days else ()
             reason = why_missed(spec, each.slot, start_by, turn.now, busy=row.id in busy, holidays=holidays)
+            wake, event = slot_rows(turn, each, start_by)
             if reason:
-                turn.tx.run(Q.COUNT_MISSED, id=row.id)
-                detail = {"schedule": row.name, "slot": each.slot, "reason": reason}
-                turn.note(JournalKind.SCHEDULE_MISSED, row.agent, None, **detail)
+                self._count_missed(turn, wake, reason, subject=None)
+                if wake.options.precious and reason == too_late(spec.terms):
+                    await self._tell_missed(turn, wake, event)
             else:
-                wake, event = slot_rows(turn, each, start_by)
                 turn.tx.put(event)
                 if each.follows:  # the same turn may end its predecessor again, and must then see it
                     turn.tx.put(wake)
@@ -104,10 +107,21 @@ class Firing:
         turn.tx.run(Q.COUNT_FIRED, id=wake.schedule, now=turn.now, wake=wake.id)
         turn.note(JournalKind.SCHEDULE_FIRED, wake.agent, wake.id, schedule=wake.source, slot=wake.slot)
 
-    def missed(self, turn: Turn, wake: WakeRow, reason: str | None) -> None:
+    async def missed(self, turn: Turn, wake: WakeRow, reason: str | None) -> None:
+        self._count_missed(turn, wake, reason or too_late(wake.options), subject=wake.id)
+        if wake.options.precious and not reason and not wake.told:
+            [event] = (await nudges.events_of(turn.tx, [wake]))[wake.id]
+            await self._tell_missed(turn, wake, event)
+
+    def _count_missed(self, turn: Turn, wake: WakeRow, reason: str, *, subject: str | None) -> None:
         turn.tx.run(Q.COUNT_MISSED, id=wake.schedule)
-        detail = {"schedule": wake.source, "slot": wake.slot, "reason": reason or too_late(wake.options)}
-        turn.note(JournalKind.SCHEDULE_MISSED, wake.agent, wake.id, **detail)
+        detail = {"schedule": wake.source, "slot": wake.slot, "reason": reason}
+        turn.note(JournalKind.SCHEDULE_MISSED, wake.agent, subject, **detail)
+
+    async def _tell_missed(self, turn: Turn, wake: WakeRow, event: EventRow) -> None:
+        agent = self._registry.agents[wake.agent]
+        notice = nudges.undone(turn, agent, wake, event.text, "was missed: it was too late to start")
+        await self._decider.consider(turn, [notice])
 
     async def condition_holds(self, wake: WakeRow) -> bool:
         terms = wake.options
@@ -173,7 +187,7 @@ def slot_rows(turn: Turn, occurrence: Occurrence, start_by: float | None) -> tup
         id=turn.new_id("w"),
         agent=row.agent,
         source=row.name,
-        terms=to_json(spec.terms),
+        terms=to_json(replace(spec.terms, rare=True) if spec.is_rare(slot) else spec.terms),
         created_at=turn.now,
         due_at=due_at,
         rank=SLOT_RANK,

@@ -16,6 +16,8 @@ from reactor.store.wake import WakeOptions
 # Owners other than a declaring trigger. No trigger's name can hold the control character.
 AD_HOC, AGENT_MADE = "\x1fad-hoc", "\x1fagent"
 
+_WEEK = 7 * 86400
+
 
 class Spec(msgspec.Struct, frozen=True, omit_defaults=True):
     kind: Literal["cron", "every", "at", "after"]
@@ -69,9 +71,13 @@ class Spec(msgspec.Struct, frozen=True, omit_defaults=True):
         """The jitter of one slot: the same in every process and after every restart."""
         return self.jitter and self.jitter * zlib.crc32(f"{schedule}{slot}".encode()) / 2**32
 
+    def is_rare(self, slot: float) -> bool:
+        """Whether it has at most three slots in the week from this one, as a weekly or monthly task has."""
+        return _is_rare(self.crons, self.tz, slot) if self.kind == "cron" else 3 * self.seconds >= _WEEK
+
     def start_by(self, schedule: str, slot: float) -> float | None:
         limit = None if self.grace is None else slot + self.delay(schedule, slot) + self.grace
-        if not self.same_day:
+        if not self.same_day or self.is_rare(slot):
             return limit
         day, last_moment = datetime.fromtimestamp(slot, self.zone), datetime.max.time().replace(fold=1)
         midnight = datetime.combine(day, last_moment, self.zone).timestamp()
@@ -85,6 +91,14 @@ class Spec(msgspec.Struct, frozen=True, omit_defaults=True):
         if self.kind == "at":
             return f"Once, on {datetime.fromtimestamp(self.at, self.zone):%a %Y-%m-%d at %H:%M}"
         return f"After {self.after}"
+
+
+@lru_cache(1024)
+def _is_rare(crons: tuple[str, ...], tz: str, slot: float) -> bool:
+    later = slot
+    for _ in range(3):
+        later = cron.next_slot(crons, ZoneInfo(tz), later)
+    return later - slot >= _WEEK - 2 * 3600  # a change of the clocks shortens a week
 
 
 @lru_cache(1024)

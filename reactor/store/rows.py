@@ -68,6 +68,8 @@ class SwitchRow(Row):
     """When the breaker's cool-down ends."""
     on_trial: int = 0
     """The cool-down is over: one wake may run, and decides whether it stays off."""
+    failed_at: float | None = None
+    """When the last failure was counted."""
 
     @property
     def stops(self) -> bool:
@@ -181,7 +183,7 @@ class NudgeState(StrEnum):
     REPEAT = auto()
     UPDATED = auto()  # a newer nudge took its place
     REVIEWED = auto()
-    WITHDRAWN = auto()  # a request that was answered while it was held
+    WITHDRAWN = auto()  # a request or notice whose cause passed while it was held
 
 
 class NudgeRow(Row):
@@ -245,6 +247,10 @@ class OutletRow(Row):
     due_at: float | None = None
     node: str | None = None
     problem: str | None = None
+    retry_at: float | None = None
+    """When its first delivery is tried again, once that has been refused so often that it may hold up no other."""
+    skips: str | None = None
+    """That delivery, while the next attempt is to pass it by."""
 
 
 class DeliveryState(StrEnum):
@@ -264,6 +270,33 @@ class DeliveryRow(Row):
     state: DeliveryState = DeliveryState.PENDING
     attempts: int = 0
     error: str | None = None
+
+
+class ProblemKind(StrEnum):
+    TRIGGER = auto()
+    OUTAGE = auto()  # an agent's wakes meet passing faults
+    CONTEXT = auto()  # a part of a task's context is not read
+    SINK = auto()
+    POLLER = auto()  # a sink does not hear its buttons
+
+
+class ProblemRow(Row):
+    """Something that is broken now. It belongs to an agent or to a recipient, and the other is ""."""
+
+    table = "problems"
+    id: str
+    kind: ProblemKind
+    agent: str
+    recipient: str
+    name: str
+    """The trigger, schedule or sink."""
+    text: str = ""
+    """What the person is told."""
+    since: float = 0
+    seen_at: float = 0
+    tell_at: float | None = None
+    notice: str | None = None
+    """The id of the notice that told of it."""
 
 
 class RatingRow(Row):

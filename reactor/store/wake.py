@@ -11,11 +11,29 @@ from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
 from reactor.store.rows import EventRow, Row
 
-# Scheduled wakes start in this order.
+# Scheduled wakes start in this order. Events take four ranks from EVENT_RANK on, by `rank_of`.
 ALARM_RANK, SLOT_RANK, EVENT_RANK = range(3)
 
 NOT_ASKED = "not asked"
 """In place of a wake's request: it wanted a call that was not put to the person."""
+
+
+def rank_of(urgency: int) -> int:
+    """Return the rank of events that are no alarm."""
+    return EVENT_RANK + max(0, 4 - urgency)
+
+
+class Refusal(StrEnum):
+    """Why a gate does not let a wake start."""
+
+    DISABLED = auto()  # by a person or an agent
+    TRIPPED = auto()  # by the breaker
+    BUDGET_EXCEEDED = auto()
+
+    @property
+    def reason(self) -> str:
+        """As the journal has it, which does not say who switched something off."""
+        return str(Refusal.DISABLED if self == Refusal.TRIPPED else self)
 
 
 class WakeState(StrEnum):
@@ -50,6 +68,8 @@ class WakeOptions(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=Tr
     follower: bool = False
     once: bool = False
     """It is a one-off, or follows one."""
+    rare: bool = False
+    """Its schedule has only a few slots a week, or fewer."""
     forced: bool = False
     """It was asked for by hand, and runs even if its schedule is off."""
     checked: bool = False
@@ -58,6 +78,11 @@ class WakeOptions(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=Tr
     context: tuple[str | tuple[str, ...], ...] = ()
     skip_unchanged: bool = False
     cwd: str | None = None
+
+    @property
+    def precious(self) -> bool:
+        """Whether no slot will soon make up for this one. If it cannot run, the person is given its words."""
+        return self.once or self.rare
 
     @property
     def conditional(self) -> bool:
@@ -91,7 +116,7 @@ class WakeRow(Row):
     slot: float | None = None
     start_by: float | None = None
     alarm_at: float | None = None
-    """When its alarm goes to the policy without the engine."""
+    """When to look whether it must go to the person without the engine. See `waking.overdue`."""
     told: int = 0
     attempt: int = 0
     crashes: int = 0
@@ -102,8 +127,12 @@ class WakeRow(Row):
     outcome: str | None = None
     approval: str | None = None
     """The request that it has made. It then awaits that, however its engine ends."""
-    parked_for: str | None = None
+    parked_for: Refusal | None = None
     """Why a gate last refused it, so that the journal says each reason once."""
+    stalls: int = 0
+    """How many of its attempts met a passing fault."""
+    weight: int = 0
+    """The characters of its events' texts and data."""
 
     @property
     def options(self) -> WakeOptions:
@@ -113,6 +142,12 @@ class WakeRow(Row):
     def recurs(self) -> bool:
         """Whether it is a slot that another will follow. Such a wake may be missed; every other must wait."""
         return self.schedule is not None and not self.options.once
+
+    def is_too_late(self, now: float) -> bool:
+        """Whether its slot is over before it could start, or while it waited for a passing fault to end."""
+        return (
+            self.start_by is not None and self.start_by < now and (self.started_at is None or self.stalls > 0)
+        )
 
     def start(self, tx: Transaction, node: str) -> None:
         self.state, self.node, self.parked_for = WakeState.RUNNING, node, None

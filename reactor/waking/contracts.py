@@ -2,14 +2,15 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from reactor.agents.registry import HostedAgent
 from reactor.attention.state import Attention
 from reactor.kernel import Turn
-from reactor.store.rows import EventRow, NudgeState, SwitchRow
-from reactor.store.wake import WakeRow
+from reactor.store.rows import EventRow, NudgeRow, NudgeState, SwitchRow
+from reactor.store.wake import Refusal, WakeRow
 from reactor.tools.base import Binding
+from reactor.waking.prompt_room import NO_CONTEXT, Part
 
 
 @dataclass(slots=True)
@@ -26,6 +27,10 @@ class Claim:
     binding: Binding | None = None
     digest: str | None = None
     """Of the context, to be remembered if the wake completes."""
+    part: Part = NO_CONTEXT
+    """What the next prompt holds of the context."""
+    prompted: bool = False
+    """The engine has read a prompt. One that reads only `wake.events` has all of them without one."""
 
 
 @dataclass(slots=True)
@@ -37,10 +42,17 @@ class Ending:
     events: Sequence[EventRow]
     output: str = ""
     error: str | None = None
+    passing: bool = False
+    """The error is a passing fault, which says nothing about the task."""
 
 
-Gate = Callable[[Turn, Sequence[WakeRow]], Awaitable[dict[str, str]]]
-"""Says which wakes may not start now, by id, and why. Their slots are missed; their events wait."""
+class Results(NamedTuple):
+    nudges: list[NudgeRow]
+    endings: list[Ending]
+
+
+Gate = Callable[[Turn, Sequence[WakeRow]], Awaitable[dict[str, Refusal]]]
+"""Says which wakes may not start now, by id, and why."""
 
 Listener = Callable[[Turn, Sequence[Ending]], Awaitable[None]]
 
@@ -50,7 +62,7 @@ class Slots(Protocol):
 
     def fired(self, turn: Turn, wake: WakeRow) -> None: ...
 
-    def missed(self, turn: Turn, wake: WakeRow, reason: str | None) -> None:
+    async def missed(self, turn: Turn, wake: WakeRow, reason: str | None) -> None:
         """Without a reason, the wake could not start by its `start_by`."""
 
     async def condition_holds(self, wake: WakeRow) -> bool: ...

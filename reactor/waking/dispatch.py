@@ -7,61 +7,80 @@ from reactor.attention.state import read_attention
 from reactor.kernel import JournalKind, Turn
 from reactor.model.stage import Stage
 from reactor.store.query_names import Q
-from reactor.store.rows import RecipientRow
-from reactor.store.wake import EVENT_RANK, WakeRow
-from reactor.waking import nudges
+from reactor.store.rows import EventRow, RecipientRow, grouped
+from reactor.store.wake import ALARM_RANK, EVENT_RANK, Refusal, WakeRow
+from reactor.waking import further_wakes, overdue
 from reactor.waking.contracts import Claim, Gate
 from reactor.waking.runner import WakeRunner
+from reactor.waking.shares import Shares
 
 
 class Dispatcher:
-    def __init__(self, registry: Registry, runner: WakeRunner) -> None:
+    def __init__(self, registry: Registry, runner: WakeRunner, shares: Shares) -> None:
         self._registry = registry
         self._runner = runner
+        self._shares = shares
 
     async def due(self, turn: Turn, room: int) -> list[WakeRow]:
         """Return the most urgent wakes that could start now, one of each lane. A slot that is too late is missed."""
         if not room:  # a wake that ends pokes us
             return []
+        found = await self._fairly(turn, await self._first(turn, room), room)
+        slots_first = turn.is_due(Stage.CALENDAR)  # it has more to fire, and events must leave those room
+        due = []
+        for wake in _first_of_each_lane(found):
+            if wake.is_too_late(turn.now):
+                await self._runner.call_off(turn, wake, None)
+            elif not (slots_first and wake.rank >= EVENT_RANK):
+                due.append(wake)
+        if len(due) < len(found):
+            turn.poke(Stage.DISPATCH)
+        return due
+
+    async def _first(self, turn: Turn, room: int) -> list[WakeRow]:
         [(next_due, any_due)] = await turn.tx.rows(Q.NEXT_WAKE_DUE, now=turn.now)
         found = await turn.due_here(WakeRow, Q.DUE_WAKES, room) if any_due else []
         new = turn.new_wakes.wakes.values()
         found += [wake for wake in new if wake.due_at == turn.now]
         if later := [at for at in (next_due, *(wake.due_at for wake in new)) if at and at > turn.now]:
             turn.poke(Stage.DISPATCH, min(later))
-        found = sorted(found, key=attrgetter("rank", "due_at", "id"))[:room]
-        slots_first = turn.is_due(Stage.CALENDAR)  # it has more to fire, and events must leave those room
-        due = []
-        for wake in _first_of_each_lane(found):
-            if wake.started_at is None and wake.start_by is not None and wake.start_by < turn.now:
-                self._runner.call_off(turn, wake, None)
-            elif not (slots_first and wake.rank == EVENT_RANK):
-                due.append(wake)
-        if len(due) < len(found):
-            turn.poke(Stage.DISPATCH)
-        return due
+        return sorted(found, key=attrgetter("rank", "due_at", "id"))[:room]
+
+    async def _fairly(self, turn: Turn, first: list[WakeRow], room: int) -> list[WakeRow]:
+        """Keep each agent to its share. If more wakes wait than can start, the agents behind get a turn too."""
+        alone = len(self._registry.agents) == 1
+        allowed = self._shares.within(first, alone=alone)
+        if alone or len(first) < room:
+            return allowed
+        turn.new_wakes.write()
+        if not (others := await self._shares.behind(turn, first, held_up=len(allowed) < room)):
+            return allowed
+        alarms_first = sorted([*others, *allowed], key=lambda wake: wake.rank != ALARM_RANK)
+        return self._shares.within(alarms_first, alone=False)[:room]
 
     async def pass_gate(self, turn: Turn, gate: Gate, wakes: list[WakeRow]) -> list[WakeRow]:
-        """Return the wakes that a gate allows. Of the others, a recurring slot is missed and the rest are parked."""
+        """Return the wakes that a gate allows. Of the others, a slot that another makes up for is missed."""
         refused = await gate(turn, wakes) if wakes else {}
         for wake in wakes:
-            if wake.id not in refused:
+            if not (refusal := refused.get(wake.id)):
                 continue
-            if wake.recurs and wake.started_at is None:
-                self._runner.call_off(turn, wake, refused[wake.id])
+            may_wait = wake.options.rare and refusal != Refusal.DISABLED
+            if wake.recurs and wake.started_at is None and not may_wait:
+                await self._runner.call_off(turn, wake, refusal.reason)
             else:
-                if wake.parked_for != refused[wake.id]:
-                    turn.note(JournalKind.WAKE_WAITING, wake.agent, wake.id, reason=refused[wake.id])
-                wake.parked_for = refused[wake.id]
-                wake.reschedule(turn.tx, None)
+                _park(turn, wake, refusal)
             turn.poke(Stage.DISPATCH)  # its place is free for another
         return [wake for wake in wakes if wake.id not in refused]
 
     async def claim(self, turn: Turn, wakes: list[WakeRow]) -> list[Claim]:
         """Mark wakes as running on this node, and read what their prompts need."""
         agents = [self._registry.agents[wake.agent] for wake in wakes]
+        for agent, wake in zip(agents, wakes, strict=True):
+            if wake.size > 1:
+                await further_wakes.split(turn, agent, wake)
         new = turn.new_wakes.events
-        events = new | await nudges.events_of(turn.tx, [wake for wake in wakes if wake.id not in new])
+        stored = await turn.tx.fetch(EventRow, Q.EVENTS_OF, wakes=[w.id for w in wakes if w.id not in new])
+        events = new | grouped(stored, attrgetter("wake_id"))
         people = await turn.tx.fetch(RecipientRow, Q.RECIPIENTS, ids=list({a.recipient.name for a in agents}))
         attention = {row.id: read_attention(row.attention) for row in people}
         recalled = [said.nudge for each in attention.values() for said in each.lately(turn.now)]
@@ -74,6 +93,15 @@ class Dispatcher:
         for claim in claims:
             self._runner.start(turn, claim)
         return claims
+
+
+def _park(turn: Turn, wake: WakeRow, refusal: Refusal) -> None:
+    if wake.parked_for != refusal:
+        turn.note(JournalKind.WAKE_WAITING, wake.agent, wake.id, reason=refusal.reason)
+        if wake.options.precious or wake.rank == EVENT_RANK:
+            overdue.watch(turn, wake, turn.now + overdue.PATIENCE)
+    wake.parked_for = refusal
+    wake.reschedule(turn.tx, None)
 
 
 def _first_of_each_lane(wakes: list[WakeRow]) -> list[WakeRow]:

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +12,7 @@ from zoneinfo import ZoneInfo
 from reactor import values
 from reactor.agents.agent import Agent
 from reactor.agents.registry import HostedAgent
-from reactor.errors import EngineError
+from reactor.errors import EngineError, log_if_unexpected
 from reactor.model import records
 from reactor.model.protocols import Clock, Engine
 from reactor.model.records import ActionClass, Event, Guarded, Reading, Reply, Sender, Usage, Wake
@@ -64,7 +63,8 @@ class Thinker:
         return answer
 
     async def _call_with_tools(self, claim: Claim, sender: Sender, engine: Engine, wake: Wake) -> object:
-        claim.binding = binding = self.binding(claim, sender)
+        acted = bool(claim.binding and claim.binding.acted)  # on an earlier part of its context
+        claim.binding = binding = replace(self.binding(claim, sender), acted=acted)
         async with permissions.allowed(claim.agent.config.tools, binding) as tools:
             wake.tools = [permissions.offer(tool, binding) for tool in tools.values()]
             return await user_code.call(engine, wake)
@@ -104,10 +104,15 @@ class Thinker:
             reading = replace(reading, kind="unsure")
         if reading.kind != "unsure":
             return answer
+        if reading.urgency == records.ALARM:  # no judge may silence that
+            return replace(answer, reading=replace(reading, kind="message"))
         if agent.judge:
-            with suppress(Exception):  # a judge that fails settles nothing, and the reply is kept
-                judging = agent.judge.judge(reading.text, wake)
-                verdict = await user_code.within(_JUDGE_TIMEOUT, self.clock, judging)
+            try:
+                verdict = await user_code.within(
+                    _JUDGE_TIMEOUT, self.clock, agent.judge.judge(reading.text, wake)
+                )
+            except Exception as error:  # a judge that fails settles nothing, and the reply is kept
+                log_if_unexpected(error, f"the judge of {agent.name}")
         if verdict is not None:
             reading = replace(reading, kind="message" if verdict else "silent")
         return replace(answer, reading=reading)

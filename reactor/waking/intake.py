@@ -14,15 +14,14 @@ from reactor.attention import decisions
 from reactor.errors import ConfigError
 from reactor.kernel import JournalKind, Turn, Writer, kv
 from reactor.model.ids import joined
-from reactor.model.records import ALARM, LONGEST_TEXT, Event, check_details
+from reactor.model.records import ALARM, LONGEST_TEXT, TODAY, Event, check_details
 from reactor.model.stage import Stage
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
 from reactor.store.rows import EventRow
-from reactor.store.wake import ALARM_RANK, WakeRow
+from reactor.store.wake import ALARM_RANK, WakeRow, rank_of
 from reactor.text import storable
-from reactor.waking import nudges
-from reactor.waking.alarms import PATIENCE
+from reactor.waking import nudges, overdue
 from reactor.waking.backlog import Backlog
 
 LARGEST_WAKE = 1000
@@ -114,11 +113,18 @@ class Intake:
                 due_at=turn.now,
                 lane=lane,
                 topic=_topic(arrival, event),
+                rank=rank_of(1),
             )
         wake.size += 1
         wake.terms = trigger.stored_terms  # the settings may have changed since the burst began
-        if _urgency(arrival, event) == ALARM:
-            wake.rank, wake.alarm_at = ALARM_RANK, turn.now + PATIENCE
+        given = _urgency(arrival, event)
+        urgency = given or trigger.terms.urgency
+        if urgency >= TODAY or event.resolves:
+            overdue.watch(turn, wake, turn.now + overdue.PATIENCE)
+        # With no lane to keep a topic's events in order, they need one rank.
+        rank = rank_of(3 if wake.topic and not lane else urgency)
+        wake.rank = ALARM_RANK if given == ALARM else min(wake.rank, rank)
+        if given == ALARM:
             turn.poke(Stage.ALARMS)
         elif self._debouncing:
             wake.due_at = burst_due(wake, trigger, turn.now)
@@ -146,6 +152,7 @@ def _add(turn: Turn, arrival: Arrival, event: Event, data: str | None, wake: Wak
         depth=arrival.depth,
     )
     turn.tx.put(row)
+    wake.weight += len(row.text) + len(data or "")
     if alone and wake.rank != ALARM_RANK and (wake.size == 1 or wake.id in turn.new_wakes.wakes):
         turn.new_wakes.add(wake, row)
     else:

@@ -2,20 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from reactor.agents.registry import HostedAgent
-from reactor.attention.matters import text_matter, topic_matter
+from reactor.attention.decisions import from_outside, notice, open_alarms
+from reactor.attention.matters import ends, matter_of
 from reactor.kernel import JournalKind, Turn
-from reactor.model.records import ALARM, LONGEST_TEXT, Reading
+from reactor.model.records import ALARM, LONGEST_TEXT, TODAY, Reading
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
-from reactor.store.rows import OVERTAKEN, EventRow, Kind, NudgeRow, grouped
+from reactor.store.rows import OVERTAKEN, RESOLUTION, EventRow, Kind, NudgeRow, grouped
 from reactor.store.wake import WakeOptions, WakeRow
 from reactor.text import clip, storable
 
-_MOST_LISTED = 50
 _READ_UNTRUSTED = "the engine had read untrusted text"
 
 
@@ -32,12 +32,32 @@ class Answer:
     """The file that took the reply, for a task that only works."""
 
 
+def joined_answers(answers: Sequence[Answer], usual_urgency: int) -> Answer:
+    """Make one answer of those to the parts of a task's context, so that the person gets one message."""
+    spoken = [answer for answer in answers if answer.reading.kind != "silent"]
+    if len(spoken) < 2:
+        return (spoken or answers)[0]
+    spoken.sort(
+        key=lambda answer: (answer.reading.kind != "message", -(answer.reading.urgency or usual_urgency))
+    )
+    text = "\n\n".join(dict.fromkeys(answer.reading.text for answer in spoken))
+    raw = clip("\n\n".join(answer.raw or "" for answer in spoken), LONGEST_TEXT)
+    return replace(spoken[0], reading=replace(spoken[0].reading, text=text), raw=raw)
+
+
 async def events_of(tx: Transaction, wakes: Sequence[WakeRow]) -> defaultdict[str, list[EventRow]]:
-    return grouped(await tx.fetch(EventRow, Q.EVENTS_OF, wakes=[w.id for w in wakes]), lambda e: e.wake_id)
+    """Read the events of wakes, by wake, and without their data."""
+    rows = await tx.fetch(EventRow, Q.EVENT_STARTS, wakes=[w.id for w in wakes], text=2**30, data=0)
+    return grouped(rows, lambda event: event.wake_id)
 
 
 def is_alarm(events: Sequence[EventRow]) -> bool:
     return any(event.urgency == ALARM for event in events)
+
+
+def is_urgent(wake: WakeRow, events: Sequence[EventRow]) -> bool:
+    """Whether these are events of which the person should know today. A task's text is no such news."""
+    return not wake.schedule and given_urgency(wake, events) >= TODAY
 
 
 def given_urgency(wake: WakeRow, events: Sequence[EventRow]) -> int:
@@ -45,46 +65,72 @@ def given_urgency(wake: WakeRow, events: Sequence[EventRow]) -> int:
 
 
 def own_words(events: Sequence[EventRow]) -> str:
-    """Join the events' texts. The most urgent come first, since a long burst is cut."""
-    texts = list(dict.fromkeys(event.text for event in sorted(events, key=lambda e: -(e.urgency or 3))))
-    more = f"\n…and {len(texts) - _MOST_LISTED} more" if len(texts) > _MOST_LISTED else ""
-    return "\n".join(texts[:_MOST_LISTED]) + more
+    """Join the events' texts, each once. The most urgent come first, unless their order tells what holds now."""
+    if any(event.resolves for event in events):
+        return "\n".join(reversed(dict.fromkeys(event.text for event in reversed(events))))
+    return "\n".join(dict.fromkeys(event.text for event in sorted(events, key=lambda e: -(e.urgency or 3))))
 
 
 def as_it_is(turn: Turn, agent: HostedAgent, wake: WakeRow, events: Sequence[EventRow]) -> NudgeRow:
     return _nudge(turn, agent, wake, events, own_words(events), given_urgency(wake, events), wake.topic)
 
 
-def from_answer(
+def undone(turn: Turn, agent: HostedAgent, wake: WakeRow, task: str, what_happened: str) -> NudgeRow:
+    """Make a notice that gives the person the words of a task that did not run. At urgency 5 it is an alarm."""
+    due = datetime.fromtimestamp(wake.slot or wake.created_at, agent.zone)
+    text = (
+        f"{task}\n\n({wake.source!r} of the agent {wake.agent}, due {due:%a %d %b %H:%M}, {what_happened}.)"
+    )
+    if wake.options.urgency == ALARM:
+        return from_outside(turn, agent, text, ALARM, None)
+    return notice(turn, agent, text, source=wake.source)
+
+
+async def must_be_told(turn: Turn, agent: HostedAgent, wake: WakeRow, events: Sequence[EventRow]) -> bool:
+    """Whether the events are an alarm or the end of one. No engine can keep those from the person."""
+    if is_alarm(events) or events[-1].resolves != RESOLUTION:
+        return is_alarm(events)
+    nudge = as_it_is(turn, agent, wake, events)
+    return any(ends(nudge, alarm) for alarm in await open_alarms(turn, [nudge]))
+
+
+async def from_answer(
     turn: Turn, agent: HostedAgent, wake: WakeRow, events: Sequence[EventRow], answer: Answer
 ) -> NudgeRow | None:
     reading = answer.reading
-    if reading.kind != "message" and is_alarm(events):
-        reason = "an engine cannot silence an alarm"
-        turn.note(JournalKind.ALARM_PASSED_ON, wake.agent, wake.id, reason=reason)
-        return as_it_is(turn, agent, wake, events)
+    if await must_be_told(turn, agent, wake, events):
+        return _with_addition(turn, wake, as_it_is(turn, agent, wake, events), reading)
     if reading.kind == "silent":
         return None
     urgency = _urgency(turn, wake, events, reading.urgency)
-    if answer.report and urgency < 4:
+    if answer.report and urgency < TODAY:
         return None
     nudge = _nudge(turn, agent, wake, events, reading.text, urgency, answer.topic or wake.topic)
     nudge.topic = nudge.topic or reading.topic
-    if is_alarm(events):  # or an engine could make one alarm pass for a repeat of another
-        nudge.matter = nudge.first_matter = as_it_is(turn, agent, wake, events).matter
     if answer.expires_at:
         nudge.expires_at = answer.expires_at.timestamp()
-    if nudge.resolves == OVERTAKEN:
-        nudge.kind, nudge.matter = Kind.OVERTAKEN, None
-    elif wake.options.speak == "always":
+    if nudge.kind == Kind.OVERTAKEN:
+        return nudge
+    if wake.options.speak == "always":
         nudge.kind, nudge.matter = Kind.DIGEST, None
-    elif reading.kind == "unsure" and agent.config.on_unsure == "review":
+    elif reading.kind == "unsure" and agent.config.on_unsure == "review" and urgency < ALARM:
         nudge.kind, nudge.matter = Kind.UNSURE, None
     return nudge
 
 
+def _with_addition(turn: Turn, wake: WakeRow, nudge: NudgeRow, reading: Reading) -> NudgeRow:
+    """Put an engine's message after the sender's words, unless it starts with them."""
+    if reading.kind != "message":
+        reason = "an engine cannot silence an alarm, or its end"
+        turn.note(JournalKind.ALARM_PASSED_ON, wake.agent, wake.id, reason=reason)
+        return nudge
+    text = reading.text if reading.text.startswith(nudge.text) else f"{nudge.text}\n\n{reading.text}"
+    nudge.text, nudge.topic = clip(text, LONGEST_TEXT), nudge.topic or reading.topic
+    return nudge
+
+
 def _urgency(turn: Turn, wake: WakeRow, events: Sequence[EventRow], claimed: int | None) -> int:
-    if claimed is None or is_alarm(events):
+    if claimed is None:
         return given_urgency(wake, events)
     if claimed > (allowed := ceiling(wake.options, events)):
         note_cap(turn, wake, claimed, allowed)
@@ -115,6 +161,7 @@ def _nudge(
 ) -> NudgeRow:
     person, text = agent.recipient.name, storable(clip(text, LONGEST_TEXT))
     expiries = [event.expires_at for event in events if event.expires_at is not None]
+    overtaken = events[-1].resolves == OVERTAKEN
     return NudgeRow(
         id=turn.new_id("n"),
         wake_id=wake.id,
@@ -125,7 +172,8 @@ def _nudge(
         text=text,
         urgency=urgency,
         topic=topic,
-        matter=topic_matter(person, topic) if topic else text_matter(person, text),
+        kind=Kind.OVERTAKEN if overtaken else Kind.NUDGE,
+        matter=None if overtaken else matter_of(person, topic, text, urgency),
         expires_at=max(expiries) if len(expiries) == len(events) else None,
         quiet=agent.quiet_hours,
         resolves=events[-1].resolves,

@@ -1,6 +1,7 @@
 """Gathers a task's context: output that goes into the prompt, for models that cannot call tools."""
 
 import hashlib
+import json
 from collections.abc import Sequence
 
 from reactor.errors import ReactorError
@@ -9,6 +10,10 @@ from reactor.system import subprocesses
 from reactor.text import one_line, quotable
 from reactor.tools import permissions
 from reactor.tools.base import Binding, Tool, Toolset
+from reactor.waking.contracts import Claim
+from reactor.waking.prompt_room import Excerpt, Part, in_parts
+
+MOST_PARTS = 20
 
 PromptContext = list[tuple[str, str]]
 """What was run, and its output."""
@@ -25,6 +30,19 @@ async def gather(options: WakeOptions, toolsets: Sequence[Toolset], binding: Bin
             else:
                 context.append(await _from_command(item, options.cwd))
     return context
+
+
+def parts_of(claim: Claim) -> tuple[list[Part], str | None]:
+    """Divide the context among prompts, with the output of the task that it follows. Also says what is left over."""
+    excerpts = [Excerpt(name, output.splitlines()) for name, output in claim.context]
+    if claim.wake.schedule and (event := claim.events[0]).data:
+        before = json.loads(event.data)
+        lines = before["output"].splitlines() or ["(It had nothing to say.)"]
+        excerpts.insert(0, Excerpt(repr(before["after"]), lines, trusted=not event.untrusted))
+    room = claim.agent.config.prompt_chars
+    parts, more = in_parts(excerpts, room, MOST_PARTS)
+    limit = f"it is longer than {MOST_PARTS} prompts of {room} characters. Shorten it, or raise prompt_chars."
+    return parts, limit if more else None
 
 
 def digest(context: PromptContext) -> str:

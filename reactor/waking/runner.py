@@ -2,20 +2,27 @@
 
 from functools import partial
 
-from reactor.errors import describe
+from reactor.errors import describe, log_if_unexpected
 from reactor.kernel import JournalKind, Turn, Writer, asker, kv
 from reactor.model.protocols import Clock
+from reactor.model.stage import Stage
 from reactor.store.rows import Actor
-from reactor.store.wake import WakeRow
+from reactor.store.wake import WakeRow, WakeState
 from reactor.system import user_code
+from reactor.system.passing import is_passing
+from reactor.text import clip
 from reactor.waking import prompt_context
-from reactor.waking.contracts import Claim, Slots
+from reactor.waking.contracts import Claim, Gate, Slots
 from reactor.waking.engine_call import Thinker
+from reactor.waking.nudges import Answer, joined_answers
 from reactor.waking.outcome import Outcome, still_ours
 
 
 class WakeRunner:
-    def __init__(self, writer: Writer, clock: Clock, thinker: Thinker, slots: Slots, *, inert: bool) -> None:
+    def __init__(
+        self, writer: Writer, clock: Clock, thinker: Thinker, slots: Slots, budget: Gate, *, inert: bool
+    ) -> None:
+        self._budget = budget
         self._inert = inert
         self._writer = writer
         self._clock = clock
@@ -29,15 +36,22 @@ class WakeRunner:
             self._begin(turn, claim, wake, wake.attempt + 1)
         wake.start(turn.tx, turn.node)
 
-    def call_off(self, turn: Turn, wake: WakeRow, reason: str | None) -> None:
-        wake.call_off(turn.tx)
-        self._slots.missed(turn, wake, reason)
+    async def call_off(self, turn: Turn, wake: WakeRow, reason: str | None) -> None:
+        """Let a slot go by. A wake that has been tried keeps its row, and with it its story."""
+        await self._slots.missed(turn, wake, reason)
+        if wake.started_at is None:
+            wake.call_off(turn.tx)
+        else:
+            wake.end(turn.tx, WakeState.FAILED, "its slot was over before the fault had passed", turn.now)
+            turn.poke(Stage.UNPARK)  # it may have been the breaker's trial
 
     def _begin(self, turn: Turn, claim: Claim, wake: WakeRow, attempt: int) -> None:
         if wake.schedule and wake.started_at is None:
             self._slots.fired(turn, wake)
         wake.started_at = turn.now
         turn.tallies.add_wake(wake.agent, claim.agent.zone, wake.id)
+        if not claim.agent.config.engine:
+            turn.tallies.waive_wake(wake.agent, claim.agent.zone)
         detail = {"name": wake.source, "events": wake.size, "attempt": attempt}
         turn.note(JournalKind.WAKE_STARTED, wake.agent, wake.id, **detail)
 
@@ -48,16 +62,50 @@ class WakeRunner:
         timeout = options.timeout or claim.agent.config.timeout
         try:
             if not (options.conditional or options.context) or await self._goes_ahead(claim, timeout):
-                outcome.answer = await self._thinker.think(claim, outcome.usage, timeout)
+                if claim.agent.config.engine and (claim.context or options.follower):
+                    await self._think_in_parts(outcome, timeout)
+                else:
+                    outcome.answer = await self._thinker.think(claim, outcome.usage, timeout)
         except Exception as error:
-            outcome.error = describe(error)
+            outcome.error, outcome.passing = describe(error), is_passing(error)
+            if not outcome.passing:
+                log_if_unexpected(error, f"the wake {claim.wake.id} of {claim.wake.agent}")
+
+    async def _think_in_parts(self, outcome: Outcome, timeout: float) -> None:
+        """Wake the engine for each part of the context. What it has found is kept if a later part cannot be read."""
+        claim = outcome.claim
+        answers: list[Answer] = []
+        parts, outcome.unread = prompt_context.parts_of(claim)
+        for claim.part in parts:
+            stopped = f"it stopped before part {claim.part.number} of {claim.part.of}"
+            if answers and not await self._writer.call(partial(self._count_further_wake, claim)):
+                outcome.unread = f"{stopped}, since the budget is spent."
+                break
+            try:
+                answers.append(await self._thinker.think(claim, outcome.usage, timeout))
+            except Exception as error:
+                if all(answer.reading.kind == "silent" for answer in answers):
+                    raise
+                outcome.unread = f"{stopped}: {clip(describe(error), 200)}"
+                break
+            if not claim.prompted:  # this engine reads no prompt, and so no context
+                outcome.unread = None
+                break
+        outcome.answer = joined_answers(answers, claim.wake.options.urgency)
+
+    async def _count_further_wake(self, claim: Claim, turn: Turn) -> bool:
+        if await self._budget(turn, [claim.wake]):
+            return False
+        turn.tallies.add_wake(claim.wake.agent, claim.agent.zone, claim.wake.id)
+        return True
 
     async def _goes_ahead(self, claim: Claim, timeout: float) -> bool:
         """Check the conditions and gather the context. A broken condition fails the wake, so it is noticed."""
         try:
             reason = await user_code.within(timeout, self._clock, self._reason_to_skip(claim))
-        except Exception:
-            await self._writer.submit(self._confirm, claim)
+        except Exception as error:
+            if not is_passing(error):  # after a passing fault, the conditions are checked again
+                await self._writer.submit(self._confirm, claim)
             raise
         if reason:
             self._writer.post(self._cancel, (claim, reason))
@@ -92,4 +140,4 @@ class WakeRunner:
         wakes = await still_ours(turn, [claim for claim, _ in skipped])
         for (_, reason), wake in zip(skipped, wakes, strict=True):
             if wake:
-                self.call_off(turn, wake, reason)
+                await self.call_off(turn, wake, reason)

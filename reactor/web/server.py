@@ -63,4 +63,6 @@ class Server:
     async def _health(self, request: web.Request) -> web.Response:
         if not (runtime := self._instance.serving):
             return answer(503, status="not running")
+        if stage := runtime.writer.failing_stage:
+            return answer(503, status=f"{stage} stage failing")
         return answer(503, status="store failing") if runtime.writer.fault else answer(200, status="ok")

@@ -17,6 +17,8 @@ from reactor.triggers.webhook.trigger import Webhook
 from reactor.web.body import Bodies
 from reactor.web.responses import answer
 
+_REFUSALS = 3
+
 
 class Hooks:
     """Takes the webhooks' requests. Names are looked up on each, so agents may come and go."""
@@ -25,6 +27,8 @@ class Hooks:
         self._instance, self._registry = instance, instance.registry
         self._bodies = Bodies(instance.resources.clock)
         self._contexts: dict[str, Context] = {}
+        self._refusals_left: dict[str, int] = {}
+        """How many more refusals in a row make a hook broken. One does, until it has taken a request."""
         self._in_flight = 0
         self._drained: asyncio.Event | None = None
 
@@ -57,7 +61,15 @@ class Hooks:
         if not found or not isinstance(hook := found[0].triggers[found[1]], Webhook):
             raise Refused(404, "there is no hook of that name")
         context = self._context(runtime, hook.name, *found)
-        return await hook.receive(context, request.headers, partial(self._bodies.read, request))
+        try:
+            ids = await hook.receive(context, request.headers, partial(self._bodies.read, request))
+        except (Refused, ConfigError, BacklogFull) as error:
+            self._refusals_left[hook.name] = left = self._refusals_left.get(hook.name, 1) - 1
+            if left == 0:
+                await context.report(f"it refuses every request, with: {error}")
+            raise
+        self._refusals_left[hook.name] = _REFUSALS
+        return ids
 
     def _context(self, runtime: Runtime, hook: str, agent: HostedAgent, name: str) -> Context:
         """Return a hook's context. It is kept, because it knows which problem was reported last."""

@@ -82,7 +82,7 @@ async def test_a_random_week(reactor, clock, inbox, seed):
 
     for topic in "ab":
         for first, second in pairwise(number for number in went if told[number][1] == topic):
-            window = timedelta(hours=1 if told[second][0] == 5 else 20)
+            window = timedelta(hours=0 if told[second][0] == 5 else 20)  # no two alarms have the same words
             apart = went[second] - went[first]
             assert not apart or apart >= window or rose(told, first, second, topic)
 

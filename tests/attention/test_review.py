@@ -31,9 +31,9 @@ async def test_the_review_lists_what_was_never_sent_once(home, clock, inbox):
     assert (review.kind, review.at) == ("review", at("2027-01-10 18:00"))
     assert review.text == (
         "Weekly review, Sun 2027-01-10\n\n"
-        "home\n• Mon 04 Jan: A robin nests!\n\n"
         "home / disk\n• Mon 04 Jan: [repeat] Disk at 93%\n\n"
         "shop\n• Mon 04 Jan: [unsure] though the till is short\n\n"
+        "home\n• Mon 04 Jan: A robin nests!\n\n"
         "Identical repeats: 2.\nNot worth telling (urgency 1): 1.\n"
         "This week: wakes 7, silences 0, messages 1, failures 0."
     )

@@ -1,6 +1,8 @@
 import re
 import shlex
+import sqlite3
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -37,9 +39,12 @@ def test_a_request_is_listed_and_approved_but_not_by_a_program_of_the_reactors(c
 
 def test_the_command_in_the_breakers_notice_switches_it_on(cli):
     cli.configure(f'engine = {{ type = "command", argv = ["{sys.executable}", "-c", "exit(3)"] }}')
+    cli("emit", "home", "Go")
+    cli("run", "--once")
+    with closing(sqlite3.connect(next(cli.root.rglob("state.db")))) as db, db:
+        db.execute("UPDATE switches SET failures = 2, failed_at = 0")  # in place of waiting between failures
     cli.daemon()
-    for topic in "abc":
-        cli("emit", "home", "Go", "--topic", topic)
+    cli("emit", "home", "Go")
     command = shlex.split(re.search("reactor (enable .*)", cli.messages(1)[0]["text"])[1])
     assert "disabled by the breaker" in cli("status").stdout
     assert cli(*command).stdout == "Switched on: 'emit' of the agent home.\n"

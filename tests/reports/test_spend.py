@@ -60,7 +60,7 @@ async def test_a_switch_on_trial_is_put_in_plain_words(reactor, clock):
     async with reactor(Agent("home", Brain(ValueError("broken")), cool_down="1h")) as app:
         for _ in range(3):
             await app.emit("home", "Look")
-            await app.idle()
+            await clock.advance(HOUR / 60)
         await clock.advance(2 * HOUR)
         status = await app.status()
     assert table(status)[0][1] == "enabled"

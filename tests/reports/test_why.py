@@ -93,7 +93,7 @@ async def test_a_wake_of_a_thousand_events_stays_short_and_shows_the_one_asked_f
         async def prepare(self, context):
             ids.extend(await context.emit(*(Event(f"file {n}") for n in range(1000))))
 
-    async with reactor(Agent("home", Brain(), triggers=[Burst("files")])) as app:
+    async with reactor(Agent("home", Brain(), triggers=[Burst("files")], prompt_chars=100_000)) as app:
         await app.idle()
         text = told(await app.why(ids[500]))
     assert "> file 500\n  …and 990 more events" in text

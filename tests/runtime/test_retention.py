@@ -162,7 +162,9 @@ async def test_an_unsent_message_outlasts_the_retention(reactor, clock, inbox):
 
 
 async def test_a_short_retention_spares_the_month_and_the_memory_of_repeats(reactor, clock, inbox):
-    async with reactor(Agent("home"), retention="1d", policy=replace(NO_LEVERS, repeat_after="30d")) as app:
+    async with reactor(
+        Agent("home", lambda wake: "Hello"), retention="1d", policy=replace(NO_LEVERS, repeat_after="30d")
+    ) as app:
         for _ in range(2):
             await app.emit("home", "Hello", topic="greeting")
             await clock.advance(13 * DAY)

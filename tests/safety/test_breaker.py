@@ -24,7 +24,7 @@ def hourly(name, minute=0, **options):
 
 async def test_three_failures_stop_a_schedule_whatever_the_others_do_with_one_notice(reactor, clock, inbox):
     engine = Patchy("my task")
-    agent = Agent("home", engine, triggers=[hourly("my task", retry=2), hourly("fine", 30)])
+    agent = Agent("home", engine, triggers=[hourly("my task", retry=2), hourly("fine", 30)], cool_down=None)
     for _ in range(2):
         async with reactor(agent) as app:
             await clock.advance(6 * HOUR)
@@ -54,7 +54,7 @@ async def test_timeouts_count_and_a_success_resets_the_count(reactor, clock, inb
 
 async def test_failures_that_span_tasks_stop_the_agent_and_its_events_are_kept(reactor, clock, inbox):
     engine = Patchy("a", "b")
-    async with reactor(Agent("home", engine, triggers=[hourly("a"), hourly("b", 30)])) as app:
+    async with reactor(Agent("home", engine, triggers=[hourly("a"), hourly("b", 30)], cool_down=None)) as app:
         await clock.advance(5 * HOUR)
         await app.emit("home", "Parcel")
         await app.emit("home", "Fire", urgency=5)
@@ -72,7 +72,7 @@ async def test_a_cool_down_lets_one_wake_try_again_once(reactor, clock, inbox, m
     async with reactor(Agent("home", engine, cool_down="1h")) as app:
         for topic in "abcdef":
             await app.emit("home", "Go", topic=topic)
-            await app.idle()
+            await clock.advance(MINUTE)
         engine.broken = set() if mended else engine.broken
         await clock.advance(DAY)
     assert (len(engine.names), len(inbox.texts)) == (6 if mended else 4, 1)
@@ -116,16 +116,6 @@ async def test_switching_everything_off_misses_slots_but_keeps_a_one_off(reactor
         await app.idle()
     assert engine.names == ["call"]
     assert [line.detail["reason"] for line in await lines(journal, "schedule_missed")] == ["disabled"] * 2
-
-
-async def test_a_one_off_whose_wake_fails_waits_in_the_review(reactor, clock):
-    async with reactor(
-        Agent("home", Brain(OSError()), triggers=[At("call", "Call the vet", at("13:00"))])
-    ) as app:
-        await clock.advance(2 * HOUR)
-        assert [(item.text, item.flag) for item in (await app.review()).items] == [
-            ("Call the vet", "not handled")
-        ]
 
 
 async def test_a_name_must_be_known_and_unambiguous(reactor):

@@ -191,7 +191,7 @@ async def test_a_name_switches_both_its_schedule_and_its_trigger(reactor, clock)
 
 async def test_a_failing_schedule_does_not_stop_the_trigger_of_its_name(reactor, clock):
     doer, disk = Doer("disk"), Source("disk")
-    async with reactor(Agent("home", doer, triggers=[disk, hourly("disk")])) as app:
+    async with reactor(Agent("home", doer, triggers=[disk, hourly("disk")], cool_down=None)) as app:
         await clock.advance(5 * HOUR)
         assert (await app.get_schedule("disk")).paused_by == "breaker"
         await disk.fire(app)

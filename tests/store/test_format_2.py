@@ -44,7 +44,7 @@ async def problems(app, agent):
 @pytest.mark.parametrize("scenario", ["format_1", "stopped_1"])
 async def test_nothing_but_the_switches_and_what_was_said_is_changed(empty, scenario):
     old = empty().load(scenario)
-    columns_of_a_wake = len(old.sql("SELECT * FROM @wakes")[0])
+    widened = {table: len(old.sql(f"SELECT * FROM @{table}")[0]) for table in ("wakes", "tallies", "outlets")}
 
     def kept():
         schedules = (
@@ -59,7 +59,11 @@ async def test_nothing_but_the_switches_and_what_was_said_is_changed(empty, scen
         nodes = old.sql("SELECT id, alive_until FROM @nodes")
         schedules = Counter(old.sql(schedules))
         return old.rows() | {
-            "wakes": Counter(row[:columns_of_a_wake] for row in old.sql("SELECT * FROM @wakes")),
+            **{
+                table: Counter(row[:columns] for row in old.sql(f"SELECT * FROM @{table}"))
+                for table, columns in widened.items()
+            },
+            "problems": None,
             "switches": None,
             "schedules": schedules,
             "recipients": recipients,
@@ -106,13 +110,13 @@ async def test_only_what_was_on_or_on_trial_or_has_cooled_down_runs(app, home, c
     }
 
 
-async def test_what_still_fails_gets_only_the_one_try_that_it_had_left(app, home, clock):
+async def test_what_still_fails_gets_the_tries_that_its_cool_down_allows(app, home, clock):
     home.broken = BROKEN
     await clock.advance(EVENING)
     assert [home.woken(agent) for agent in ("cooling", "trial", "failing")] == [
         ["19:00 task"],
         ["19:00 task"],
-        ["18:00 task"],
+        ["18:00 task", "19:00 task", "20:00 task"],  # it has the default cool-down
     ]
     assert await problems(app, "trial_events") == [("disabled", "bell")]
 

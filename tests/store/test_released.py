@@ -42,7 +42,7 @@ async def check_that_all_goes_on(released):
         await app.enable("shop")
         await clock.advance(HOUR)
         assert phone.texts[2:] == ["Paid 40.", "Delivery for the shop"]
-        assert [item.text for item in (await app.review()).items] == ["A robin nests", "Rain"]
+        assert [item.text for item in (await app.review()).items] == ["Rain", "A robin nests"]
         assert [(each.name, each.paused, each.fire_count) for each in await app.list_schedules()] == [
             ("ad-hoc", True, 0),
             ("disk", False, 5),

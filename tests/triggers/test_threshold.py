@@ -71,7 +71,7 @@ async def test_a_second_crossing_is_told_whatever_the_engine_made_of_the_recover
 async def test_an_engine_cannot_silence_a_crossing_of_urgency_five(reactor, clock, inbox):
     async with reactor(home(95, 50, urgency=5, engine=Brain(None))):
         await clock.advance(5 * MINUTE)
-    assert inbox.texts == ["Disk is at 95%, above 90%."]
+    assert inbox.texts == ["Disk is at 95%, above 90%.", "Disk is back at 50%, no longer above 90%."]
 
 
 async def test_thresholds_of_one_name_are_never_the_same_matter(reactor, inbox):

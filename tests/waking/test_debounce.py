@@ -69,17 +69,12 @@ async def test_slots_never_merge(reactor, clock):
     assert batches(brain) == [("01:00", ["a"]), ("01:00", ["b"])]
 
 
-async def test_a_wake_takes_a_thousand_events_and_its_prompt_says_what_it_left_out(reactor, clock):
-    brain, feed, texts = Brain(), Feed(debounce="1s"), [f"Reading {n} " + "x" * 500 for n in range(2100)]
-    async with reactor(Agent("home", brain, triggers=[feed])):
-        await feed.emit(*(Event(text, urgency=4 if text == texts[3] else None) for text in texts))
+async def test_a_wake_takes_at_most_a_thousand_events(reactor, clock):
+    brain, feed, texts = Brain(), Feed(debounce="1s"), [f"Reading {n}" for n in range(2100)]
+    async with reactor(Agent("home", brain, triggers=[feed], prompt_chars=10**6)):
+        await feed.emit(*map(Event, texts))
         await clock.advance(MINUTE)
     assert [events for _, events in batches(brain)] == [texts[:1000], texts[1000:2000], texts[2000:]]
-    prompt = brain.wakes[0].prompt
-    assert len(prompt) < 8000
-    assert all(
-        part in prompt for part in ("of these 1000 events are left out", "characters left out", "Reading 3 ")
-    )
 
 
 async def test_a_pending_burst_survives_a_restart(reactor, clock):

@@ -68,7 +68,7 @@ async def test_without_an_engine_each_event_is_its_own_nudge(reactor, inbox):
     async with reactor(Agent("home")) as app:
         await asyncio.gather(app.emit("home", "OK", urgency=2), app.emit("home", "Leak", urgency=4))
         await app.idle()
-    assert [(message.text, message.urgency) for message in inbox.messages] == [("OK", 2), ("Leak", 4)]
+    assert [(message.text, message.urgency) for message in inbox.messages] == [("Leak", 4), ("OK", 2)]
 
 
 async def test_text_with_no_urgency_takes_its_events_highest_else_its_triggers_else_three(
@@ -84,7 +84,7 @@ async def test_text_with_no_urgency_takes_its_events_highest_else_its_triggers_e
         Cron("plain", "Look", "2 12 * * *"),
     ]
     async with reactor(Agent("home", Brain("News"), triggers=triggers)):
-        await clock.advance(HOUR)
+        await clock.advance(5 * MINUTE)
     assert [message.urgency for message in inbox.messages] == [4, 2, 3]
 
 
@@ -194,10 +194,13 @@ async def test_a_wake_that_may_have_acted_outside_is_not_run_again(reactor, cloc
         ("HEARTBEAT_OK", "Smoke in the kitchen"),
         ("HEARTBEAT_OK, probably just toast", "Smoke in the kitchen"),
         (RuntimeError(), "Smoke in the kitchen"),
-        (Reply("The kitchen is smoky", urgency=1), "The kitchen is smoky"),
+        (Reply("The kitchen is smoky", urgency=1), "Smoke in the kitchen\n\nThe kitchen is smoky"),
+        ("Smoke in the kitchen. Get out.", "Smoke in the kitchen. Get out."),
     ],
 )
-async def test_an_alarm_may_be_reworded_but_not_silenced_or_lowered(reactor, inbox, reply, arrives):
+async def test_an_engine_may_add_to_an_alarm_but_not_replace_silence_or_lower_it(
+    reactor, inbox, reply, arrives
+):
     await one_wake(reactor, Brain(reply), "Smoke in the kitchen", urgency=5)
     assert [(message.text, message.urgency) for message in inbox.messages] == [(arrives, 5)]
 

@@ -99,7 +99,7 @@ class Heartbeat(Declarer):
         if (text, doubted_since) != (good, memory.get("doubted")):
             await context.emit(remember={"text": text, "doubted": doubted_since})
         warnings = () if text is None else await self._apply(context, text, starting)
-        await context.report("\n".join(filter(None, [problem, *warnings[:20]])) or None)
+        await context.report(problem, warnings=warnings[:20])
         return doubted_since and doubted_since + _DOUBT
 
     async def _apply(self, context: Context, text: str, starting: bool) -> tuple[str, ...]:

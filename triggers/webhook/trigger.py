@@ -75,7 +75,7 @@ class Webhook(Trigger):
             parsed = await anyio.to_thread.run_sync(self._parse, request)
         else:
             parsed = self._parse(request)
-        await context.report(next(iter(parsed.problems), None))
+        await context.report(None, warnings=parsed.problems[:1])
         if not parsed.events:
             return []
         if not parsed.of_alerts:
@@ -126,6 +126,7 @@ class Webhook(Trigger):
             urgency=fields.urgency(given.get("urgency")),
             key=fields.delivery_id(headers, given, self._scheme.delivery_header),
             data=body,
+            resolves=bool(own) and given.get("resolves") is True,
             untrusted=True,
         )
 

@@ -21,13 +21,27 @@ SELECT * FROM nudges WHERE recipient IN :recipients AND state = 'held' ORDER BY 
 -- name: nudges_about
 SELECT * FROM nudges WHERE matter IN :matters AND matter IS NOT NULL ORDER BY id
 
--- name: resolve_matter
-UPDATE nudges SET resolves = 2 WHERE matter = :matter AND state = 'sent' AND resolves = 0
+-- name: resolve_matters
+UPDATE nudges SET resolves = 2 WHERE matter >= :low AND matter < :high AND state = 'sent' AND resolves = 0
+
+-- name: open_alarms
+SELECT * FROM nudges WHERE matter >= :low AND matter < :high AND urgency = 5 AND resolves <> 1 ORDER BY id
 
 -- name: rouse_outlet
--- An alarm does not wait for the back-off of another message. Always an update, so that it takes the row's lock.
-UPDATE outlets SET due_at = CASE WHEN due_at IS NULL OR (:rank = 0 AND due_at > :now) THEN :now ELSE due_at END
+-- An alarm does not wait for the back-off of a lesser message, and nothing waits for one that keeps being refused.
+-- Always an update, so that it takes the row's lock.
+UPDATE outlets SET due_at = CASE
+    WHEN due_at <= :now THEN due_at
+    WHEN due_at IS NULL OR retry_at IS NOT NULL THEN :now
+    WHEN :rank = 0 AND NOT EXISTS (
+        SELECT 1 FROM deliveries d WHERE d.outlet = :id AND d.state = 'pending' AND d.rank = 0 AND d.attempts > 0
+    ) THEN :now
+    ELSE due_at
+END
 WHERE id = :id
+
+-- name: retry_outlet
+UPDATE outlets SET due_at = :now WHERE id = :id
 
 -- name: due_outlets
 SELECT o.* FROM outlets o
@@ -46,6 +60,10 @@ SELECT * FROM deliveries WHERE id IN (
     SELECT (SELECT d.id FROM deliveries d WHERE d.outlet = o.id AND d.state = 'pending' ORDER BY d.rank, d.id LIMIT 1)
     FROM outlets o WHERE o.id IN :outlets
 )
+
+-- name: least_tried_delivery
+SELECT * FROM deliveries WHERE outlet = :outlet AND state = 'pending' AND id <> :skipped
+ORDER BY attempts, rank, id LIMIT 1
 
 -- name: deliveries_of
 SELECT * FROM deliveries WHERE message_id IN :messages ORDER BY id
@@ -95,14 +113,14 @@ WHERE r.id IN :ids AND EXISTS (SELECT 1 FROM nudges n WHERE n.recipient = r.id A
 SELECT n.* FROM nudges n
 WHERE n.recipient = :recipient AND n.state IN ('review', 'repeat', 'updated')
     AND (:all = 1 OR NOT EXISTS (SELECT 1 FROM deliveries d WHERE d.message_id = n.review_id AND d.state = 'pending'))
-ORDER BY n.id LIMIT :most
+ORDER BY n.rule = 'same_text', n.urgency DESC, n.id LIMIT :most
 
 -- name: figures_of_recipient
 SELECT coalesce(sum(wakes), 0), coalesce(sum(silences), 0), coalesce(sum(messages), 0), coalesce(sum(failures), 0)
 FROM tallies WHERE day >= :since AND agent IN (SELECT id FROM agents WHERE recipient = :recipient)
 
--- name: alarm_waits_at
-SELECT 1 FROM deliveries WHERE outlet = :outlet AND state = 'pending' AND rank = 0 LIMIT 1
+-- name: new_alarm_waits_at
+SELECT 1 FROM deliveries WHERE outlet = :outlet AND state = 'pending' AND rank = 0 AND attempts = 0 LIMIT 1
 
 -- name: rouse_resting_outlets
 UPDATE outlets SET due_at = :now WHERE recipient = :recipient AND due_at - 300 > :now

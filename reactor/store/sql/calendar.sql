@@ -28,7 +28,7 @@ SELECT * FROM schedules WHERE follows IN :ids AND follows IS NOT NULL ORDER BY i
 -- A wake that can no longer start in time is in nobody's way.
 SELECT lane FROM wakes
 WHERE lane IN :lanes AND lane IS NOT NULL
-    AND (state = 'running' OR started_at IS NOT NULL OR start_by IS NULL OR start_by >= :now)
+    AND (state = 'running' OR (started_at IS NOT NULL AND stalls = 0) OR start_by IS NULL OR start_by >= :now)
 
 -- name: count_fired
 UPDATE schedules SET fire_count = fire_count + 1, last_fire_at = :now, last_wake_id = :wake WHERE id = :id

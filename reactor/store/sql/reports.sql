@@ -25,7 +25,7 @@ SELECT * FROM wakes WHERE id IN (
 
 -- name: waiting_wakes
 SELECT agent, source, min(due_at), sum(CASE WHEN schedule IS NULL THEN size ELSE 0 END) FROM wakes
-WHERE state = 'scheduled' AND rank IN (0, 1, 2) GROUP BY agent, source
+WHERE state = 'scheduled' AND rank IN (0, 1, 2, 3, 4, 5) GROUP BY agent, source
 
 -- name: count_held
 SELECT count(*) FROM nudges WHERE recipient IN :recipients AND state = 'held'

@@ -5,7 +5,7 @@ SELECT * FROM schedules WHERE planned_at > :soon ORDER BY id FOR UPDATE
 
 -- name: rewind_wakes
 UPDATE wakes SET due_at = :now, created_at = :now
-WHERE state = 'scheduled' AND rank IN (0, 1, 2) AND due_at > :now AND (created_at > :soon OR started_at > :soon)
+WHERE state = 'scheduled' AND rank IN (0, 1, 2, 3, 4, 5) AND due_at > :now AND (created_at > :soon OR started_at > :soon)
 
 -- name: rewind_alarms
 UPDATE wakes SET alarm_at = :soon WHERE alarm_at > :soon

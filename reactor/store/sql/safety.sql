@@ -19,13 +19,13 @@ SELECT * FROM wakes WHERE state = 'running'
 -- name: unpark_wakes
 -- They keep their order.
 UPDATE wakes SET due_at = CASE WHEN created_at < :now THEN created_at ELSE :now END
-WHERE state = 'scheduled' AND rank IN (0, 1, 2) AND due_at IS NULL
+WHERE state = 'scheduled' AND rank IN (0, 1, 2, 3, 4, 5) AND due_at IS NULL
 
 -- name: spend_of
-SELECT agent, day, wakes, tokens, cost FROM tallies WHERE agent IN :agents AND day >= :since
+SELECT agent, day, wakes - free_wakes, tokens, cost FROM tallies WHERE agent IN :agents AND day >= :since
 
 -- name: spend_of_all
-SELECT '', day, sum(wakes), sum(tokens), sum(cost) FROM tallies WHERE day >= :since GROUP BY day
+SELECT '', day, sum(wakes - free_wakes), sum(tokens), sum(cost) FROM tallies WHERE day >= :since GROUP BY day
 
 -- name: lock_approvals
 SELECT * FROM approvals WHERE id IN :ids ORDER BY id FOR UPDATE
@@ -71,3 +71,6 @@ SELECT * FROM switches WHERE agent IN :agents ORDER BY id FOR UPDATE
 
 -- name: any_switch
 SELECT 1 FROM switches WHERE agent IN :agents LIMIT 1
+
+-- name: any_trouble
+SELECT 1 FROM switches WHERE agent IN :agents UNION ALL SELECT 1 FROM problems WHERE agent IN :agents LIMIT 1

@@ -7,3 +7,38 @@ ALTER TABLE nodes ADD COLUMN format INTEGER NOT NULL DEFAULT 1;
 
 -- Why a gate last refused a wake.
 ALTER TABLE wakes ADD COLUMN parked_for TEXT;
+
+-- What is broken now. A row goes when its cause has passed.
+CREATE TABLE problems (
+    id TEXT PRIMARY KEY,
+    kind TEXT NOT NULL,
+    agent TEXT NOT NULL,
+    recipient TEXT NOT NULL,
+    name TEXT NOT NULL,
+    text TEXT NOT NULL,
+    since DOUBLE PRECISION NOT NULL,
+    seen_at DOUBLE PRECISION NOT NULL,
+    tell_at DOUBLE PRECISION,
+    notice TEXT
+) WITHOUT ROWID;
+CREATE INDEX problems_by_agent ON problems (agent);
+CREATE INDEX problems_by_recipient ON problems (recipient);
+CREATE INDEX problems_to_tell ON problems (tell_at) WHERE tell_at IS NOT NULL;
+
+-- How an outlet gets past a message that its sink keeps refusing.
+ALTER TABLE outlets ADD COLUMN retry_at DOUBLE PRECISION;
+ALTER TABLE outlets ADD COLUMN skips TEXT;
+
+-- How often a wake has met a passing fault, and the characters of its events.
+ALTER TABLE wakes ADD COLUMN stalls INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE wakes ADD COLUMN weight BIGINT NOT NULL DEFAULT 0;
+CREATE INDEX wakes_stalled ON wakes (agent, source, due_at) WHERE stalls > 0 AND ended_at IS NULL;
+UPDATE wakes SET weight = (
+    SELECT coalesce(sum(length(e.text) + coalesce(length(e.data), 0)), 0) FROM events e WHERE e.wake_id = wakes.id
+) WHERE state = 'scheduled' AND rank IN (0, 1, 2);
+
+-- When the breaker last counted a failure.
+ALTER TABLE switches ADD COLUMN failed_at DOUBLE PRECISION;
+
+-- The wakes that no budget counts, since no engine answered them.
+ALTER TABLE tallies ADD COLUMN free_wakes INTEGER NOT NULL DEFAULT 0;

@@ -3,27 +3,47 @@ SELECT identity, id FROM events WHERE identity IN :identities AND identity IS NO
 
 -- name: open_wakes
 SELECT * FROM wakes
-WHERE lane IN :lanes AND lane IS NOT NULL AND state = 'scheduled' AND attempt = 0 AND size < :most
+WHERE lane IN :lanes AND lane IS NOT NULL AND state = 'scheduled' AND attempt = 0 AND told = 0 AND size < :most
 ORDER BY id FOR UPDATE
 
 -- name: backlog
 -- Without slots, or a morning's many would shut out events and alarms.
-SELECT coalesce(sum(size), 0) FROM wakes WHERE state = 'scheduled' AND rank IN (0, 2)
+SELECT coalesce(sum(size), 0) FROM wakes WHERE state = 'scheduled' AND rank IN (0, 2, 3, 4, 5)
 
 -- name: due_wakes
+-- The wakes of a topic keep their order, since its last event says what holds now.
 SELECT w.* FROM wakes w
-WHERE w.state = 'scheduled' AND w.rank IN (0, 1, 2) AND w.due_at <= :now
+WHERE w.state = 'scheduled' AND w.rank IN (0, 1, 2, 3, 4, 5) AND w.due_at <= :now
     AND EXISTS (SELECT 1 FROM hosted_agents h WHERE h.node = :node AND h.name = w.agent)
     AND NOT EXISTS (SELECT 1 FROM wakes r WHERE r.lane = w.lane AND r.state = 'running')
+    AND (w.topic IS NULL OR NOT EXISTS (
+        SELECT 1 FROM wakes r WHERE r.lane = w.lane AND r.due_at IS NOT NULL AND r.id < w.id
+    ))
 ORDER BY w.rank, w.due_at, w.id LIMIT :most FOR UPDATE OF w SKIP LOCKED
+
+-- name: due_wakes_of_others
+-- For each agent but these, its most urgent wake that could start. The agents after :after come first.
+SELECT * FROM wakes WHERE id IN (
+    SELECT substr(min(CAST(w.rank AS TEXT) || w.id), 2) FROM wakes w
+    WHERE w.state = 'scheduled' AND w.rank IN (0, 1, 2, 3, 4, 5) AND w.due_at <= :now AND NOT (w.agent IN :agents)
+        AND EXISTS (SELECT 1 FROM hosted_agents h WHERE h.node = :node AND h.name = w.agent)
+        AND NOT EXISTS (SELECT 1 FROM wakes r WHERE r.lane = w.lane AND r.state = 'running')
+        AND (w.topic IS NULL OR NOT EXISTS (
+            SELECT 1 FROM wakes r WHERE r.lane = w.lane AND r.due_at IS NOT NULL AND r.id < w.id
+        ))
+    GROUP BY w.agent ORDER BY w.agent <= :after, w.agent LIMIT :most
+) AND state = 'scheduled' FOR UPDATE SKIP LOCKED
 
 -- name: next_wake_due
 -- And whether any is due already.
-SELECT min(due_at), EXISTS (SELECT 1 FROM wakes WHERE state = 'scheduled' AND rank IN (0, 1, 2) AND due_at <= :now)
+SELECT min(due_at), EXISTS (SELECT 1 FROM wakes WHERE state = 'scheduled' AND rank IN (0, 1, 2, 3, 4, 5) AND due_at <= :now)
 FROM (
     SELECT min(due_at) AS due_at FROM wakes WHERE state = 'scheduled' AND rank = 0 AND due_at > :now
     UNION ALL SELECT min(due_at) FROM wakes WHERE state = 'scheduled' AND rank = 1 AND due_at > :now
     UNION ALL SELECT min(due_at) FROM wakes WHERE state = 'scheduled' AND rank = 2 AND due_at > :now
+    UNION ALL SELECT min(due_at) FROM wakes WHERE state = 'scheduled' AND rank = 3 AND due_at > :now
+    UNION ALL SELECT min(due_at) FROM wakes WHERE state = 'scheduled' AND rank = 4 AND due_at > :now
+    UNION ALL SELECT min(due_at) FROM wakes WHERE state = 'scheduled' AND rank = 5 AND due_at > :now
 ) AS earliest
 
 -- name: lock_wakes
@@ -35,22 +55,57 @@ DELETE FROM wakes WHERE id = :id
 -- name: events_of
 SELECT * FROM events WHERE wake_id IN :wakes ORDER BY id
 
--- name: overdue_alarms
--- Those that took too long, and those that are not even running.
+-- name: event_starts
+-- With only the start of their texts and data, which can take megabytes.
+SELECT id, wake_id, agent, source, at, substr(text, 1, :text), identity, topic, urgency, substr(data, 1, :data),
+    expires_at, resolves, untrusted, cause, depth
+FROM events WHERE wake_id IN :wakes ORDER BY id
+
+-- name: event_weights
+SELECT id, length(text) + coalesce(length(data), 0) FROM events WHERE wake_id = :wake
+
+-- name: move_event
+UPDATE events SET wake_id = :wake WHERE id = :id
+
+-- name: overdue_wakes
+-- Here and below, also those of an agent that runs nowhere, if its recipient is ours.
 SELECT w.* FROM wakes w
-WHERE w.alarm_at IS NOT NULL AND (w.alarm_at <= :now OR w.state <> 'running')
-    AND EXISTS (SELECT 1 FROM hosted_agents h WHERE h.node = :node AND h.name = w.agent)
+WHERE w.alarm_at <= :now AND (
+    EXISTS (SELECT 1 FROM hosted_agents h WHERE h.node = :node AND h.name = w.agent)
+    OR NOT EXISTS (SELECT 1 FROM nodes n JOIN hosted_agents h ON h.node = n.id AND h.name = w.agent) AND EXISTS (
+        SELECT 1 FROM agents a JOIN hosted_recipients h ON h.node = :node AND h.name = a.recipient WHERE a.id = w.agent
+    )
+)
 ORDER BY w.alarm_at LIMIT :most FOR UPDATE OF w SKIP LOCKED
+
+-- name: waiting_alarms
+SELECT w.* FROM wakes w
+WHERE w.state = 'scheduled' AND w.rank = 0 AND (
+    EXISTS (SELECT 1 FROM hosted_agents h WHERE h.node = :node AND h.name = w.agent)
+    OR NOT EXISTS (SELECT 1 FROM nodes n JOIN hosted_agents h ON h.node = n.id AND h.name = w.agent) AND EXISTS (
+        SELECT 1 FROM agents a JOIN hosted_recipients h ON h.node = :node AND h.name = a.recipient WHERE a.id = w.agent
+    )
+)
+ORDER BY w.due_at, w.id LIMIT :most FOR UPDATE OF w SKIP LOCKED
+
+-- name: last_retry
+SELECT max(due_at) FROM wakes WHERE agent = :agent AND source = :source AND stalls > 0 AND ended_at IS NULL
+
+-- name: any_stalled
+SELECT 1 FROM wakes WHERE agent = :agent AND stalls > 0 AND ended_at IS NULL AND due_at IS NOT NULL LIMIT 1
+
+-- name: retry_now
+UPDATE wakes SET due_at = :now WHERE agent = :agent AND stalls > 0 AND ended_at IS NULL AND due_at > :now
 
 -- name: hurry_alarms
 UPDATE wakes SET alarm_at = :now WHERE alarm_at IS NOT NULL AND node = :node
 
 -- name: resolve_alarms
 UPDATE events SET resolves = 2 WHERE resolves = 0
-    AND wake_id IN (SELECT id FROM wakes WHERE alarm_at IS NOT NULL AND agent = :agent AND topic = :topic)
+    AND wake_id IN (SELECT id FROM wakes WHERE alarm_at IS NOT NULL AND rank = 0 AND agent = :agent AND topic = :topic)
 
 -- name: hurry_resolved_alarms
-UPDATE wakes SET alarm_at = :now WHERE alarm_at IS NOT NULL AND agent = :agent AND topic = :topic
+UPDATE wakes SET alarm_at = :now WHERE alarm_at IS NOT NULL AND rank = 0 AND agent = :agent AND topic = :topic
 
 -- name: overtake_resolutions
 UPDATE events SET resolves = 3 WHERE resolves = 1 AND wake_id IN (SELECT id FROM wakes WHERE lane = :lane)
@@ -65,10 +120,11 @@ WHERE w.state = 'running' AND NOT EXISTS (SELECT 1 FROM nodes n WHERE n.id = w.n
 FOR UPDATE OF w SKIP LOCKED
 
 -- name: add_to_tally
-INSERT INTO tallies (agent, day, wakes, silences, unsure, failures, messages, tokens, cost, last_wake_id)
-VALUES (:agent, :day, :wakes, :silences, :unsure, :failures, :messages, :tokens, :cost, :wake)
+INSERT INTO tallies (agent, day, wakes, free_wakes, silences, unsure, failures, messages, tokens, cost, last_wake_id)
+VALUES (:agent, :day, :wakes, :free_wakes, :silences, :unsure, :failures, :messages, :tokens, :cost, :wake)
 ON CONFLICT (agent, day) DO UPDATE SET
     wakes = tallies.wakes + excluded.wakes,
+    free_wakes = tallies.free_wakes + excluded.free_wakes,
     silences = tallies.silences + excluded.silences,
     unsure = tallies.unsure + excluded.unsure,
     failures = tallies.failures + excluded.failures,

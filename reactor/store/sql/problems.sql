@@ -1,0 +1,31 @@
+-- name: lock_problems
+SELECT * FROM problems WHERE id IN :ids ORDER BY id FOR UPDATE
+
+-- name: drop_problem
+DELETE FROM problems WHERE id = :id
+
+-- name: due_problems
+SELECT p.* FROM problems p
+WHERE p.tell_at <= :now AND (
+    EXISTS (SELECT 1 FROM hosted_agents h WHERE h.node = :node AND h.name = p.agent)
+    OR EXISTS (SELECT 1 FROM hosted_recipients h WHERE h.node = :node AND h.name = p.recipient)
+)
+ORDER BY p.tell_at LIMIT :most FOR UPDATE OF p SKIP LOCKED
+
+-- name: next_problem_due
+SELECT min(tell_at) FROM problems WHERE tell_at > :now
+
+-- name: problems_of_agents
+SELECT * FROM problems WHERE agent IN :agents ORDER BY id
+
+-- name: problems_of_recipients
+SELECT * FROM problems WHERE recipient IN :recipients ORDER BY id
+
+-- name: agents_of
+SELECT * FROM agents WHERE recipient IN :recipients ORDER BY id
+
+-- name: withdraw_notice
+UPDATE nudges SET state = 'withdrawn' WHERE id = :id AND state = 'held'
+
+-- name: failing_sinks
+SELECT sink FROM outlets WHERE recipient = :recipient AND problem IS NOT NULL

@@ -1,0 +1,115 @@
+"""What must not depend on a model goes to the person as it is, if its wake is slow or cannot run.
+
+An alarm waits a minute at most, and so does its end. What the person should know today waits a few hours: an event
+of urgency 4, a one-off, and the slot of a rare task. The wake itself still runs when it can.
+"""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from reactor.agents.agent import Agent
+from reactor.agents.registry import HostedAgent, Registry
+from reactor.attention.decisions import Decider
+from reactor.kernel import JournalKind, Turn
+from reactor.model.policy import quiet_hours_for
+from reactor.model.records import ALARM
+from reactor.model.stage import Stage
+from reactor.store.query_names import Q
+from reactor.store.rows import AgentRow, EventRow, NudgeRow
+from reactor.store.wake import ALARM_RANK, EVENT_RANK, Refusal, WakeRow, WakeState
+from reactor.waking import nudges
+
+PATIENCE = 60
+_PATIENCE_TODAY, _STEP = 3 * 3600, 900
+_AT_ONCE = 1000
+
+
+def watch(turn: Turn, wake: WakeRow, at: float) -> None:
+    """Have a wake looked at by then, unless the person has been told of it. The caller stores the wake."""
+    if not wake.told:
+        wake.alarm_at = min(wake.alarm_at or at, at)
+        turn.poke(Stage.ALARMS, wake.alarm_at)
+
+
+async def pass_on(registry: Registry, decider: Decider, turn: Turn) -> float | None:
+    """Pass on what is overdue, and return when to look again."""
+    found = [
+        *await turn.due_here(WakeRow, Q.OVERDUE_WAKES, _AT_ONCE),
+        *await turn.due_here(WakeRow, Q.WAITING_ALARMS, _AT_ONCE),
+    ]
+    wakes = sorted({wake.id: wake for wake in found}.values(), key=lambda wake: wake.id)
+    events, agents = await nudges.events_of(turn.tx, wakes), await _agents(turn, registry, wakes)
+    told = []
+    for wake in wakes:
+        agent, wake.alarm_at = agents[wake.agent], None
+        nudge = await _alarm(turn, agent, wake, events[wake.id])
+        if not nudge and wake.agent in registry.agents:
+            nudge = _for_today(turn, agent, wake, events[wake.id])
+        if nudge:
+            wake.told = 1
+            told.append(nudge)
+        wake.rank = EVENT_RANK if wake.rank == ALARM_RANK else wake.rank
+    turn.tx.put(*wakes)
+    await decider.consider(turn, told)
+    return turn.now if len(found) >= _AT_ONCE else await turn.tx.value(Q.NEXT_ALARM_DUE, now=turn.now)
+
+
+async def _alarm(
+    turn: Turn, agent: HostedAgent, wake: WakeRow, events: Sequence[EventRow]
+) -> NudgeRow | None:
+    if wake.told or not await nudges.must_be_told(turn, agent, wake, events):
+        return None
+    running = wake.state == WakeState.RUNNING
+    reason = "the engine took over a minute" if running else "its wake cannot run now"
+    turn.note(JournalKind.ALARM_PASSED_ON, wake.agent, wake.id, reason=reason)
+    return nudges.as_it_is(turn, agent, wake, events)
+
+
+async def _agents(turn: Turn, registry: Registry, wakes: Sequence[WakeRow]) -> dict[str, HostedAgent]:
+    """Return the wakes' agents. One that was renamed or removed gets a stand-in with the recipient that it had."""
+    agents = {wake.agent: registry.agents[wake.agent] for wake in wakes if wake.agent in registry.agents}
+    gone = list({wake.agent for wake in wakes} - agents.keys())
+    for row in await turn.tx.fetch(AgentRow, Q.KNOWN_AGENTS, ids=gone):
+        agents[row.id] = HostedAgent(row.id, Agent(row.id), registry.recipients[row.recipient], {})
+    return agents
+
+
+def _for_today(turn: Turn, agent: HostedAgent, wake: WakeRow, events: Sequence[EventRow]) -> NudgeRow | None:
+    """Make the nudge of a wake that has waited too long, or else plan the next look at one that may yet."""
+    precious, urgency = wake.options.precious, nudges.given_urgency(wake, events)
+    waits_by_choice = wake.parked_for == Refusal.DISABLED or (
+        wake.parked_for == Refusal.BUDGET_EXCEEDED and not precious
+    )
+    if (
+        waits_by_choice
+        or wake.state == WakeState.AWAITING_APPROVAL
+        or not (precious or nudges.is_urgent(wake, events))
+    ):
+        return None
+    due = wake.created_at if wake.attempt else wake.due_at or wake.created_at
+    limit = due + PATIENCE if urgency == ALARM else _last_moment(agent, due)
+    if limit > turn.now or wake.state == WakeState.RUNNING:
+        wake.alarm_at = max(limit, turn.now + PATIENCE) if wake.state == WakeState.RUNNING else limit
+        return None
+    turn.note(JournalKind.PASSED_ON, wake.agent, wake.id)
+    if precious:
+        return nudges.undone(turn, agent, wake, events[0].text, "has not been able to run yet")
+    return nudges.as_it_is(turn, agent, wake, events)
+
+
+def _last_moment(agent: HostedAgent, due: float) -> float:
+    """Return how long to wait for the engine: a few hours, but not into quiet hours or the next day."""
+    quiet, zone = quiet_hours_for(agent.recipient.policy, agent.quiet_hours), agent.zone
+
+    def period(at: float) -> object:
+        return datetime.fromtimestamp(at, zone).date(), quiet and quiet.end_after(at, zone)
+
+    limit = due + _STEP / 3
+    while limit < due + _PATIENCE_TODAY and period(limit + _STEP) == period(due):
+        limit += _STEP
+    return min(limit, due + _PATIENCE_TODAY)
+
+
+async def hurry_alarms(turn: Turn) -> None:
+    turn.tx.run(Q.HURRY_ALARMS, node=turn.node, now=turn.now)
+    turn.poke(Stage.ALARMS)
