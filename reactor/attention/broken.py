@@ -31,7 +31,7 @@ async def still_broken(
     schedules = {
         row.id for row in await tx.fetch(ScheduleRow, Q.SCHEDULES, ids=ids) if row.next_slot or row.follows
     }
-    waiting = await _events_waiting(tx) if gone or switches else Counter()
+    waiting = await _events_waiting(tx) if switches else Counter()
 
     lines: defaultdict[str, list[str]] = defaultdict(list)
     for problem in problems:
@@ -43,10 +43,6 @@ async def still_broken(
         if switch.off_by in _BY and (switch.kind != SwitchKind.SCHEDULE or switch.id in schedules):
             for name in [owners[switch.agent]] if switch.agent else named:
                 lines[name].append(_off(switch, waiting[switch.agent, switch.source]))
-    for agent in gone:
-        if events := waiting[agent, ""]:
-            text = f"The agent {agent} no longer runs, and has {counted(events, 'event')} waiting."
-            lines[owners[agent]].append(f"{text} Add it again to have them read.")
     return lines
 
 

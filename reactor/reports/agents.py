@@ -66,7 +66,11 @@ class Problem:
     """The wake whose story tells more."""
 
 
-_GONE = Problem("gone", None, "it was renamed or removed. Its events wait until an agent has that name again")
+_GONE = Problem(
+    "gone",
+    None,
+    "it was renamed or removed. Its events wait for an agent of that name, and the weekly review lists them",
+)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

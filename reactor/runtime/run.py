@@ -25,7 +25,7 @@ from reactor.schedules.reconcile import Declarer, declare_again
 from reactor.store.orphans import clear_orphans
 from reactor.store.query_names import Q
 from reactor.store.rows import AgentRow
-from reactor.waking.overdue import hurry_alarms
+from reactor.waking.overdue import hurry_alarms, watch_left_behind
 
 Mode = Literal["serving", "once", "sending", "resting"]
 """The last two wake nothing: they serve one call while no reactor runs. Resting sends nothing either."""
@@ -118,6 +118,8 @@ class Runtime:
                 await self.writer.call(partial(membership.join, alone=not self.store.shared))
                 opened()
                 await self.admit(list(registry.recipients.values()), list(registry.agents.values()))
+                if self.waking:
+                    await self.writer.call(watch_left_behind)
                 self.writer.poke(Stage.REWIND, Stage.CALENDAR, Stage.RELEASE)
                 ready.set_result(None)
                 await anyio.sleep_forever()
@@ -206,6 +208,7 @@ class Runtime:
         async def unhost(turn: Turn) -> None:
             turn.tx.run(Q.UNHOST_AGENT, node=turn.node, name=agent.name)
             turn.tx.run(Q.UNDECLARE, node=turn.node, name=agent.name, nobody=turn.new_id("r"))
+            await watch_left_behind(turn)
             turn.then(lambda: self._resources.registry.drop_agent(agent.name))
 
         if scope := self._watching_for.pop(agent.name, None):

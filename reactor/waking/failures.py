@@ -6,7 +6,6 @@ from reactor.attention import decisions
 from reactor.kernel import JournalKind, Turn
 from reactor.model.records import ActionClass, Usage
 from reactor.model.stage import Stage
-from reactor.store.rows import Kind
 from reactor.store.wake import NOT_ASKED, WakeRow, WakeState
 from reactor.system import user_code
 from reactor.text import clip, one_line
@@ -117,5 +116,5 @@ async def keep_events(turn: Turn, ending: Ending, results: Results) -> None:
     elif nudges.is_urgent(wake, events):
         turn.note(JournalKind.PASSED_ON, wake.agent, wake.id)
     else:
-        nudge.kind, nudge.matter = Kind.UNHANDLED, None
+        nudge = nudges.unhandled(turn, agent, wake, events)
     results.nudges.append(nudge)

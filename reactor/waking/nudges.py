@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+import msgspec
+
 from reactor.agents.registry import HostedAgent
 from reactor.attention.decisions import from_outside, notice, open_alarms
 from reactor.attention.matters import ends, matter_of
@@ -73,6 +75,11 @@ def own_words(events: Sequence[EventRow]) -> str:
 
 def as_it_is(turn: Turn, agent: HostedAgent, wake: WakeRow, events: Sequence[EventRow]) -> NudgeRow:
     return _nudge(turn, agent, wake, events, own_words(events), given_urgency(wake, events), wake.topic)
+
+
+def unhandled(turn: Turn, agent: HostedAgent, wake: WakeRow, events: Sequence[EventRow]) -> NudgeRow:
+    """Make a review item of events that no engine has read."""
+    return msgspec.structs.replace(as_it_is(turn, agent, wake, events), kind=Kind.UNHANDLED, matter=None)
 
 
 def undone(turn: Turn, agent: HostedAgent, wake: WakeRow, task: str, what_happened: str) -> NudgeRow:

@@ -21,6 +21,7 @@ from reactor.waking import nudges
 
 PATIENCE = 60
 _PATIENCE_TODAY, _STEP = 3 * 3600, 900
+_PATIENCE_WHEN_GONE = 86400
 _AT_ONCE = 1000
 
 
@@ -43,8 +44,9 @@ async def pass_on(registry: Registry, decider: Decider, turn: Turn) -> float | N
     for wake in wakes:
         agent, wake.alarm_at = agents[wake.agent], None
         nudge = await _alarm(turn, agent, wake, events[wake.id])
-        if not nudge and wake.agent in registry.agents:
-            nudge = _for_today(turn, agent, wake, events[wake.id])
+        if not (nudge or wake.told):
+            make = _for_today if wake.agent in registry.agents else _left_behind
+            nudge = make(turn, agent, wake, events[wake.id])
         if nudge:
             wake.told = 1
             told.append(nudge)
@@ -95,6 +97,25 @@ def _for_today(turn: Turn, agent: HostedAgent, wake: WakeRow, events: Sequence[E
     if precious:
         return nudges.undone(turn, agent, wake, events[0].text, "has not been able to run yet")
     return nudges.as_it_is(turn, agent, wake, events)
+
+
+def _left_behind(
+    turn: Turn, agent: HostedAgent, wake: WakeRow, events: Sequence[EventRow]
+) -> NudgeRow | None:
+    """Make a review item of events whose agent has gone. They wait a day first, since it may come back."""
+    if wake.recurs:
+        return None
+    if turn.now < wake.created_at + _PATIENCE_WHEN_GONE:
+        wake.alarm_at = wake.created_at + _PATIENCE_WHEN_GONE
+        return None
+    turn.note(JournalKind.PASSED_ON, wake.agent, wake.id)
+    return nudges.unhandled(turn, agent, wake, events)
+
+
+async def watch_left_behind(turn: Turn) -> None:
+    """Have the waiting wakes of agents that run nowhere looked at."""
+    turn.tx.run(Q.WATCH_LEFT_BEHIND, at=turn.now + _PATIENCE_WHEN_GONE)
+    turn.poke(Stage.ALARMS)
 
 
 def _last_moment(agent: HostedAgent, due: float) -> float:

@@ -49,7 +49,7 @@ def test_the_unit_names_real_paths_and_replaces_no_other(cli, installed):
     assert f'-m reactor run --workspace "{root}"\n' in text
     assert f"EnvironmentFile=-{root}/.reactor/secrets.env\n" in text
     assert "TimeoutStopSec=270\n" in text
-    assert "StartLimitIntervalSec" in text.partition("[Service]")[0]
+    assert "\nStartLimitIntervalSec=0\n" in text.partition("[Service]")[0]
     assert cli("service").stdout == text
     installed.write_text("edited")
     assert "--force" in cli("service", "--install", status=1).stderr

@@ -1,6 +1,6 @@
 import pytest
 
-from reactor import Agent, ConfigError, Policy, SinkError
+from reactor import Agent, Budget, ConfigError, Policy, SinkError
 from tests.support import DAY, HOUR, MINUTE, SECOND, Brain, Inbox, at, lines
 
 pytestmark = [pytest.mark.anyio, pytest.mark.contract]
@@ -208,3 +208,65 @@ async def test_a_sink_that_recovers_at_night_waits_for_the_morning_except_with_a
         assert inbox.texts == ["Fire"]
         await clock.advance(SECOND)
         assert inbox.texts == ["Fire", "Parcel"]
+
+
+class Choosy(Inbox):
+    """Refuses everything until a time, and what starts with "Odd" for ever."""
+
+    def __init__(self, clock, until, error, name="inbox"):
+        super().__init__(name=name)
+        self.now, self.until, self.error, self.tries = clock.now, at(until), error, []
+
+    async def send(self, message):
+        self.tries.append(self.now())
+        if self.now() < self.until or message.text.startswith("Odd"):
+            raise self.error
+        await super().send(message)
+
+
+@pytest.mark.parametrize("permanent", [False, True])
+@pytest.mark.parametrize(("odd", "good"), [(3, 3), (5, 5), (5, 3), (3, 5)])
+async def test_no_refused_message_holds_up_a_later_one(reactor, clock, odd, good, permanent):
+    sink = Choosy(clock, "00:00", SinkError(permanent=permanent))
+    async with reactor(Agent("home"), sinks=[sink]) as app:
+        for text in ("Odd one", "Odd two"):
+            await app.emit("home", text, urgency=odd)
+        for text, pause in (("One", 12 * MINUTE), ("Two", HOUR), ("Three", HOUR)):
+            await clock.advance(pause)
+            await app.emit("home", text, urgency=good)
+            await app.idle()
+            assert sink.texts[-1] == text
+
+
+async def test_what_queued_in_an_outage_keeps_its_order(reactor, clock):
+    sink = Choosy(clock, "12:47", SinkError())
+    async with reactor(Agent("home"), sinks=[sink]) as app:
+        for text in "ABCDEFGH":
+            await app.emit("home", text)
+            await clock.advance(7 * MINUTE)
+    assert sink.texts == list("ABCDEFGH")
+
+
+@pytest.mark.parametrize(("retry_after", "gap"), [(None, MINUTE), (600, 10 * MINUTE)])
+async def test_an_alarm_is_tried_at_every_sink_until_one_takes_it(reactor, clock, retry_after, gap):
+    error = SinkError("404", permanent=True, retry_after=retry_after)
+    phone, mail = (
+        Choosy(clock, "2027-02-01 00:00", error, "phone"),
+        Choosy(clock, "2027-01-10 13:00", error, "mail"),
+    )
+    async with reactor(Agent("home"), sinks=[phone, mail]) as app:
+        await app.emit("home", "Fire", urgency=5)
+        await clock.advance(HOUR)
+        assert len(phone.tries) >= HOUR / gap
+        assert not retry_after or len(phone.tries) == 7
+        clock.jump(6 * DAY - 10 * MINUTE)
+        await clock.advance(10 * MINUTE + gap)
+        assert mail.texts[0] == "Fire"
+
+
+async def test_a_notice_that_was_refused_arrives_once_a_sink_works(reactor, clock):
+    sink = Choosy(clock, "15:00", SinkError(permanent=True))
+    async with reactor(Agent("home", Brain(), budget=Budget(wakes_per_day=0)), sinks=[sink]) as app:
+        await app.emit("home", "Look")
+        await clock.advance(3 * HOUR + 5 * MINUTE)
+    assert [message.kind for message in sink.messages] == ["notice"]

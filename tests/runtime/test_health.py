@@ -1,5 +1,6 @@
 import socket
 
+import aiohttp
 import anyio
 import pytest
 from aiohttp import web
@@ -100,3 +101,19 @@ async def test_the_watchdog_is_fed_only_while_the_store_takes_writes(reactor, mo
         async with reactor() as app:
             await signals.feed_watchdog(healthy)
     assert heard == [None, b"WATCHDOG=1", None, None, b"WATCHDOG=1"]
+
+
+async def test_a_stage_that_keeps_failing_is_unhealthy_until_it_works(reactor, clock, monkeypatch, caplog):
+    async def answer():
+        async with aiohttp.request("GET", f"{app.url}/healthz") as response:
+            return response.status, await instance_of(app).healthy()
+
+    async with reactor(Agent("home"), listen="127.0.0.1:0", dashboard_token="x" * 20) as app:
+        with monkeypatch.context() as patch:
+            patch.delattr("reactor.waking.dispatch.Dispatcher.claim")
+            await app.emit("home", "Hello")
+            await clock.advance(MINUTE)
+            assert await answer() == (503, False)
+        await clock.advance(MINUTE)
+        assert await answer() == (200, True)
+    assert caplog.text.count("Traceback") == 1

@@ -1,7 +1,9 @@
+from itertools import pairwise
+
 import pytest
 
 from reactor import Agent, At, ConfigError, Cron, Every, NotFound, Policy
-from tests.support import DAY, HOUR, MINUTE, Brain, at, lines
+from tests.support import DAY, HOUR, MINUTE, SECOND, Brain, at, lines
 
 pytestmark = [pytest.mark.anyio, pytest.mark.contract]
 
@@ -137,3 +139,50 @@ async def test_one_stop_is_one_failure_and_one_message(reactor, clock, inbox):
     await reactor(agent).tick()
     [text] = inbox.texts
     assert (text.count("cut off"), "switched off" in text) == (4, False)
+
+
+async def test_by_default_it_tries_again_after_ever_longer_pauses_and_says_no_more(reactor, clock, inbox):
+    brain = Brain(*[ValueError()] * 10, None)
+    async with reactor(Agent("home", brain, triggers=[Every("a", "Look", "5m")])):
+        await clock.advance(28 * HOUR)
+    pauses = [(later.now - earlier.now) / MINUTE for earlier, later in pairwise(brain.wakes[:12])]
+    assert pauses == [5, 5, 20, 35, 65, 125, 245, 365, 365, 365, 5]  # each cool-down, and the wait for a slot
+    assert len(inbox.texts) == 1
+
+
+@pytest.mark.parametrize(("options", "runs"), [({}, 3), ({"cool_down": None}, 3), ({"cool_down": "15m"}, 4)])
+async def test_a_task_that_acts_outside_stays_off_unless_a_cool_down_was_chosen(
+    reactor, clock, options, runs
+):
+    engine = Patchy("a")
+    async with reactor(Agent("home", engine, triggers=[hourly("a", action="external_send")], **options)):
+        await clock.advance(DAY)
+    assert len(engine.names) == runs
+
+
+async def test_failures_of_events_that_act_outside_do_not_stop_the_others_for_good(reactor, clock, inbox):
+    brain = Brain(*[ValueError()] * 3, "Parcel")
+    async with reactor(Agent("home", brain)) as app:
+        for action in ["external_send"] * 4 + ["read"]:
+            await app.emit("home", "Go", action=action)
+            await clock.advance(MINUTE)
+        await clock.advance(HOUR)
+    assert [wake.action.name for wake in brain.wakes[3:]] == ["READ", "EXTERNAL_SEND"]
+
+
+@pytest.mark.parametrize("takes", [None, MINUTE])
+async def test_wakes_that_fail_together_count_once(reactor, clock, inbox, takes):
+    async with reactor(Agent("home", Brain(ValueError(), takes=takes, clock=clock))) as app:
+        for topic in "abcde":
+            await app.emit("home", "Go", topic=topic)
+            await clock.advance(10 * SECOND if takes else SECOND / 10)
+        await clock.advance(HOUR)
+        assert ((await app.status()).agents[0].problems, inbox.texts) == ([], [])
+
+
+async def test_a_weekly_slot_waits_while_the_breaker_has_its_agent_off(reactor, clock):
+    engine = Patchy("a", "b")
+    tasks = [hourly("a"), hourly("b", 30), Cron("rent", "Pay", "35 13 * * MON")]
+    async with reactor(Agent("home", engine, triggers=tasks)):
+        await clock.advance(2 * HOUR)
+    assert engine.names[:4] == ["b", "a", "b", "rent"]

@@ -8,7 +8,7 @@ UPDATE wakes SET due_at = :now, created_at = :now
 WHERE state = 'scheduled' AND rank IN (0, 1, 2, 3, 4, 5) AND due_at > :now AND (created_at > :soon OR started_at > :soon)
 
 -- name: rewind_alarms
-UPDATE wakes SET alarm_at = :soon WHERE alarm_at > :soon
+UPDATE wakes SET alarm_at = :soon WHERE alarm_at > :soon AND (rank = 0 OR created_at > :soon)
 
 -- name: rewind_outlets
 -- No sink is made to wait for more than a day.

@@ -1,0 +1,218 @@
+"""Passing faults are waited out, and what cannot wait goes to the person as it is."""
+
+import errno
+import socket
+import urllib.error
+from datetime import UTC
+
+import aiohttp
+import pytest
+
+from reactor import Agent, At, Budget, Cron, EngineError, Every, Policy, tool
+from reactor.system.passing import is_passing
+from tests.support import DAY, HOUR, MINUTE, SECOND, Brain, at
+
+pytestmark = [pytest.mark.anyio, pytest.mark.contract]
+
+
+class Offline(Brain):
+    """An engine that cannot be reached until a time, or for the wakes that `only` picks."""
+
+    def __init__(self, clock, until, *replies, only=lambda wake: True):
+        super().__init__(*replies)
+        self.now, self.until, self.only, self.tries = clock.now, until, only, 0
+
+    async def __call__(self, wake):
+        if self.now() < self.until and self.only(wake):
+            self.tries += 1
+            raise EngineError("overloaded", transient=True)
+        return await super().__call__(wake)
+
+
+def caused(error, cause):
+    error.__cause__ = cause
+    return error
+
+
+@pytest.mark.parametrize(
+    ("error", "passes"),
+    [
+        (ConnectionResetError(), True),
+        (OSError(errno.ENETUNREACH, "unreachable"), True),
+        (urllib.error.URLError(socket.gaierror()), True),
+        (urllib.error.HTTPError("", 503, "", None, None), True),
+        (aiohttp.ClientResponseError(None, (), status=429), True),
+        (aiohttp.ServerDisconnectedError(), True),
+        (caused(RuntimeError(), ConnectionRefusedError()), True),
+        (ExceptionGroup("", [ConnectionError()]), True),
+        (aiohttp.ClientResponseError(None, (), status=401), False),
+        (caused(EngineError("no"), ConnectionError()), False),
+        (FileNotFoundError(errno.ENOENT, "missing"), False),
+        (ValueError("503"), False),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_which_faults_pass(error, passes):
+    assert is_passing(error) == passes
+
+
+async def test_an_outage_is_told_after_an_hour_and_at_its_end_and_everything_is_then_read(
+    reactor, clock, inbox
+):
+    brain = Offline(clock, at("13:40"))
+    agent = Agent("home", brain, triggers=[Every("beat", "Look", "30m")], budget=Budget(wakes_per_day=40))
+    async with reactor(agent, policy=Policy()) as app:
+        for number in range(30):
+            await app.emit("home", f"Mail {number}", topic=f"mail {number}")
+        await clock.advance(70 * MINUTE)
+        assert [problem.kind for problem in (await app.status()).agents[0].problems] == ["outage"]
+        await clock.advance(36 * MINUTE)
+        assert (await app.status()).agents[0].problems == []
+    assert len(brain.wakes) == 31
+    assert brain.tries < 30 + 100 + 40  # a first try each, one a minute, and the beat's
+    began, ended = inbox.texts
+    assert ("since Mon 12:00: overloaded" in began, "works again" in ended) == (True, True)
+
+
+async def test_a_short_outage_is_not_told(reactor, clock, inbox):
+    brain = Offline(clock, at("12:50"), "Parcel")
+    async with reactor(Agent("home", brain)) as app:
+        await app.emit("home", "Look")
+        await clock.advance(DAY)
+    assert inbox.texts == ["Parcel"]
+
+
+async def test_one_tasks_lasting_fault_is_told_though_the_others_work(reactor, clock, inbox):
+    brain = Offline(clock, clock.now() + DAY, only=lambda wake: wake.name == "a")
+    async with reactor(Agent("home", brain, triggers=[Every(name, "Look", "30m") for name in "ab"])):
+        await clock.advance(6 * HOUR)
+    assert ["not been able to work" in text for text in inbox.texts] == [True]
+
+
+async def test_an_event_that_always_meets_a_fault_holds_up_no_other_and_is_shown_in_the_end(
+    reactor, clock, inbox
+):
+    brain = Offline(clock, clock.now() + 9 * DAY, "Seen", only=lambda wake: wake.events[0].text == "Odd")
+    async with reactor(Agent("home", brain)) as app:
+        for text in ("Odd", "Good"):
+            await app.emit("home", text)
+            await clock.advance(SECOND)
+        assert inbox.texts == ["Seen"]
+        await clock.advance(2 * HOUR)
+        clock.jump(4 * DAY)
+        await clock.advance(10 * MINUTE)
+        assert [(item.text, item.flag) for item in (await app.review()).items] == [("Odd", "not handled")]
+
+
+async def test_a_topics_events_keep_their_order_through_an_outage(reactor, clock):
+    brain = Offline(clock, at("12:20"))
+    async with reactor(Agent("home", brain)) as app:
+        for text, urgency, pause in (("Down", 2, 20 * MINUTE + SECOND), ("Up", 4, 10 * MINUTE)):
+            await app.emit("home", text, topic="site", urgency=urgency)
+            await clock.advance(pause)
+    assert [event.text for wake in brain.wakes for event in wake.events] == ["Down", "Up"]
+
+
+@pytest.mark.parametrize(
+    ("options", "slots"),
+    [({}, ["14:00", "15:00"]), ({"misfire_grace": "10m"}, ["15:00"])],
+    ids=["none", "grace"],
+)
+async def test_a_slot_is_tried_until_the_next_is_due_or_its_grace_ends(reactor, clock, options, slots):
+    brain = Offline(clock, at("14:30"))
+    async with reactor(Agent("home", brain, triggers=[Cron("look", "Look", "0 * * * *", **options)])):
+        await clock.advance(3 * HOUR + 30 * MINUTE)
+    assert [f"{wake.slot:%H:%M}" for wake in brain.wakes] == slots
+
+
+async def test_a_condition_that_met_a_passing_fault_is_checked_again(reactor, clock):
+    brain, answers = Brain(), [False, ConnectionError()]
+
+    async def raining():
+        if isinstance(answer := answers.pop(), Exception):
+            raise answer
+        return answer
+
+    async with reactor(Agent("home", brain, triggers=[Cron("look", "Look", "1 12 * * *", only_if=raining)])):
+        await clock.advance(HOUR)
+    assert (answers, brain.wakes) == ([], [])
+
+
+async def test_a_wake_that_has_acted_is_not_run_again_and_the_person_is_told(reactor, clock, inbox):
+    sent = []
+
+    @tool(action="external_send")
+    async def mail() -> None:
+        sent.append(clock.now())
+
+    async def think(wake):
+        await wake.tools[0]()
+        raise ConnectionError
+
+    async with reactor(Agent("home", think, tools=[mail])) as app:
+        await app.emit("home", "Write to the landlord", action="external_send")
+        await clock.advance(DAY)
+    [notice] = inbox.texts
+    assert (len(sent), "has acted outside" in notice, "landlord" in notice) == (1, True, True)
+
+
+@pytest.mark.parametrize(
+    ("error", "due", "told"),
+    [
+        (OSError(), "13:00", "13:00"),
+        (ConnectionError(), "13:00", "16:00"),
+        (ConnectionError(), "21:00", "21:50"),
+    ],
+)
+async def test_a_one_off_that_cannot_run_is_told_in_its_own_words_that_day(
+    reactor, clock, inbox, error, due, told
+):
+    agent = Agent("home", Brain(error), triggers=[At("call", "Call the vet", at(due))])
+    async with reactor(agent, policy=Policy(max_per_day=0)):
+        await clock.advance(20 * HOUR)
+    assert [m.at for m in inbox.messages if m.text.startswith("Call the vet")] == [at(told)]
+
+
+@pytest.mark.parametrize(("stopped_by", "told"), [("budget", True), ("person", False)])
+async def test_a_one_off_that_must_wait_is_told_unless_the_person_chose_that(
+    reactor, clock, inbox, stopped_by, told
+):
+    budget = Budget(wakes_per_day=0) if stopped_by == "budget" else None
+    async with reactor(
+        Agent("home", Brain(), triggers=[At("call", "Call the vet", at("13:00"))], budget=budget)
+    ) as app:
+        if stopped_by == "person":
+            await app.disable("home")
+        await clock.advance(9 * HOUR)
+    assert any("Call the vet" in text for text in inbox.texts) == told
+
+
+@pytest.mark.parametrize("error", [ValueError(), ConnectionError()], ids=["broken", "passing"])
+async def test_an_event_for_today_arrives_today_without_its_engine(reactor, clock, inbox, error):
+    async with reactor(Agent("home", Brain(error)), policy=Policy()) as app:
+        await app.emit("home", "Backup failed", urgency=4)
+        await clock.advance(4 * HOUR)
+    assert inbox.texts.count("Backup failed") == 1
+
+
+async def test_an_unexpected_exception_is_logged_with_its_traceback(reactor, inbox, caplog):
+    inbox.faults.append(KeyError("in the sink"))
+    async with reactor(Agent("home", Brain(EngineError("ours"), ZeroDivisionError("in the engine")))) as app:
+        for text in ("Smoke", "Water"):
+            await app.emit("home", text, urgency=5)
+            await app.idle()
+    assert sorted(record.exc_info[0].__name__ for record in caplog.records) == [
+        "KeyError",
+        "ZeroDivisionError",
+    ]
+    assert caplog.text.count("Traceback") == 2
+
+
+@pytest.mark.parametrize("year", [1, 9999])
+async def test_an_expiry_at_the_end_of_the_calendar_fails_no_wake(reactor, year):
+    brain = Brain()
+    async with reactor(Agent("home", brain)) as app:
+        moment = at("0001-01-01 00:00" if year == 1 else "9999-12-31 23:59")
+        await app.emit("home", "Look", expires_at=moment.replace(tzinfo=UTC))
+        await app.idle()
+    assert len(brain.wakes) == 1
