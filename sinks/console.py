@@ -6,6 +6,8 @@ from reactor.text import printable
 
 
 class Console(Routed):
+    only_logs = True
+
     async def send(self, message: Message) -> None:
         head = f"[{message.at:%a %H:%M}] {message.agent or 'reactor'} (urgency {message.urgency})"
         print(printable(f"{head}: {message.text}").replace("\n", "\n    "), flush=True)

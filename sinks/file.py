@@ -14,6 +14,8 @@ from reactor.values import Location
 
 
 class File(Routed):
+    only_logs = True
+
     def __init__(self, path: Location, **options: Unpack[SinkOptions]) -> None:
         super().__init__(**options)
         self.path = self._destination = Path(path).expanduser()

@@ -65,3 +65,4 @@ def host(turn: Turn, people: Sequence[HostedRecipient], agents: Sequence[HostedA
         turn.tx.run(Q.DECIDE_AGAIN, id=person.name, now=turn.now)  # the policy may have changed
     for agent in agents:
         turn.tx.run(Q.HOST_AGENT, node=turn.node, name=agent.name)
+        turn.tx.run(Q.DROP_PROBLEM, id=joined(ProblemKind.GONE, agent.recipient.name, agent.name))

@@ -62,6 +62,8 @@ async def _events_waiting(tx: Transaction) -> Counter[tuple[str, str]]:
 
 
 def _still_applies(problem: ProblemRow, person: HostedRecipient, schedules: set[str]) -> bool:
+    if problem.kind == ProblemKind.GONE:  # it is told once, since there is nothing to mend
+        return False
     if problem.kind == ProblemKind.CONTEXT:
         return joined(problem.agent, problem.name) in schedules
     if problem.kind == ProblemKind.SINK and len(person.sinks) == 1:  # if the review arrives, it works

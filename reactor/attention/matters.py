@@ -16,6 +16,19 @@ _NO_SUBJECT = re.compile(
     "an?|the|is|are|was|were|has|have|been|be|in|on|at|of|to|for|and|it|its|s|your|now|again|still|no|not|all|"
     "up|down|back|off|online|offline|ok|okay|open|closed|clear|failed|fixed|recovered|resolved|restored"
 )
+_RECOVERED = {
+    "up",
+    "back",
+    "again",
+    "ok",
+    "okay",
+    "online",
+    "normal",
+    "fixed",
+    "recovered",
+    "resolved",
+    "restored",
+}
 
 
 def gist(text: str) -> str:
@@ -36,6 +49,12 @@ def same_subject(one: str, other: str) -> bool:
         return False
     first, second = ({word for word in each if not _NO_SUBJECT.fullmatch(word)} for each in (first, second))
     return bool(first & second or not first or not second)
+
+
+def tells_of_recovery(text: str, alarm: str) -> bool:
+    """Whether a text says in plain English that what an alarm told of is over."""
+    words, before = (set(_WORD.findall(each.casefold())) for each in (text, alarm))
+    return bool((words - before) & _RECOVERED and not words & {"not", "still"}) and same_subject(text, alarm)
 
 
 def matter_of(recipient: str, topic: str | None, words: str, urgency: int) -> str:

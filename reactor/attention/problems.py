@@ -21,8 +21,9 @@ def of_agent(kind: ProblemKind, agent: str, name: str = "") -> ProblemRow:
     return ProblemRow(joined(kind, agent, name), kind, agent=agent, recipient="", name=name)
 
 
-def of_sink(kind: ProblemKind, recipient: str, sink: str) -> ProblemRow:
-    return ProblemRow(joined(kind, recipient, sink), kind, agent="", recipient=recipient, name=sink)
+def of_recipient(kind: ProblemKind, recipient: str, name: str) -> ProblemRow:
+    """Name a problem of one of a recipient's sinks, or of an agent that they no longer have."""
+    return ProblemRow(joined(kind, recipient, name), kind, agent="", recipient=recipient, name=name)
 
 
 async def stored(turn: Turn, problems: Sequence[ProblemRow]) -> list[ProblemRow]:

@@ -12,7 +12,7 @@ from reactor.model.policy import Policy
 from reactor.model.records import ALARM
 from reactor.store.rows import RESOLUTION, RESOLVED_SINCE, Kind, NudgeRow, NudgeState
 
-_SINCE = "\nSince then: "
+SINCE = "\nSince then: "
 _STATES = {
     "send": NudgeState.SENT,
     "hold": NudgeState.HELD,
@@ -81,7 +81,7 @@ class RecipientQueue:
                     self.changed.append(earlier)
                 held = self.held.get(said.nudge)
                 if held and held.urgency < nudge.urgency and not has_topic(held.matter or ""):
-                    held.text = held.text.partition(_SINCE)[0] + _SINCE + nudge.text
+                    held.text = held.text.partition(SINCE)[0] + SINCE + nudge.text
                     self.changed.append(held)
 
     def _take_places(self, nudge: NudgeRow, matter: str) -> None:
@@ -122,8 +122,8 @@ class RecipientQueue:
         if self.held.pop(older.id, None):  # newer words must not cost a matter its place
             if not same and (nudge.urgency < older.urgency or nudge.resolves == RESOLUTION):
                 # Nor may lesser news stand in for what the person has yet to hear.
-                first, _, between = older.text.partition(_SINCE)
-                nudge.text, older.text, same = f"{first}{_SINCE}{nudge.text}", between or first, not between
+                first, _, between = older.text.partition(SINCE)
+                nudge.text, older.text, same = f"{first}{SINCE}{nudge.text}", between or first, not between
                 nudge.expires_at = older.expires_at
             nudge.urgency = max(nudge.urgency, older.urgency)
             nudge.rule = older.rule if older.rule == "alarm_storm" else nudge.rule
@@ -135,7 +135,8 @@ class RecipientQueue:
     def _decide(self, nudge: NudgeRow, now: float) -> bool:
         last = self._last_sent(nudge) if nudge.state == NudgeState.NEW else None
         ended = self._alarms_ended_by(nudge, self.sent)
-        decision = decide(nudge, last, self.state, self.policy, self.zone, now, ended[-1] if ended else None)
+        alarm_at = ended[-1].decided_at if ended else self._calmed_alarm_at(nudge)
+        decision = decide(nudge, last, self.state, self.policy, self.zone, now, alarm_at)
         for alarm in ended if decision.action == "send" else ():
             del self.sent[alarm.matter or ""]
             alarm.matter = None
@@ -147,6 +148,11 @@ class RecipientQueue:
             if last and nudge.state == NudgeState.REPEAT and gist(last.text) == gist(nudge.text):
                 nudge.rule = "same_text"
         return decision.action == "send"
+
+    def _calmed_alarm_at(self, nudge: NudgeRow) -> float | None:
+        """Return when the alarm was sent whose end a nudge seems to tell. It stays open, as words can mislead."""
+        alarm = self.state.alarm_calmed_by(nudge) if nudge.urgency < ALARM and nudge.matter else None
+        return alarm.at if alarm and alarm.nudge not in self.held else None
 
     def _record(self, nudge: NudgeRow, decision: Decision, now: float) -> None:
         nudge.state, nudge.rule, nudge.decided_at = _STATES[decision.action], decision.rule, now

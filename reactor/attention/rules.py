@@ -42,11 +42,11 @@ def decide(
     policy: Policy,
     zone: ZoneInfo,
     now: float,
-    ended_alarm: NudgeRow | None = None,
+    alarm_at: float | None = None,
 ) -> Decision:
     """Decide on a nudge.
 
-    `last_sent` is the last one on the same matter that went out, and `ended_alarm` the last sent alarm that it ends.
+    `last_sent` is the last one on the same matter that went out, and `alarm_at` when an alarm went that it ends.
     """
     if nudge.kind == Kind.DIGEST:
         return Decision("send", "always", "this task always reports")
@@ -55,8 +55,8 @@ def decide(
         return hold or Decision("send", "notice", "it is the reactor's own notice")
     if nudge.kind in _FOR_REVIEW:
         return Decision("review", nudge.kind, _FOR_REVIEW[nudge.kind])
-    if ended_alarm:
-        return _alarm(nudge, state, now) or _all_clear(nudge, ended_alarm, state, policy, zone, now)
+    if alarm_at is not None:
+        return _alarm(nudge, state, now) or _all_clear(nudge, alarm_at, state, policy, zone, now)
     return (
         _repeat(nudge, last_sent, policy, now)
         or _alarm(nudge, state, now)
@@ -94,10 +94,10 @@ def _alarm(nudge: NudgeRow, state: Attention, now: float) -> Decision | None:
 
 
 def _all_clear(
-    nudge: NudgeRow, alarm: NudgeRow, state: Attention, policy: Policy, zone: ZoneInfo, now: float
+    nudge: NudgeRow, alarm_at: float, state: Attention, policy: Policy, zone: ZoneInfo, now: float
 ) -> Decision:
     """Send the end of an alarm. It wakes nobody, but someone whom the alarm has just woken wants to know."""
-    just_told = now - alarm.decided_at < _AWAKE_AFTER_ALARM
+    just_told = now - alarm_at < _AWAKE_AFTER_ALARM
     hold = None if just_told else _quiet(nudge, policy, zone, now) or _snoozed(state, now)
     return hold or Decision("send", ALL_CLEAR, "it ends an alarm that the person was told of")
 

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 import msgspec
 
-from reactor.attention.matters import same_subject
+from reactor.attention.matters import has_topic, same_subject, tells_of_recovery
 from reactor.model.records import ALARM
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
@@ -26,7 +26,7 @@ class Said(msgspec.Struct, array_like=True):
     text: str
     nudge: str = ""
     """The nudge's id. Its state says whether the person has been told by now."""
-    urgency: int = ALARM
+    urgency: int = 0
     resolves: bool = False
 
 
@@ -89,6 +89,20 @@ class Attention(msgspec.Struct, omit_defaults=True):
     def alarms_on(self, topic: str | None) -> list[str]:
         """Return the ids of the recent alarms on a topic."""
         return [said.nudge for said in self.said if topic and (said.topic, said.urgency) == (topic, ALARM)]
+
+    def alarm_calmed_by(self, nudge: NudgeRow) -> Said | None:
+        """Return the recent alarm whose end a nudge is the first to tell in words, though it resolves nothing."""
+        others = [said for said in self.said if said.nudge < nudge.id]
+        for at, alarm in reversed(list(enumerate(others))):
+            related = alarm.topic == nudge.topic or not has_topic(nudge.matter or "")
+            if (
+                alarm.urgency == ALARM
+                and related
+                and tells_of_recovery(nudge.text[:_LONGEST_SAID], alarm.text)
+            ):
+                told = any(said.resolves or tells_of_recovery(said.text, alarm.text) for said in others[at:])
+                return None if told else alarm
+        return None
 
     def changes_since(self, nudge: NudgeRow) -> list[Said]:
         """Return what came after a nudge and may have made it untrue, as "up" does "down"."""

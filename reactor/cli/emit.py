@@ -20,13 +20,16 @@ def emit(
     urgency: Annotated[int | None, typer.Option(help="1 to 5; 5 is an alarm.")] = None,
     key: Annotated[str | None, typer.Option(help="An event with this key is accepted only once.")] = None,
     data: Annotated[str | None, typer.Option(metavar="JSON", help="Details for the engine.")] = None,
+    resolves: Annotated[bool, typer.Option("--resolves", help="The matter, or the alarm, is over.")] = False,
     as_json: JsonOption = False,
     folder: WorkspaceOption = None,
 ) -> None:
     """Hand an agent an event, and print its id once it is stored."""
     text = _standard_input() if text == "-" else text
     client = Client(folder)
-    done = client.ask(events.emit, agent, text, topic=topic, urgency=urgency, key=key, data=_json(data))
+    done = client.ask(
+        events.emit, agent, text, topic=topic, urgency=urgency, key=key, data=_json(data), resolves=resolves
+    )
     show(as_json, {"id": done.result, "agent": agent, "daemon": done.running}, done.text)
     if not (done.running or as_json):
         warn("No daemon is running. The event is stored, and waits for `reactor run`.")

@@ -7,6 +7,7 @@ from reactor.runtime.instance import Instance
 from reactor.store.beside import holder_of
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
+from reactor.store.rows import ProblemKind, ProblemRow
 
 
 @command()
@@ -18,6 +19,9 @@ async def status(instance: Instance) -> "reports.Status":
         if instance.only_reads and holder_of(instance.location):  # it may run agents that we do not know
             names.update(name for (name,) in await tx.rows(Q.HOSTED_NOW))
         waiting = {agent for agent, _, _, events in await tx.rows(Q.WAITING_WAKES) if events}
+        people = list(instance.registry.recipients)
+        told = await tx.fetch(ProblemRow, Q.PROBLEMS_OF_RECIPIENTS, recipients=people)
+        waiting |= {row.name for row in told if row.kind == ProblemKind.GONE}
         gone = await gone_agents(tx, instance.registry, waiting - names)
         return await reports.read_status(tx, instance.now(), [*names, *gone], instance.budgets(), gone=gone)
 

@@ -88,7 +88,7 @@ class Channel:
 
     async def _record(self, turn: Turn, errors: Sequence[Exception | None]) -> None:
         """Keep each seat's problem. With no network the sink is down too, so only another sink can tell of that."""
-        rows = [problems.of_sink(ProblemKind.POLLER, seat.person.name, seat.name) for seat in self.seats]
+        rows = [problems.of_recipient(ProblemKind.POLLER, seat.person.name, seat.name) for seat in self.seats]
         if not (error := errors[-1]):
             await problems.clear(turn, *rows)
             return

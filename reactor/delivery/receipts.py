@@ -48,8 +48,11 @@ class _Case:
 
     @property
     def must_arrive(self) -> bool:
-        """Whether it is never given up: an alarm, its end or a notice, which no sink has taken."""
-        taken = any(each.state == DeliveryState.DELIVERED for each in self.siblings)
+        """Whether it is never given up: an alarm, its end or a notice, which no sink has brought to the person."""
+        delivered = (
+            last_name(each.outlet) for each in self.siblings if each.state == DeliveryState.DELIVERED
+        )
+        taken = any(not getattr(self.person.sinks.get(name), "only_logs", False) for name in delivered)
         needed = self.urgency == ALARM or self.message.kind == Kind.NOTICE
         return needed and not taken and self.outlet.sink in self.person.sinks
 
@@ -133,7 +136,7 @@ async def _report(turn: Turn, case: _Case, *, for_good: bool) -> None:
     text = f"The sink {sink!r} takes no messages: {error}"
     if for_good:
         text = f"The sink {sink!r} failed for good: {error}\nOnce it is mended: reactor retry"
-    problem = await problems.report(turn, problems.of_sink(ProblemKind.SINK, person.name, sink), text)
+    problem = await problems.report(turn, problems.of_recipient(ProblemKind.SINK, person.name, sink), text)
     lasting = problems.has_lasted(problem) and case.delivery.attempts >= _TRIES_BEFORE_FALLBACK
     if (for_good and len(person.sinks) > 1) or (lasting and await another_works(turn, person, sink)):
         problems.tell(turn, problem)
@@ -148,7 +151,7 @@ async def another_works(turn: Turn, person: HostedRecipient, sink: str) -> bool:
 async def _delivered(turn: Turn, case: _Case) -> None:
     outlet, message = case.outlet, case.message
     if outlet.problem:
-        await problems.clear(turn, problems.of_sink(ProblemKind.SINK, outlet.recipient, outlet.sink))
+        await problems.clear(turn, problems.of_recipient(ProblemKind.SINK, outlet.recipient, outlet.sink))
     outlet.retry_at = outlet.skips = None
     case.delivery.state, case.delivery.error, outlet.problem = DeliveryState.DELIVERED, None, None
     turn.tx.put(case.delivery, outlet)
@@ -159,6 +162,11 @@ async def _delivered(turn: Turn, case: _Case) -> None:
             other.state = DeliveryState.MOVED
             turn.tx.put(other)
             turn.tx.run(Q.ROUSE_OUTLET, id=other.outlet, rank=1, now=turn.now)
+    if message.urgency == ALARM and turn.now - message.at > _SLOWEST_RETRY:
+        # It wakes the person only now, so an all-clear that quiet hours hold may follow it.
+        turn.tx.run(Q.DATE_ALARMS, message=message.id, now=turn.now)
+        turn.tx.run(Q.DECIDE_AGAIN, id=outlet.recipient, now=turn.now)
+        turn.poke(Stage.RELEASE)
     if message.kind == Kind.REVIEW:
         turn.tx.run(Q.MARK_REVIEWED, message=message.id)
     elif case.delivery.attempts > 1 or len(case.siblings) > 1:

@@ -69,7 +69,7 @@ class Problem:
 _GONE = Problem(
     "gone",
     None,
-    "it was renamed or removed. Its events wait for an agent of that name, and the weekly review lists them",
+    "it was renamed or removed. Its schedules and events wait for an agent of that name",
 )
 
 

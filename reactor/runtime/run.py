@@ -21,6 +21,7 @@ from reactor.runtime.pipeline import Pipeline
 from reactor.runtime.resources import Resources
 from reactor.runtime.stages import POLLED, WHILE_STOPPING, stages, take_on
 from reactor.runtime.supervisor import TriggerRunner
+from reactor.schedules.left_behind import note_left_behind
 from reactor.schedules.reconcile import Declarer, declare_again
 from reactor.store.orphans import clear_orphans
 from reactor.store.query_names import Q
@@ -118,9 +119,9 @@ class Runtime:
                 await self.writer.call(partial(membership.join, alone=not self.store.shared))
                 opened()
                 await self.admit(list(registry.recipients.values()), list(registry.agents.values()))
-                if self.waking:
-                    await self.writer.call(watch_left_behind)
                 self.writer.poke(Stage.REWIND, Stage.CALENDAR, Stage.RELEASE)
+                if self.waking:
+                    await self.writer.call(note_left_behind)
                 ready.set_result(None)
                 await anyio.sleep_forever()
             self.writer.stages = {n: s for n, s in self.writer.stages.items() if n in WHILE_STOPPING}

@@ -15,6 +15,7 @@ from reactor.store.query_names import Q
 from reactor.store.rows import ApprovalRow, ApprovalState, EventRow, Kind, to_json
 from reactor.store.wake import SLOT_RANK, WakeOptions, WakeRow, WakeState
 from reactor.system import user_code
+from reactor.system.passing import is_passing
 from reactor.text import clip, storable
 from reactor.tools import permissions
 from reactor.tools.base import Binding
@@ -123,7 +124,8 @@ class Approvals:
             turn.note(JournalKind.WAKE_COMPLETED, wake.agent, wake.id, outcome="approved")
         turn.tx.put(row)
         _follow_up(turn, row, wake, events, call)
-        await self.after_wakes(turn, [Ending(call.agent, wake, events, call.result, error)])
+        passing = call.error is not None and is_passing(call.error)
+        await self.after_wakes(turn, [Ending(call.agent, wake, events, call.result, error, passing)])
 
 
 def _follow_up(turn: Turn, row: ApprovalRow, before: WakeRow, events: list[EventRow], call: _Called) -> None:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from reactor.agents.registry import Registry
 from reactor.attention.decisions import Decider
-from reactor.errors import ReactorError, describe
+from reactor.errors import ReactorError, describe, log_if_unexpected
 from reactor.kernel import JournalKind, Turn
 from reactor.model.ids import joined
 from reactor.model.stage import Stage
@@ -167,6 +167,7 @@ class Firing:
         try:
             return [day] if day in holidays else []
         except Exception as error:  # the host's container must not stop everyone's calendar
+            log_if_unexpected(error, f"the holidays of {row.name}")
             problem = f"its holidays: {describe(error)}"
             turn.note(JournalKind.SCHEDULE_ERROR, row.agent, None, schedule=row.name, error=problem)
             return ()

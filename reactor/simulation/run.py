@@ -118,7 +118,7 @@ class Simulation:
 
     async def _think(self, real: Engine, wake: Wake) -> Any:
         if self._is_down("engine", wake.agent):
-            raise EngineError("the engine is down")
+            raise EngineError("the engine is down", transient=True)
         now = self._now()
         for scripted in self._scenario.replies:
             if scripted.fits(wake.agent, wake.name, now):

@@ -278,6 +278,7 @@ class ProblemKind(StrEnum):
     CONTEXT = auto()  # a part of a task's context is not read
     SINK = auto()
     POLLER = auto()  # a sink does not hear its buttons
+    GONE = auto()  # an agent that runs nowhere has schedules
 
 
 class ProblemRow(Row):
@@ -289,7 +290,7 @@ class ProblemRow(Row):
     agent: str
     recipient: str
     name: str
-    """The trigger, schedule or sink."""
+    """The trigger, schedule, sink or gone agent."""
     text: str = ""
     """What the person is told."""
     since: float = 0

@@ -117,4 +117,4 @@ async def keep_events(turn: Turn, ending: Ending, results: Results) -> None:
         turn.note(JournalKind.PASSED_ON, wake.agent, wake.id)
     else:
         nudge = nudges.unhandled(turn, agent, wake, events)
-    results.nudges.append(nudge)
+    results.nudges.append(await nudges.brought_up_to_date(turn, nudge, events))

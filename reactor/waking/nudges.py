@@ -9,7 +9,8 @@ import msgspec
 
 from reactor.agents.registry import HostedAgent
 from reactor.attention.decisions import from_outside, notice, open_alarms
-from reactor.attention.matters import ends, matter_of
+from reactor.attention.matters import ends, matter_of, same_subject
+from reactor.attention.recipient_queue import SINCE
 from reactor.kernel import JournalKind, Turn
 from reactor.model.records import ALARM, LONGEST_TEXT, TODAY, Reading
 from reactor.store.protocol import Transaction
@@ -18,6 +19,7 @@ from reactor.store.rows import OVERTAKEN, RESOLUTION, EventRow, Kind, NudgeRow, 
 from reactor.store.wake import WakeOptions, WakeRow
 from reactor.text import clip, storable
 
+_LATE = 5
 _READ_UNTRUSTED = "the engine had read untrusted text"
 
 
@@ -122,6 +124,18 @@ async def from_answer(
         nudge.kind, nudge.matter = Kind.DIGEST, None
     elif reading.kind == "unsure" and agent.config.on_unsure == "review" and urgency < ALARM:
         nudge.kind, nudge.matter = Kind.UNSURE, None
+    return nudge
+
+
+async def brought_up_to_date(turn: Turn, nudge: NudgeRow, events: Sequence[EventRow]) -> NudgeRow:
+    """Add to a late nudge the alarm or resolution that has passed it, lest old news be the last word."""
+    last = events[-1]
+    if nudge.kind != Kind.NUDGE or nudge.urgency == ALARM or turn.now - last.at < _LATE:
+        return nudge
+    for (text,) in await turn.tx.rows(Q.TOLD_AFTER, agent=last.agent, topic=last.topic or "", after=last.id):
+        if last.topic or same_subject(text, last.text):
+            nudge.text = clip(f"{nudge.text}{SINCE}{text}", LONGEST_TEXT)
+            break
     return nudge
 
 

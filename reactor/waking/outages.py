@@ -41,9 +41,10 @@ async def note(turn: Turn, agent: HostedAgent, wake: WakeRow, error: str) -> Non
     since = datetime.fromtimestamp(problem.since, agent.zone)
     problem.name = wake.source
     problem.text = (
-        f"The agent {agent.name} has not been able to work since {since:%a %H:%M}: {clip(error, 200)}\n"
+        f"The agent {agent.name} has not been able to work since {since:%a %H:%M}: {clip(error, 200).rstrip('.')}.\n"
         "It keeps trying by itself. Events are kept, and alarms still reach you."
     )
+    turn.tx.put(problem)
     if problems.has_lasted(problem):
         problems.tell(turn, problem)
 

@@ -115,7 +115,7 @@ async def _complete(
     if (wake.schedule or not wake.told) and (
         nudge := await nudges.from_answer(turn, agent, wake, events, answer)
     ):
-        results.nudges.append(nudge)
+        results.nudges.append(await nudges.brought_up_to_date(turn, nudge, events))
         wake.told, wake.alarm_at = 1, None
     if wake.approval == NOT_ASKED:  # its work is not done, so nothing may follow it
         wake.end(turn.tx, WakeState.FAILED, "its call was not put to the person", turn.now)

@@ -9,6 +9,7 @@ from datetime import datetime
 
 from reactor.agents.agent import Agent
 from reactor.agents.registry import HostedAgent, Registry
+from reactor.attention import problems
 from reactor.attention.decisions import Decider
 from reactor.kernel import JournalKind, Turn
 from reactor.model.policy import quiet_hours_for
@@ -45,11 +46,12 @@ async def pass_on(registry: Registry, decider: Decider, turn: Turn) -> float | N
         agent, wake.alarm_at = agents[wake.agent], None
         nudge = await _alarm(turn, agent, wake, events[wake.id])
         if not (nudge or wake.told):
-            make = _for_today if wake.agent in registry.agents else _left_behind
-            nudge = make(turn, agent, wake, events[wake.id])
+            nudge = _for_today(turn, agent, wake, events[wake.id])
+        if not (nudge or wake.told or wake.alarm_at or wake.agent in registry.agents):
+            nudge = _left_behind(turn, agent, wake, events[wake.id])
         if nudge:
             wake.told = 1
-            told.append(nudge)
+            told.append(await nudges.brought_up_to_date(turn, nudge, events[wake.id]))
         wake.rank = EVENT_RANK if wake.rank == ALARM_RANK else wake.rank
     turn.tx.put(*wakes)
     await decider.consider(turn, told)
@@ -114,7 +116,7 @@ def _left_behind(
 
 async def watch_left_behind(turn: Turn) -> None:
     """Have the waiting wakes of agents that run nowhere looked at."""
-    turn.tx.run(Q.WATCH_LEFT_BEHIND, at=turn.now + _PATIENCE_WHEN_GONE)
+    turn.tx.run(Q.WATCH_LEFT_BEHIND, at=turn.now + problems.PATIENCE)
     turn.poke(Stage.ALARMS)
 
 

@@ -5,6 +5,7 @@ from functools import partial
 from reactor.errors import describe, log_if_unexpected
 from reactor.kernel import JournalKind, Turn, Writer, asker, kv
 from reactor.model.protocols import Clock
+from reactor.model.records import LONGEST_TEXT
 from reactor.model.stage import Stage
 from reactor.store.rows import Actor
 from reactor.store.wake import WakeRow, WakeState
@@ -66,6 +67,8 @@ class WakeRunner:
                     await self._think_in_parts(outcome, timeout)
                 else:
                     outcome.answer = await self._thinker.think(claim, outcome.usage, timeout)
+                    if claim.context and len(outcome.answer.reading.text) > LONGEST_TEXT:
+                        outcome.unread = f"a message holds {LONGEST_TEXT} characters. Shorten it."
         except Exception as error:
             outcome.error, outcome.passing = describe(error), is_passing(error)
             if not outcome.passing:
@@ -79,14 +82,14 @@ class WakeRunner:
         for claim.part in parts:
             stopped = f"it stopped before part {claim.part.number} of {claim.part.of}"
             if answers and not await self._writer.call(partial(self._count_further_wake, claim)):
-                outcome.unread = f"{stopped}, since the budget is spent."
+                outcome.unread, claim.digest = f"{stopped}, since the budget is spent.", None
                 break
             try:
                 answers.append(await self._thinker.think(claim, outcome.usage, timeout))
             except Exception as error:
                 if all(answer.reading.kind == "silent" for answer in answers):
                     raise
-                outcome.unread = f"{stopped}: {clip(describe(error), 200)}"
+                outcome.unread, claim.digest = f"{stopped}: {clip(describe(error), 200)}", None
                 break
             if not claim.prompted:  # this engine reads no prompt, and so no context
                 outcome.unread = None

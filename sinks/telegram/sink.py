@@ -10,7 +10,7 @@ from typing import Any, Unpack
 from reactor import values
 from reactor.delivery.buttons import buttons_for, read_press
 from reactor.delivery.inbound import Seat, press_among
-from reactor.errors import ConfigError, ReactorError, SinkError, describe
+from reactor.errors import ConfigError, ReactorError, SinkError, describe, log_if_unexpected
 from reactor.model.records import Message
 from reactor.sinks.options import Routed, SinkOptions
 from reactor.sinks.split import Parts
@@ -104,6 +104,7 @@ class Telegram(Routed):
             return await press_among(allowed, press.data)
         except Exception as error:
             log.warning("a press in Telegram was not recorded: %s", describe(error))
+            log_if_unexpected(error, "a press in Telegram")
             return "That was not recorded. Please try again."
 
     def _writes_to(self, origin: Origin) -> bool:

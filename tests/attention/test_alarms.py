@@ -2,7 +2,8 @@
 
 import pytest
 
-from reactor import Agent, Policy, Reply
+from reactor import Agent, Policy, Reply, SinkError
+from reactor.sinks import Console, File
 from tests.support import DAY, HOUR, MINUTE, Brain, Inbox
 
 pytestmark = [pytest.mark.anyio, pytest.mark.contract]
@@ -117,3 +118,54 @@ async def test_other_news_in_between_does_not_make_a_repeat_news(home, clock, in
         for text in ("Disk 1 is full", between, "Disk 1 is full"):
             await tell(app, clock, text, HOUR)
     assert inbox.texts == ["Disk 1 is full", between]
+
+
+@pytest.mark.parametrize("topic", ["db", None])
+@pytest.mark.parametrize(
+    ("text", "told"),
+    [("db is up again", True), ("db is still not up", False), ("Milk is back in stock", False)],
+)
+async def test_the_end_of_an_alarm_in_plain_words_passes_the_quota_once(
+    home, clock, inbox, topic, text, told
+):
+    async with home() as app:
+        await spend_the_quota(app, clock)
+        await tell(app, clock, "db is down", urgency=5, topic=topic)
+        for words in (text, "db is OK now"):
+            await tell(app, clock, words, urgency=2, topic=topic)
+    assert inbox.texts[5:] == [text if told else "db is OK now"]
+
+
+@pytest.mark.parametrize("topic", ["db", None])
+@pytest.mark.parametrize("outage", [30 * MINUTE, 5 * HOUR])
+async def test_news_that_waited_for_the_engine_is_not_the_last_word_after_an_alarm(
+    home, clock, inbox, topic, outage
+):
+    mended = clock.now() + outage
+
+    def think(wake):
+        if clock.now() < mended:
+            raise ConnectionError
+        return wake.events[0].text
+
+    async with home(think) as app:
+        for text, urgency in (("db DOWN", 5), ("db up", 4), ("db DOWN", 5)):
+            await tell(app, clock, text, 10 * MINUTE, urgency=urgency, topic=topic)
+        await clock.advance(8 * HOUR)
+    assert [message.text for message in inbox.messages if message.kind == "nudge"][-1].endswith("db DOWN")
+
+
+async def test_an_alarm_that_a_sink_brings_late_at_night_is_followed_by_its_end(home, clock, inbox):
+    clock.jump(11 * HOUR)
+    inbox.faults += [SinkError(retry_after=3 * 3600)]
+    async with home() as app:
+        await tell(app, clock, "Down", HOUR, urgency=5, topic="site")
+        await tell(app, clock, "Up", 2 * HOUR, topic="site", resolves=True)
+    assert inbox.texts == ["Down", "Up"]
+
+
+async def test_an_alarm_in_a_log_file_is_still_tried_on_the_phone(home, clock, inbox, tmp_path):
+    inbox.faults += [SinkError(permanent=True)] * 5
+    async with home(sinks=[Console(), File(tmp_path / "log"), inbox]) as app:
+        await tell(app, clock, "Fire", 10 * MINUTE, urgency=5)
+    assert inbox.texts == ["Fire"]

@@ -3,7 +3,7 @@
 import aiohttp
 import pytest
 
-from reactor import Agent, Cron, Event, Policy, Recipient, SinkError
+from reactor import Agent, At, Cron, Event, Policy, Recipient, SinkError
 from reactor.triggers import Files, Heartbeat, Webhook
 from tests.support import DAY, HOUR, MINUTE, Brain, Inbox, at
 
@@ -178,3 +178,22 @@ async def test_a_rare_task_that_was_slept_through_runs_late_or_its_miss_is_told(
         await clock.advance(HOUR)
     [text] = inbox.texts
     assert ("Pay it." in text, "was missed" in text) == (True, bool(grace))
+
+
+@pytest.mark.parametrize("comes_back", [False, True])
+async def test_the_reminders_of_a_renamed_agent_are_listed_once(reactor, clock, inbox, comes_back):
+    await reactor(Agent("home")).add_schedule(At("vet", "Call the vet", at("2027-02-01 09:00")))
+    for _ in range(2):
+        async with reactor(Agent("house"), policy=Policy()) as app:
+            if comes_back:
+                await app.add_agent(Agent("home"))
+            await clock.advance(7 * DAY)
+            assert [agent.name for agent in (await app.status()).agents] == ["home", "house"]
+    assert ["• Call the vet (Once, on Mon" in text for text in inbox.texts] == ([] if comes_back else [True])
+
+
+async def test_a_renamed_agents_event_for_today_arrives_today(reactor, clock, inbox):
+    await reactor(Agent("home", Brain())).emit("home", "Backup failed", urgency=4)
+    async with reactor(Agent("house")):
+        await clock.advance(4 * HOUR)
+    assert inbox.texts == ["Backup failed"]

@@ -144,11 +144,11 @@ def test_budgets_are_real(cli, play):
     assert (totals.wakes, totals.missed, totals.messages) == (10, 38, 0)
 
 
-def test_an_engine_that_is_down_trips_the_breaker_whose_notice_is_no_message(cli, play):
+def test_an_engine_that_is_down_is_an_outage_whose_notice_is_no_message(cli, play):
     cli.configure(BRAIN + HOURLY)
     found = play('outages = [{ down = "engine", at = "10:00" }]')
     assert found.totals.silences == 10
-    assert 0 < found.totals.failures < 14
+    assert found.totals.failures == 14
     assert times(found, "message_delivered")
     assert found.totals.messages == 0
 

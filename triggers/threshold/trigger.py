@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 from reactor import values
 from reactor.agents.trigger import Context, Trigger, TriggerOptions
-from reactor.errors import ConfigError, describe
+from reactor.errors import ConfigError, describe, log_if_unexpected
 from reactor.system import subprocesses, user_code
 from reactor.text import clip, quotable, suggest
 from reactor.triggers.threshold import probes
@@ -101,6 +101,8 @@ class Threshold(Trigger):
         try:
             value, cause = await user_code.within(self._patience, context.clock, sample()), ""
         except Exception as error:
+            if not watch.failing:
+                log_if_unexpected(error, f"the probe of {self.name}")
             value, cause = None, clip(quotable(describe(error), ()), 400)
         await watch.take(value, cause)
 

@@ -15,6 +15,11 @@ class Watch:
         self._state: State | None = None
         self._problem: str | None = None
 
+    @property
+    def failing(self) -> bool:
+        """Whether the last sample failed."""
+        return bool(self._state and self._state.failures)
+
     async def take(self, value: float | None, cause: str = "") -> None:
         """Act on one sample: a value, or None with the cause of the failure."""
         context, wording = self._context, self._wording

@@ -90,6 +90,9 @@ WHERE message_id = :message AND state = 'sent' AND kind NOT IN ('notice', 'appro
 -- name: mark_delivered_after_all
 UPDATE nudges SET state = 'sent', rule = 'retried' WHERE message_id = :message AND rule = 'undelivered'
 
+-- name: date_alarms
+UPDATE nudges SET decided_at = :now WHERE message_id = :message AND urgency = 5
+
 -- name: mark_reviewed
 UPDATE nudges SET state = 'reviewed' WHERE review_id = :message AND state <> 'sent'
 

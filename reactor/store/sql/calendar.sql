@@ -77,3 +77,10 @@ ORDER BY s.due_at LIMIT 1
 -- name: forget_context
 -- Not all that the owner remembers, since a trigger may have the schedule's name.
 DELETE FROM memories WHERE owner = :id AND key = '"context"'
+
+-- name: schedules_left_behind
+-- Of agents that run nowhere, and whose recipient is ours.
+SELECT * FROM schedules WHERE owner IN :owners AND next_slot IS NOT NULL AND agent IN (
+    SELECT a.id FROM hosted_recipients h JOIN agents a ON a.recipient = h.name
+    WHERE h.node = :node AND a.id NOT IN (SELECT name FROM hosted_agents)
+)

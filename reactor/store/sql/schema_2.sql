@@ -42,3 +42,5 @@ ALTER TABLE switches ADD COLUMN failed_at DOUBLE PRECISION;
 
 -- The wakes that no budget counts, since no engine answered them.
 ALTER TABLE tallies ADD COLUMN free_wakes INTEGER NOT NULL DEFAULT 0;
+
+CREATE INDEX events_alarming ON events (agent, id) WHERE urgency = 5 OR resolves = 1;

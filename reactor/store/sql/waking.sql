@@ -61,6 +61,13 @@ SELECT id, wake_id, agent, source, at, substr(text, 1, :text), identity, topic, 
     expires_at, resolves, untrusted, cause, depth
 FROM events WHERE wake_id IN :wakes ORDER BY id
 
+-- name: told_after
+-- An agent's later alarms and resolutions on a topic, or on none, that have been passed to the policy.
+SELECT substr(e.text, 1, 2000) FROM events e
+WHERE e.agent = :agent AND e.id > :after AND (e.urgency = 5 OR e.resolves = 1) AND coalesce(e.topic, '') = :topic
+    AND EXISTS (SELECT 1 FROM wakes w WHERE w.id = e.wake_id AND (w.told = 1 OR e.urgency = 5))
+ORDER BY e.id DESC LIMIT 20
+
 -- name: event_weights
 SELECT id, length(text) + coalesce(length(data), 0) FROM events WHERE wake_id = :wake
 
