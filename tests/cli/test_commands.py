@@ -156,3 +156,11 @@ def test_a_table_keeps_text_as_text_and_ids_whole(capsys):
         "[red]\\x1b x  " + "w" * 300,
         "日本         -",
     ]
+
+
+def test_emit_can_end_an_alarm(cli):
+    cli.configure("")
+    for words in (("Down", "--urgency", 5), ("All over", "--urgency", 1, "--resolves")):
+        cli("emit", "home", *words, "--topic", "site")
+        cli("run", "--once")
+    assert [message["text"] for message in cli.messages(2)] == ["Down", "All over"]

@@ -127,9 +127,9 @@ async def test_an_unusable_reply_is_an_error_and_is_charged_once(server, wake, s
     ],
 )
 async def test_a_lasting_fault_is_explained_and_not_retried(server, wake, step, cause):
-    with pytest.raises(EngineError, match=cause):
+    with pytest.raises(EngineError, match=cause) as failure:
         await server.chat(step, api_key=KEY)(wake)
-    assert len(server.requests) == 1
+    assert (len(server.requests), failure.value.transient) == (1, "asks for a wait" in str(failure.value))
 
 
 async def hang_up(request):
@@ -152,8 +152,9 @@ async def test_a_passing_fault_is_retried(server, wake, fault):
 
 
 async def test_pauses_double_up_to_a_minute_and_retries_end(server, wake, pauses):
-    with pytest.raises(EngineError, match="HTTP 503: Loading model; tried 4 times"):
+    with pytest.raises(EngineError, match="HTTP 503: Loading model; tried 4 times") as failure:
         await server.chat(fails(503, "Loading model"), backoff="20s")(wake)
+    assert failure.value.transient
     assert 20 <= pauses[0] <= 25 and 40 <= pauses[1] <= 50 and pauses[2:] == [60]
 
 

@@ -397,3 +397,11 @@ async def test_a_list_of_our_objects_is_several_events_taken_once_and_whole(site
         for _ in range(2):
             assert await s.post(body, kind, BEARER | {"Idempotency-Key": "k"}) == 202
         assert sorted((e.text, e.urgency) for e in await s.events()) == [("Backup done", 1), ("Disk dead", 5)]
+
+
+async def test_a_sender_can_say_that_a_matter_is_over(site):
+    async with site() as s:
+        for resolves in (True, "no"):
+            await s.post({"text": "Up", "topic": "site", "resolves": resolves})
+            await s.app.idle()
+        assert [event.resolves for event in await s.events()] == [True, False]
