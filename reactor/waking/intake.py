@@ -104,12 +104,14 @@ class Intake:
         trigger = arrival.trigger
         wake = bursts.get(lane) if lane else None
         if wake is None or wake.size >= LARGEST_WAKE:
+            # It must come after a full wake, and after the further wakes that this is split into.
+            created_at = max(turn.now, wake.created_at + 0.001) if wake else turn.now
             wake = bursts[lane] = WakeRow(
                 id=turn.new_id("w"),
                 agent=arrival.agent.name,
                 source=arrival.source,
                 terms=trigger.stored_terms,
-                created_at=turn.now,
+                created_at=created_at,
                 due_at=turn.now,
                 lane=lane,
                 topic=_topic(arrival, event),

@@ -81,14 +81,7 @@ async def _agents(turn: Turn, registry: Registry, wakes: Sequence[WakeRow]) -> d
 def _for_today(turn: Turn, agent: HostedAgent, wake: WakeRow, events: Sequence[EventRow]) -> NudgeRow | None:
     """Make the nudge of a wake that has waited too long, or else plan the next look at one that may yet."""
     precious, urgency = wake.options.precious, nudges.given_urgency(wake, events)
-    waits_by_choice = wake.parked_for == Refusal.DISABLED or (
-        wake.parked_for == Refusal.BUDGET_EXCEEDED and not precious
-    )
-    if (
-        waits_by_choice
-        or wake.state == WakeState.AWAITING_APPROVAL
-        or not (precious or nudges.is_urgent(wake, events))
-    ):
+    if _waits_by_choice(wake) or not (precious or nudges.is_urgent(wake, events)):
         return None
     due = wake.created_at if wake.attempt else wake.due_at or wake.created_at
     limit = due + PATIENCE if urgency == ALARM else _last_moment(agent, due)
@@ -99,6 +92,12 @@ def _for_today(turn: Turn, agent: HostedAgent, wake: WakeRow, events: Sequence[E
     if precious:
         return nudges.undone(turn, agent, wake, events[0].text, "has not been able to run yet")
     return nudges.as_it_is(turn, agent, wake, events)
+
+
+def _waits_by_choice(wake: WakeRow) -> bool:
+    """Whether the person has chosen that it waits: by a switch, an approval, or for events a budget."""
+    by_budget = wake.parked_for == Refusal.BUDGET_EXCEEDED and not wake.options.precious
+    return by_budget or wake.parked_for == Refusal.DISABLED or wake.state == WakeState.AWAITING_APPROVAL
 
 
 def _left_behind(

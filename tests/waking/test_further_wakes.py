@@ -176,3 +176,12 @@ async def test_without_an_engine_a_burst_is_shown_whole(reactor, clock, inbox):
     async with reactor(Agent("home", triggers=[Burst([Event(text) for text in lines(900)])])):
         await clock.advance(MINUTE)
     assert "\n".join(inbox.texts).splitlines() == lines(900)
+
+
+async def test_a_topics_flood_is_read_in_order(reactor, clock):
+    reader = Reader()
+    async with reactor(
+        Agent("home", reader, triggers=[Burst([Event(f"#{n}#", topic="t") for n in range(2100)])])
+    ):
+        await clock.advance(MINUTE)
+    assert reader.numbers == list(range(2100))

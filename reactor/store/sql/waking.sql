@@ -17,7 +17,8 @@ WHERE w.state = 'scheduled' AND w.rank IN (0, 1, 2, 3, 4, 5) AND w.due_at <= :no
     AND EXISTS (SELECT 1 FROM hosted_agents h WHERE h.node = :node AND h.name = w.agent)
     AND NOT EXISTS (SELECT 1 FROM wakes r WHERE r.lane = w.lane AND r.state = 'running')
     AND (w.topic IS NULL OR NOT EXISTS (
-        SELECT 1 FROM wakes r WHERE r.lane = w.lane AND r.due_at IS NOT NULL AND r.id < w.id
+        SELECT 1 FROM wakes r
+        WHERE r.lane = w.lane AND r.due_at IS NOT NULL AND (r.created_at, r.id) < (w.created_at, w.id)
     ))
 ORDER BY w.rank, w.due_at, w.id LIMIT :most FOR UPDATE OF w SKIP LOCKED
 
@@ -29,7 +30,8 @@ SELECT * FROM wakes WHERE id IN (
         AND EXISTS (SELECT 1 FROM hosted_agents h WHERE h.node = :node AND h.name = w.agent)
         AND NOT EXISTS (SELECT 1 FROM wakes r WHERE r.lane = w.lane AND r.state = 'running')
         AND (w.topic IS NULL OR NOT EXISTS (
-            SELECT 1 FROM wakes r WHERE r.lane = w.lane AND r.due_at IS NOT NULL AND r.id < w.id
+            SELECT 1 FROM wakes r
+            WHERE r.lane = w.lane AND r.due_at IS NOT NULL AND (r.created_at, r.id) < (w.created_at, w.id)
         ))
     GROUP BY w.agent ORDER BY w.agent <= :after, w.agent LIMIT :most
 ) AND state = 'scheduled' FOR UPDATE SKIP LOCKED
