@@ -113,7 +113,8 @@ def _wakes(store, saw):
     for slot in _several(((each["name"], each["slot"]), each["id"]) for each in wakes if each["slot"]):
         yield f"slot woken twice: {slot}"
     acting = {each["id"] for each in wakes if each["action"] >= ActionClass.EXTERNAL_SEND}
-    for id, runs in Counter(each["id"] for each in wakes).items():
+    stalls = Counter(each["id"] for each in saw["stall"])
+    for id, runs in (Counter(each["id"] for each in wakes) - stalls).items():
         if runs > (1 if id in acting else 3):
             yield f"wake run too often: {id}, {runs} times"
     notices = " ".join(each["text"] for each in saw["message"] if each["kind"] == "notice")

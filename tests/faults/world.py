@@ -60,8 +60,12 @@ class World:
             keys=keys,
             day=day,
         )
-        if self.trouble and (rubbish := await self.trouble("engine")):
-            return rubbish
+        try:
+            if self.trouble and (rubbish := await self.trouble("engine")):
+                return rubbish
+        except StoreError:  # a passing fault, before any tool was used
+            self.saw("stall", id=wake.id)
+            raise
         if wake.agent == "bank" and keys:
             await wake.tools[0](bill=wake.id)
         await self._take_time()
