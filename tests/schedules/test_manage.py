@@ -180,7 +180,7 @@ async def test_stopping_a_schedule_takes_back_its_retries_and_queued_wakes(home,
     brain.replies = [None, OSError()]
     entries = (
         Every("a", "Look", "1d"),
-        Every("b", "Pay", "1d", retry=4),
+        After("b", "Pay", after="a", retry=4),
         After("c", "Go", after="a", jitter="1h"),
     )
     async with home(*entries) as app:

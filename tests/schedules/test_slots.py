@@ -107,7 +107,7 @@ async def test_a_follower_that_cannot_start_in_time_is_missed(reactor, clock):
     brain = Brain(takes=MINUTE, clock=clock)
     entries = [
         Every("a", "Collect", "1d"),
-        Every("hog", "Work", "1d"),
+        At("hog", "Work", clock.now() + SECOND),
         After("b", "Go", after="a", within="2h"),
     ]
     app = reactor(Agent("home", brain, triggers=entries), concurrency=1)

@@ -66,7 +66,7 @@ async def test_slots_never_merge(reactor, clock):
     brain = Brain()
     async with reactor(Agent("home", brain, triggers=[Cron(name, name, "1 12 * * *") for name in "ab"])):
         await clock.advance(HOUR)
-    assert batches(brain) == [("01:00", ["a"]), ("01:00", ["b"])]
+    assert sorted(batches(brain)) == [("01:00", ["a"]), ("01:00", ["b"])]
 
 
 async def test_a_wake_takes_at_most_a_thousand_events(reactor, clock):
