@@ -24,6 +24,7 @@ from reactor.model.protocols import Clock, Sink
 from reactor.model.records import ActionClass, Event, JournalLine, Message, Reply, Wake
 from reactor.runtime.instance import TickReport
 from reactor.schedules.manage import Schedule
+from reactor.schedules.reminders import Reminder
 from reactor.silence.classify import read_reply
 from reactor.tools.base import tool
 from reactor.triggers import After, At, BusinessDays, Calendar, Cron, Every, Retry
@@ -73,6 +74,7 @@ __all__ = [
     "Reactor",
     "ReactorError",
     "Recipient",
+    "Reminder",
     "Reply",
     "Report",
     "Retry",

@@ -181,7 +181,9 @@ class Reactor:
 
     emit = _method(events.emit)
     notify = _method(events.notify)
+    discard = _method(events.discard)
 
+    remind = _method(schedules.remind)
     list_schedules = _method(schedules.list_schedules)
     get_schedule = _method(schedules.get_schedule)
     add_schedule = _method(schedules.add_schedule)

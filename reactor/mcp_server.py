@@ -36,15 +36,32 @@ class Tools:
         self._notify = from_function(self.notify)
         self.offered = [*schedules.calendar_tools(hosted).described(), self._notify]
 
-    async def notify(self, text: str, urgency: int = 3, topic: str | None = None) -> str:
+    async def notify(
+        self,
+        text: str,
+        urgency: int = 3,
+        topic: str | None = None,
+        deadline: str | None = None,
+        expires_at: str | None = None,
+    ) -> str:
         """Tell the person something, if their policy lets it through; do not send it again if it is held.
 
         Urgency 5: a loss unless they know within the hour. 4: they should know today. 3: this week.
         2: a curiosity for the weekly review. 1: not worth telling.
+        They must know by `deadline`, and after `expires_at` it is of no use. Both are like "2027-01-04 09:30".
         """
         allowed = min(values.urgency(urgency), self._max_urgency)
         command = events.notify if self._sends else events.notify_unsent
-        ask = partial(self._client.ask, command, self._agent, text, urgency=allowed, topic=topic)
+        ask = partial(
+            self._client.ask,
+            command,
+            self._agent,
+            text,
+            urgency=allowed,
+            topic=topic,
+            deadline=deadline,
+            expires_at=expires_at,
+        )
         told = await to_thread.run_sync(ask)
         capped = f" Its urgency was capped at {allowed}." if allowed < urgency else ""
         late = "" if told.running or (self._sends and told.result.decision == "send") else _NO_DAEMON

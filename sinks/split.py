@@ -40,16 +40,18 @@ def _inseparable(before: str, after: str) -> bool:
 class Parts:
     def __init__(self, most: int, size: Callable[[str], int]) -> None:
         self._most, self._size = most, size
-        self._sent: dict[tuple[str, str], int] = {}
+        self._unfinished: dict[tuple[str, str], tuple[list[str], int]] = {}
+        """The parts of a message, which may read differently by the next attempt, and how many have gone."""
 
     async def send(self, message: Message, send_part: Callable[[str, int, int], Awaitable[None]]) -> None:
         """Calls `send_part(text, number, total)`, going on from where an earlier attempt failed."""
         parts = split(storable(message.text), self._most, self._size)
         parts = [part for part in parts if part.strip()] or ["(empty message)"]  # blank ones are refused
         key = message.recipient, message.id
-        for index in range(self._sent.get(key, 0), len(parts)):
+        parts, sent = self._unfinished.get(key, (parts, 0))
+        for index in range(sent, len(parts)):
             await send_part(parts[index], index + 1, len(parts))
-            self._sent[key] = index + 1
-            if len(self._sent) > _MOST_UNFINISHED:
-                del self._sent[next(iter(self._sent))]
-        self._sent.pop(key, None)
+            self._unfinished[key] = parts, index + 1
+            if len(self._unfinished) > _MOST_UNFINISHED:
+                del self._unfinished[next(iter(self._unfinished))]
+        self._unfinished.pop(key, None)

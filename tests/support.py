@@ -1,5 +1,6 @@
 """Small stand-ins for people and engines. Everything else in the tests is real."""
 
+import re
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -15,6 +16,11 @@ SECOND, MINUTE, HOUR, DAY = (timedelta(seconds=n) for n in (1, 60, 3600, 86400))
 def at(text):
     """A time in Rome. "07:00" is on Monday 4 January 2027."""
     return datetime.fromisoformat(text if len(text) > 8 else f"2027-01-04 {text}").replace(tzinfo=ROME)
+
+
+def undated(text):
+    """A message's text without the marks that say when its late parts are from."""
+    return re.sub(r" \(from \w{3} [\w :]+\)", "", text)
 
 
 class Inbox:

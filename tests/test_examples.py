@@ -169,7 +169,9 @@ async def test_night_work_files_every_score_and_speaks_only_of_a_drop_above_five
         async with workspace.reactor(tz="Europe/Rome", clock=clock, sinks=[inbox]):
             await clock.advance(DAY)
     [message] = inbox.messages
-    assert message.text.startswith("79% ") and message.text.endswith("-6 points since 2027-01-06.")
+    assert message.text.startswith("79% ") and message.text.endswith(
+        "-6 points since 2027-01-06. (from Thu 03:00)"
+    )
     assert message.at == at("2027-01-07 03:00") + 4 * HOUR  # after quiet hours
     reports = sorted((folder / "reports").glob("*.md"))
     assert [path.name for path in reports] == [f"2027-01-0{day}-docstrings.md" for day in range(5, 10)]

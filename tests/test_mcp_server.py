@@ -22,7 +22,7 @@ async def test_the_official_client_gets_a_calendar_and_a_way_to_the_person(cli, 
     async with Client(StdioServerParameters(command=sys.executable, args=args)) as client:
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
         assert (len(tools), tools["calendar_add_cron"].input_schema["required"]) == (
-            9,
+            10,
             ["name", "text", "expr"],
         )
         added = await call("calendar_add_cron", name="plants", text="Water them", expr="0 9 1 1 *")

@@ -8,6 +8,7 @@ from reactor import values
 from reactor.agents.trigger import Trigger, TriggerOptions
 from reactor.errors import ConfigError
 from reactor.model.records import ActionClass, Event, Sender
+from reactor.model.when import read_limits
 from reactor.tools.base import Binding, Tool, Toolset, from_function, tool
 
 
@@ -50,21 +51,42 @@ class _Bound:
 
     @tool(action=ActionClass.WRITE_LOCAL)
     async def agent_send(
-        self, agent: str, text: str, topic: str | None = None, urgency: int | None = None
+        self,
+        agent: str,
+        text: str,
+        topic: str | None = None,
+        urgency: int | None = None,
+        deadline: str | None = None,
+        expires_at: str | None = None,
     ) -> str:
-        """Wake another agent with a message. Urgency runs from 1 to 5."""
+        """Wake another agent with a message. Urgency runs from 1 to 5. Times are like "2027-01-04 09:30"."""
         if agent not in (allowed := self._allowed()):
             names = ", ".join(allowed[:30]) or "nobody"
             raise ConfigError(f"you cannot send to {agent!r}. You can send to: {names}.")
-        if await self._sender.send(agent, Event(text, topic=topic, urgency=urgency)):
+        if await self._sender.send(agent, self._event(text, topic, urgency, deadline, expires_at)):
             return f"Sent to {agent}."
         return "Error: this chain of agents is too long, and was cut. Do not retry."
 
     @tool(action=ActionClass.WRITE_LOCAL)
-    async def agent_publish(self, topic: str, text: str, urgency: int | None = None) -> str:
-        """Wake the agents that subscribe to a topic. Urgency runs from 1 to 5."""
-        sent = await self._sender.publish(Event(text, topic=topic, urgency=urgency), self._allowed())
+    async def agent_publish(
+        self,
+        topic: str,
+        text: str,
+        urgency: int | None = None,
+        deadline: str | None = None,
+        expires_at: str | None = None,
+    ) -> str:
+        """Wake the agents that subscribe to a topic. Urgency runs from 1 to 5. Times are like "2027-01-04 09:30"."""
+        sent = await self._sender.publish(
+            self._event(text, topic, urgency, deadline, expires_at), self._allowed()
+        )
         return f"Subscribers reached: {len(sent)}."
+
+    def _event(
+        self, text: str, topic: str | None, urgency: int | None, deadline: str | None, expires_at: str | None
+    ) -> Event:
+        by, until = read_limits(deadline, expires_at, self._sender.now())
+        return Event(text, topic=topic, urgency=urgency, deadline=by, expires_at=until)
 
     def _allowed(self) -> Sequence[str]:
         return self._sender.neighbours() if self._to is None else self._to

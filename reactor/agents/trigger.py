@@ -79,6 +79,7 @@ class Trigger:
         self.topic = None if topic is None else values.label(topic, "topic")
         self.debounce = values.seconds(options.get("debounce") or 0, "debounce")
         self.max_wait = values.seconds(options.get("max_wait", max(60, 10 * self.debounce)), "max_wait")
+        self.chose_max_wait = "max_wait" in options
         most = values.urgency(options.get("max_urgency", 4), "max_urgency")
         self.terms = WakeOptions(
             action=int(action_class(options.get("action", ActionClass.READ))),

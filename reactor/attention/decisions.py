@@ -1,25 +1,25 @@
 """Takes nudges through the policy, within the transaction that made them."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 
 from msgspec.structs import replace
 
 from reactor.agents.registry import HostedAgent, HostedRecipient, Registry
-from reactor.attention import routing
+from reactor.attention import composing, routing
 from reactor.attention.matters import family_of, span_of, text_matter, topic_matter
-from reactor.attention.recipient_queue import RecipientQueue
-from reactor.attention.rules import ALL_CLEAR, NOTICES, Decision
+from reactor.attention.recipient_queue import Outgoing, RecipientQueue
+from reactor.attention.rules import ALL_CLEAR, NOTICES
+from reactor.attention.situation import Decision
 from reactor.attention.state import read_attention
 from reactor.kernel import JournalKind, Turn
-from reactor.model.ids import joined, last_name
 from reactor.model.stage import Stage
 from reactor.store.query_names import Q
-from reactor.store.rows import RESOLUTION, Kind, MessageRow, NudgeRow, RecipientRow, to_json
-
-SINK_FAILED = "sink failed"
-"""With a sink's name, the source of a notice that must go by another."""
+from reactor.store.rows import RESOLUTION, Kind, NudgeRow, RecipientRow, grouped, to_json
 
 _AT_ONCE = 500
+_TOGETHER = (*NOTICES, Kind.REMINDER)
+"""Those of these kinds that are made at once share a message."""
 
 
 class Decider:
@@ -45,15 +45,17 @@ class Decider:
     ) -> dict[str, Decision]:
         queues = await self._open(turn, rows, nudges)
         for nudge in nudges:
-            queues[nudge.recipient].take(nudge, turn.now)
+            if nudge.kind not in _TOGETHER:
+                queues[nudge.recipient].take(nudge, turn.now)
+        together = grouped((each for each in nudges if each.kind in _TOGETHER), attrgetter("recipient"))
         for row in rows:
             queue = queues[row.id]
-            queue.release(turn.now)
+            queue.release(turn.now, *together[row.id])
             row.attention, row.release_at = to_json(queue.state), queue.release_at
             turn.tx.put(row, *queue.changed)
             _write_journal(turn, queue)
-            for group in _with_notices_merged(queue.messages):
-                _send(turn, self._registry.recipients[row.id], group)
+            for outgoing in queue.messages:
+                _send(turn, self._registry.recipients[row.id], outgoing)
             if row.release_at is not None:
                 turn.poke(Stage.RELEASE, row.release_at)
         return {nudge.id: decision for queue in queues.values() for nudge, decision in queue.decisions}
@@ -70,8 +72,8 @@ class Decider:
         matters = {nudge.matter for nudge in (*new, *held) if nudge.matter}
         related = await turn.tx.fetch(NudgeRow, Q.NUDGES_ABOUT, matters=[*matters, *map(family_of, matters)])
         related += await open_alarms(turn, [*new, *held])
-        lately = [said.nudge for queue in queues.values() if queue.release_at for said in queue.state.said]
-        lately += {id for nudge in new for id in queues[nudge.recipient].state.alarms_on(nudge.topic)}
+        lately = [said.nudge for queue in queues.values() for said in queue.state.said]
+        lately += [series.last for queue in queues.values() for series in queue.state.series]
         related += await turn.tx.fetch(NudgeRow, Q.NUDGES, ids=lately)
         for nudge in {nudge.id: nudge for nudge in (*related, *held)}.values():
             queues[nudge.recipient].recall([nudge])
@@ -86,7 +88,7 @@ def notice(turn: Turn, agent: HostedAgent, text: str, *, source: str = "") -> Nu
 
 
 def general_notice(turn: Turn, recipient: str, text: str, *, source: str = "") -> NudgeRow:
-    """Make a notice: word from the reactor itself. It waits for quiet hours to end, but for no other lever."""
+    """Make a notice: word from the reactor itself. It keeps to quiet hours, but uses no quota."""
     return NudgeRow(
         id=turn.new_id("n"),
         wake_id=None,
@@ -134,26 +136,13 @@ def _write_journal(turn: Turn, queue: RecipientQueue) -> None:
         turn.note(JournalKind.NUDGE_UPDATED, older.agent, older.subject, nudge=older.id, by=newer.id)
 
 
-def _with_notices_merged(messages: list[list[NudgeRow]]) -> list[list[NudgeRow]]:
-    """Put the notices in one message. Word of a failed sink stays apart, since it must go by another."""
-    notices = [first for first, *_ in messages if first.kind == Kind.NOTICE and not _failed_sink(first)]
-    others = [group for group in messages if group[0] not in notices]
-    return [*others, notices] if notices else others
-
-
-def _failed_sink(notice: NudgeRow) -> str | None:
-    return last_name(notice.source) if notice.source.startswith(joined(SINK_FAILED, "")) else None
-
-
-def _send(turn: Turn, person: HostedRecipient, nudges: list[NudgeRow]) -> None:
-    first, agents = nudges[0], list(dict.fromkeys(nudge.agent for nudge in nudges))
-    text = first.text if len(nudges) == 1 else "\n".join("• " + n.text.replace("\n", "\n  ") for n in nudges)
-    topic = first.topic if all(nudge.topic == first.topic for nudge in nudges) else None
-    id, speakers = turn.new_id("m"), ", ".join(agents)
-    message = MessageRow(id, person.name, speakers, first.kind, turn.now, text, first.urgency, topic)
+def _send(turn: Turn, person: HostedRecipient, outgoing: Outgoing) -> None:
+    nudges, first = outgoing.nudges, outgoing.nudges[0]
+    message = composing.compose(turn.new_id("m"), nudges, outgoing.more, person.zone, turn.now)
     for nudge in nudges:
         nudge.message_id = message.id
     if message.kind not in NOTICES:
-        for agent in filter(None, agents):
+        for agent in {nudge.agent for nudge in nudges} - {""}:
             turn.tallies.add(agent, person.zone, "messages")
-    routing.enqueue(turn, person, message, without=_failed_sink(first), all_clear=first.rule == ALL_CLEAR)
+    without = routing.failed_sink(first)
+    routing.enqueue(turn, person, message, without=without, all_clear=first.rule == ALL_CLEAR)

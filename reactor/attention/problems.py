@@ -1,14 +1,16 @@
 """What is broken. A problem is told once if it lasts, and opens each weekly review until it has passed."""
 
+import re
 from collections.abc import Sequence
 
 from reactor.agents.registry import Registry
-from reactor.attention import decisions
+from reactor.attention import decisions, routing
 from reactor.kernel import Turn
 from reactor.model.ids import joined
 from reactor.model.stage import Stage
 from reactor.store.query_names import Q
-from reactor.store.rows import NudgeRow, ProblemKind, ProblemRow
+from reactor.store.rows import AgentRow, NudgeRow, ProblemKind, ProblemRow
+from reactor.text import listed
 
 PATIENCE = 3600
 """Most causes pass by themselves, so a problem is told only after so long."""
@@ -63,16 +65,49 @@ async def clear(turn: Turn, *problems: ProblemRow) -> None:
 async def tell_due(registry: Registry, decider: decisions.Decider, turn: Turn) -> float | None:
     """Send the notices that are due, and return when the next is."""
     rows = await turn.due_here(ProblemRow, Q.DUE_PROBLEMS, _AT_ONCE)
-    notices = [_notice(turn, registry, row) for row in rows]
-    for row, notice in zip(rows, notices, strict=True):
-        row.tell_at, row.notice = None, notice.id
-    turn.tx.put(*rows)
+    notices = []
+    for row in rows:
+        if row.kind == ProblemKind.OUTAGE:
+            notices += await _tell_outage(turn, registry, row)
+        else:
+            notices.append(notice := _notice(turn, registry, row))
+            _mark_told(turn, [row], notice.id)
     await decider.consider(turn, notices)
     return turn.now if len(rows) == _AT_ONCE else await turn.tx.value(Q.NEXT_PROBLEM_DUE, now=turn.now)
+
+
+async def _tell_outage(turn: Turn, registry: Registry, outage: ProblemRow) -> list[NudgeRow]:
+    """Tell one outage once, however many of a person's agents it stops."""
+    agents = await turn.tx.fetch(
+        AgentRow, Q.AGENTS_OF, recipients=[registry.agents[outage.agent].recipient.name]
+    )
+    standing = await stored(turn, [of_agent(ProblemKind.OUTAGE, agent.id) for agent in agents])
+    alike = [
+        each for each in standing if each.cause == outage.cause and outage.seen_at - each.seen_at < PATIENCE
+    ]
+    if told := next((each.notice for each in alike if each.notice), None):
+        _mark_told(turn, [outage], told)
+        return []
+    notice = _notice(turn, registry, outage)
+    if others := [each.agent for each in alike if each.id != outage.id]:
+        notice.text += f"\nThe same stops {listed(others)}."
+    _mark_told(turn, alike, notice.id)
+    return [notice]
+
+
+def _mark_told(turn: Turn, problems: list[ProblemRow], notice: str) -> None:
+    for problem in problems:
+        problem.tell_at, problem.notice = None, notice
+    turn.tx.put(*problems)
+
+
+def cause_of(error: str, agent: str) -> str:
+    """Return what errors share that have one cause: their words, without numbers and the agent's name."""
+    return re.sub(r"\d+", "", re.sub(rf"\b{re.escape(agent)}\b", "", error))[:200]
 
 
 def _notice(turn: Turn, registry: Registry, problem: ProblemRow) -> NudgeRow:
     if problem.agent:
         return decisions.notice(turn, registry.agents[problem.agent], problem.text, source=problem.name)
-    source = joined(decisions.SINK_FAILED, problem.name) if problem.kind == ProblemKind.SINK else ""
+    source = joined(routing.SINK_FAILED, problem.name) if problem.kind == ProblemKind.SINK else ""
     return decisions.general_notice(turn, problem.recipient, problem.text, source=source)

@@ -3,22 +3,38 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from operator import attrgetter
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+from reactor.attention import alarm_rules, composing, counting
+from reactor.attention.composing import SINCE
 from reactor.attention.matters import ends, family_of, gist, has_topic, same_subject
-from reactor.attention.rules import ALL_CLEAR, Decision, decide
+from reactor.attention.rewording import rewording
+from reactor.attention.routing import failed_sink
+from reactor.attention.rules import ALL_CLEAR, decide
+from reactor.attention.series import Series, series_for
+from reactor.attention.situation import Decision, Situation
 from reactor.attention.state import Attention
 from reactor.model.policy import Policy
 from reactor.model.records import ALARM
-from reactor.store.rows import RESOLUTION, RESOLVED_SINCE, Kind, NudgeRow, NudgeState
+from reactor.store.rows import RESOLUTION, RESOLVED_SINCE, Kind, NudgeRow, NudgeState, grouped
 
-SINCE = "\nSince then: "
 _STATES = {
     "send": NudgeState.SENT,
     "hold": NudgeState.HELD,
     "review": NudgeState.REVIEW,
     "repeat": NudgeState.REPEAT,
 }
+_BACKED_OFF = ("flapping", "engine_alarms")
+_NO_ROOM = Decision("review", "no_room", "the merged message had no room for it")
+
+
+class Outgoing(NamedTuple):
+    """The nudges of one message."""
+
+    nudges: list[NudgeRow]
+    more: int = 0
+    """How many it has no room for."""
 
 
 @dataclass
@@ -38,7 +54,7 @@ class RecipientQueue:
     changed: list[NudgeRow] = field(default_factory=list)
     decisions: list[tuple[NudgeRow, Decision]] = field(default_factory=list)
     updates: list[tuple[NudgeRow, NudgeRow]] = field(default_factory=list)
-    messages: list[list[NudgeRow]] = field(default_factory=list)
+    messages: list[Outgoing] = field(default_factory=list)
 
     def recall(self, nudges: Iterable[NudgeRow]) -> None:
         for nudge in nudges:
@@ -47,33 +63,60 @@ class RecipientQueue:
             if nudge.matter:
                 self._index(nudge, nudge.matter)
 
-    def release(self, now: float, new: NudgeRow | None = None) -> None:
+    def release(self, now: float, *new: NudgeRow) -> None:
         """Decide again all that is held, if its time has come. What may go, goes as one message."""
-        candidates = [new] if new else []
+        candidates = list(new)
         if self.release_at is not None and self.release_at <= now:
             candidates, self.release_at = [*self.held.values(), *candidates], None
         going = [nudge for nudge in candidates if self._decide(nudge, now)]
-        self.messages += [[nudge] for nudge in going if nudge.kind != Kind.NUDGE]
-        if all_clears := [nudge for nudge in going if nudge.rule == ALL_CLEAR]:
-            self.messages.append(all_clears)
-        counted = [nudge for nudge in going if nudge.kind == Kind.NUDGE and nudge.rule != ALL_CLEAR]
-        if merged := sorted(counted, key=lambda nudge: -nudge.urgency):
-            self.messages.append(merged)
-            self.state.count_message(now, self.zone, alarm=merged[0].urgency == ALARM)
+        for group in grouped(going, _sort_of).values():
+            nudges, rest = composing.fitting(group)
+            self._leave_out(rest, now)
+            self.messages.append(Outgoing(nudges, len(rest)))
+            counting.count(self.state, nudges, self.policy, self.zone, now)
+
+    def _leave_out(self, nudges: list[NudgeRow], now: float) -> None:
+        """Take back the decision to send what a message has no room for."""
+        if ids := {nudge.id for nudge in nudges}:
+            self.decisions = [
+                each for each in self.decisions if each[0].id not in ids or each[1].action != "send"
+            ]
+        for nudge in nudges:
+            self.sent.pop(nudge.matter or "", None)
+            self._record(nudge, _NO_ROOM, now)
+            if nudge.kind == Kind.APPROVAL:  # `approvals` lists it, and by the review it is over
+                nudge.state = NudgeState.WITHDRAWN
 
     def take(self, nudge: NudgeRow, now: float) -> None:
         if nudge.matter:
             self._notice_return(nudge, nudge.matter)
+            self._join_series(nudge, now)
             self._take_places(nudge, nudge.matter)
         self.release(now, nudge)
         if nudge.kind == Kind.NUDGE and nudge.rule != "same_text":
             self.state.remember(nudge)
-            if nudge.urgency == ALARM and nudge.state != NudgeState.REPEAT:
+            if nudge.urgency == ALARM and nudge.state != NudgeState.REPEAT and nudge.rule not in _BACKED_OFF:
                 self.state.count_alarm(now)
+
+    def _same_matter(self, nudge: NudgeRow, among: dict[str, NudgeRow]) -> NudgeRow | None:
+        """Find an earlier nudge by its matter, or a recent one that this rewords. A sender's alarm rewords none."""
+        if not nudge.matter or nudge.matter in among:
+            return among.get(nudge.matter or "")
+        is_alarm = nudge.urgency == ALARM
+        if not nudge.by_engine if is_alarm else has_topic(nudge.matter):
+            return None
+        recent, family = {said.nudge for said in self.state.said}, family_of(nudge.matter)
+        rows = [row for matter, row in among.items() if row.id in recent and family_of(matter) == family]
+        rows = [row for row in rows if row.urgency < ALARM or row.by_engine]
+        return max(
+            (row for row in rows if rewording(row.text, nudge.text)), key=attrgetter("id"), default=None
+        )
 
     def _notice_return(self, nudge: NudgeRow, matter: str) -> None:
         """After "down" and "up", take "down" for news, and let no "up" that is still held be the last word."""
-        for earlier in filter(None, (self.sent.get(matter), self.waiting.get(matter))):
+        for earlier in filter(
+            None, (self._same_matter(nudge, self.sent), self._same_matter(nudge, self.waiting))
+        ):
             same = matter != family_of(matter) or gist(earlier.text) == gist(nudge.text)
             for said in self.state.changes_since(earlier) if same else ():
                 if earlier.state == NudgeState.SENT and not earlier.resolves:
@@ -84,16 +127,24 @@ class RecipientQueue:
                     held.text = held.text.partition(SINCE)[0] + SINCE + nudge.text
                     self.changed.append(held)
 
+    def _join_series(self, nudge: NudgeRow, now: float) -> None:
+        """Make a nudge the latest word on an alarm. If that flaps, only the latest word is worth telling."""
+        for series in series_for(nudge, self.state.series, self.held, now):
+            if (older := self.held.get(series.last)) and series.is_flapping(now):
+                self.waiting.pop(older.matter or "", None)
+                self._retire(older, nudge, same=gist(older.text) == gist(nudge.text))
+            series.add(nudge, now)
+
     def _take_places(self, nudge: NudgeRow, matter: str) -> None:
         """Replace what waits on the same matter. A resolution, or lesser news, joins an alarm that is still held."""
         lesser = self.waiting.get(family_of(matter))
         if lesser and lesser.matter != matter and lesser.urgency < ALARM:
-            self._replace(self.waiting.pop(family_of(matter)), nudge)
-        if older := self.waiting.pop(matter, None):
+            self._replace(lesser, nudge)
+        if older := self._same_matter(nudge, self.waiting):
             self._replace(older, nudge)
         if alarms := self._alarms_ended_by(nudge, self.waiting) or self._alarms_above(nudge, self.waiting):
             nudge.matter = alarms[-1].matter
-            self._replace(self.waiting.pop(nudge.matter or ""), nudge)
+            self._replace(alarms[-1], nudge)
 
     def _alarms_above(self, nudge: NudgeRow, among: dict[str, NudgeRow]) -> list[NudgeRow]:
         """Return the recent alarms on the topic of a lesser nudge, the oldest first."""
@@ -104,7 +155,7 @@ class RecipientQueue:
 
     def _last_sent(self, nudge: NudgeRow) -> NudgeRow | None:
         """Return what a new nudge may be a repeat of. A change in what an alarm told of is no repeat."""
-        own = self.sent.get(nudge.matter or "")
+        own = self._same_matter(nudge, self.sent)
         for alarm in self._alarms_above(nudge, self.sent)[-1:]:
             if not own or own.id < alarm.id:
                 return None if same_subject(alarm.text, nudge.text) else alarm
@@ -118,25 +169,42 @@ class RecipientQueue:
         return alarms if has_topic(nudge.matter or "") else alarms[-1:]
 
     def _replace(self, older: NudgeRow, nudge: NudgeRow) -> None:
+        del self.waiting[older.matter or ""]
         same = gist(older.text) == gist(nudge.text)
-        if self.held.pop(older.id, None):  # newer words must not cost a matter its place
+        if older.id in self.held:  # newer words must not cost a matter its place
             if not same and (nudge.urgency < older.urgency or nudge.resolves == RESOLUTION):
                 # Nor may lesser news stand in for what the person has yet to hear.
                 first, _, between = older.text.partition(SINCE)
+                nudge.since = older.since or older.at
                 nudge.text, older.text, same = f"{first}{SINCE}{nudge.text}", between or first, not between
-                nudge.expires_at = older.expires_at
-            nudge.urgency = max(nudge.urgency, older.urgency)
-            nudge.rule = older.rule if older.rule == "alarm_storm" else nudge.rule
+                nudge.expires_at, nudge.deadline = older.expires_at, older.deadline or nudge.deadline
+            if older.urgency == ALARM:
+                nudge.by_engine = older.by_engine and (nudge.by_engine or nudge.urgency < ALARM)
+            nudge.urgency, nudge.deadline = (
+                max(nudge.urgency, older.urgency),
+                nudge.deadline or older.deadline,
+            )
+        self._retire(older, nudge, same=same)
+
+    def _retire(self, older: NudgeRow, nudge: NudgeRow, *, same: bool) -> None:
+        """Let a nudge take an older one's place, in its hold and in its series."""
+        if self.held.pop(older.id, None) and older.rule in alarm_rules.HOLDS:
+            nudge.rule = older.rule
+        for series in self._series_of(older):
+            series.last = nudge.id
         older.state, older.matter = NudgeState.UPDATED, None
         older.rule = "same_text" if same else "newer_text"
         self.changed.append(older)
         self.updates.append((older, nudge))
 
+    def _series_of(self, nudge: NudgeRow) -> list[Series]:
+        return [series for series in self.state.series if series.last == nudge.id]
+
     def _decide(self, nudge: NudgeRow, now: float) -> bool:
         last = self._last_sent(nudge) if nudge.state == NudgeState.NEW else None
-        ended = self._alarms_ended_by(nudge, self.sent)
-        alarm_at = ended[-1].decided_at if ended else self._calmed_alarm_at(nudge)
-        decision = decide(nudge, last, self.state, self.policy, self.zone, now, alarm_at)
+        ended, series = self._alarms_ended_by(nudge, self.sent), self._series_of(nudge)
+        alarm_at = ended[-1].decided_at if ended else self._calmed_alarm_at(nudge, series, now)
+        decision = decide(nudge, Situation(self.state, self.policy, self.zone, now, last, alarm_at, series))
         for alarm in ended if decision.action == "send" else ():
             del self.sent[alarm.matter or ""]
             alarm.matter = None
@@ -149,8 +217,10 @@ class RecipientQueue:
                 nudge.rule = "same_text"
         return decision.action == "send"
 
-    def _calmed_alarm_at(self, nudge: NudgeRow) -> float | None:
+    def _calmed_alarm_at(self, nudge: NudgeRow, series: list[Series], now: float) -> float | None:
         """Return when the alarm was sent whose end a nudge seems to tell. It stays open, as words can mislead."""
+        if flapping := [each for each in series if each.over and each.is_flapping(now)]:
+            return flapping[-1].pace.sent[-1]
         alarm = self.state.alarm_calmed_by(nudge) if nudge.urgency < ALARM and nudge.matter else None
         return alarm.at if alarm and alarm.nudge not in self.held else None
 
@@ -170,3 +240,10 @@ class RecipientQueue:
             older.matter = None
             self.changed.append(older)
         index[matter] = nudge
+
+
+def _sort_of(nudge: NudgeRow) -> object:
+    """Nudges of one sort share a message. A report stays by itself, as does word of a sink that it must avoid."""
+    return (
+        nudge.id if nudge.kind == Kind.DIGEST or failed_sink(nudge) else (nudge.kind, nudge.rule == ALL_CLEAR)
+    )

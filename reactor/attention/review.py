@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import groupby
+from operator import attrgetter
 
 from reactor import cron
 from reactor.agents.registry import HostedRecipient, Registry
-from reactor.attention import routing
+from reactor.attention import idle_tasks, routing
 from reactor.attention.broken import still_broken
 from reactor.attention.matters import gist
+from reactor.attention.rewording import outline
 from reactor.attention.state import read_attention
 from reactor.kernel import Turn
 from reactor.model.policy import quiet_hours_for
@@ -37,6 +39,7 @@ _FLAGS = {
     "resolved": "resolved",
     "repeat_after": "repeat",
     "newer_text": "earlier wording",
+    "no_room": "no room in its message",
 }
 
 
@@ -65,18 +68,23 @@ class Review:
     """As it would be sent. Empty if there is nothing to send."""
     broken: list[str] = field(default_factory=list)
     """What is still broken or switched off, a line for each."""
+    idle: list[str] = field(default_factory=list)
+    """The tasks that cost money and never have anything to say, a line for each."""
 
 
 def compose(
-    nudges: Sequence[NudgeRow], broken: list[str], figures: str, now: datetime
+    nudges: Sequence[NudgeRow], broken: list[str], idle: list[str], figures: str, now: datetime
 ) -> tuple[Review, list[NudgeRow]]:
     """Make a review of nudges that come most urgent first. Also returns those that it accounts for."""
     listed: dict[tuple[str, str | None, str], NudgeRow] = {}
     covered, left, identical, trivial, room = [], [], 0, 0, _MOST_LISTED * _LONGEST_ITEM
     for nudge in nudges:
-        key = (nudge.agent, nudge.topic, gist(nudge.text))
+        said_again = nudge.rule in ("repeat_after", "newer_text")
+        key = (nudge.agent, nudge.topic, outline(nudge.text) if said_again else gist(nudge.text))
         if nudge.rule == "same_text" or key in listed:
             identical += 1
+            if said_again:  # only a counter differs, so the latest stands for all
+                listed[key] = max(listed[key], nudge, key=attrgetter("urgency", "id"))
         elif nudge.urgency == 1 and nudge.rule not in ("unsure", "unhandled"):
             trivial += 1
         elif len(listed) < _MOST_LISTED and room > 0:
@@ -89,24 +97,32 @@ def compose(
     order = sorted(listed.values(), key=lambda n: (-n.urgency, n.agent, n.topic or "", n.at))
     items = [_item(nudge, now) for nudge in order]
     closing = "\n".join([*totals(identical, trivial, len(left)), *_by_topic(left), figures])
-    parts = [f"Weekly review, {now:%a %Y-%m-%d}", *opening(broken), *_groups(items), closing]
+    parts = [f"Weekly review, {now:%a %Y-%m-%d}", *opening(broken, idle), *_groups(items), closing]
     review = Review(
         items=items,
         identical_repeats=identical,
         not_worth_telling=trivial,
         more=len(left),
-        text="\n\n".join(parts) if broken or items or trivial else "",
+        text="\n\n".join(parts) if broken or idle or items or trivial else "",
         broken=broken,
+        idle=idle,
     )
     return review, covered
 
 
-def opening(broken: list[str]) -> list[str]:
-    """Put in words what is broken or off: one paragraph, or none."""
-    lines = [f"• {line}" for line in broken[:_MOST_BROKEN]]
-    if more := len(broken) - len(lines):
-        lines.append(f"…and {more} more; see reactor status")
-    return ["\n".join(["Still broken or off", *lines])] if lines else []
+def opening(broken: list[str], idle: list[str]) -> list[str]:
+    """Put in words what is broken or off, and what costs money for nothing: a paragraph for each that has any."""
+    paragraphs = []
+    for heading, found in (
+        ("Still broken or off", broken),
+        ("Costs money, and has had nothing to say", idle),
+    ):
+        lines = [f"• {line}" for line in found[:_MOST_BROKEN]]
+        if more := len(found) - len(lines):
+            lines.append(f"…and {more} more; see reactor status")
+        if lines:
+            paragraphs.append("\n".join([heading, *lines]))
+    return paragraphs
 
 
 def totals(identical: int, trivial: int, more: int) -> list[str]:
@@ -133,7 +149,7 @@ def _heading(item: NudgeRow | ReviewItem) -> str:
 
 def _longest(rule: str) -> int:
     """Return the room for an item. One that no engine has read may hold a whole wake's events."""
-    return _LONGEST_UNREAD if rule == "unhandled" else _LONGEST_ITEM
+    return _LONGEST_UNREAD if rule in ("unhandled", "no_room") else _LONGEST_ITEM
 
 
 def _item(nudge: NudgeRow, now: datetime) -> ReviewItem:
@@ -169,11 +185,12 @@ async def read_review(
         NudgeRow, Q.REVIEW_QUEUE, recipient=person.name, all=int(on_its_way), most=_MOST_READ
     )
     now, figures = datetime.fromtimestamp(at, person.zone), ""
-    if nudges or broken:
+    idle = [line for _, line in (await idle_tasks.to_name(tx, [person.name], at))[person.name]]
+    if nudges or broken or idle:
         since = (now - timedelta(days=6)).date().isoformat()
         [week] = await tx.rows(Q.FIGURES_OF_RECIPIENT, recipient=person.name, since=since)
         figures = "This week: wakes {}, silences {}, messages {}, failures {}.".format(*week)
-    return compose(nudges, broken, figures, now)
+    return compose(nudges, broken, idle, figures, now)
 
 
 async def send_review(turn: Turn, person: HostedRecipient, broken: list[str]) -> str | None:
@@ -190,6 +207,10 @@ async def send_review(turn: Turn, person: HostedRecipient, broken: list[str]) ->
     for nudge in covered:
         nudge.review_id, nudge.matter = message.id, None
     turn.tx.put(*covered)
+    for task, _ in (
+        (await idle_tasks.to_name(turn.tx, [person.name], turn.now))[person.name] if review.idle else ()
+    ):
+        turn.tx.run(Q.NAME_IDLE_TASK, id=task, now=turn.now)
     routing.enqueue(turn, person, message)
     return message.id
 
@@ -210,6 +231,7 @@ async def send_due_reviews(registry: Registry, turn: Turn) -> float | None:
     """Send the reviews that are due, and return when the next is."""
     rows = await turn.due_here(RecipientRow, Q.REVIEWING_RECIPIENTS, _AT_ONCE)
     waiting = {name for (name,) in await turn.tx.rows(Q.WITH_REVIEW_ITEMS, ids=[row.id for row in rows])}
+    waiting |= (await idle_tasks.to_name(turn.tx, [row.id for row in rows], turn.now)).keys()
     broken = (
         await still_broken(turn.tx, registry, [registry.recipients[row.id] for row in rows]) if rows else {}
     )

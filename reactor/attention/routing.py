@@ -6,12 +6,19 @@ from reactor import values
 from reactor.agents.registry import HostedRecipient
 from reactor.errors import ConfigError
 from reactor.kernel import JournalKind, Turn
-from reactor.model.ids import joined
+from reactor.model.ids import joined, last_name
 from reactor.model.protocols import Sink
 from reactor.model.records import ALARM
 from reactor.model.stage import Stage
 from reactor.store.query_names import Q
-from reactor.store.rows import DeliveryRow, MessageRow
+from reactor.store.rows import DeliveryRow, Kind, MessageRow, NudgeRow
+
+SINK_FAILED = "sink failed"
+"""With a sink's name, the source of a notice that must go by another."""
+
+
+def failed_sink(notice: NudgeRow) -> str | None:
+    return last_name(notice.source) if notice.source.startswith(joined(SINK_FAILED, "")) else None
 
 
 def _least(sink: Sink) -> int:
@@ -72,7 +79,8 @@ def enqueue(
 
 
 def deliver_by(turn: Turn, message: MessageRow, sink: str, urgency: int) -> DeliveryRow:
-    outlet, rank = joined(message.recipient, sink), int(urgency < ALARM)
+    """Queue a message at one sink. Alarms and reminders go first, and are tried again sooner."""
+    outlet, rank = joined(message.recipient, sink), int(urgency < ALARM and message.kind != Kind.REMINDER)
     turn.tx.put(delivery := DeliveryRow(turn.new_id("d"), message.id, outlet, rank, turn.now))
     turn.tx.run(Q.ROUSE_OUTLET, id=outlet, rank=rank, now=turn.now)
     turn.poke(Stage.OUTBOX)

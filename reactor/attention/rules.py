@@ -1,148 +1,213 @@
-"""The policy: one pure function from a nudge to a decision and its reason."""
+"""The policy: a chain of pure rules from a nudge to a decision and its reason. The first that answers decides."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import replace
 from datetime import datetime, time, timedelta
-from typing import Literal
-from zoneinfo import ZoneInfo
 
-from reactor.attention.state import ALARMS_BEFORE_MERGING, Attention
-from reactor.model.policy import Policy, gap_of, quiet_hours_for, repeat_window_of
-from reactor.model.records import ALARM
-from reactor.store.rows import RESOLUTION, Kind, NudgeRow
+from reactor import cron
+from reactor.attention import alarm_rules, pace
+from reactor.attention.matters import gist
+from reactor.attention.rewording import rewording
+from reactor.attention.situation import Decision, Situation
+from reactor.model.policy import gap_of, quiet_hours_for, repeat_window_of
+from reactor.model.records import ALARM, TODAY
+from reactor.store.rows import RESOLUTION, Kind, NudgeRow, NudgeState
 from reactor.values import roughly, spell_duration
 
 NOTICES = (Kind.NOTICE, Kind.APPROVAL)
-ALL_CLEAR = "all_clear"
+ALL_CLEAR, DEADLINE = "all_clear", "deadline"
 
 _ALARM_REPEAT = 3600
 _AWAKE_AFTER_ALARM = 1800
-_STORM_WINDOW = 600
-_STORM_GAP = 300
+_MOST_ON_A_TOPIC = 2
+_HOLDS_IN_A_ROW = 8
 
+_ASKED_FOR = {
+    Kind.DIGEST: Decision("send", "always", "this task always reports"),
+    Kind.REMINDER: Decision("send", "reminder", "the person asked for it at this time"),
+}
 _FOR_REVIEW = {
     Kind.UNSURE: "it is unclear whether the agent meant to stay silent",
+    Kind.EXPIRED: "it expired before an engine could read it",
     Kind.UNHANDLED: "the agent failed to handle this",
     Kind.OVERTAKEN: "the matter was raised again before this could be told",
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Decision:
-    action: Literal["send", "hold", "review", "repeat"]
-    rule: str
-    reason: str
-    until: float | None = None
-
-
-def decide(
-    nudge: NudgeRow,
-    last_sent: NudgeRow | None,
-    state: Attention,
-    policy: Policy,
-    zone: ZoneInfo,
-    now: float,
-    alarm_at: float | None = None,
-) -> Decision:
-    """Decide on a nudge.
-
-    `last_sent` is the last one on the same matter that went out, and `alarm_at` when an alarm went that it ends.
-    """
-    if nudge.kind == Kind.DIGEST:
-        return Decision("send", "always", "this task always reports")
-    if nudge.kind in NOTICES:
-        hold = _quiet(nudge, policy, zone, now) or _snoozed(state, now)
-        return hold or Decision("send", "notice", "it is the reactor's own notice")
+def decide(nudge: NudgeRow, case: Situation) -> Decision:
+    if nudge.kind in _ASKED_FOR:
+        return _ASKED_FOR[nudge.kind]
     if nudge.kind in _FOR_REVIEW:
         return Decision("review", nudge.kind, _FOR_REVIEW[nudge.kind])
-    if alarm_at is not None:
-        return _alarm(nudge, state, now) or _all_clear(nudge, alarm_at, state, policy, zone, now)
+    if nudge.kind in NOTICES:
+        hold = _quiet(nudge, case) or _snoozed(case) or _many_notices(nudge, case)
+        return hold or Decision("send", "notice", "it is the reactor's own notice")
+    if case.alarm_at is not None:
+        return alarm_rules.flapping(case) or alarm_rules.alarm(nudge, case) or _all_clear(nudge, case)
     return (
-        _repeat(nudge, last_sent, policy, now)
-        or _alarm(nudge, state, now)
-        or _unwanted(nudge, state, policy, now)
-        or _over_quota(nudge, state, policy, zone, now)
-        or _quiet(nudge, policy, zone, now)
-        or _snoozed(state, now)
-        or _too_soon(state, policy, now)
+        _repeat(nudge, case)
+        or alarm_rules.alarm(nudge, case)
+        or _deadline(nudge, case)
+        or _levers(nudge, case)
         or Decision("send", "allowed", f"urgency {nudge.urgency}, and no lever stands against it")
     )
 
 
-def _repeat(nudge: NudgeRow, last: NudgeRow | None, policy: Policy, now: float) -> Decision | None:
-    if last is None or nudge.urgency > last.urgency or nudge.rule == "alarm_storm":
-        return None
-    has_ended = nudge.resolves == RESOLUTION and last.resolves != RESOLUTION
-    has_begun_again = nudge.resolves != RESOLUTION and last.resolves
-    if has_ended or has_begun_again:
-        return None
-    window = min(repeat_window_of(policy), _ALARM_REPEAT if nudge.urgency == ALARM else math.inf)
-    if abs(ago := now - last.decided_at) >= window:
-        return None
-    return Decision("repeat", "repeat_after", f"the same matter was sent {roughly(ago)} ago")
+def _levers(nudge: NudgeRow, case: Situation) -> Decision | None:
+    return (
+        _too_minor(nudge, case)
+        or _muted(nudge, case)
+        or _expired(nudge, case)
+        or _over_quota(nudge, case)
+        or _topic_cap(nudge, case)
+        or _quiet(nudge, case)
+        or _snoozed(case)
+        or _too_soon(case)
+    )
 
 
-def _alarm(nudge: NudgeRow, state: Attention, now: float) -> Decision | None:
-    if nudge.urgency < ALARM:
+def goes_at(nudge: NudgeRow, case: Situation) -> float:
+    """Return when a notice or request that is made now would be sent."""
+    for _ in range(_HOLDS_IN_A_ROW):
+        case = replace(case, now=decide(nudge, case).until or case.now)
+    return case.now
+
+
+def _repeat(nudge: NudgeRow, case: Situation) -> Decision | None:
+    last = case.last_sent
+    if (
+        last is None
+        or nudge.urgency > last.urgency
+        or nudge.rule in alarm_rules.HOLDS
+        or _reverses(nudge, last)
+    ):
         return None
-    storm = sum(0 <= now - at < _STORM_WINDOW for at in state.alarms) >= ALARMS_BEFORE_MERGING
-    last = state.last_alarm_sent_at
-    if (storm or nudge.rule == "alarm_storm") and last is not None and last <= now < last + _STORM_GAP:
-        reason = "more than three alarms in ten minutes are merged into one message every five"
-        return Decision("hold", "alarm_storm", reason, last + _STORM_GAP)
-    return Decision("send", "alarm", "urgency 5 passes every lever")
+    window = min(repeat_window_of(case.policy), _ALARM_REPEAT if nudge.urgency == ALARM else math.inf)
+    if abs(ago := case.now - last.decided_at) >= window:
+        return None
+    reason = f"the same matter was sent {roughly(ago)} ago"
+    if gist(last.text) != gist(nudge.text):
+        if difference := rewording(last.text, nudge.text):
+            reason += f", and {difference}"
+        elif nudge.deadline not in (None, last.deadline):  # other words, by another time
+            return None
+    return Decision("repeat", "repeat_after", reason)
 
 
-def _all_clear(
-    nudge: NudgeRow, alarm_at: float, state: Attention, policy: Policy, zone: ZoneInfo, now: float
-) -> Decision:
+def _reverses(nudge: NudgeRow, last: NudgeRow) -> bool:
+    """Whether a matter has ended, or begun again, since the person last heard of it."""
+    return last.resolves != RESOLUTION if nudge.resolves == RESOLUTION else bool(last.resolves)
+
+
+def _all_clear(nudge: NudgeRow, case: Situation) -> Decision:
     """Send the end of an alarm. It wakes nobody, but someone whom the alarm has just woken wants to know."""
-    just_told = now - alarm_at < _AWAKE_AFTER_ALARM
-    hold = None if just_told else _quiet(nudge, policy, zone, now) or _snoozed(state, now)
+    just_told = case.now - (case.alarm_at or 0) < _AWAKE_AFTER_ALARM
+    hold = None if just_told else _quiet(nudge, case) or _snoozed(case)
     return hold or Decision("send", ALL_CLEAR, "it ends an alarm that the person was told of")
 
 
-def _unwanted(nudge: NudgeRow, state: Attention, policy: Policy, now: float) -> Decision | None:
-    if policy.min_urgency and nudge.urgency < policy.min_urgency:
-        reason = f"urgency {nudge.urgency} is below the minimum of {policy.min_urgency}"
-        return Decision("review", "min_urgency", reason)
-    until = state.muted.get((nudge.topic or "").casefold(), now)
-    if until is None or until > now:
-        return Decision("review", "muted", f"the topic {nudge.topic!r} is muted")
-    if nudge.expires_at is not None and nudge.expires_at <= now:
-        return Decision("review", "expired", "it expired before it could be sent")
+def _deadline(nudge: NudgeRow, case: Situation) -> Decision | None:
+    """Pass the levers on the overdraft, if they would keep a nudge past its deadline. Quiet hours still hold it."""
+    if nudge.deadline is None or nudge.urgency == 1 or _muted(nudge, case) or _expired(nudge, case):
+        return None
+    if not case.policy.overdraft or not (lever := _too_late(nudge, case, nudge.deadline)):
+        return None
+    if hold := _quiet(nudge, case):
+        return hold
+    if case.state.overdrawn_today(case.now, case.zone) >= case.policy.overdraft:
+        return None
+    due = datetime.fromtimestamp(nudge.deadline, case.zone)
+    return Decision("send", DEADLINE, f"it is needed by {due:%a %H:%M}, so it goes although {lever.reason}")
+
+
+def _too_late(nudge: NudgeRow, case: Situation, deadline: float) -> Decision | None:
+    """Follow the levers from hold to hold, and return the one that keeps a nudge past its deadline."""
+    for _ in range(_HOLDS_IN_A_ROW):
+        if not (lever := _levers(nudge, case)):
+            return None
+        if lever.until is None:
+            return lever if lever.rule == "expired" or _next_review(case) > deadline else None
+        if lever.until > deadline:
+            return lever
+        case = replace(case, now=lever.until)
     return None
 
 
-def _over_quota(
-    nudge: NudgeRow, state: Attention, policy: Policy, zone: ZoneInfo, now: float
-) -> Decision | None:
-    if policy.max_per_day is None or state.sent_today(now, zone) < policy.max_per_day:
+def _next_review(case: Situation) -> float:
+    review = case.policy.review
+    return cron.next_slot((cron.check(review),), case.zone, case.now) if review else math.inf
+
+
+def _too_minor(nudge: NudgeRow, case: Situation) -> Decision | None:
+    if (least := case.policy.min_urgency) and nudge.urgency < least:
+        return Decision("review", "min_urgency", f"urgency {nudge.urgency} is below the minimum of {least}")
+    return None
+
+
+def _muted(nudge: NudgeRow, case: Situation) -> Decision | None:
+    if case.state.is_muted(nudge.topic, case.now):
+        return Decision("review", "muted", f"the topic {nudge.topic!r} is muted")
+    return None
+
+
+def _expired(nudge: NudgeRow, case: Situation) -> Decision | None:
+    if nudge.expires_at is not None and nudge.expires_at <= case.now:
+        return Decision("review", "expired", "it expires before it can be sent")
+    return None
+
+
+def _over_quota(nudge: NudgeRow, case: Situation) -> Decision | None:
+    most = case.policy.max_per_day
+    if most is None or case.state.sent_today(case.now, case.zone) < most:
         return None
-    reason = f"today's limit of {policy.max_per_day} is reached"
-    if nudge.urgency < 4 or not policy.max_per_day:
-        return Decision("review", "max_per_day", reason)
-    tomorrow = datetime.combine(datetime.fromtimestamp(now, zone).date() + timedelta(days=1), time(), zone)
-    return Decision("hold", "max_per_day", f"{reason}; it waits for tomorrow", tomorrow.timestamp())
+    waits = nudge.urgency >= TODAY and most > 0
+    return _not_today(case, "max_per_day", f"today's limit of {most} is reached", waits=waits)
 
 
-def _quiet(nudge: NudgeRow, policy: Policy, zone: ZoneInfo, now: float) -> Decision | None:
-    hours = quiet_hours_for(policy, nudge.quiet)
-    if hours and (end := hours.end_after(now, zone)):
+def _topic_cap(nudge: NudgeRow, case: Situation) -> Decision | None:
+    times, urgency = case.state.told_today(nudge.topic, case.now, case.zone)
+    if case.policy.max_per_day is None or times < _MOST_ON_A_TOPIC or nudge.urgency > urgency:
+        return None
+    # A change of state waits for tomorrow, or the person would be left with one that no longer holds.
+    changed = case.last_sent is not None and _reverses(nudge, case.last_sent)
+    waits = nudge.urgency >= TODAY or changed or (nudge.state, nudge.rule) == (NudgeState.HELD, "topic_cap")
+    return _not_today(case, "topic_cap", f"the topic {nudge.topic!r} was told twice today", waits=waits)
+
+
+def _not_today(case: Situation, rule: str, reason: str, *, waits: bool) -> Decision:
+    if not waits:
+        return Decision("review", rule, reason)
+    day = datetime.fromtimestamp(case.now, case.zone).date() + timedelta(days=1)
+    tomorrow = datetime.combine(day, time(), case.zone).timestamp()
+    return Decision("hold", rule, f"{reason}; it waits for tomorrow", tomorrow)
+
+
+def _quiet(nudge: NudgeRow, case: Situation) -> Decision | None:
+    hours = quiet_hours_for(case.policy, nudge.quiet)
+    if hours and (end := hours.end_after(case.now, case.zone)):
         return Decision("hold", "quiet_hours", f"quiet hours are {hours.start:%H:%M}-{hours.end:%H:%M}", end)
     return None
 
 
-def _snoozed(state: Attention, now: float) -> Decision | None:
-    if state.snoozed_until and state.snoozed_until > now:
-        return Decision("hold", "snoozed", "messages are snoozed", state.snoozed_until)
+def _snoozed(case: Situation) -> Decision | None:
+    if (until := case.state.snoozed_until) and until > case.now:
+        return Decision("hold", "snoozed", "messages are snoozed", until)
     return None
 
 
-def _too_soon(state: Attention, policy: Policy, now: float) -> Decision | None:
-    gap = gap_of(policy)
+def _too_soon(case: Situation) -> Decision | None:
+    gap, last = gap_of(case.policy), case.state.last_sent_at
     # By distance, so that a message sent under a clock far ahead does not block until that date.
-    if state.last_sent_at is not None and abs(ago := now - state.last_sent_at) < gap:
+    if last is not None and abs(ago := case.now - last) < gap:
         reason = f"the last message went {roughly(ago)} ago, and the gap is {spell_duration(gap)}"
-        return Decision("hold", "min_gap", reason, state.last_sent_at + gap)
+        return Decision("hold", "min_gap", reason, last + gap)
+    return None
+
+
+def _many_notices(nudge: NudgeRow, case: Situation) -> Decision | None:
+    """Back off on notices, and apart from them on requests. One with a deadline carries the person's own task."""
+    if case.policy.max_per_day is None or nudge.deadline is not None:
+        return None
+    if until := case.state.notice_pace(nudge.kind).held_until(pace.NOTICES, case.now):
+        return Decision("hold", "many_notices", "after three in a day, they are gathered ever longer", until)
     return None

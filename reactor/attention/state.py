@@ -7,10 +7,13 @@ from zoneinfo import ZoneInfo
 import msgspec
 
 from reactor.attention.matters import has_topic, same_subject, tells_of_recovery
+from reactor.attention.pace import Pace
+from reactor.attention.rewording import rewording
+from reactor.attention.series import Series
 from reactor.model.records import ALARM
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
-from reactor.store.rows import RESOLUTION, NudgeRow, NudgeState, RecipientRow
+from reactor.store.rows import RESOLUTION, Kind, NudgeRow, NudgeState, RecipientRow
 from reactor.text import one_line
 
 ALARMS_BEFORE_MERGING = 3
@@ -28,6 +31,15 @@ class Said(msgspec.Struct, array_like=True):
     """The nudge's id. Its state says whether the person has been told by now."""
     urgency: int = 0
     resolves: bool = False
+
+
+class Today(msgspec.Struct, omit_defaults=True):
+    """What the levers count in one day, beside the quota."""
+
+    day: str = ""
+    overdrawn: int = 0
+    topics: dict[str, tuple[int, int]] = {}
+    """For each, its number of messages and their highest urgency."""
 
 
 class Attention(msgspec.Struct, omit_defaults=True):
@@ -48,6 +60,43 @@ class Attention(msgspec.Struct, omit_defaults=True):
     """The last repeat of each of a few topics, if its words were new. No prompt shows these."""
     days: dict[str, int] = {}
     """The last few days' counts, for a clock that leaps away and comes back."""
+    today: Today | None = None
+    series: list[Series] = []
+    engine_alarms: dict[str, Pace] = {}
+    """By agent."""
+    notices: dict[Kind, Pace] = {}
+
+    def is_muted(self, topic: str | None, now: float) -> bool:
+        until = self.muted.get((topic or "").casefold(), now)
+        return until is None or until > now
+
+    def engine_pace(self, agent: str) -> Pace:
+        return self.engine_alarms.setdefault(agent, Pace())
+
+    def notice_pace(self, kind: Kind) -> Pace:
+        return self.notices.setdefault(kind, Pace())
+
+    def _today(self, now: float, zone: ZoneInfo) -> Today:
+        day = datetime.fromtimestamp(now, zone).date().isoformat()
+        return self.today if self.today and self.today.day == day else Today(day)
+
+    def overdrawn_today(self, now: float, zone: ZoneInfo) -> int:
+        return self._today(now, zone).overdrawn
+
+    def told_today(self, topic: str | None, now: float, zone: ZoneInfo) -> tuple[int, int]:
+        """Return the number of today's messages on a topic, and their highest urgency."""
+        return self._today(now, zone).topics.get((topic or "").casefold(), (0, 0))
+
+    def count_topics(self, nudges: list[NudgeRow], now: float, zone: ZoneInfo, *, overdrawn: bool) -> None:
+        """Count one message for each of these nudges' topics, and for the overdraft if it went on that."""
+        today = self._today(now, zone)
+        before = dict(today.topics)
+        for nudge in sorted(nudges, key=attrgetter("urgency")):
+            if nudge.topic:
+                times, urgency = before.get(nudge.topic.casefold(), (0, 0))
+                today.topics[nudge.topic.casefold()] = times + 1, max(urgency, nudge.urgency)
+        today.overdrawn += overdrawn
+        self.today = today if today.topics or today.overdrawn else None
 
     def sent_today(self, now: float, zone: ZoneInfo) -> int:
         today = datetime.fromtimestamp(now, zone).date()
@@ -58,7 +107,7 @@ class Attention(msgspec.Struct, omit_defaults=True):
         counted = self.day and 0 <= (datetime.fromisoformat(self.day).date() - today).days <= 1
         return self.sent if counted else 0
 
-    def count_message(self, now: float, zone: ZoneInfo, *, alarm: bool) -> None:
+    def count_message(self, now: float, zone: ZoneInfo) -> None:
         today = datetime.fromtimestamp(now, zone).date()
         day = today.isoformat()
         if not (sent := self._running_count(today)):
@@ -66,8 +115,6 @@ class Attention(msgspec.Struct, omit_defaults=True):
         others = [each for each in self.days.items() if each[0] != day]
         self.days = dict([*others, (day, self.days.get(day, 0) + 1)][-_DAYS_REMEMBERED:])
         self.sent, self.last_sent_at = sent + 1, now
-        if alarm:
-            self.last_alarm_sent_at = now
 
     def count_alarm(self, now: float) -> None:
         self.alarms = [*self.alarms, now][-ALARMS_BEFORE_MERGING:]
@@ -110,7 +157,8 @@ class Attention(msgspec.Struct, omit_defaults=True):
 
         def changes(said: Said) -> bool:
             calms = said.resolves or (said.topic and said.urgency < nudge.urgency == ALARM)
-            return bool(said.topic == nudge.topic and calms) or same_subject(said.text, text)
+            differs = same_subject(said.text, text) and not rewording(text, said.text)
+            return bool(said.topic == nudge.topic and calms) or differs
 
         later = [said for said in self.said + self.set_aside + self.reworded if said.nudge > nudge.id]
         return list(filter(changes, later))

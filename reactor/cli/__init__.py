@@ -31,6 +31,7 @@ COMMANDS: list[Callable[..., None]] = [
     init.init,
     run.run,
     emit.emit,
+    schedule.remind,
     *reports.COMMANDS,
     open.open,
     *attention.COMMANDS,

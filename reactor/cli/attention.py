@@ -32,6 +32,7 @@ _FATES = {
     "moved": "delivered by another sink in place of {sink}",
     "failed": "{sink} failed for good: {error}",
     "refused": "{sink} did not take it: {error}. It stays queued.",
+    "expired": "expired before {sink} took it",
     "waiting": "still queued at {sink}",
 }
 
@@ -50,7 +51,7 @@ def review(
     if as_json:
         emit_json(found)
         return
-    for paragraph in opening(found.broken):
+    for paragraph in opening(found.broken, found.idle):
         say(safe(paragraph) + "\n")
     if found.items:
         print_table(["ID", "WHEN", "AGENT", "TOPIC", "WHY", "TEXT"], map(_row, found.items))
@@ -108,7 +109,7 @@ def _show_fates(fates: list[deliveries.Fate], as_json: bool, record: dict[str, A
     words = [(fate.message, _FATES[fate.state].format(sink=fate.sink, error=fate.error)) for fate in fates]
     lines = [plain(f"{message}: {fate}", 600) for message, fate in words]
     show(as_json, record | {"deliveries": fates}, "\n".join(lines) or nothing)
-    if any(fate.state not in ("delivered", "moved") for fate in fates):
+    if any(fate.state not in ("delivered", "moved", "expired") for fate in fates):
         raise typer.Exit(1)
 
 

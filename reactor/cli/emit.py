@@ -20,6 +20,13 @@ def emit(
     urgency: Annotated[int | None, typer.Option(help="1 to 5; 5 is an alarm.")] = None,
     key: Annotated[str | None, typer.Option(help="An event with this key is accepted only once.")] = None,
     data: Annotated[str | None, typer.Option(metavar="JSON", help="Details for the engine.")] = None,
+    deadline: Annotated[
+        str | None, typer.Option(metavar="TIME", help='You must know by then, such as "17:00".')
+    ] = None,
+    expires_at: Annotated[
+        str | None,
+        typer.Option("--expires-at", "--expires", metavar="TIME", help="It is of no use after that."),
+    ] = None,
     resolves: Annotated[bool, typer.Option("--resolves", help="The matter, or the alarm, is over.")] = False,
     as_json: JsonOption = False,
     folder: WorkspaceOption = None,
@@ -28,7 +35,16 @@ def emit(
     text = _standard_input() if text == "-" else text
     client = Client(folder)
     done = client.ask(
-        events.emit, agent, text, topic=topic, urgency=urgency, key=key, data=_json(data), resolves=resolves
+        events.emit,
+        agent,
+        text,
+        topic=topic,
+        urgency=urgency,
+        key=key,
+        data=_json(data),
+        resolves=resolves,
+        deadline=deadline,
+        expires_at=expires_at,
     )
     show(as_json, {"id": done.result, "agent": agent, "daemon": done.running}, done.text)
     if not (done.running or as_json):

@@ -1,11 +1,11 @@
-"""reactor approvals, approve, reject, disable and enable."""
+"""reactor approvals, approve, reject, disable, enable and discard."""
 
 from typing import Annotated
 
 import typer
 
 from reactor.cli.common import AgentOption, JsonOption, WorkspaceOption, say, show, warn
-from reactor.commands import safety
+from reactor.commands import events, safety
 from reactor.daemon.client import Client
 from reactor.errors import ConfigError
 
@@ -61,9 +61,23 @@ def enable(
     say(Client(folder).ask(safety.enable, name, agent=agent).text)
 
 
+def discard(
+    name: Annotated[str | None, typer.Argument(metavar="[AGENT]", help="Whose events to drop.")] = None,
+    everything: Everything = False,
+    agent: AgentOption = None,
+    as_json: JsonOption = False,
+    folder: WorkspaceOption = None,
+) -> None:
+    """Drop the events that wait, so that no engine reads them. Alarms and tasks stay."""
+    if everything == bool(name or agent):
+        raise ConfigError("say whose events to discard: the name of an agent, or else --all")
+    done = Client(folder).ask(events.discard, agent=name or agent)
+    show(as_json, {"discarded": done.result}, done.text)
+
+
 def _check_choice(verb: str, name: str | None, everything: bool) -> None:
     if everything == bool(name):
         raise ConfigError(f"say what to {verb}: the name of an agent, a schedule or a trigger, or else --all")
 
 
-COMMANDS = (approvals, approve, reject, disable, enable)
+COMMANDS = (approvals, approve, reject, disable, enable, discard)

@@ -1,11 +1,21 @@
-"""reactor schedule: look at the calendar and change it."""
+"""reactor schedule and remind: look at the calendar and change it."""
 
 from typing import Annotated
 
 import typer
 
+from reactor.agents.agent import DEFAULT_RECIPIENT
 from reactor.cli import common
-from reactor.cli.common import AgentOption, JsonOption, WorkspaceOption, emit_json, print_table, say, warn
+from reactor.cli.common import (
+    AgentOption,
+    JsonOption,
+    RecipientOption,
+    WorkspaceOption,
+    emit_json,
+    print_table,
+    say,
+    warn,
+)
 from reactor.commands import schedules
 from reactor.commands.schedules import local_time
 from reactor.daemon.client import Answered, Client
@@ -85,6 +95,20 @@ def add(
     [(kind, timing)] = given
     done = Client(folder).ask(schedules.add_described, kind, name, text, timing, options, agent, replace)
     _show_change(as_json, done)
+
+
+def remind(
+    text: Annotated[str, typer.Argument(help="The words that you will get.")],
+    when: Annotated[list[str], typer.Argument(help='Such as 22:30, "in 20 minutes" or "Friday 5pm".')],
+    recipient: RecipientOption = DEFAULT_RECIPIENT,
+    as_json: JsonOption = False,
+    folder: WorkspaceOption = None,
+) -> None:
+    """Get your own words at that time, whatever the quota or the hour."""
+    done = Client(folder).ask(schedules.remind, text, " ".join(when), recipient=recipient)
+    common.show(as_json, done.result, done.text)
+    if not (done.running or as_json):
+        warn("No daemon is running. The reminder is stored, and needs `reactor run`.")
 
 
 def pause(

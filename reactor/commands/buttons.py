@@ -1,5 +1,7 @@
 """Acting on a button under a message."""
 
+from msgspec.structs import replace
+
 from reactor.agents.agent import DEFAULT_RECIPIENT
 from reactor.commands.table import COMMANDS, command
 from reactor.delivery import buttons
@@ -23,9 +25,11 @@ async def act_on(instance: Instance, data: str, recipient: str) -> str | None:
     person = instance.registry.recipient(recipient)
     if (pressed := buttons.read_press(data)) is None:
         return None
-    button, id = pressed
+    button, id, number = pressed
     for message in await instance.write(lambda turn: turn.tx.fetch(MessageRow, Q.MESSAGES, ids=[id])):
         if message.recipient == person.name and button.suits(message.kind, message.topic):
+            if number:
+                message = replace(message, topic=" ".join((message.topic or "").split()[number - 1 : number]))
             asked, arguments = COMMANDS[button.command], button.arguments(message)
             try:
                 answer = asked.in_words(await asked(instance, **arguments), arguments, brief=True)

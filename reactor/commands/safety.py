@@ -12,7 +12,7 @@ from reactor.commands.table import command
 from reactor.errors import ConfigError, NotFound, ReactorError
 from reactor.kernel import Turn, asker
 from reactor.runtime.instance import Instance
-from reactor.safety import approval_requests, switches
+from reactor.safety import approval_requests, breaker, switches
 from reactor.schedules import pause
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
@@ -110,6 +110,9 @@ async def enable(instance: Instance, name: str | None = None, *, agent: str | No
     async def work(turn: Turn) -> str:
         for switch in (found := await _lock_switches(instance, turn, name, agent)):
             await pause.switch_on(turn, switch, Actor.PERSON)
+        for each in instance.registry.agents.values():
+            if found[0].agent in ("", each.name):
+                breaker.forget_notice(turn, each)
         if not found[0].source:
             agents = instance.agent_names(found[0].agent or None)
             for switch in await turn.tx.fetch(SwitchRow, Q.LOCK_SWITCHES_OF, agents=agents):

@@ -4,15 +4,19 @@ from collections.abc import Awaitable, Callable
 from datetime import datetime
 from typing import Any, Unpack
 
+from reactor.agents.agent import DEFAULT_RECIPIENT
 from reactor.agents.registry import HostedAgent
 from reactor.commands.table import Wording, command
 from reactor.errors import ConfigError, NotFound
 from reactor.kernel import Turn, asker
 from reactor.model.records import ActionClass
+from reactor.model.when import When
 from reactor.runtime.instance import Instance
 from reactor.safety import switches
-from reactor.schedules import manage, pause, reconcile
+from reactor.schedules import manage, pause, reconcile, reminders
 from reactor.schedules.manage import Schedule
+from reactor.schedules.reminders import Reminder
+from reactor.schedules.spec import AD_HOC, AGENT_MADE
 from reactor.store.protocol import Transaction
 from reactor.store.rows import Actor, SwitchRow
 from reactor.tools import permissions
@@ -112,7 +116,7 @@ async def run_schedule(instance: Instance, name: str, *, agent: str | None = Non
     async def work(turn: Turn) -> str:
         row, switch = await manage.lock(turn, name, agents)
         switches.check_may_lift(by, switch)
-        return await manage.run_now(turn, row)
+        return await manage.run_now(turn, row, by)
 
     return await instance.write(work)
 
@@ -147,6 +151,32 @@ async def schedule_cron(
     **options: Unpack[EntryOptions],
 ) -> Schedule:
     return await add_schedule(instance, Cron(name, text, expr, **options), agent=agent)
+
+
+def _reminding(reminder: Reminder, asked: object) -> str:
+    return f"You will be reminded on {local_time(reminder.at)}. To cancel: reactor schedule remove {reminder.name}"
+
+
+@command(says=_reminding)
+async def remind(instance: Instance, text: str, when: When, *, recipient: str | None = None) -> Reminder:
+    """Send the person these words at that time, with no engine and past every lever.
+
+    It is a one-off of their first agent. One that an agent sets goes through the policy like any nudge.
+    """
+    person, by = instance.registry.recipient(recipient or DEFAULT_RECIPIENT), asker.get()
+    agent = next((each.name for each in instance.registry.agents.values() if each.recipient is person), None)
+    if agent is None:
+        raise ConfigError(f"a reminder is kept in an agent's calendar, and {person.name!r} has no agent")
+    spec = reminders.spec_of(text, when, instance.now().astimezone(person.zone))
+
+    async def add(turn: Turn) -> str:
+        rows, _ = await reconcile.lock_calendars(turn, [agent])
+        name = reminders.name_for(text, {row.name for row in rows.values()})
+        reconcile.adopt(turn, None, agent, name, AD_HOC if by == Actor.PERSON else AGENT_MADE, spec)
+        return name
+
+    name, at = await instance.write(add), datetime.fromtimestamp(spec.at, person.zone)
+    return Reminder(name=name, agent=agent, text=spec.text, at=at)
 
 
 @command(name="_add_described", says=_done("Added"))

@@ -1,5 +1,6 @@
 """The buttons under a message, for any sink that can show them. `Reactor.press` acts on their data."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -26,7 +27,7 @@ def _rating(label: str, verdict: str) -> Button:
 
 
 def _answer(label: str, command: str) -> Button:
-    """Make a button for a request, whose message has the request's id as its topic."""
+    """Make a button for a request, whose message has the ids of its requests as its topic."""
     return Button(label, 0, lambda kind, topic: kind == Kind.APPROVAL, command, lambda m: {"id": m.topic})
 
 
@@ -50,10 +51,13 @@ BUTTONS = {
 }
 UNKNOWN = "This button no longer works."
 LONGEST_DATA = 64
+_DATA = re.compile("([a-z]+):([A-Za-z0-9]+)(?::([1-9][0-9]?))?")
 
 
 def buttons_for(message: Message) -> list[list[tuple[str, str]]]:
     """Rows of label and callback data. The data names only the message, since a topic would not fit."""
+    if message.kind == Kind.APPROVAL and len(requests := (message.topic or "").split()) > 1:
+        return [_answers(message, number) for number in range(1, len(requests) + 1)]
     rows: dict[int, list[tuple[str, str]]] = {}
     for action, button in BUTTONS.items():
         data = f"{action}:{message.id}"
@@ -62,9 +66,17 @@ def buttons_for(message: Message) -> list[list[tuple[str, str]]]:
     return [rows[number] for number in sorted(rows)]
 
 
-def read_press(data: object) -> tuple[Button, str] | None:
-    """Return the button and the message's id, if the data could be one of ours."""
-    if not (isinstance(data, str) and len(data) <= LONGEST_DATA and data.isascii()):
+def _answers(message: Message, number: int) -> list[tuple[str, str]]:
+    """Make the row for one of the requests in a merged message."""
+    return [
+        (f"{BUTTONS[action].label} {number}", f"{action}:{message.id}:{number}")
+        for action in ("approve", "reject")
+    ]
+
+
+def read_press(data: object) -> tuple[Button, str, int | None] | None:
+    """Return the button, the message's id and the number of a request in it, if the data could be one of ours."""
+    found = _DATA.fullmatch(data) if isinstance(data, str) and len(data) <= LONGEST_DATA else None
+    if not (found and found[1] in BUTTONS):
         return None
-    action, _, message = data.partition(":")
-    return (BUTTONS[action], message) if action in BUTTONS and message.isalnum() else None
+    return BUTTONS[found[1]], found[2], int(found[3]) if found[3] else None

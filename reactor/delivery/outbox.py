@@ -1,5 +1,6 @@
 """Carries stored messages to sinks. Each sink retries on its own, in order, alarms first.
 
+What has waited for over ten minutes goes as one message. If the sink refuses that, the first is tried by itself.
 When the first message has been refused several times, the fault may be that message's. So each further refusal
 is followed by one attempt with another: the one that has been tried least.
 """
@@ -10,6 +11,7 @@ from typing import NamedTuple
 from reactor.agents.registry import HostedRecipient, Registry
 from reactor.attention.review import undisturbed_until
 from reactor.delivery.receipts import Attempt
+from reactor.delivery.waiting import Merged, may_merge, merged_queue, up_to_date
 from reactor.errors import SinkError, describe, log_if_unexpected
 from reactor.kernel import Turn
 from reactor.model.protocols import Clock
@@ -28,6 +30,8 @@ class Parcel(NamedTuple):
     sink: str
     delivery: DeliveryRow
     message: MessageRow
+    merged: Merged | None
+    """This message together with all that an outage has held up behind it."""
 
 
 class Outbox:
@@ -40,45 +44,62 @@ class Outbox:
         if not room:
             return [], None
         outlets = await turn.due_here(OutletRow, Q.DUE_OUTLETS, room)
-        heads = await _next_deliveries(turn, outlets)
-        messages = await turn.tx.fetch(MessageRow, Q.MESSAGES, ids=[head.message_id for head in heads])
-        head_of, message_of = {head.outlet: head for head in heads}, {row.id: row for row in messages}
-        late = [message_of[head.message_id] for head in heads if head.rank and turn.now - head.at > _FRESH]
-        resting = await self._resting(turn, late)
+        zones = {outlet.id: self._registry.recipients[outlet.recipient].zone for outlet in outlets}
+        first = await _next_deliveries(turn, outlets)
+        heads = {head.delivery.outlet: head for head in await up_to_date(turn, first, zones)}
+        expired = {delivery.outlet for delivery in first} - heads.keys()
+        late = {id: head for id, head in heads.items() if turn.now - head.delivery.at > _FRESH}
+        resting = await self._resting(turn, [head.message.recipient for head in late.values()])
         parcels = []
         for outlet in outlets:
-            head, retry_at = head_of.get(outlet.id), outlet.retry_at if outlet.skips else None
-            if head and head.message_id in resting:
-                outlet.due_at, outlet.skips = retry_at or resting[head.message_id], None
-            elif head:
-                outlet.node = turn.node
-                parcels.append(Parcel(outlet.sink, head, message_of[head.message_id]))
+            head, retry_at = heads.get(outlet.id), outlet.retry_at if outlet.skips else None
+            rests_until = resting.get(outlet.recipient) if outlet.id in late else None
+            if not head:
+                outlet.due_at, outlet.skips = turn.now if outlet.id in expired else retry_at, None
+            elif rests_until and head.delivery.rank:
+                outlet.due_at, outlet.skips = retry_at or rests_until, None
             else:
-                outlet.due_at, outlet.skips = retry_at, None
+                outlet.node, merged = turn.node, None
+                if outlet.id in late and may_merge(head) and not outlet.skips:
+                    zone = zones[outlet.id]
+                    merged = await merged_queue(turn, outlet.id, zone, only_reminders=bool(rests_until))
+                parcels.append(Parcel(outlet.sink, head.delivery, head.message, merged))
         turn.tx.put(*outlets)
         if len(outlets) == room or any(o.due_at and o.due_at <= turn.now and not o.node for o in outlets):
             return parcels, turn.now
         return parcels, await turn.tx.value(Q.NEXT_OUTLET_DUE, now=turn.now)
 
-    async def _resting(self, turn: Turn, late: list[MessageRow]) -> dict[str, float]:
-        """Say until when each delayed message must wait, so that it does not arrive in quiet hours or a snooze."""
-        rows = await turn.tx.fetch(RecipientRow, Q.RECIPIENTS, ids=list({each.recipient for each in late}))
-        ends = {row.id: undisturbed_until(row, self._registry.recipients[row.id], turn.now) for row in rows}
-        return {message.id: end for message in late if (end := ends[message.recipient])}
+    async def _resting(self, turn: Turn, people: list[str]) -> dict[str, float | None]:
+        """Say until when each person's delayed messages must wait, so that none arrives in quiet hours or a snooze."""
+        rows = await turn.tx.fetch(RecipientRow, Q.RECIPIENTS, ids=list(set(people)))
+        return {row.id: undisturbed_until(row, self._registry.recipients[row.id], turn.now) for row in rows}
 
     async def send(self, parcel: Parcel) -> Attempt:
-        name, delivery, row = parcel
-        person, error = self._registry.recipients[row.recipient], None
+        delivery = parcel.delivery
         try:
-            if name not in person.sinks:
-                raise SinkError("this sink is no longer configured", permanent=True)
-            sending = user_code.call(person.sinks[name].send, _public(row, person))
-            await user_code.within(_SEND_TIMEOUT, self._clock, sending)
+            merged = await user_code.within(_SEND_TIMEOUT, self._clock, self._hand_over(parcel))
         except Exception as caught:
             if not delivery.attempts:
-                log_if_unexpected(caught, f"the sink {name}")
+                log_if_unexpected(caught, f"the sink {parcel.sink}")
             error = caught if isinstance(caught, SinkError) else SinkError(describe(caught))
-        return Attempt(delivery.id, delivery.outlet, row, error)
+            return Attempt(delivery.id, delivery.outlet, parcel.message, error)
+        return Attempt(delivery.id, delivery.outlet, parcel.message, None, merged)
+
+    async def _hand_over(self, parcel: Parcel) -> Merged | None:
+        """Send the merged message, or if the sink refuses that, the first by itself. Returns the merged if it went."""
+        person = self._registry.recipients[parcel.message.recipient]
+        if (sink := person.sinks.get(parcel.sink)) is None:
+            raise SinkError("this sink is no longer configured", permanent=True)
+        if parcel.merged:
+            try:
+                await user_code.call(sink.send, _public(parcel.merged.message, person))
+            except Exception as error:
+                if getattr(error, "retry_after", None):  # that is about the sink, whatever the message
+                    raise
+            else:
+                return parcel.merged
+        await user_code.call(sink.send, _public(parcel.message, person))
+        return None
 
 
 async def _next_deliveries(turn: Turn, outlets: list[OutletRow]) -> list[DeliveryRow]:

@@ -6,6 +6,7 @@ from operator import attrgetter
 
 from reactor.agents.registry import HostedRecipient, Registry
 from reactor.attention import problems, routing
+from reactor.delivery.waiting import Merged
 from reactor.errors import SinkError, describe
 from reactor.kernel import JournalKind, Turn
 from reactor.model.ids import joined, last_name
@@ -28,6 +29,8 @@ class Attempt:
     outlet: str
     message: MessageRow
     error: SinkError | None
+    merged: Merged | None = None
+    """What the sink took in its place."""
 
 
 @dataclass
@@ -44,16 +47,16 @@ class _Case:
     @property
     def urgency(self) -> int:
         """The urgency by which it is routed. An all-clear goes as an alarm does."""
-        return self.message.urgency if self.delivery.rank else ALARM
+        return self.message.urgency if self.delivery.rank or self.message.kind == Kind.REMINDER else ALARM
 
     @property
     def must_arrive(self) -> bool:
-        """Whether it is never given up: an alarm, its end or a notice, which no sink has brought to the person."""
+        """Whether it is never given up: an alarm, its end, a reminder or a notice that no sink has brought."""
         delivered = (
             last_name(each.outlet) for each in self.siblings if each.state == DeliveryState.DELIVERED
         )
         taken = any(not getattr(self.person.sinks.get(name), "only_logs", False) for name in delivered)
-        needed = self.urgency == ALARM or self.message.kind == Kind.NOTICE
+        needed = self.urgency == ALARM or self.message.kind in (Kind.NOTICE, Kind.REMINDER)
         return needed and not taken and self.outlet.sink in self.person.sinks
 
     def fallbacks(self, urgency: int) -> list[str]:
@@ -76,20 +79,36 @@ def _asked_wait(error: SinkError) -> float | None:
 async def record(registry: Registry, turn: Turn, attempts: list[Attempt]) -> None:
     rows = await turn.tx.fetch(OutletRow, Q.LOCK_OUTLETS, ids=[attempt.outlet for attempt in attempts])
     outlets = {outlet.id: outlet for outlet in rows if outlet.node == turn.node}
-    deliveries = await _deliveries_of(turn, [attempt.message.id for attempt in attempts])
+    carried = [message.id for attempt in attempts for _, message in _carried(attempt)]
+    deliveries = await _deliveries_of(turn, carried)
     for attempt in attempts:
         if (outlet := outlets.get(attempt.outlet)) is None:
             continue
-        siblings = deliveries[attempt.message.id]
-        [delivery] = (each for each in siblings if each.id == attempt.delivery_id)
-        case = _Case(registry.recipients[outlet.recipient], outlet, attempt.message, delivery, siblings)
-        delivery.attempts += 1
         outlet.node, outlet.due_at = None, turn.now
-        if attempt.error:
-            await _failed(turn, case, attempt.error)
-        else:
-            await _delivered(turn, case)
+        if merged := attempt.merged:
+            turn.tx.put(merged.message)
+            for nudge in merged.left_out:
+                turn.tx.run(Q.MARK_UNSENT, id=nudge.id, rule="no_room")
+        for id, message in _carried(attempt):
+            siblings = deliveries[message.id]
+            [delivery] = (each for each in siblings if each.id == id)
+            case = _Case(registry.recipients[outlet.recipient], outlet, message, delivery, siblings)
+            delivery.attempts, delivery.merged_into = (
+                delivery.attempts + 1,
+                merged.message.id if merged else None,
+            )
+            if attempt.error:
+                await _failed(turn, case, attempt.error)
+            else:
+                await _delivered(turn, case)
     turn.poke(Stage.OUTBOX)
+
+
+def _carried(attempt: Attempt) -> list[tuple[str, MessageRow]]:
+    """Return the deliveries' ids that an attempt has settled, each with its message."""
+    if attempt.merged:
+        return [(part.delivery.id, part.message) for part in attempt.merged.parts]
+    return [(attempt.delivery_id, attempt.message)]
 
 
 async def _failed(turn: Turn, case: _Case, error: SinkError) -> None:
@@ -155,7 +174,8 @@ async def _delivered(turn: Turn, case: _Case) -> None:
     outlet.retry_at = outlet.skips = None
     case.delivery.state, case.delivery.error, outlet.problem = DeliveryState.DELIVERED, None, None
     turn.tx.put(case.delivery, outlet)
-    turn.note(JournalKind.MESSAGE_DELIVERED, message.agent, message.id, sink=outlet.sink)
+    merged = {"merged_into": case.delivery.merged_into} if case.delivery.merged_into else {}
+    turn.note(JournalKind.MESSAGE_DELIVERED, message.agent, message.id, sink=outlet.sink, **merged)
     replaced = routing.replaced_by(case.person, outlet.sink)
     for other in case.siblings:
         if other.state == DeliveryState.PENDING and last_name(other.outlet) in replaced:

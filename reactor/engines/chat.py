@@ -24,10 +24,13 @@ _REPLY = {
     "urgency": {"type": "integer", "enum": [1, 2, 3, 4, 5]},
     "message": {"type": "string"},
     "topic": {"type": "string"},
+    "deadline": {"type": ["string", "null"]},
+    "expires_at": {"type": ["string", "null"]},
 }
 _REPLY_IN_WORDS = """\
 Answer with one JSON object and nothing else. Its keys are "urgency" (a whole number from 1 to 5), \
-"message" (what to tell the person) and "topic" (a word or two for the matter). \
+"message" (what to tell the person), "topic" (a word or two for the matter), \
+and "deadline" and "expires_at" (each null, unless a time matters). \
 To stay silent, make "message" exactly HEARTBEAT_OK."""
 
 _TOOLS_IN_WORDS = """\
@@ -140,6 +143,7 @@ class Chat:
             return text
         topic = str(rating.get("topic") or "")
         reply = {"urgency": rating["urgency"], "message": reading.text, "topic": topic}
+        reply |= {key: time for key in ("deadline", "expires_at") if (time := getattr(reading, key))}
         return msgspec.json.encode(reply).decode()
 
     async def judge(self, text: str, wake: Wake) -> bool | None:

@@ -46,5 +46,8 @@ class JournalKind(StrEnum):
     MISS_RECORDED = auto()
     TRIGGER_PROBLEM = auto()
     TRIGGER_RECOVERED = auto()
+    MESSAGE_EXPIRED = auto()
+    WAKE_EXPIRED = auto()
+    WAKE_DISCARDED = auto()
     LINES_SKIPPED = auto()
     LINES_LEFT_OUT = auto()

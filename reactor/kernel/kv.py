@@ -5,7 +5,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from reactor.kernel.turn import Turn
+from reactor.model.ids import joined
 from reactor.store.query_names import Q
+
+
+def of_recipient(name: str) -> str:
+    """Return the owner of what is remembered about a recipient. No agent has an empty name, so none shares it."""
+    return joined("", "recipient", name)
 
 
 async def recall(turn: Turn, owner: str) -> dict[str, Any]:

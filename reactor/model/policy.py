@@ -51,12 +51,16 @@ class Policy:
     min_gap: Duration | None = timedelta(minutes=45)
     repeat_after: Duration | None = timedelta(hours=20)
     review: str | None = "0 18 * * SUN"
+    overdraft: int | None = 2
+    """Messages a day that may pass the levers to meet a deadline. None is the same as 0."""
 
     def __post_init__(self) -> None:
         if self.min_urgency is not None:
             values.urgency(self.min_urgency, "min_urgency")
         if self.max_per_day is not None:
             values.whole(self.max_per_day, "max_per_day", 0)
+        if self.overdraft is not None:
+            values.whole(self.overdraft, "overdraft", 0)
         if self.quiet_hours is not None:
             read_quiet_hours(str(self.quiet_hours))
         if self.review is not None:

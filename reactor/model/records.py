@@ -47,6 +47,8 @@ class Event:
     data: Any = None
     expires_at: datetime | None = None
     """When telling the person stops being useful."""
+    deadline: datetime | None = None
+    """By when the person must know, if they are to be told."""
     resolves: bool = False
     """The matter under `topic` is over, so news of it is no repeat."""
     untrusted: bool = False
@@ -67,6 +69,7 @@ class Reply:
     urgency: int | None = None
     topic: str | None = None
     expires_at: datetime | None = None
+    deadline: datetime | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.text, str):
@@ -79,8 +82,9 @@ def check_details(item: Event | Reply) -> None:
         values.urgency(item.urgency)
     if item.topic is not None:
         values.label(item.topic, "topic")
-    if item.expires_at is not None and getattr(item.expires_at, "tzinfo", None) is None:
-        raise ConfigError(f"expires_at must be a datetime with a time zone, not {item.expires_at!r}")
+    for name, time in (("expires_at", item.expires_at), ("deadline", item.deadline)):
+        if time is not None and not (isinstance(time, datetime) and time.tzinfo):
+            raise ConfigError(f"{name} must be a datetime with a time zone, not {time!r}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +95,9 @@ class Reading:
     text: str = ""
     urgency: int | None = None
     topic: str | None = None
+    deadline: str | None = None
+    expires_at: str | None = None
+    """These two as the engine wrote them."""
 
 
 @dataclass(slots=True)
@@ -117,6 +124,15 @@ class Sender(Protocol):
     async def publish(self, event: Event, among: Sequence[str] | None = None) -> list[str]: ...
 
     def neighbours(self) -> list[str]: ...
+
+    def now(self) -> datetime:
+        """Return the time in the recipient's zone."""
+
+    @property
+    def chain(self) -> str:
+        """The chain of wakes that this one belongs to."""
+
+    async def may_schedule(self, text: str) -> bool: ...
 
 
 @dataclass(kw_only=True)
@@ -156,16 +172,30 @@ class Wake:
         urgency: int | None = None,
         key: str | None = None,
         data: Any = None,
+        expires_at: datetime | None = None,
+        deadline: datetime | None = None,
     ) -> str | None:
         """Send another agent an event. Returns its id, or None if the chain of wakes was too long."""
-        event = Event(text, topic=topic, urgency=urgency, key=key, data=data)
+        event = Event(
+            text, topic=topic, urgency=urgency, key=key, data=data, expires_at=expires_at, deadline=deadline
+        )
         return next(iter(await self._sender.send(agent, event)), None) if self._sender else None
 
     async def publish(
-        self, topic: str, text: str, *, urgency: int | None = None, key: str | None = None, data: Any = None
+        self,
+        topic: str,
+        text: str,
+        *,
+        urgency: int | None = None,
+        key: str | None = None,
+        data: Any = None,
+        expires_at: datetime | None = None,
+        deadline: datetime | None = None,
     ) -> list[str]:
         """Send an event to each other agent that subscribes to the topic. Returns their ids."""
-        event = Event(text, topic=topic, urgency=urgency, key=key, data=data)
+        event = Event(
+            text, topic=topic, urgency=urgency, key=key, data=data, expires_at=expires_at, deadline=deadline
+        )
         return await self._sender.publish(event) if self._sender else []
 
 
@@ -192,7 +222,7 @@ class Message:
     """The agent that spoke; several are joined by commas."""
     topic: str | None = None
     kind: str = "nudge"
-    """nudge, digest, notice, approval or review."""
+    """nudge, digest, reminder, notice, approval or review."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,9 @@ from operator import attrgetter, itemgetter
 from typing import Any, Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
+from reactor.attention import idle_tasks
 from reactor.model.budget import Budget
+from reactor.model.ids import last_name
 from reactor.safety.spend import Account, Spend
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
@@ -58,7 +60,9 @@ class NextWake:
 
 @dataclass(frozen=True, slots=True)
 class Problem:
-    kind: Literal["disabled", "trial", "trigger", "paused", "failing", "unsure", "outage", "context", "gone"]
+    kind: Literal[
+        "disabled", "trial", "trigger", "paused", "failing", "unsure", "outage", "context", "gone", "idle"
+    ]
     name: str | None
     """The trigger or schedule, unless it is about the whole agent."""
     text: str
@@ -122,6 +126,7 @@ async def agent_statuses(
     triggers = grouped(await tx.fetch(TriggerRow, Q.TRIGGERS_OF, agents=names), by_agent)
     switches = grouped(await tx.fetch(SwitchRow, Q.SWITCHES_OF, agents=["", *names]), by_agent)
     stored = grouped(await tx.fetch(ProblemRow, Q.PROBLEMS_OF_AGENTS, agents=names), by_agent)
+    idle = grouped(await idle_tasks.of_agents(tx, names, now.timestamp()), by_agent)
     last = {wake.agent: wake for wake in await tx.fetch(WakeRow, Q.LAST_WAKES, agents=names)}
 
     def status(agent: AgentRow) -> AgentStatus:
@@ -132,6 +137,7 @@ async def agent_statuses(
         problems = [
             *_stored_problems(stored[name], tasks[name]),
             *_problems(own_switches, triggers[name], tasks[name], week),
+            *(Problem("idle", last_name(task.id), idle_tasks.advice(task)) for task in idle[name]),
         ]
         return AgentStatus(
             name=name,

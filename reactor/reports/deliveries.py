@@ -15,7 +15,7 @@ class Fate:
     message: str
     sink: str
     state: str
-    """delivered, moved, failed, refused or waiting."""
+    """delivered, moved, expired, failed, refused or waiting."""
     error: str | None
 
 

@@ -23,7 +23,7 @@ _SENTENCES: dict[str | tuple[str, str], str] = {
     JournalKind.SCHEDULE_RESUMED: "{schedule} was resumed",
     JournalKind.SCHEDULE_REMOVED: "{schedule} was removed",
     JournalKind.SCHEDULE_CHANGED: "the {by} set {schedule}: {when}",
-    JournalKind.CHAIN_CUT: 'the chain of agents was cut before it reached {to}: "{text}"',
+    JournalKind.CHAIN_CUT: 'the chain of wakes was cut[ before it reached {to}]: "{text}"',
     JournalKind.TOOL_CALLED: "called {tool}[ with {arguments}][: {result}][, which failed: {error}]",
     JournalKind.APPROVAL_REQUESTED: "asks to call {tool} with {arguments}: reactor approve {approval}",
     JournalKind.APPROVAL_DECIDED: "the call of {tool} was {outcome}",
@@ -50,7 +50,7 @@ _SENTENCES: dict[str | tuple[str, str], str] = {
     (JournalKind.NUDGE_DECIDED, "repeat"): "decided not to repeat it: {reason}",
     JournalKind.NUDGE_UPDATED: "a newer nudge on the same matter, {by}, took its place",
     JournalKind.MESSAGE_QUEUED: "message for {recipient} queued[ at {sinks}]",
-    JournalKind.MESSAGE_DELIVERED: "delivered by {sink}",
+    JournalKind.MESSAGE_DELIVERED: "delivered by {sink}[, merged into {merged_into}]",
     (JournalKind.DELIVERY_FAILED, "again"): "{sink} did not take the message: {error}; next try {retry_at}",
     JournalKind.DELIVERY_FAILED: "{sink} failed for good: {error}",
     JournalKind.DELIVERY_RETRIED: "queued again at {sink}",
@@ -62,6 +62,9 @@ _SENTENCES: dict[str | tuple[str, str], str] = {
     JournalKind.MISS_RECORDED: 'a person missed being told: "{text}"',
     JournalKind.TRIGGER_PROBLEM: "problem with {trigger}: {problem}",
     JournalKind.TRIGGER_RECOVERED: "{trigger} works again",
+    JournalKind.MESSAGE_EXPIRED: "it expired before its sink took it",
+    JournalKind.WAKE_EXPIRED: "its events had expired, so no engine reads them",
+    JournalKind.WAKE_DISCARDED: "a person discarded it[, with {events} events]",
     JournalKind.LINES_SKIPPED: "{count} lines were skipped, because their reader fell behind",
     JournalKind.LINES_LEFT_OUT: "({count} more {of} lines)",
 }
@@ -73,6 +76,7 @@ _REASONS = {
     "condition_false": "its condition was false",
     "disabled": "it is disabled",
     "budget_exceeded": "the budget is spent",
+    "reserved": "the wakes that are running may spend the rest of the budget",
     "context_unchanged": "its context has not changed",
 }
 _NOT_WORTH_SAYING = {"events": 1, "attempt": 1}

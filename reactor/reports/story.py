@@ -70,7 +70,7 @@ class StoryNudge:
 class Delivery:
     sink: str
     state: str
-    """pending, delivered or failed."""
+    """pending, delivered, moved, expired or failed."""
     attempts: int
     error: str | None
 

@@ -19,9 +19,10 @@ from reactor.safety import switches
 from reactor.safety.approval_requests import Requests
 from reactor.safety.breaker import Breaker
 from reactor.safety.budgets import Budgets
+from reactor.schedules.demand import Demand
 from reactor.schedules.slots import Firing
 from reactor.store.query_names import Q
-from reactor.waking import outages, outcome
+from reactor.waking import expiry, outages, outcome
 from reactor.waking.agent_events import AgentEvents
 from reactor.waking.contracts import Claim, Ending, Gate
 from reactor.waking.dispatch import Dispatcher
@@ -45,9 +46,12 @@ class Pipeline:
         self.calendar = Firing(registry, self.decider)
         self.breaker = Breaker(self.decider, self.calendar)
         self._intake = Intake(writer, debouncing=debouncing)
-        budget = Budgets(registry, self.decider, resources.budget, resources.zone).gate
+        self._budgets = Budgets(
+            registry, self.decider, resources.budget, resources.zone, Demand(registry).wakes
+        )
+        budget = self._budgets.gate
         self._gates: list[Gate] = [partial(switches.gate, registry), budget]
-        agent_events = AgentEvents(registry, self.accept, writer, self.decider)
+        agent_events = AgentEvents(registry, self.accept, writer, self.decider, clock)
         ask = Requests(self.decider, writer).ask
         thinker = Thinker(agent_events, ask, clock, resources.reports, resources.guarded)
         self._runner = WakeRunner(writer, clock, thinker, self.calendar, budget, inert=resources.inert)
@@ -67,6 +71,7 @@ class Pipeline:
         """Gates: claim the wakes that are due and that no switch or budget stops."""
         room = self._workers.free
         wakes = await self._dispatcher.due(turn, room)
+        wakes = await expiry.without_expired(self._registry, self.decider, turn, wakes)
         for gate in self._gates:
             wakes = await self._dispatcher.pass_gate(turn, gate, wakes)
         for claim in await self._dispatcher.claim(turn, wakes):
@@ -92,6 +97,7 @@ class Pipeline:
     async def _finish(self, turn: Turn, results: list[Outcome]) -> None:
         """Policy: end the wakes, and decide on their nudges. Those that may go are queued as messages."""
         nudges, endings = await outcome.record(turn, results)
+        self._budgets.after_wakes(turn, {result.claim.agent for result in results})
         await self.decider.consider(turn, nudges)
         await self.after_wakes(turn, endings)
 

@@ -10,12 +10,15 @@ import msgspec
 
 from reactor.agents.registry import HostedAgent
 from reactor.attention import decisions
-from reactor.attention.review import undisturbed_until
+from reactor.attention.rewording import rewording
+from reactor.attention.rules import goes_at
+from reactor.attention.situation import Situation
+from reactor.attention.state import read_attention
 from reactor.errors import ConfigError, NotFound, ReactorError
 from reactor.kernel import JournalKind, Turn, Writer
 from reactor.model.stage import Stage
 from reactor.store.query_names import Q
-from reactor.store.rows import ApprovalRow, ApprovalState, Kind, RecipientRow
+from reactor.store.rows import AgentRow, ApprovalRow, ApprovalState, Kind, RecipientRow, to_json
 from reactor.store.wake import NOT_ASKED, WakeRow, WakeState
 
 _MOST_WAITING = 5
@@ -57,7 +60,9 @@ class Requests:
             turn.tx.put(wake)
             return refusal
         [person] = await turn.tx.fetch(RecipientRow, Q.RECIPIENTS, ids=[agent.recipient.name])
-        seen_at = undisturbed_until(person, agent.recipient, turn.now, agent.quiet_hours) or turn.now
+        notice = decisions.notice(turn, agent, "", source=wake.source)
+        notice.kind = Kind.APPROVAL
+        case = Situation(read_attention(person.attention), agent.recipient.policy, agent.zone, turn.now)
         row = ApprovalRow(
             id=turn.new_id("a"),
             wake_id=wake.id,
@@ -65,15 +70,14 @@ class Requests:
             tool=tool,
             arguments=arguments,
             at=turn.now,
-            expires_at=seen_at + agent.config.approve_within,
+            expires_at=goes_at(notice, case) + agent.config.approve_within,
         )
         wake.approval = row.id
         turn.tx.put(row, wake)
         detail = {"approval": row.id, "tool": tool, "arguments": exactly(arguments)}
         turn.note(JournalKind.APPROVAL_REQUESTED, agent.name, wake.id, **detail)
         turn.poke(Stage.APPROVALS, row.expires_at)
-        notice = decisions.notice(turn, agent, _in_words(agent, row), source=wake.source)
-        notice.kind, notice.topic = Kind.APPROVAL, row.id
+        notice.text, notice.topic, notice.expires_at = _in_words(agent, row), row.id, row.expires_at
         await self._decider.consider(turn, [notice])
         return _WAITS
 
@@ -87,8 +91,11 @@ async def _refusal(turn: Turn, wake: WakeRow, tool: str, arguments: str) -> str 
         return "Error: another call of this wake waits for approval. Ask again when you are woken with its result."
     if len(waiting) >= _MOST_WAITING:
         return "Error: too many calls wait for approval, so this one was not asked. Tell the person if it matters."
-    call = {"agent": wake.agent, "tool": tool, "arguments": arguments}
-    if await turn.tx.value(Q.TIMES_DECLINED, **call, since=turn.now - 86400) >= _MOST_DECLINED_A_DAY:
+    declined = await turn.tx.rows(Q.DECLINED_CALLS, agent=wake.agent, tool=tool, since=turn.now - 86400)
+    if (
+        sum(each == arguments or bool(rewording(each, arguments)) for (each,) in declined)
+        >= _MOST_DECLINED_A_DAY
+    ):
         return "Error: the person has already been asked for this call, and did not approve it. Do not ask again today."
     return None
 
@@ -113,7 +120,19 @@ async def answer(turn: Turn, agents: list[str], approval: str, state: ApprovalSt
         words = {"expired": "has expired", "rejected": "was rejected"}.get(was, "was approved")
         raise ConfigError(f"the request {approval} {words} already")
     decide(turn, row, state)
+    if state == ApprovalState.APPROVED:
+        await _end_back_off(turn, row.agent)
     return row
+
+
+async def _end_back_off(turn: Turn, agent: str) -> None:
+    """Let the next request go at once. Someone who approves wants the work to go on."""
+    [owner] = await turn.tx.fetch(AgentRow, Q.KNOWN_AGENTS, ids=[agent])
+    [person] = await turn.tx.fetch(RecipientRow, Q.LOCK_RECIPIENTS, ids=[owner.recipient])
+    if (state := read_attention(person.attention)).notices.pop(Kind.APPROVAL, None):
+        person.attention, person.release_at = to_json(state), person.release_at and turn.now
+        turn.tx.put(person)
+        turn.poke(Stage.RELEASE)
 
 
 def decide(turn: Turn, row: ApprovalRow, state: ApprovalState) -> None:

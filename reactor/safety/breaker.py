@@ -5,20 +5,23 @@ from itertools import chain
 
 from reactor import values
 from reactor.agents.agent import COOL_DOWN
-from reactor.attention import decisions
+from reactor.agents.registry import HostedAgent
+from reactor.attention import decisions, problems
 from reactor.attention.broken import how_to_enable, subject_of
-from reactor.kernel import JournalKind, Turn
+from reactor.kernel import JournalKind, Turn, kv
 from reactor.model.stage import Stage
 from reactor.safety import switches
 from reactor.store.query_names import Q
-from reactor.store.rows import Actor, NudgeRow, SwitchKind, SwitchRow
+from reactor.store.rows import Actor, AgentRow, NudgeRow, SwitchKind, SwitchRow
 from reactor.store.wake import WakeRow
 from reactor.system import user_code
-from reactor.text import clip
+from reactor.text import clip, listed
 from reactor.waking.contracts import Ending, Slots
 
 FAILURES = 3
 _TOGETHER = 5
+_DAY = 86400
+_LAST_NOTICE = "breaker"
 _LONGEST_COOL_DOWN = 6 * 3600
 _SEVERAL = "\x1f"
 """In place of a name, once an agent's run of failures spans more than one source."""
@@ -66,6 +69,11 @@ class Breaker:
         cool_down = config.cool_down if mixed or switches.may_be_trial(ending.agent, ending.wake) else None
         await self._trip(turn, tripped, error, cool_down)
         text = _notice(tripped, error, cool_down, once=config.chose_cool_down)
+        others = await _failing_too(turn, ending.agent)
+        if cool_down and await _was_told(turn, ending.agent, tripped, others, error):
+            return []
+        if names := sorted({each.agent for each in others}):
+            text += f"\nFailing too, and not told one by one: {listed(names)}. See: reactor status"
         return [decisions.notice(turn, ending.agent, text, source=tripped.source)]
 
     async def _trip(self, turn: Turn, switch: SwitchRow, error: str, cool_down: float | None) -> None:
@@ -85,6 +93,33 @@ class Breaker:
             turn.note(JournalKind.TRIAL, switch.agent, None, name=switches.name_of(switch))
             turn.poke(Stage.UNPARK)
         return await turn.tx.value(Q.NEXT_COOL_DOWN, now=turn.now)  # type: ignore[no-any-return]
+
+
+async def _failing_too(turn: Turn, agent: HostedAgent) -> list[SwitchRow]:
+    """Return the switches of the person's other agents whose last wakes have failed today."""
+    agents = await turn.tx.fetch(AgentRow, Q.AGENTS_OF, recipients=[agent.recipient.name])
+    rows = await turn.tx.fetch(
+        SwitchRow, Q.SWITCHES_OF, agents=[row.id for row in agents if row.id != agent.name]
+    )
+    return [row for row in rows if row.failures and not row.off_by and turn.now - (row.failed_at or 0) < _DAY]
+
+
+async def _was_told(
+    turn: Turn, agent: HostedAgent, tripped: SwitchRow, others: list[SwitchRow], error: str
+) -> bool:
+    """Whether a notice has named this switch within a day, for the same cause. If not, remember the one that will."""
+    owner, cause = kv.of_recipient(agent.recipient.name), problems.cause_of(error, agent.name)
+    last = (await kv.recall(turn, owner)).get(_LAST_NOTICE)
+    if last and last["cause"] == cause and 0 <= turn.now - last["at"] < _DAY and tripped.id in last["named"]:
+        return True
+    named = [switch.id for switch in (tripped, *others)]
+    kv.remember(turn, owner, {_LAST_NOTICE: {"cause": cause, "at": turn.now, "named": named}})
+    return False
+
+
+def forget_notice(turn: Turn, agent: HostedAgent) -> None:
+    """Have the next trip told again. A person who has switched something on takes it to work."""
+    kv.remember(turn, kv.of_recipient(agent.recipient.name), {_LAST_NOTICE: None})
 
 
 def _succeeded(turn: Turn, switch: SwitchRow) -> None:

@@ -21,7 +21,7 @@ async def note_left_behind(turn: Turn) -> None:
     rows = await turn.tx.fetch(
         ScheduleRow, Q.SCHEDULES_LEFT_BEHIND, node=turn.node, owners=[AD_HOC, AGENT_MADE]
     )
-    by_agent = grouped(rows, attrgetter("agent"))
+    by_agent = grouped((row for row in rows if not read_spec(row.spec).reminder), attrgetter("agent"))
     for agent in await turn.tx.fetch(AgentRow, Q.KNOWN_AGENTS, ids=list(by_agent)):
         own = sorted(by_agent[agent.id], key=attrgetter("next_slot"))
         lines = [_line(row) for row in own[:_MOST_LISTED]]

@@ -12,13 +12,14 @@ from reactor.kernel import Turn
 from reactor.model.ids import joined
 from reactor.model.records import ActionClass
 from reactor.safety import switches
+from reactor.schedules import removed
 from reactor.schedules.reconcile import adopt, check_chains
 from reactor.schedules.slots import Occurrence, slot_rows
 from reactor.schedules.spec import AD_HOC, AGENT_MADE, Spec, read_spec
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
-from reactor.store.rows import Actor, ScheduleRow, SwitchRow
-from reactor.text import suggest
+from reactor.store.rows import Actor, ScheduleRow, SwitchRow, to_json
+from reactor.text import one_line, suggest
 
 _JUST_NOW = 60
 
@@ -118,13 +119,17 @@ async def lock(turn: Turn, name: str, agents: Sequence[str]) -> tuple[ScheduleRo
     return row, (await switches.load(turn, [switches.of_schedule(agent, name)]))[row.id]
 
 
-async def run_now(turn: Turn, row: ScheduleRow) -> str:
+async def run_now(turn: Turn, row: ScheduleRow, by: Actor) -> str:
     """Make one extra wake, even while paused, and return its id. The next slot stays as it is."""
-    spec = read_spec(row.spec)
+    if (spec := read_spec(row.spec)).reminder:
+        raise ConfigError(
+            f"{row.name!r} is a reminder, which wakes no agent. It says: {one_line(spec.text, 200)}"
+        )
     if not spec.overlap and await turn.tx.rows(Q.BUSY_LANES, lanes=[row.id], now=turn.now):
         raise ConfigError(f"{row.name!r} has a wake that is still waiting or running")
     spec = replace(spec, terms=replace(spec.terms, checked=False, skip_unchanged=False, forced=True))
     wake, event = slot_rows(turn, Occurrence(row, spec, turn.now, turn.new_id("run ")), None)
+    wake.terms = to_json(replace(wake.options, by_agent=by != Actor.PERSON))
     turn.tx.put(wake, event)
     return wake.id
 
@@ -147,6 +152,8 @@ async def add(turn: Turn, additions: list[Addition]) -> list[Schedule]:
     for key, each in zip(ids, additions, strict=True):
         if key in stored and key not in rows:  # a person had switched off an earlier one of that name
             switches.switch_on(turn, stored[key], each.by)
+        if each.by != Actor.PERSON and key not in rows:
+            await removed.check_not_removed(turn, each.agent, each.name, each.spec)
         if row := rows.get(key):
             _check_replacing(row, stored.get(key), each)
         elif each.spec.kind == "at" and each.spec.at < turn.now - _JUST_NOW:

@@ -14,7 +14,7 @@ from reactor.kernel import JournalKind, Turn, kv
 from reactor.model.ids import joined
 from reactor.model.stage import Stage
 from reactor.safety import switches
-from reactor.schedules import pause, rollout
+from reactor.schedules import pause, removed, rollout
 from reactor.schedules.rollout import Declaration, Standing
 from reactor.schedules.spec import AD_HOC, AGENT_MADE, Spec, plan, read_spec
 from reactor.store.query_names import Q
@@ -163,6 +163,7 @@ def adopt(turn: Turn, row: ScheduleRow | None, agent: str, name: str, owner: str
         return row
     else:
         slot = _next_slot(row, read_spec(row.spec), spec, turn.now)
+        turn.tx.run(Q.FORGET_IDLE_TASK, id=row.id)
     row.owner, row.spec, row.follows = owner, stored, spec.after and joined(agent, spec.after)
     plan(row, spec, slot, turn.now)
     turn.tx.put(row)
@@ -191,4 +192,7 @@ async def remove(turn: Turn, rows: Sequence[ScheduleRow], by: Actor) -> None:
     for row in rows:
         turn.tx.run(Q.DROP_SCHEDULE, id=row.id)
         turn.tx.run(Q.FORGET_CONTEXT, id=row.id)
+        turn.tx.run(Q.FORGET_IDLE_TASK, id=row.id)
+        if by == Actor.PERSON:
+            await removed.remember(turn, row)
         turn.note(JournalKind.SCHEDULE_REMOVED, row.agent, None, schedule=row.name)

@@ -15,9 +15,9 @@ from reactor.kernel import JournalKind, Turn
 from reactor.model.ids import joined
 from reactor.model.stage import Stage
 from reactor.safety import switches
-from reactor.schedules import pause
+from reactor.schedules import pause, reminders
 from reactor.schedules.reconcile import Declarer
-from reactor.schedules.spec import Spec, plan, read_spec, too_late, why_missed
+from reactor.schedules.spec import Spec, is_agents_own, plan, read_spec, too_late, why_missed
 from reactor.store.query_names import Q
 from reactor.store.rows import EventRow, ScheduleRow, to_json
 from reactor.store.wake import SLOT_RANK, WakeRow
@@ -68,7 +68,8 @@ class Firing:
                 # No slot lies between the latest and now, and a cron's answer for that one is cached.
                 plan(row, spec, spec.slot_after(slot if spec.crons else max(turn.now, slot), slot), turn.now)
             turn.tx.update(row, "next_slot", "due_at", "planned_at")
-        await self.occur(turn, due)
+        await self.occur(turn, [each for each in due if not each.spec.reminder])
+        await reminders.tell(turn, self._decider, [each.row for each in due if each.spec.reminder])
         return turn.now if len(rows) == _AT_ONCE else await turn.tx.value(Q.NEXT_SCHEDULE_DUE, now=turn.now)
 
     async def rewind(self, turn: Turn, soon: float) -> None:
@@ -184,11 +185,12 @@ class Firing:
 def slot_rows(turn: Turn, occurrence: Occurrence, start_by: float | None) -> tuple[WakeRow, EventRow]:
     row, spec, slot = occurrence.row, occurrence.spec, occurrence.slot
     due_at = turn.now + (spec.delay(row.id, slot) if occurrence.follows else 0)
+    rare, by_agent = spec.is_rare(slot), is_agents_own(row, spec)
     wake = WakeRow(
         id=turn.new_id("w"),
         agent=row.agent,
         source=row.name,
-        terms=to_json(replace(spec.terms, rare=True) if spec.is_rare(slot) else spec.terms),
+        terms=to_json(replace(spec.terms, rare=rare, by_agent=by_agent) if rare or by_agent else spec.terms),
         created_at=turn.now,
         due_at=due_at,
         rank=SLOT_RANK,
@@ -207,11 +209,12 @@ def slot_rows(turn: Turn, occurrence: Occurrence, start_by: float | None) -> tup
         text=spec.text,
         identity=occurrence.identity,
         untrusted=int(spec.untrusted),
+        chain=spec.chain,
     )
     if before := occurrence.follows:
         event.data = json.dumps({"after": before.wake.source, "output": before.output})
         event.cause = before.wake.id
         event.untrusted = max(event.untrusted, *(each.untrusted for each in before.events))
-        event.depth = max(each.depth for each in before.events)
+        event.depth, event.chain = max(each.depth for each in before.events), before.events[0].chain
     turn.poke(Stage.DISPATCH, due_at)
     return wake, event

@@ -37,6 +37,12 @@ class Spec(msgspec.Struct, frozen=True, omit_defaults=True):
     untrusted: bool = False
     """An agent wrote it after reading outside text."""
     terms: WakeOptions = WakeOptions()
+    reminder: bool = False
+    """Its text goes to the person as it is, and no wake is made."""
+    asked_for: bool = False
+    """It is a one-off that an agent made in a wake which the person caused."""
+    chain: str | None = None
+    """For a one-off that an agent made, the chain of wakes that it goes on with."""
 
     @property
     def zone(self) -> ZoneInfo:
@@ -89,7 +95,8 @@ class Spec(msgspec.Struct, frozen=True, omit_defaults=True):
         if self.kind == "every":
             return f"Every {values.spell_duration(self.seconds)}"
         if self.kind == "at":
-            return f"Once, on {datetime.fromtimestamp(self.at, self.zone):%a %Y-%m-%d at %H:%M}"
+            at = datetime.fromtimestamp(self.at, self.zone)
+            return f"{'Reminder' if self.reminder else 'Once'}, on {at:%a %Y-%m-%d at %H:%M}"
         return f"After {self.after}"
 
 
@@ -99,6 +106,11 @@ def _is_rare(crons: tuple[str, ...], tz: str, slot: float) -> bool:
     for _ in range(3):
         later = cron.next_slot(crons, ZoneInfo(tz), later)
     return later - slot >= _WEEK - 2 * 3600  # a change of the clocks shortens a week
+
+
+def is_agents_own(row: ScheduleRow, spec: Spec) -> bool:
+    """Whether an agent made it without being asked. Such a schedule comes after the person's own in everything."""
+    return row.owner == AGENT_MADE and not spec.asked_for
 
 
 @lru_cache(1024)

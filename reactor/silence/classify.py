@@ -20,6 +20,7 @@ SILENCE = "HEARTBEAT_OK"
 
 _SILENT = Reading("silent")
 _BODY_KEYS = ("message", "text")
+_TIME_KEYS = ("deadline", "expires_at")
 _LABEL_KEYS = ("urgency", "topic")
 _ENVELOPE_KEYS = {"", *_BODY_KEYS, "action", "content", "output", "reply", "response", "result", "status"}
 _QUIET_FLAGS = {"ok": True, "silent": True, "alert": False, "notify": False, "should_notify": False}
@@ -82,11 +83,13 @@ def _read_structured(text: str) -> Reading | None:
 
 
 def _sort_fields(fields: _Fields) -> tuple[list[str], dict[str, Any], _Fields]:
-    """The message, the urgency and topic, and all the rest."""
+    """The message, its labels such as the urgency, and all the rest."""
     labels: dict[str, Any] = {}
     body, rest = [], _Fields()
+    # In other JSON than ours, a deadline is part of what is told.
+    known = _LABEL_KEYS + (_TIME_KEYS if any(key.lower() in _BODY_KEYS for key, _ in fields) else ())
     for key, value in fields:
-        if key.lower() in _LABEL_KEYS and key.lower() not in labels and not isinstance(value, list):
+        if key.lower() in known and key.lower() not in labels and not isinstance(value, list):
             labels[key.lower()] = value
         elif key.lower() in _BODY_KEYS and isinstance(value, str):
             body.append(unwrap(value))
@@ -97,7 +100,7 @@ def _sort_fields(fields: _Fields) -> tuple[list[str], dict[str, Any], _Fields]:
 
 def _read_fields(fields: _Fields, around: list[str], source: str) -> Reading:
     body, labels, rest = _sort_fields(fields)
-    urgency, topic = _urgency(labels.get("urgency")), _topic(labels.get("topic"))
+    urgency, topic = _urgency(labels.get("urgency")), _label(labels.get("topic"))
     if _read_parts(body).kind != "silent":  # the message says what these flags would
         rest = _Fields(field for field in rest if field[0] not in _QUIET_FLAGS or type(field[1]) is not bool)
     parts = [*body, *_lines(rest, ""), *around]
@@ -112,7 +115,8 @@ def _read_fields(fields: _Fields, around: list[str], source: str) -> Reading:
         return reading
     if reading.kind == "message" and not body and not labels and not source.startswith('"'):
         return Reading("message", source)  # plain data, best left as it was written
-    return replace(reading, urgency=urgency, topic=topic)
+    deadline, expires_at = (_label(labels.get(key)) for key in _TIME_KEYS)
+    return replace(reading, urgency=urgency, topic=topic, deadline=deadline, expires_at=expires_at)
 
 
 def _read_parts(parts: list[str]) -> Reading:
@@ -149,7 +153,7 @@ def _urgency(value: Any) -> int | None:
     return int(match[1]) if match else None
 
 
-def _topic(value: Any) -> str | None:
+def _label(value: Any) -> str | None:
     try:
         topic = values.label(value, "topic").strip()
     except ConfigError:

@@ -21,7 +21,7 @@ _IN_SENTENCE = re.compile(r"\w <[^>]*>(?: [a-z]|[.,;:]|\Z)")
 
 def unwrap(text: str) -> str:
     text = _without_reasoning(_INVISIBLE.sub("", text).strip())
-    text = _PACKAGING.sub(lambda tag: tag[0] if _is_mentioned(tag) else "\n", text).strip()
+    text = _PACKAGING.sub(lambda tag: tag[0] if is_mentioned(tag.string, *tag.span()) else "\n", text).strip()
     fence = _FENCED.match(text)
     if fence and text.endswith(fence[1]) and text.count(fence[1]) == 2:
         return text[fence.end() : -3].strip()
@@ -32,7 +32,7 @@ def _without_reasoning(text: str) -> str:
     kept: list[str] = []
     position, opened_at = 0, None
     for tag in _REASONING.finditer(text):
-        if _is_mentioned(tag) and opened_at is None:
+        if is_mentioned(tag.string, *tag.span()) and opened_at is None:
             continue
         first = not kept
         kept.append(text[position : tag.start()])
@@ -49,8 +49,7 @@ def _without_reasoning(text: str) -> str:
     return "\n".join(filter(None, [*kept, text[position:]]))
 
 
-def _is_mentioned(tag: re.Match[str]) -> bool:
+def is_mentioned(text: str, start: int, end: int) -> bool:
     """An alert may be about a tag: "the bot prints </think> to customers"."""
-    text, (start, end) = tag.string, tag.span()
     quoted = start >= 1 and _QUOTED.fullmatch(text, start - 1, end + 1)
     return bool(quoted or (start >= 2 and _IN_SENTENCE.match(text, start - 2, end + 2)))

@@ -122,6 +122,9 @@ class EventRow(Row):
     cause: str | None = None
     """The wake that sent this event."""
     depth: int = 0
+    deadline: float | None = None
+    chain: str | None = None
+    """For what agents caused, the wake with which that began. See `waking.chains`."""
 
     @property
     def key(self) -> str | None:
@@ -167,10 +170,12 @@ class Kind(StrEnum):
 
     NUDGE = auto()
     DIGEST = auto()  # the reply of a task that always reports
+    REMINDER = auto()  # the person's own words, at the time that they chose
     NOTICE = auto()  # word from the reactor itself
     APPROVAL = auto()  # a request to approve a call
     REVIEW = auto()  # the weekly review; only a message
-    UNSURE = auto()  # this and the next two only go to the review
+    UNSURE = auto()  # this and the next three only go to the review
+    EXPIRED = auto()
     UNHANDLED = auto()
     OVERTAKEN = auto()
 
@@ -213,6 +218,13 @@ class NudgeRow(Row):
     first_matter: str | None = None
     first_resolves: int | None = None
     """These three as it was made. The policy changes the others, and a replay must start where it did."""
+    deadline: float | None = None
+    since: float | None = None
+    """When what it tells of happened or was due, if that was before `at`."""
+    by_engine: int = 0
+    """It is an alarm that no sender has declared, but only an engine."""
+    remark: str | None = None
+    """What the policy says below its text."""
 
     def __post_init__(self) -> None:
         if self.first_urgency is None:
@@ -235,6 +247,8 @@ class MessageRow(Row):
     text: str
     urgency: int
     topic: str | None = None
+    more: int = 0
+    """How many nudges it had no room for."""
 
 
 class OutletRow(Row):
@@ -258,6 +272,7 @@ class DeliveryState(StrEnum):
     DELIVERED = auto()
     FAILED = auto()
     MOVED = auto()  # another sink has done its work
+    EXPIRED = auto()
 
 
 class DeliveryRow(Row):
@@ -270,6 +285,8 @@ class DeliveryRow(Row):
     state: DeliveryState = DeliveryState.PENDING
     attempts: int = 0
     error: str | None = None
+    merged_into: str | None = None
+    """The message in which it arrived, with others that an outage had held up."""
 
 
 class ProblemKind(StrEnum):
@@ -298,6 +315,22 @@ class ProblemRow(Row):
     tell_at: float | None = None
     notice: str | None = None
     """The id of the notice that told of it."""
+    cause: str = ""
+    """For an outage, what it shares with those of other agents that the same fault stops."""
+
+
+class IdleTaskRow(Row):
+    """What the schedule with this id has cost since it last had something to say."""
+
+    table = "idle_tasks"
+    id: str
+    agent: str
+    since: float
+    last_at: float
+    wakes: int
+    cost: float
+    named_at: float | None
+    """When a review last named it."""
 
 
 class RatingRow(Row):

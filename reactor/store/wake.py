@@ -29,6 +29,7 @@ class Refusal(StrEnum):
     DISABLED = auto()  # by a person or an agent
     TRIPPED = auto()  # by the breaker
     BUDGET_EXCEEDED = auto()
+    RESERVED = auto()  # the running wakes may spend what is left, so it waits for them to end
 
     @property
     def reason(self) -> str:
@@ -43,7 +44,7 @@ class WakeState(StrEnum):
     call_off         scheduled, or running its conditions → called_off
     reschedule       running → scheduled, for a retry or after a crash
     await_approval   running → awaiting_approval
-    end              any but an ended one → completed, failed or interrupted
+    end              any but an ended one → completed, failed or interrupted; called_off if it expired or was discarded
     """
 
     SCHEDULED = auto()
@@ -52,7 +53,7 @@ class WakeState(StrEnum):
     COMPLETED = auto()
     FAILED = auto()
     INTERRUPTED = auto()
-    CALLED_OFF = auto()  # its row is deleted, so only a story shows this
+    CALLED_OFF = auto()  # a slot's row is deleted, so only a story shows that
 
 
 class WakeOptions(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=True):
@@ -72,6 +73,8 @@ class WakeOptions(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=Tr
     """Its schedule has only a few slots a week, or fewer."""
     forced: bool = False
     """It was asked for by hand, and runs even if its schedule is off."""
+    by_agent: bool = False
+    """An agent has made its schedule or sent its events, and no person has asked for that."""
     checked: bool = False
     """It has an `only_if`, as a function or as the command below."""
     only_if: tuple[str, ...] = ()
@@ -133,6 +136,9 @@ class WakeRow(Row):
     """How many of its attempts met a passing fault."""
     weight: int = 0
     """The characters of its events' texts and data."""
+    expires_at: float | None = None
+    deadline: float | None = None
+    """Of each, the earliest among its events."""
 
     @property
     def options(self) -> WakeOptions:

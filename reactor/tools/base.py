@@ -53,6 +53,8 @@ class Binding:
     schedule: str | None = None
     """The name of the schedule that the wake came from."""
     follower: bool = False
+    by_person: bool = False
+    """The person has caused the wake: by an event of their own, or by running a schedule."""
     sender: Sender | None = None
     ask: Callable[[str, dict[str, Any]], Awaitable[str]] | None = None
     """Asks the person to approve a call."""

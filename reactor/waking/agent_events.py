@@ -4,21 +4,22 @@ import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import partial
 
 from reactor import values
 from reactor.agents.registry import HostedAgent, Registry
 from reactor.agents.trigger import Trigger
 from reactor.attention import decisions
 from reactor.errors import ConfigError
-from reactor.kernel import JournalKind, Turn, Writer, kv
-from reactor.model.ids import joined
+from reactor.kernel import Turn, Writer
+from reactor.model.protocols import Clock
 from reactor.model.records import ALARM, Event
-from reactor.text import one_line, storable
-from reactor.waking import nudges
+from reactor.text import storable
+from reactor.waking import chains, nudges
 from reactor.waking.contracts import Claim
 from reactor.waking.intake import Accept, Arrival, check_event
 
-LONGEST_CHAIN = 5
 _MOST_FROM_A_WAKE = 100
 
 _DIRECT = Trigger("agent")
@@ -30,6 +31,7 @@ class AgentEvents:
     accept: Accept
     writer: Writer
     decider: decisions.Decider
+    clock: Clock
 
 
 class Outgoing:
@@ -38,6 +40,13 @@ class Outgoing:
     def __init__(self, between: AgentEvents, claim: Claim) -> None:
         self._between, self._claim = between, claim
         self._sent: Counter[str] | None = None
+
+    @property
+    def chain(self) -> str:
+        return chains.chain_of(self._claim.wake, self._claim.events)
+
+    def now(self) -> datetime:
+        return self._between.clock.now().astimezone(self._claim.agent.zone)
 
     def neighbours(self) -> list[str]:
         """The other agents that work for the same person."""
@@ -64,13 +73,18 @@ class Outgoing:
         if event.urgency and (allowed := nudges.ceiling(wake.options, causes)) < event.urgency:
             claimed, event = event.urgency, replace(event, urgency=allowed)
             await self._between.writer.call(lambda turn: self._note_cap(turn, claimed, allowed))
-        if (depth := max(cause.depth for cause in causes) + 1) > LONGEST_CHAIN:
-            if targets:
-                await self._between.writer.call(lambda turn: self._cut(turn, targets[0][0], event))
+        depth = max(cause.depth for cause in causes) + 1
+        if (
+            depth > 1
+            and targets
+            and await self._between.writer.call(partial(self._refused, targets[0][0], event, depth))
+        ):
             return []
         ids = []
         for agent, source, trigger in targets:
-            arrival = Arrival(agent, source, trigger, [event], cause=wake.id, depth=depth)
+            arrival = Arrival(
+                agent, source, trigger, [event], cause=wake.id, depth=depth, chain=self.chain, by_agent=True
+            )
             ids += await self._between.accept(arrival)
         return ids
 
@@ -87,16 +101,24 @@ class Outgoing:
     async def _note_cap(self, turn: Turn, claimed: int, allowed: int) -> None:
         nudges.note_cap(turn, self._claim.wake, claimed, allowed)
 
-    async def _cut(self, turn: Turn, target: HostedAgent, event: Event) -> None:
-        sender, wake = self._claim.agent, self._claim.wake
-        text = storable(event.text)
-        turn.note(JournalKind.CHAIN_CUT, sender.name, wake.id, to=target.name, text=text[:2000])
+    async def _refused(self, target: HostedAgent, event: Event, depth: int, turn: Turn) -> bool:
+        """Cut the chain if it is too long for this event. An alarm then goes to the person as it is."""
+        if not await chains.is_too_long_to_send(turn, self.chain, depth):
+            return False
+        text, decider = storable(event.text), self._between.decider
         if event.urgency == ALARM:
             alarm = decisions.from_outside(turn, target, text, ALARM, event.topic)
-            await self._between.decider.consider(turn, [alarm])
-        if await kv.is_news(turn, joined(sender.name, ""), "chain cut", turn.day(sender.zone)):
-            told = (
-                f"A chain of agents waking each other was cut after {LONGEST_CHAIN} steps. {sender.name} was about "
-                f"to tell {target.name}: {one_line(text, 200)}\nSee: reactor why {wake.id}"
-            )
-            await self._between.decider.consider(turn, [decisions.notice(turn, sender, told)])
+            alarm.by_engine = 1
+            await decider.consider(turn, [alarm])
+        await chains.cut(turn, decider, self._claim, to=target.name, text=text)
+        return True
+
+    async def may_schedule(self, text: str) -> bool:
+        """Whether the chain has room for one more one-off. If not, it is cut."""
+
+        async def check(turn: Turn) -> bool:
+            if too_long := await chains.is_too_long_to_schedule(turn, self.chain):
+                await chains.cut(turn, self._between.decider, self._claim, to=None, text=storable(text))
+            return not too_long
+
+        return await self._between.writer.call(check)

@@ -64,7 +64,7 @@ class Dispatcher:
         for wake in wakes:
             if not (refusal := refused.get(wake.id)):
                 continue
-            may_wait = wake.options.rare and refusal != Refusal.DISABLED
+            may_wait = refusal == Refusal.RESERVED or (wake.options.rare and refusal != Refusal.DISABLED)
             if wake.recurs and wake.started_at is None and not may_wait:
                 await self._runner.call_off(turn, wake, refusal.reason)
             else:
@@ -98,7 +98,7 @@ class Dispatcher:
 def _park(turn: Turn, wake: WakeRow, refusal: Refusal) -> None:
     if wake.parked_for != refusal:
         turn.note(JournalKind.WAKE_WAITING, wake.agent, wake.id, reason=refusal.reason)
-        if wake.options.precious or wake.rank == EVENT_RANK:
+        if wake.options.precious or wake.rank == EVENT_RANK or wake.deadline:
             overdue.watch(turn, wake, turn.now + overdue.PATIENCE)
     wake.parked_for = refusal
     wake.reschedule(turn.tx, None)

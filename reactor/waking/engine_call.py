@@ -3,7 +3,9 @@
 import json
 import re
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,11 +14,13 @@ from zoneinfo import ZoneInfo
 from reactor import values
 from reactor.agents.agent import Agent
 from reactor.agents.registry import HostedAgent
-from reactor.errors import EngineError, log_if_unexpected
+from reactor.errors import ConfigError, EngineError, log_if_unexpected
 from reactor.model import records
 from reactor.model.protocols import Clock, Engine
 from reactor.model.records import ActionClass, Event, Guarded, Reading, Reply, Sender, Usage, Wake
+from reactor.model.when import END_OF_DAY, MORNING, read_when
 from reactor.silence.classify import read_reply, read_report
+from reactor.silence.tool_markup import without_tool_calls
 from reactor.store.rows import OVERTAKEN, RESOLUTION, EventRow
 from reactor.system import user_code
 from reactor.text import clip, storable
@@ -55,7 +59,7 @@ class Thinker:
         if reply is None:
             return _SILENCE
         speak = claim.wake.options.speak
-        answer = _read(reply, read_reply if speak == "if_needed" else read_report)
+        answer = _read(reply, read_reply if speak == "if_needed" else read_report, wake.now)
         if speak == "work" and answer.reading.kind != "silent":
             answer = await self._file(agent, wake, answer)
         elif speak == "if_needed":
@@ -71,13 +75,16 @@ class Thinker:
 
     def binding(self, claim: Claim, sender: Sender | None = None) -> Binding:
         wake, terms = claim.wake, claim.wake.options
+        untrusted = any(event.untrusted for event in claim.events)
+        by_hand = terms.forced if wake.schedule else wake.source == "emit"
         return Binding(
             wake.agent,
             claim.agent.zone,
             self.agent_events.writer,
             ActionClass(terms.action),
             self.guarded,
-            untrusted=any(event.untrusted for event in claim.events),
+            untrusted=untrusted,
+            by_person=by_hand and not (terms.by_agent or untrusted),
             wake_id=wake.id,
             schedule=wake.schedule and wake.source,
             follower=terms.follower,
@@ -128,15 +135,39 @@ class Thinker:
         return replace(answer, report=storable(str(path)))
 
 
-def _read(reply: object, read: Callable[[str], Reading]) -> Answer:
+def _read(reply: object, read: Callable[[str], Reading], now: datetime) -> Answer:
     if isinstance(reply, str):
         reply = Reply(reply)
     if not isinstance(reply, Reply):
         raise EngineError(f"an engine returns a Reply, a string or None, not {type(reply).__name__}")
     raw = storable(reply.text)
-    reading = read(raw)
+    reading = _without_tool_calls(read(raw), read)
     reading = replace(reading, text=storable(reading.text), urgency=reply.urgency or reading.urgency)
-    return Answer(reading, clip(raw, records.LONGEST_TEXT), reply.topic, reply.expires_at)
+    return Answer(
+        reading,
+        clip(raw, records.LONGEST_TEXT),
+        reply.topic,
+        expires_at=reply.expires_at or _written_time(reading.expires_at, now, END_OF_DAY),
+        deadline=reply.deadline or _written_time(reading.deadline, now, MORNING),
+    )
+
+
+def _without_tool_calls(reading: Reading, read: Callable[[str], Reading]) -> Reading:
+    """Take printed tool calls out of a reply. If it says nothing else, the task was not done, and the wake fails."""
+    if (words := without_tool_calls(reading.text)) == reading.text:
+        return reading
+    if (rest := read(words)).kind == "silent":
+        raise EngineError("the model printed a tool call as text; its server may not know this model's calls")
+    given = {name: value for name, value in asdict(rest).items() if value is not None}
+    return replace(reading, **given)
+
+
+def _written_time(text: str | None, now: datetime, usual: timedelta) -> datetime | None:
+    """Read a time that a model gave. One that is unclear or past is a slip, which must not cost the message."""
+    with suppress(ConfigError):
+        if text and (found := read_when(text, now, "", usual=usual)) > now:
+            return found
+    return None
 
 
 def _event(row: EventRow, zone: ZoneInfo) -> Event:
@@ -147,6 +178,7 @@ def _event(row: EventRow, zone: ZoneInfo) -> Event:
         key=row.key,
         data=None if row.data is None else json.loads(row.data),
         expires_at=values.moment(row.expires_at, zone),
+        deadline=values.moment(row.deadline, zone),
         resolves=row.resolves in (RESOLUTION, OVERTAKEN),
         untrusted=bool(row.untrusted),
         id=row.id,

@@ -1,13 +1,13 @@
 """What does not fit one prompt gets a further wake, so that nothing goes unread."""
 
+import math
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from reactor.agents.registry import HostedAgent
-from reactor.attention import problems
+from reactor.attention import composing, problems
 from reactor.kernel import JournalKind, Turn
-from reactor.model.records import LONGEST_TEXT
 from reactor.model.stage import Stage
 from reactor.store.query_names import Q
 from reactor.store.rows import EventRow, ProblemKind
@@ -19,31 +19,38 @@ from reactor.waking.contracts import Claim
 HEAVIEST = 8_000_000
 """The characters of text and data that one wake holds, unless a single event has more."""
 
-_ROOM_IN_A_MESSAGE = LONGEST_TEXT
 _GOES_ON = "More of: "
 
 
 async def split(turn: Turn, agent: HostedAgent, wake: WakeRow) -> None:
     """Leave a wake the events that fit its prompt, and give the rest to further wakes in its lane."""
     turn.new_wakes.write()
-    room = agent.config.prompt_chars if agent.config.engine else _ROOM_IN_A_MESSAGE
+    room = agent.config.prompt_chars if agent.config.engine else composing.ROOM
     data = prompt_room.most_data(room) if agent.config.engine else 0
     events = await turn.tx.fetch(EventRow, Q.EVENT_STARTS, wakes=[wake.id], text=room, data=data)
     weights = dict(await turn.tx.rows(Q.EVENT_WEIGHTS, wake=wake.id))
     if not wake.topic:  # a topic's events keep their order, since the last says what holds now
-        events.sort(key=lambda event: -(event.urgency or wake.options.urgency))
+        events.sort(key=lambda event: (event.deadline or math.inf, -(event.urgency or wake.options.urgency)))
     first, *others = _groups(events, weights, room)
     if not others:
         return
-    further = [_further(turn, wake) for _ in others]
+    further = [part(turn, wake, group) for group in others]
     for each, group in zip(further, others, strict=True):
         each.rank = wake.rank if wake.topic else rank_of(nudges.given_urgency(wake, group))
-        each.size, each.weight = len(group), sum(weights[event.id] for event in group)
-        for event in group:
-            turn.tx.run(Q.MOVE_EVENT, id=event.id, wake=each.id)
-    wake.size, wake.weight = len(first), sum(weights[event.id] for event in first)
+        each.weight = sum(weights[event.id] for event in group)
+    wake.weight = sum(weights[event.id] for event in first)
     turn.tx.put(wake, *further)
     turn.note(JournalKind.WAKE_SPLIT, wake.agent, wake.id, wakes=[each.id for each in further])
+
+
+def part(turn: Turn, wake: WakeRow, events: Sequence[EventRow]) -> WakeRow:
+    """Move some of a wake's events to a further wake, and return that."""
+    further = _further(turn, wake)
+    further.size, wake.size = len(events), wake.size - len(events)
+    for event in events:
+        turn.tx.run(Q.MOVE_EVENT, id=event.id, wake=further.id)
+    turn.tx.put(wake, further)
+    return further
 
 
 def _groups(events: Sequence[EventRow], weights: dict[str, int], room: int) -> list[list[EventRow]]:
@@ -73,6 +80,8 @@ def _further(turn: Turn, wake: WakeRow) -> WakeRow:
         topic=wake.topic,
         alarm_at=wake.alarm_at,
         told=wake.told,
+        expires_at=wake.expires_at,
+        deadline=wake.deadline,
     )
 
 

@@ -1,11 +1,13 @@
 """Accepts events: stored once, and merged into wakes."""
 
 import json
+import math
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from reactor import values
 from reactor.agents.registry import HostedAgent
@@ -18,14 +20,17 @@ from reactor.model.records import ALARM, LONGEST_TEXT, TODAY, Event, check_detai
 from reactor.model.stage import Stage
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
-from reactor.store.rows import EventRow
+from reactor.store.rows import EventRow, to_json
 from reactor.store.wake import ALARM_RANK, WakeRow, rank_of
 from reactor.text import storable
 from reactor.waking import nudges, overdue
 from reactor.waking.backlog import Backlog
+from reactor.waking.pacing import LONGEST_WAIT, Pacing
 
 LARGEST_WAKE = 1000
 LARGEST_DATA = 32_000_000
+
+_TIME_TO_THINK = 600
 
 # Not msgspec's encoder, which refuses the lone surrogates of an odd file name.
 _JSON = json.JSONEncoder(default=msgspec.to_builtins)
@@ -42,6 +47,8 @@ class Arrival:
     remember: Mapping[str, Any] | None = None
     cause: str | None = None
     depth: int = 0
+    chain: str | None = None
+    by_agent: bool = False
     data: Sequence[str | None] = ()
     lanes: Sequence[str | None] = ()
 
@@ -66,6 +73,7 @@ class Intake:
     def __init__(self, writer: Writer, *, debouncing: bool) -> None:
         self._debouncing = debouncing
         self._backlog = Backlog(writer)
+        self._pacing = Pacing()
 
     async def check(self, arrival: Arrival) -> None:
         """Refuse bad events, or a full backlog. It also works out what `merge` needs, which keeps the turn short."""
@@ -118,20 +126,39 @@ class Intake:
                 rank=rank_of(1),
             )
         wake.size += 1
-        wake.terms = trigger.stored_terms  # the settings may have changed since the burst began
+        # The settings may have changed since the burst began. One event that is no agent's makes the wake none.
+        by_agent = arrival.by_agent and (wake.size == 1 or wake.options.by_agent)
+        wake.terms = to_json(replace(trigger.terms, by_agent=True)) if by_agent else trigger.stored_terms
         given = _urgency(arrival, event)
         urgency = given or trigger.terms.urgency
-        if urgency >= TODAY or event.resolves:
+        if urgency >= TODAY or event.resolves or event.deadline:
             overdue.watch(turn, wake, turn.now + overdue.PATIENCE)
         # With no lane to keep a topic's events in order, they need one rank.
-        rank = rank_of(3 if wake.topic and not lane else urgency)
+        rank = rank_of(3 if wake.topic and not lane else max(urgency, TODAY) if event.deadline else urgency)
         wake.rank = ALARM_RANK if given == ALARM else min(wake.rank, rank)
+        if event.deadline:
+            wake.deadline = min(wake.deadline or math.inf, event.deadline.timestamp())
+        if event.expires_at:
+            wake.expires_at = min(wake.expires_at or math.inf, event.expires_at.timestamp())
         if given == ALARM:
             turn.poke(Stage.ALARMS)
+            self._pacing.forget(turn, _group(arrival, wake.topic))  # so that its all-clear does not wait
         elif self._debouncing:
-            wake.due_at = burst_due(wake, trigger, turn.now)
+            wake.due_at = self._due(turn, arrival, wake)
         turn.poke(Stage.DISPATCH, wake.due_at)
         return wake
+
+    def _due(self, turn: Turn, arrival: Arrival, wake: WakeRow) -> float:
+        """Return when a wake starts that an event has just joined. No wait may cost an event its deadline or use."""
+        due = burst_due(wake, arrival.trigger, turn.now)
+        if wake.topic and wake.lane and arrival.agent.config.engine and wake.size < LARGEST_WAKE:
+            if wake.size == 1:
+                longest = arrival.trigger.max_wait if arrival.trigger.chose_max_wait else LONGEST_WAIT
+                due = max(due, self._pacing.begin(turn, wake.lane, min(longest, LONGEST_WAIT)))
+            else:
+                due = max(due, min(wake.due_at or due, self._pacing.earliest(wake.lane, turn.now)))
+        end = min(wake.deadline or math.inf, wake.expires_at or math.inf)
+        return min(due, max(turn.now, end - _TIME_TO_THINK))
 
 
 def _add(turn: Turn, arrival: Arrival, event: Event, data: str | None, wake: WakeRow, *, alone: bool) -> str:
@@ -152,6 +179,8 @@ def _add(turn: Turn, arrival: Arrival, event: Event, data: str | None, wake: Wak
         untrusted=int(event.untrusted),
         cause=arrival.cause,
         depth=arrival.depth,
+        deadline=event.deadline.timestamp() if event.deadline else None,
+        chain=arrival.chain,
     )
     turn.tx.put(row)
     wake.weight += len(row.text) + len(data or "")

@@ -1,5 +1,6 @@
 """Makes a wake's nudge, from its reply or from its events as they are."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,9 +9,9 @@ from datetime import datetime
 import msgspec
 
 from reactor.agents.registry import HostedAgent
+from reactor.attention.composing import LATE, SINCE
 from reactor.attention.decisions import from_outside, notice, open_alarms
 from reactor.attention.matters import ends, matter_of, same_subject
-from reactor.attention.recipient_queue import SINCE
 from reactor.kernel import JournalKind, Turn
 from reactor.model.records import ALARM, LONGEST_TEXT, TODAY, Reading
 from reactor.store.protocol import Transaction
@@ -19,7 +20,7 @@ from reactor.store.rows import OVERTAKEN, RESOLUTION, EventRow, Kind, NudgeRow, 
 from reactor.store.wake import WakeOptions, WakeRow
 from reactor.text import clip, storable
 
-_LATE = 5
+_OUT_OF_ORDER = 5
 _READ_UNTRUSTED = "the engine had read untrusted text"
 
 
@@ -32,6 +33,7 @@ class Answer:
     topic: str | None = None
     """From the host's code, which, unlike a model, may say that two nudges are the same matter."""
     expires_at: datetime | None = None
+    deadline: datetime | None = None
     report: str | None = None
     """The file that took the reply, for a task that only works."""
 
@@ -46,7 +48,11 @@ def joined_answers(answers: Sequence[Answer], usual_urgency: int) -> Answer:
     )
     text = "\n\n".join(dict.fromkeys(answer.reading.text for answer in spoken))
     raw = clip("\n\n".join(answer.raw or "" for answer in spoken), LONGEST_TEXT)
-    return replace(spoken[0], reading=replace(spoken[0].reading, text=text), raw=raw)
+    deadline = min((answer.deadline for answer in spoken if answer.deadline), default=None)
+    expiries = [answer.expires_at for answer in spoken if answer.expires_at]
+    expires_at = max(expiries) if len(expiries) == len(spoken) else None
+    reading = replace(spoken[0].reading, text=text)
+    return replace(spoken[0], reading=reading, raw=raw, deadline=deadline, expires_at=expires_at)
 
 
 async def events_of(tx: Transaction, wakes: Sequence[WakeRow]) -> defaultdict[str, list[EventRow]]:
@@ -60,8 +66,12 @@ def is_alarm(events: Sequence[EventRow]) -> bool:
 
 
 def is_urgent(wake: WakeRow, events: Sequence[EventRow]) -> bool:
-    """Whether these are events of which the person should know today. A task's text is no such news."""
-    return not wake.schedule and given_urgency(wake, events) >= TODAY
+    """Whether these are events of which the person should know today, or by a deadline. A task's text is none."""
+    return not wake.schedule and (given_urgency(wake, events) >= TODAY or deadline_of(events) is not None)
+
+
+def deadline_of(events: Sequence[EventRow]) -> float | None:
+    return min((event.deadline for event in events if event.deadline is not None), default=None)
 
 
 def given_urgency(wake: WakeRow, events: Sequence[EventRow]) -> int:
@@ -92,7 +102,9 @@ def undone(turn: Turn, agent: HostedAgent, wake: WakeRow, task: str, what_happen
     )
     if wake.options.urgency == ALARM:
         return from_outside(turn, agent, text, ALARM, None)
-    return notice(turn, agent, text, source=wake.source)
+    nudge = notice(turn, agent, text, source=wake.source)
+    nudge.deadline = None if wake.options.by_agent else turn.now
+    return nudge
 
 
 async def must_be_told(turn: Turn, agent: HostedAgent, wake: WakeRow, events: Sequence[EventRow]) -> bool:
@@ -112,25 +124,32 @@ async def from_answer(
     if reading.kind == "silent":
         return None
     urgency = _urgency(turn, wake, events, reading.urgency)
-    if answer.report and urgency < TODAY:
+    if answer.report and urgency < TODAY and not answer.deadline:
         return None
     nudge = _nudge(turn, agent, wake, events, reading.text, urgency, answer.topic or wake.topic)
     nudge.topic = nudge.topic or reading.topic
     if answer.expires_at:
         nudge.expires_at = answer.expires_at.timestamp()
+    if answer.deadline:
+        nudge.deadline = min(answer.deadline.timestamp(), deadline_of(events) or math.inf)
+    nudge.by_engine = int(urgency == ALARM and given_urgency(wake, events) < ALARM)
     if nudge.kind == Kind.OVERTAKEN:
         return nudge
     if wake.options.speak == "always":
         nudge.kind, nudge.matter = Kind.DIGEST, None
-    elif reading.kind == "unsure" and agent.config.on_unsure == "review" and urgency < ALARM:
+    elif reading.kind == "unsure" and agent.config.on_unsure == "review" and not _cannot_wait(nudge, wake):
         nudge.kind, nudge.matter = Kind.UNSURE, None
     return nudge
+
+
+def _cannot_wait(nudge: NudgeRow, wake: WakeRow) -> bool:
+    return nudge.urgency == ALARM or (nudge.deadline is not None and not wake.schedule)
 
 
 async def brought_up_to_date(turn: Turn, nudge: NudgeRow, events: Sequence[EventRow]) -> NudgeRow:
     """Add to a late nudge the alarm or resolution that has passed it, lest old news be the last word."""
     last = events[-1]
-    if nudge.kind != Kind.NUDGE or nudge.urgency == ALARM or turn.now - last.at < _LATE:
+    if nudge.kind != Kind.NUDGE or nudge.urgency == ALARM or turn.now - last.at < _OUT_OF_ORDER:
         return nudge
     for (text,) in await turn.tx.rows(Q.TOLD_AFTER, agent=last.agent, topic=last.topic or "", after=last.id):
         if last.topic or same_subject(text, last.text):
@@ -183,6 +202,7 @@ def _nudge(
     person, text = agent.recipient.name, storable(clip(text, LONGEST_TEXT))
     expiries = [event.expires_at for event in events if event.expires_at is not None]
     overtaken = events[-1].resolves == OVERTAKEN
+    asked_for = wake.options.once and not wake.options.by_agent
     return NudgeRow(
         id=turn.new_id("n"),
         wake_id=wake.id,
@@ -198,4 +218,14 @@ def _nudge(
         expires_at=max(expiries) if len(expiries) == len(events) else None,
         quiet=agent.quiet_hours,
         resolves=events[-1].resolves,
+        deadline=wake.slot + LATE if wake.slot and asked_for else deadline_of(events),
+        since=_since(wake, events),
+        by_engine=int(urgency == ALARM and events[-1].depth > 0),
     )
+
+
+def _since(wake: WakeRow, events: Sequence[EventRow]) -> float | None:
+    """Return when that which a nudge tells of happened, or was due. What a routine check finds is always fresh."""
+    if wake.schedule:
+        return wake.slot if wake.options.precious or wake.options.speak == "always" else None
+    return events[-1].at if wake.topic else events[0].at  # a topic's last event says what holds now

@@ -6,7 +6,7 @@ from datetime import datetime
 from reactor import values
 from reactor.agents.registry import HostedAgent
 from reactor.attention import decisions, problems
-from reactor.kernel import Turn
+from reactor.kernel import Turn, kv
 from reactor.model.stage import Stage
 from reactor.store.query_names import Q
 from reactor.store.rows import NudgeRow, ProblemKind, ProblemRow, ScheduleRow
@@ -39,7 +39,7 @@ async def note(turn: Turn, agent: HostedAgent, wake: WakeRow, error: str) -> Non
     """Store that an agent has met a passing fault, and have it told once that has gone on for an hour."""
     problem = await problems.report(turn, problems.of_agent(ProblemKind.OUTAGE, agent.name), "")
     since = datetime.fromtimestamp(problem.since, agent.zone)
-    problem.name = wake.source
+    problem.name, problem.cause = wake.source, problems.cause_of(error, agent.name)
     problem.text = (
         f"The agent {agent.name} has not been able to work since {since:%a %H:%M}: {clip(error, 200).rstrip('.')}.\n"
         "It keeps trying by itself. Events are kept, and alarms still reach you."
@@ -58,7 +58,9 @@ async def after_wakes(turn: Turn, endings: Sequence[Ending]) -> list[NudgeRow]:
         own = [ending for ending in worked if ending.agent.name == outage.agent]
         if await _is_over(turn, outage, [ending.wake for ending in own]):
             turn.tx.run(Q.DROP_PROBLEM, id=outage.id)
-            if outage.notice:
+            # Of several agents that one notice named, the first to work again speaks for all.
+            owner = kv.of_recipient(own[0].agent.recipient.name)
+            if outage.notice and await kv.is_news(turn, owner, "outage over", outage.notice):
                 text = (
                     f"The agent {outage.agent} works again, after {values.roughly(turn.now - outage.since)}."
                 )

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from reactor.agents.registry import HostedAgent, Registry
-from reactor.attention import decisions
+from reactor.attention import decisions, idle_tasks
 from reactor.kernel import JournalKind, Turn, kv
 from reactor.model.records import Usage
 from reactor.store.query_names import Q
@@ -49,11 +49,15 @@ async def record(turn: Turn, outcomes: list[Outcome]) -> Results:
     for outcome, wake in zip(outcomes, await still_ours(turn, [o.claim for o in outcomes]), strict=True):
         agent, events = outcome.claim.agent, current.get(outcome.claim.wake.id) or outcome.claim.events
         if usage := _spent(outcome.usage):
-            turn.tallies.add(agent.name, agent.zone, "tokens", usage.tokens_in + usage.tokens_out)
-            turn.tallies.add(agent.name, agent.zone, "cost", usage.cost)
+            turn.tallies.add_spend(agent.name, agent.zone, usage.tokens_in + usage.tokens_out, usage.cost)
         if wake and outcome.answer:
             await _complete(turn, agent, wake, events, outcome.answer, usage, results)
             await further_wakes.after_reading(turn, outcome.claim, wake, outcome.unread)
+            if wake.recurs and usage and usage.cost:
+                acted = bool(wake.approval or (outcome.claim.binding and outcome.claim.binding.acted))
+                idle_tasks.count(
+                    turn, wake, usage.cost, idle=outcome.answer.reading.kind == "silent" and not acted
+                )
             if wake.schedule and outcome.claim.digest:
                 kv.remember(turn, wake.schedule, {"context": outcome.claim.digest})
         elif wake and outcome.error:

@@ -1,7 +1,8 @@
 """What must not depend on a model goes to the person as it is, if its wake is slow or cannot run.
 
 An alarm waits a minute at most, and so does its end. What the person should know today waits a few hours: an event
-of urgency 4, a one-off, and the slot of a rare task. The wake itself still runs when it can.
+of urgency 4, a one-off, and the slot of a rare task. An event with a deadline goes just before that.
+The wake itself still runs when it can.
 """
 
 from collections.abc import Sequence
@@ -19,6 +20,7 @@ from reactor.store.query_names import Q
 from reactor.store.rows import AgentRow, EventRow, NudgeRow
 from reactor.store.wake import ALARM_RANK, EVENT_RANK, Refusal, WakeRow, WakeState
 from reactor.waking import nudges
+from reactor.waking.expiry import still_of_use
 
 PATIENCE = 60
 _PATIENCE_TODAY, _STEP = 3 * 3600, 900
@@ -81,22 +83,29 @@ async def _agents(turn: Turn, registry: Registry, wakes: Sequence[WakeRow]) -> d
 def _for_today(turn: Turn, agent: HostedAgent, wake: WakeRow, events: Sequence[EventRow]) -> NudgeRow | None:
     """Make the nudge of a wake that has waited too long, or else plan the next look at one that may yet."""
     precious, urgency = wake.options.precious, nudges.given_urgency(wake, events)
-    if _waits_by_choice(wake) or not (precious or nudges.is_urgent(wake, events)):
+    deadline = nudges.deadline_of(events)
+    if _waits_by_choice(wake, must_start=precious or deadline is not None) or not (
+        precious or nudges.is_urgent(wake, events)
+    ):
         return None
     due = wake.created_at if wake.attempt else wake.due_at or wake.created_at
     limit = due + PATIENCE if urgency == ALARM else _last_moment(agent, due)
-    if limit > turn.now or wake.state == WakeState.RUNNING:
-        wake.alarm_at = max(limit, turn.now + PATIENCE) if wake.state == WakeState.RUNNING else limit
+    if wake.state == WakeState.RUNNING:
+        limit = max(limit, turn.now + PATIENCE)
+    if deadline is not None:
+        limit = min(limit, max(deadline - 2 * PATIENCE, wake.created_at + PATIENCE))
+    if limit > turn.now:
+        wake.alarm_at = limit
         return None
     turn.note(JournalKind.PASSED_ON, wake.agent, wake.id)
     if precious:
         return nudges.undone(turn, agent, wake, events[0].text, "has not been able to run yet")
-    return nudges.as_it_is(turn, agent, wake, events)
+    return nudges.as_it_is(turn, agent, wake, still_of_use(events, turn.now))
 
 
-def _waits_by_choice(wake: WakeRow) -> bool:
+def _waits_by_choice(wake: WakeRow, *, must_start: bool) -> bool:
     """Whether the person has chosen that it waits: by a switch, an approval, or for events a budget."""
-    by_budget = wake.parked_for == Refusal.BUDGET_EXCEEDED and not wake.options.precious
+    by_budget = wake.parked_for == Refusal.BUDGET_EXCEEDED and not must_start
     return by_budget or wake.parked_for == Refusal.DISABLED or wake.state == WakeState.AWAITING_APPROVAL
 
 

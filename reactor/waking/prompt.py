@@ -39,7 +39,8 @@ The urgency scale:
 4: they should know today
 3: they should know this week
 2: a curiosity for the weekly review
-1: not worth telling"""
+1: not worth telling
+If it matters, add "deadline" (they must know by then) or "expires_at" (no use after that), as "YYYY-MM-DD HH:MM"."""
 
 
 def write_prompt(claim: Claim, wake: Wake) -> str:
@@ -106,6 +107,8 @@ def _line(row: EventRow, event: Event, room: int, spare: int) -> str:
         marks.append(f"topic {event.topic}")
     if event.urgency:
         marks.append(f"urgency {event.urgency}")
+    if event.deadline:
+        marks.append(f"deadline {event.deadline:%Y-%m-%d %H:%M}")
     text = prompt_room.shown_text(row, room)
     line = f"[{', '.join(marks)}] {text}"
     if len(text) < len(event.text):

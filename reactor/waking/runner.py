@@ -8,7 +8,7 @@ from reactor.model.protocols import Clock
 from reactor.model.records import LONGEST_TEXT
 from reactor.model.stage import Stage
 from reactor.store.rows import Actor
-from reactor.store.wake import WakeRow, WakeState
+from reactor.store.wake import Refusal, WakeRow, WakeState
 from reactor.system import user_code
 from reactor.system.passing import is_passing
 from reactor.text import clip
@@ -97,7 +97,7 @@ class WakeRunner:
         outcome.answer = joined_answers(answers, claim.wake.options.urgency)
 
     async def _count_further_wake(self, claim: Claim, turn: Turn) -> bool:
-        if await self._budget(turn, [claim.wake]):
+        if Refusal.BUDGET_EXCEEDED in (await self._budget(turn, [claim.wake])).values():
             return False
         turn.tallies.add_wake(claim.wake.agent, claim.agent.zone, claim.wake.id)
         return True

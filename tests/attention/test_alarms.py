@@ -4,7 +4,7 @@ import pytest
 
 from reactor import Agent, Policy, Reply, SinkError
 from reactor.sinks import Console, File
-from tests.support import DAY, HOUR, MINUTE, Brain, Inbox
+from tests.support import DAY, HOUR, MINUTE, Brain, Inbox, undated
 
 pytestmark = [pytest.mark.anyio, pytest.mark.contract]
 
@@ -107,12 +107,16 @@ async def test_after_down_and_up_down_is_news(home, clock, inbox, words, urgency
         await tell(app, clock, down, pause, urgency=urgency, topic=topic)
         await tell(app, clock, up, pause, topic=topic, resolves=resolves)
         await tell(app, clock, down, pause, urgency=urgency, topic=topic)
-        await tell(app, clock, down, 3 * HOUR, urgency=urgency, topic=topic)
-    assert inbox.texts.count(down) == 2
-    assert inbox.texts[-1].endswith(down)
+        await tell(
+            app, clock, down, DAY, urgency=urgency, topic=topic
+        )  # a topic's third message waits a night
+    assert [undated(text) for text in inbox.texts].count(down) == 2
+    assert undated(inbox.texts[-1]).endswith(down)
 
 
-@pytest.mark.parametrize("between", ["The printer is offline", "Disk 2 is full", "Disk 1 is still full"])
+@pytest.mark.parametrize(
+    "between", ["The printer is offline", "Disk 2 is full", "Disk 1 is full of logs and mail"]
+)
 async def test_other_news_in_between_does_not_make_a_repeat_news(home, clock, inbox, between):
     async with home() as app:
         for text in ("Disk 1 is full", between, "Disk 1 is full"):
@@ -161,7 +165,7 @@ async def test_an_alarm_that_a_sink_brings_late_at_night_is_followed_by_its_end(
     async with home() as app:
         await tell(app, clock, "Down", HOUR, urgency=5, topic="site")
         await tell(app, clock, "Up", 2 * HOUR, topic="site", resolves=True)
-    assert inbox.texts == ["Down", "Up"]
+    assert inbox.texts == ["Down (from Mon 23:00)", "Up (from Tue 00:00)"]
 
 
 async def test_an_alarm_in_a_log_file_is_still_tried_on_the_phone(home, clock, inbox, tmp_path):

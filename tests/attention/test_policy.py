@@ -34,24 +34,27 @@ async def test_what_is_below_the_minimum_is_not_sent(play):
 
 async def test_what_quiet_hours_hold_goes_out_as_one_message_most_urgent_first(play):
     arrived = await play(("22:00", "Bins", {}), ("23:30", "Tax due", {"urgency": 4, "agent": "shop"}))
-    assert arrived == [("Tue 07:00", "• Tax due\n• Bins")]
+    assert arrived == [("Tue 07:00", "• Tax due (from Mon 23:30)\n• Bins (from Mon 22:00)")]
 
 
 async def test_the_gap_is_shared_by_all_agents(play):
     arrived = await play(("12:00", "One", {}), ("12:10", "Two", {"agent": "shop"}))
-    assert arrived == [("Mon 12:00", "One"), ("Mon 12:45", "Two")]
+    assert arrived == [("Mon 12:00", "One"), ("Mon 12:45", "Two (from Mon 12:10)")]
 
 
 async def test_a_gap_that_ends_in_quiet_hours_waits_for_the_morning(play):
     assert await play(("21:30", "One", {}), ("21:40", "Two", {})) == [
         ("Mon 21:30", "One"),
-        ("Tue 07:00", "Two"),
+        ("Tue 07:00", "Two (from Mon 21:40)"),
     ]
 
 
 async def test_past_the_quota_urgency_four_waits_for_tomorrow_and_alarms_count(play):
     script = [("12:00", "Fire", {"urgency": 5}), ("13:00", "Three", {}), ("14:00", "Four", {"urgency": 4})]
-    assert await play(*script, max_per_day=1) == [("Mon 12:00", "Fire"), ("Tue 07:00", "Four")]
+    assert await play(*script, max_per_day=1) == [
+        ("Mon 12:00", "Fire"),
+        ("Tue 07:00", "Four (from Mon 14:00)"),
+    ]
 
 
 async def test_an_alarm_passes_every_lever_and_takes_nothing_with_it(play):
@@ -61,7 +64,7 @@ async def test_an_alarm_passes_every_lever_and_takes_nothing_with_it(play):
         ("22:10", "Fire", {"urgency": 5}),
         max_per_day=1,
     )
-    assert arrived == [("Mon 21:50", "One"), ("Mon 22:10", "Fire"), ("Tue 07:00", "Held")]
+    assert arrived == [("Mon 21:50", "One"), ("Mon 22:10", "Fire"), ("Tue 07:00", "Held (from Mon 22:05)")]
 
 
 async def test_a_storm_of_alarms_is_merged_into_one_message_every_five_minutes(play):
@@ -85,6 +88,7 @@ async def test_the_same_topic_is_a_repeat_until_it_rises_resolves_or_ages(play):
         ("16:00", "At 92%", {"topic": "disk"}),
         ("2027-01-05 11:59", "At 93%", {"topic": "disk"}),
         ("2027-01-05 12:00", "At 94%", {"topic": "disk"}),
+        max_per_day=None,
     )
     assert [text for _, text in arrived] == ["At 90%", "At 97%", "Fine again", "At 92%", "At 94%"]
 
@@ -130,12 +134,12 @@ async def test_a_waiting_matter_is_updated_and_decided_again_when_it_rises(play)
         ("22:50", "Damp", {"topic": "cellar"}),
         ("23:00", "Flooded", {"topic": "cellar", "urgency": 5}),
     )
-    assert arrived == [("Mon 23:00", "Flooded"), ("Tue 07:00", "At -9\nSince then: At -7")]
+    assert arrived == [("Mon 23:00", "Flooded"), ("Tue 07:00", "At -9 (from Mon 22:30)\nSince then: At -7")]
 
 
 async def test_what_expires_while_held_is_not_sent(play):
     assert await play(("22:30", "Shop closes", {"expires_at": at("23:00")}), ("22:40", "Bins", {})) == [
-        ("Tue 07:00", "Bins")
+        ("Tue 07:00", "Bins (from Mon 22:40)")
     ]
 
 
@@ -206,14 +210,14 @@ async def test_lesser_news_does_not_stand_in_for_a_held_alarm(play):
 
 async def test_a_held_matter_of_the_same_urgency_takes_the_newer_words(play):
     arrived = await play(("22:30", "At -9", {"topic": "freezer"}), ("22:40", "At -7", {"topic": "freezer"}))
-    assert arrived == [("Tue 07:00", "At -7")]
+    assert arrived == [("Tue 07:00", "At -7 (from Mon 22:40)")]
 
 
 async def test_a_recovery_is_not_told_without_its_problem(play):
     arrived = await play(
         ("23:00", "Full", {"topic": "disk"}), ("23:10", "Fine", {"topic": "disk", "resolves": True})
     )
-    assert arrived == [("Tue 07:00", "Full\nSince then: Fine")]
+    assert arrived == [("Tue 07:00", "Full (from Mon 23:00)\nSince then: Fine")]
 
 
 async def test_a_resolution_after_a_resolution_is_a_repeat(play):

@@ -196,4 +196,4 @@ async def test_a_renamed_agents_event_for_today_arrives_today(reactor, clock, in
     await reactor(Agent("home", Brain())).emit("home", "Backup failed", urgency=4)
     async with reactor(Agent("house")):
         await clock.advance(4 * HOUR)
-    assert inbox.texts == ["Backup failed"]
+    assert inbox.texts == ["Backup failed (from Mon 12:00)"]

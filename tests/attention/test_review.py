@@ -90,7 +90,10 @@ async def test_a_snooze_holds_all_but_alarms_and_can_be_ended(home, clock, inbox
         await clock.advance(HOUR)
         await app.snooze(0)
         await app.idle()
-    assert [(m.text, f"{m.at:%H:%M}") for m in inbox.messages] == [("Fire", "12:00"), ("Parcel", "13:00")]
+    assert [(m.text, f"{m.at:%H:%M}") for m in inbox.messages] == [
+        ("Fire", "12:00"),
+        ("Parcel (from Mon 12:00)", "13:00"),
+    ]
 
 
 async def test_a_muted_topic_goes_to_the_review_until_it_is_unmuted_or_its_time_is_up(home, clock, inbox):

@@ -42,7 +42,7 @@ async def test_the_buttons_snooze_and_mute(reactor, inbox, clock):
         await app.idle()
         assert inbox.texts == ["Disk at 80%"]
         await clock.advance(HOUR)
-        assert inbox.texts == ["Disk at 80%", "A parcel"]
+        assert inbox.texts == ["Disk at 80%", "A parcel (from Mon 12:00)"]
 
 
 async def test_a_press_with_bad_data_or_on_anothers_message_does_nothing(reactor, inbox):

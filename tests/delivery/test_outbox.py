@@ -1,7 +1,7 @@
 import pytest
 
 from reactor import Agent, Budget, ConfigError, Policy, SinkError
-from tests.support import DAY, HOUR, MINUTE, SECOND, Brain, Inbox, at, lines
+from tests.support import DAY, HOUR, MINUTE, SECOND, Brain, Inbox, at, lines, undated
 
 pytestmark = [pytest.mark.anyio, pytest.mark.contract]
 
@@ -207,7 +207,7 @@ async def test_a_sink_that_recovers_at_night_waits_for_the_morning_except_with_a
         await clock.advance(3 * HOUR - SECOND)
         assert inbox.texts == ["Fire"]
         await clock.advance(SECOND)
-        assert inbox.texts == ["Fire", "Parcel"]
+        assert inbox.texts == ["Fire", "Parcel (from Mon 12:00)"]
 
 
 class Choosy(Inbox):
@@ -244,7 +244,7 @@ async def test_what_queued_in_an_outage_keeps_its_order(reactor, clock):
         for text in "ABCDEFGH":
             await app.emit("home", text)
             await clock.advance(7 * MINUTE)
-    assert sink.texts == list("ABCDEFGH")
+    assert [undated(text) for text in sink.texts] == ["• " + "\n• ".join("ABCDEFG"), "H"]
 
 
 @pytest.mark.parametrize(("retry_after", "gap"), [(None, MINUTE), (600, 10 * MINUTE)])
@@ -261,7 +261,7 @@ async def test_an_alarm_is_tried_at_every_sink_until_one_takes_it(reactor, clock
         assert not retry_after or len(phone.tries) == 7
         clock.jump(6 * DAY - 10 * MINUTE)
         await clock.advance(10 * MINUTE + gap)
-        assert mail.texts[0] == "Fire"
+        assert mail.texts[0] == "Fire (from Mon 04 Jan 12:00)"
 
 
 async def test_a_notice_that_was_refused_arrives_once_a_sink_works(reactor, clock):

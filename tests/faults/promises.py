@@ -16,7 +16,8 @@ from tests.support import MINUTE
 UNFINISHED = """
 SELECT 'wake ' || id || ' is ' || state FROM {0}wakes WHERE ended_at IS NULL AND (slot IS NULL OR created_at < {1})
     AND NOT (agent = 'frugal' AND state = 'scheduled' AND due_at IS NULL)
-UNION ALL SELECT 'delivery ' || id || ' is ' || state FROM {0}deliveries WHERE state <> 'delivered' AND at < {1}
+UNION ALL SELECT 'delivery ' || id || ' is ' || state FROM {0}deliveries
+    WHERE state NOT IN ('delivered', 'expired') AND at < {1}
 UNION ALL SELECT 'approval ' || id || ' is ' || state FROM {0}approvals WHERE settled = 0
 """
 
@@ -117,7 +118,7 @@ def _wakes(store, saw):
     for id, runs in (Counter(each["id"] for each in wakes) - stalls).items():
         if runs > (1 if id in acting else 3):
             yield f"wake run too often: {id}, {runs} times"
-    notices = " ".join(each["text"] for each in saw["message"] if each["kind"] == "notice")
+    notices = " ".join(each["text"] for each in saw["message"])
     named = set(re.findall(r"reactor why (\S+)", notices))
     for id, state in store.table("wakes", "id, state"):
         if state == "interrupted" and id not in named:
@@ -140,7 +141,10 @@ def _payments(store, saw, pruned):
 
 
 def _messages(store, saw, cuts, pruned):
-    messages = saw["message"]
+    # What an outage has held up arrives within a merged message, which has no delivery of its own.
+    deliveries = store.table("deliveries", "message_id, merged_into")
+    merged_into, queued = {id: merged for id, merged in deliveries if merged}, {id for id, _ in deliveries}
+    messages = [each for each in saw["message"] if each["id"] in queued]
     said = [(wake, (run, m["id"])) for m in messages for wake, run in re.findall(r"<(\S+) (\w+)>", m["text"])]
     for wake in _several(said):
         yield f"second nudge: {wake}"
@@ -152,7 +156,10 @@ def _messages(store, saw, cuts, pruned):
     counted = [(m["day"], m["id"]) for m in messages if (m["to"], m["kind"]) == ("rationed", "nudge")]
     for day in _several(counted, QUOTA):
         yield f"quota exceeded: {day}"
-    arrived = {each["id"] for each in messages}
-    yield from (f"message lost: {id}" for (id,) in store.table("messages", "id") if id not in arrived)
-    if len(messages) - len(arrived) > 2 * cuts:  # each of the two recipients has one send under way
-        yield f"message repeated: {len(messages) - len(arrived)} times"
+    arrived = {each["id"] for each in saw["message"]}
+    expired = {id for id, state in store.table("deliveries", "message_id, state") if state == "expired"}
+    for id, kind in store.table("messages", "id, kind"):
+        if merged_into.get(id, id) not in arrived and not (id in expired and kind == "approval"):
+            yield f"message lost: {id}"
+    if (repeats := len(saw["message"]) - len(arrived)) > 2 * cuts:  # each recipient has one send under way
+        yield f"message repeated: {repeats} times"

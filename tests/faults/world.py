@@ -100,7 +100,10 @@ class World:
             key = f"{self.seed - self.random.randrange(2)}-{self.random.randint(1, self.offers)}"
         chance = random.Random(key)
         agent, options = chance.choice(_EVENTS)
-        topic = None if "urgency" in options else f"topic {chance.randrange(4)}"
+        # The topics change, since the events of one that never rests would wait for up to an hour.
+        topic = (
+            None if "urgency" in options else f"topic {self.seed} {self.offers // 16} {chance.randrange(4)}"
+        )
         try:
             id = await self.app.emit(agent, f"News [{key}]", key=key, topic=topic, **options)
         except StoreError as error:

@@ -132,7 +132,7 @@ async def test_calibration_proposes_a_change_with_its_evidence(reactor):
         await tell(app, "A parcel", "useful")
         few = await app.calibrate()
         for n in range(6):
-            await app.rate((await app.notify("home", f"Disk at 4{n}%", topic="disk")).id, "noise")
+            await app.rate((await app.notify("home", f"Disk {n} is at 45%", topic="disk")).id, "noise")
         found = await app.calibrate()
     assert (few.proposals, advice_lines(few)[0][:32]) == ([], "Too few ratings to calibrate: 7 ")
     assert evidence(found.proposals[0]) == (
@@ -140,7 +140,7 @@ async def test_calibration_proposes_a_change_with_its_evidence(reactor):
     )
     assert (found.differing, found.noise[0].topic, found.noise[0].noise) == (0, "disk", 6)
     assert found.never_report == {
-        "home": ["## Never report", '- Routine news about "disk", such as "Disk at 45%"']
+        "home": ["## Never report", '- Routine news about "disk", such as "Disk 5 is at 45%"']
     }
 
 

@@ -155,7 +155,7 @@ async def test_a_suspend_does_not_run_out_a_timeout(reactor, clock, inbox):
         await clock.advance(SECOND)
         clock.jump(DAY)
         await clock.advance(9 * SECOND)
-    assert inbox.texts == ["Made it"]
+    assert inbox.texts == ["Made it (from Mon 12:00)"]
 
 
 @pytest.mark.parametrize(

@@ -150,7 +150,7 @@ async def test_what_still_waits_for_something_is_never_pruned(reactor, clock, in
         assert len(await app.approvals()) == 1
         await app.retry()
         await app.idle()
-        assert inbox.texts[-1] == "Failed"
+        assert inbox.texts[-1] == "Failed (from Mon 04 Jan 12:00)"
 
 
 async def test_an_unsent_message_outlasts_the_retention(reactor, clock, inbox):
@@ -158,7 +158,7 @@ async def test_an_unsent_message_outlasts_the_retention(reactor, clock, inbox):
     async with reactor(Agent("home"), retention="1d") as app:
         await app.emit("home", "Hello")
         await clock.advance(6 * DAY)
-    assert inbox.texts == ["Hello"]
+    assert inbox.texts == ["Hello (from Mon 12:00)"]
 
 
 async def test_a_short_retention_spares_the_month_and_the_memory_of_repeats(reactor, clock, inbox):

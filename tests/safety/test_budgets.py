@@ -20,12 +20,13 @@ async def test_a_flapping_source_cannot_pass_the_budget_and_its_events_wait(reac
             await app.emit("home", f"Fire {turn}", urgency=5)
             await clock.advance(3 * HOUR)
     assert len(brain.wakes) == 5
-    assert [line.detail["reason"] for line in await lines(journal, "schedule_missed")] == ["budget_exceeded"]
+    assert [line.detail["reason"] for line in await lines(journal, "schedule_missed")] == []
+    assert brain.times[4] == "Mon 18:00"  # the person's task kept its share
     assert ("wakes_per_day = 5 is spent" in inbox.texts[0], inbox.texts[1:]) == (True, ["Fire 0", "Fire 1"])
     async with app:
         await clock.advance(6 * HOUR)
     assert brain.times[5:] == ["Tue 00:00"] * 3
-    assert sum(len(wake.events) for wake in brain.wakes) == 42
+    assert sum(len(wake.events) for wake in brain.wakes) == 43
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,7 @@ async def test_a_one_off_waits_while_it_is_off(reactor, clock, inbox, off, on):
         assert inbox.texts == []
         await getattr(app, on)("passport")
         await clock.advance(HOUR)
-    assert inbox.texts == ["Renew the passport"]
+    assert inbox.texts == ["Renew the passport (from Mon 13:00)"]
 
 
 async def test_the_follower_of_a_one_off_waits_while_it_is_off(reactor, clock, inbox):
@@ -72,7 +72,7 @@ async def test_the_follower_of_a_one_off_waits_while_it_is_off(reactor, clock, i
         assert inbox.texts == ["Pack"]
         await app.enable("leave")
         await app.idle()
-    assert inbox.texts == ["Pack", "Leave"]
+    assert inbox.texts == ["Pack", "Leave (from Mon 13:00)"]
 
 
 async def test_an_agent_cannot_lift_a_triggers_switch_with_a_schedule_of_its_name(reactor):

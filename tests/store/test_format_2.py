@@ -44,7 +44,8 @@ async def problems(app, agent):
 @pytest.mark.parametrize("scenario", ["format_1", "stopped_1"])
 async def test_nothing_but_the_switches_and_what_was_said_is_changed(empty, scenario):
     old = empty().load(scenario)
-    widened = {table: len(old.sql(f"SELECT * FROM @{table}")[0]) for table in ("wakes", "tallies", "outlets")}
+    tables = ("wakes", "tallies", "outlets", "events", "nudges", "messages", "deliveries")
+    widened = {table: len(old.sql(f"SELECT * FROM @{table}")[0]) for table in tables}
 
     def kept():
         schedules = (
@@ -64,6 +65,7 @@ async def test_nothing_but_the_switches_and_what_was_said_is_changed(empty, scen
                 for table, columns in widened.items()
             },
             "problems": None,
+            "idle_tasks": None,
             "switches": None,
             "schedules": schedules,
             "recipients": recipients,

@@ -212,7 +212,10 @@ async def test_a_sqlite_store_is_copied_whole_and_goes_on(reactor, store, clock,
     async with reactor(agent, policy=Policy()) as app:
         assert await app.emit("home", "Held", key="k") == event
         await clock.advance(DAY)
-    assert (counts["ratings"], inbox.texts) == (1, ["Water the plants", "Held", "Water the plants"])
+    assert (counts["ratings"], inbox.texts) == (
+        1,
+        ["Water the plants", "Held (from Mon 12:00)", "Water the plants"],
+    )
 
 
 async def test_what_a_replica_parked_for_its_budget_is_taken_up_when_it_has_gone(reactor, store, clock, sql):

@@ -6,7 +6,7 @@ from reactor.store.copy import copy_store
 from reactor.testing import FakeClock
 from tests.store.released.household import END, Household
 from tests.store.released.stores import FORMATS, File
-from tests.support import HOUR, Inbox
+from tests.support import HOUR, Inbox, undated
 
 pytestmark = [pytest.mark.anyio, pytest.mark.parametrize("number", FORMATS)]
 
@@ -36,12 +36,12 @@ async def check_that_all_goes_on(released):
         await clock.advance(9 * HOUR)
         assert household.wakes[0].now.hour == 3
         assert [wake.name for wake in household.wakes] == ["disk", "morning", "shopping", "disk"]
-        assert phone.texts == ["Smoke in the kitchen", "Held overnight"]
+        assert list(map(undated, phone.texts)) == ["Smoke in the kitchen", "Held overnight"]
         await app.approve((await app.approvals())[0].id)
         await app.idle()
         await app.enable("shop")
         await clock.advance(HOUR)
-        assert phone.texts[2:] == ["Paid 40.", "Delivery for the shop"]
+        assert phone.texts[2:] == ["Paid 40.", "Delivery for the shop (from Mon 13:00)"]
         assert [item.text for item in (await app.review()).items] == ["Rain", "A robin nests"]
         assert [(each.name, each.paused, each.fire_count) for each in await app.list_schedules()] == [
             ("ad-hoc", True, 0),

@@ -10,7 +10,7 @@ import pytest
 
 from reactor import Agent, At, Budget, Cron, EngineError, Every, Policy, tool
 from reactor.system.passing import is_passing
-from tests.support import DAY, HOUR, MINUTE, SECOND, Brain, at
+from tests.support import DAY, HOUR, MINUTE, SECOND, Brain, at, undated
 
 pytestmark = [pytest.mark.anyio, pytest.mark.contract]
 
@@ -79,7 +79,7 @@ async def test_a_short_outage_is_not_told(reactor, clock, inbox):
     async with reactor(Agent("home", brain)) as app:
         await app.emit("home", "Look")
         await clock.advance(DAY)
-    assert inbox.texts == ["Parcel"]
+    assert inbox.texts == ["Parcel (from Mon 12:00)"]
 
 
 async def test_one_tasks_lasting_fault_is_told_though_the_others_work(reactor, clock, inbox):
@@ -192,7 +192,7 @@ async def test_an_event_for_today_arrives_today_without_its_engine(reactor, cloc
     async with reactor(Agent("home", Brain(error)), policy=Policy()) as app:
         await app.emit("home", "Backup failed", urgency=4)
         await clock.advance(4 * HOUR)
-    assert inbox.texts.count("Backup failed") == 1
+    assert list(map(undated, inbox.texts)).count("Backup failed") == 1
 
 
 async def test_an_unexpected_exception_is_logged_with_its_traceback(reactor, inbox, caplog):
@@ -215,4 +215,5 @@ async def test_an_expiry_at_the_end_of_the_calendar_fails_no_wake(reactor, year)
         moment = at("0001-01-01 00:00" if year == 1 else "9999-12-31 23:59")
         await app.emit("home", "Look", expires_at=moment.replace(tzinfo=UTC))
         await app.idle()
-    assert len(brain.wakes) == 1
+        assert [item.flag for item in (await app.review()).items] == (["expired"] if year == 1 else [])
+    assert len(brain.wakes) == (0 if year == 1 else 1)

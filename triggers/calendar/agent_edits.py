@@ -66,4 +66,5 @@ def changed(
         entry = At(name, text, as_before if when is None else when, tz=tz, action=action)
     else:
         entry = After(name, text, after=after or old.after or "", within=old.grace, tz=tz, action=action)
-    return replace(entry.spec_in(old.zone), untrusted=old.untrusted)
+    spec = replace(entry.spec_in(old.zone), untrusted=old.untrusted)
+    return replace(spec, reminder=True) if old.reminder and kind == "at" else spec

@@ -53,7 +53,7 @@ def _crowded(
         return f"The time must be at least {spell_duration(needed)} from now. Choose a later one."
     for other, planned in calendar.items():
         apart = least * max(sizes[name], sizes[other])
-        is_own_one_off = planned.agent_made and planned.spec.kind == "at"
+        is_own_one_off = planned.agent_made and planned.spec.kind == "at" and not planned.spec.reminder
         if other != name and is_own_one_off and abs(planned.spec.at - at) < apart:
             return (
                 f"It must be at least {spell_duration(apart)} from {other!r}. Move it, or extend that entry."

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime
+from functools import partial
 from typing import Literal
 
 from msgspec.structs import replace
@@ -12,7 +13,7 @@ from reactor.errors import ConfigError
 from reactor.kernel import JournalKind, Turn
 from reactor.model.records import ActionClass, action_class
 from reactor.safety import switches
-from reactor.schedules import manage, pause, reconcile
+from reactor.schedules import manage, pause, reconcile, reminders, removed
 from reactor.schedules.spec import AGENT_MADE, Spec, plan, read_spec
 from reactor.store.rows import Actor, SwitchRow
 from reactor.text import one_line
@@ -90,7 +91,23 @@ class _Bound:
         self, name: str, text: str, when: str, tz: str | None = None, action: Action = "read"
     ) -> str:
         """Wake yourself once to do `text`. `when` is a local time such as "2027-01-04 09:30"."""
-        return await self._add(At(name, text, when, tz=tz, action=action_class(action)))
+        entry = At(name, text, when, tz=tz, action=action_class(action))
+        await self._check_chain(text)
+        return await self._add(entry)
+
+    @tool(action=ActionClass.WRITE_LOCAL)
+    async def calendar_remind(self, text: str, when: str) -> str:
+        """Send the person `text` as it is, without waking you. `when` is like "in 20 minutes" or "Friday 17:00"."""
+
+        async def add(turn: Turn, rows: Rows, stored: Switches) -> str:
+            spec = reminders.spec_of(text, when, datetime.fromtimestamp(turn.now, self._zone))
+            name = reminders.name_for(text, rows)
+            added = await self._add_spec(name, spec, turn, rows, stored)
+            return (
+                added if self._binding.by_person else f"{added} Quiet hours and the daily limit apply to it."
+            )
+
+        return await self._with_calendar(add)
 
     @tool(action=ActionClass.WRITE_LOCAL)
     async def calendar_update(
@@ -107,8 +124,10 @@ class _Bound:
         async def update(turn: Turn, rows: Rows, stored: Switches) -> str:
             old = read_spec(agent_edits.own(name, rows).spec)
             spec = agent_edits.changed(name, old, text, expr, when, after, tz)
-            return f"Updated. {self._store(turn, rows, stored, name, spec)}"
+            return f"Updated. {await self._store(turn, rows, stored, name, spec)}"
 
+        if when is not None or tz is not None:
+            await self._check_chain(text or name)
         return await self._with_calendar(update)
 
     @tool(action=ActionClass.WRITE_LOCAL)
@@ -161,23 +180,24 @@ class _Bound:
 
         return await self._binding.writer.call(locked)
 
+    async def _check_chain(self, text: str) -> None:
+        if self._binding.sender and not await self._binding.sender.may_schedule(text):
+            raise ConfigError("this job has scheduled itself too often, and ends here. The person is told.")
+
     async def _add(self, entry: Entry) -> str:
-        async def add(turn: Turn, rows: Rows, stored: Switches) -> str:
-            spent = agent_edits.spent(rows, _off(stored), turn.now - self._least, entry.name)
-            rows = {name: row for name, row in rows.items() if name not in spent}
-            if entry.name in rows:
-                raise ConfigError(
-                    f"a schedule named {entry.name!r} exists. Choose another name, or update it."
-                )
-            own = [row for row in rows.values() if row.owner == AGENT_MADE]
-            self._check_room(sum(not agent_edits.fired_for_good(row) for row in own))
-            others = [row for row in spent.values() if row.name != entry.name]
-            await reconcile.remove(turn, others, Actor.AGENT)
-            return f"Added. {self._store(turn, rows, stored, entry.name, entry.spec_in(self._zone))}"
+        return await self._with_calendar(partial(self._add_spec, entry.name, entry.spec_in(self._zone)))
 
-        return await self._with_calendar(add)
+    async def _add_spec(self, name: str, spec: Spec, turn: Turn, rows: Rows, stored: Switches) -> str:
+        spent = agent_edits.spent(rows, _off(stored), turn.now - self._least, name)
+        rows = {each: row for each, row in rows.items() if each not in spent}
+        if name in rows:
+            raise ConfigError(f"a schedule named {name!r} exists. Choose another name, or update it.")
+        own = [row for row in rows.values() if row.owner == AGENT_MADE]
+        self._check_room(sum(not agent_edits.fired_for_good(row) for row in own))
+        await reconcile.remove(turn, [row for row in spent.values() if row.name != name], Actor.AGENT)
+        return f"Added. {await self._store(turn, rows, stored, name, spec)}"
 
-    def _store(self, turn: Turn, rows: Rows, stored: Switches, name: str, spec: Spec) -> str:
+    async def _store(self, turn: Turn, rows: Rows, stored: Switches, name: str, spec: Spec) -> str:
         binding = self._binding
         switches.check_may_lift(Actor.AGENT, self._switch(name, stored))
         if spec.terms.action > binding.action:
@@ -187,7 +207,10 @@ class _Bound:
             )
         if len(spec.text) > _LONGEST_TEXT:
             raise ConfigError(f"the text may have at most {_LONGEST_TEXT} characters. Shorten it.")
-        spec = replace(spec, untrusted=spec.untrusted or binding.untrusted)
+        spec = _with_origin(spec, binding)
+        their_words = spec.reminder and spec.asked_for
+        if not their_words:
+            await removed.check_not_removed(turn, self._agent, name, spec)
         calendar = {each: Planned(read_spec(row.spec), row.owner == AGENT_MADE) for each, row in rows.items()}
         old, calendar[name] = calendar.get(name), Planned(spec, True)
         retimed = old is None or (old.spec.timing, old.spec.after) != (spec.timing, spec.after)
@@ -199,7 +222,7 @@ class _Bound:
                     "a follower that you made cannot add or move followers. Do that in another wake."
                 )
             reconcile.check_chains({each: planned.spec.after for each, planned in calendar.items()}, [name])
-            if problem := too_often(name, calendar, self._least, turn.now):
+            if not their_words and (problem := too_often(name, calendar, self._least, turn.now)):
                 raise ConfigError(problem)
         row = reconcile.adopt(turn, rows.get(name), self._agent, name, AGENT_MADE, spec)
         if retimed and spec.kind == "cron" and self._woke_itself(rows):
@@ -220,6 +243,14 @@ class _Bound:
     def _woke_itself(self, rows: Rows) -> bool:
         source = self._binding.schedule
         return source is not None and (source not in rows or rows[source].owner == AGENT_MADE)
+
+
+def _with_origin(spec: Spec, binding: Binding) -> Spec:
+    """Mark a spec with what the wake that writes it has read, and for a one-off with what caused that wake."""
+    once = spec.kind == "at"
+    chain = binding.sender.chain if once and binding.sender else None
+    untrusted = spec.untrusted or binding.untrusted
+    return replace(spec, untrusted=untrusted, asked_for=once and binding.by_person, chain=chain)
 
 
 def _off(stored: Switches) -> set[str]:

@@ -2,8 +2,13 @@
 
 import hashlib
 import json
+import re
+from datetime import UTC, datetime
 from typing import Any
 
+from reactor.errors import ConfigError
+from reactor.model.records import ALARM
+from reactor.model.when import When, read_limits
 from reactor.text import clip
 from reactor.triggers.webhook.request import Headers, Refused
 
@@ -51,6 +56,22 @@ def check(body: dict[str, Any]) -> None:
         raise Refused(400, "urgency must be a whole number from 1 to 5, where 5 is an alarm")
     if isinstance(body.get("topic"), dict | list | bool):
         raise Refused(400, "topic must be text")
+
+
+def limits(body: dict[str, Any], now: datetime) -> tuple[datetime | None, datetime | None]:
+    """Read the deadline and the expiry, as text or in epoch seconds. An alarm needs neither, and is never refused."""
+    if urgency(body.get("urgency")) == ALARM:
+        return None, None
+    try:
+        return read_limits(_time(body.get("deadline")), _time(body.get("expires_at")), now)
+    except ConfigError as error:
+        raise Refused(400, str(error)) from None
+
+
+def _time(value: Any) -> When | None:
+    if re.fullmatch(r"[0-9]{10}(?:\.[0-9]+)?", text := scalar(value)):
+        return datetime.fromtimestamp(float(text), UTC)
+    return None if value in (None, "") else text or json.dumps(value)
 
 
 def summary(body: Any, headers: Headers) -> str:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Any, Literal, Unpack
 
 import anyio.to_thread
@@ -71,10 +72,11 @@ class Webhook(Trigger):
         except CheckFailed as error:
             await context.report(str(error))
             raise
+        now = context.clock.now().astimezone(context.zone)
         if len(request.body) > _PARSE_INLINE:
-            parsed = await anyio.to_thread.run_sync(self._parse, request)
+            parsed = await anyio.to_thread.run_sync(self._parse, request, now)
         else:
-            parsed = self._parse(request)
+            parsed = self._parse(request, now)
         await context.report(None, warnings=parsed.problems[:1])
         if not parsed.events:
             return []
@@ -84,7 +86,7 @@ class Webhook(Trigger):
         remember = alertmanager.endings(parsed.events, ended, context.clock.now().timestamp())
         return await context.emit(*alertmanager.reopened(parsed.events, ended), remember=remember)
 
-    def _parse(self, request: Request) -> _Parsed:
+    def _parse(self, request: Request, now: datetime) -> _Parsed:
         body, headers, parsed = bodies.parse(request), request.headers, _Parsed()
         if alerts := alertmanager.alerts_in(body):
             parsed.of_alerts = True
@@ -98,12 +100,12 @@ class Webhook(Trigger):
         elif self._strict and (several := bodies.events_in(body)):
             for number, each in enumerate(several):
                 if self._passes(each, headers, None, parsed):
-                    event = self._event(each, headers, "")
+                    event = self._event(each, headers, "", now)
                     # They share the delivery's id, by which all but the first would be repeats.
                     key = fields.label(f"{event.key}/{number}") if event.key else None
                     parsed.events.append(replace(event, key=key))
         elif self._passes(body, headers, None, parsed):
-            parsed.events.append(self._event(body, headers, self._text(body, headers, None, parsed)))
+            parsed.events.append(self._event(body, headers, self._text(body, headers, None, parsed), now))
         parsed.events = [_fitted(event, len(request.body)) for event in parsed.events]
         return parsed
 
@@ -113,11 +115,13 @@ class Webhook(Trigger):
     def _text(self, body: Any, headers: Headers, alert: Any, parsed: _Parsed) -> str:
         return self._templates.text(body, headers, alert, parsed.problems) if self._templates else ""
 
-    def _event(self, body: Any, headers: Headers, worded: str) -> Event:
+    def _event(self, body: Any, headers: Headers, worded: str, now: datetime) -> Event:
         given = body if isinstance(body, dict) else {}
         own = fields.scalar(given.get("text"))
+        deadline = expires_at = None
         if own and self._strict:
             fields.check(given)
+            deadline, expires_at = fields.limits(given, now)
         if not (text := worded or own or fields.summary(body, headers)):
             raise Refused(400, 'the body is empty. Send text, or JSON such as {"text": "Backup failed"}')
         return Event(
@@ -126,6 +130,8 @@ class Webhook(Trigger):
             urgency=fields.urgency(given.get("urgency")),
             key=fields.delivery_id(headers, given, self._scheme.delivery_header),
             data=body,
+            deadline=deadline,
+            expires_at=expires_at,
             resolves=bool(own) and given.get("resolves") is True,
             untrusted=True,
         )

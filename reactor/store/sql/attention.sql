@@ -138,3 +138,15 @@ SELECT DISTINCT topic FROM nudges WHERE matter >= :low AND matter < :high AND to
 
 -- name: nudge_states
 SELECT id, state FROM nudges WHERE id IN :ids
+
+-- name: nudges_of_messages
+SELECT * FROM nudges WHERE message_id IN :ids AND message_id IS NOT NULL ORDER BY urgency DESC, id
+
+-- name: deliveries_waiting_at
+SELECT * FROM deliveries WHERE outlet = :outlet AND state = 'pending' ORDER BY rank, id LIMIT :most
+
+-- name: mark_unsent
+-- Unless a sink has brought it to the person by itself. A request has a review item of its own.
+UPDATE nudges SET state = 'review', rule = :rule, matter = NULL
+WHERE id = :id AND state = 'sent' AND kind <> 'approval'
+    AND NOT EXISTS (SELECT 1 FROM deliveries d WHERE d.message_id = nudges.message_id AND d.state = 'delivered')

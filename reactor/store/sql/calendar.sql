@@ -14,8 +14,14 @@ SELECT * FROM schedules WHERE id IN :ids ORDER BY id FOR UPDATE
 DELETE FROM schedules WHERE id = :id
 
 -- name: due_schedules
+-- A reminder needs only its recipient, so it comes even if its agent has been renamed or removed.
 SELECT s.* FROM schedules s
-WHERE s.due_at <= :now AND EXISTS (SELECT 1 FROM hosted_agents h WHERE h.node = :node AND h.name = s.agent)
+WHERE s.due_at <= :now AND (
+    EXISTS (SELECT 1 FROM hosted_agents h WHERE h.node = :node AND h.name = s.agent)
+    OR s.spec LIKE '%"reminder"_true%' AND EXISTS (
+        SELECT 1 FROM agents a JOIN hosted_recipients h ON h.node = :node AND h.name = a.recipient WHERE a.id = s.agent
+    )
+)
 ORDER BY s.due_at LIMIT :most FOR UPDATE OF s SKIP LOCKED
 
 -- name: next_schedule_due
@@ -83,4 +89,9 @@ DELETE FROM memories WHERE owner = :id AND key = '"context"'
 SELECT * FROM schedules WHERE owner IN :owners AND next_slot IS NOT NULL AND agent IN (
     SELECT a.id FROM hosted_recipients h JOIN agents a ON a.recipient = h.name
     WHERE h.node = :node AND a.id NOT IN (SELECT name FROM hosted_agents)
+)
+
+-- name: schedules_due_by
+SELECT * FROM schedules WHERE id IN (
+    SELECT id FROM schedules WHERE due_at < :end UNION SELECT id FROM schedules WHERE follows IS NOT NULL
 )

@@ -3,6 +3,8 @@ SELECT * FROM nudges WHERE recipient = :recipient AND id IN (
     SELECT id FROM nudges WHERE id = :id
     UNION SELECT id FROM nudges WHERE message_id = :id
     UNION SELECT id FROM nudges WHERE wake_id = :id
+    UNION SELECT n.id FROM deliveries d JOIN nudges n ON n.message_id = d.message_id
+    WHERE d.merged_into = :id AND n.kind <> 'notice' AND n.state = 'sent'
 ) ORDER BY urgency DESC, id
 
 -- name: verdicts_of

@@ -83,7 +83,7 @@ SELECT DISTINCT wake_id FROM events WHERE cause IN :wakes AND cause IS NOT NULL 
 -- name: first_events
 -- And the one that was asked for. Without their data, which can take megabytes.
 SELECT id, wake_id, agent, source, at, substr(text, 1, :longest), identity, topic, urgency, NULL, expires_at,
-    resolves, untrusted, cause, depth
+    resolves, untrusted, cause, depth, deadline, chain
 FROM events WHERE wake_id = :wake ORDER BY CASE WHEN id = :asked THEN 0 ELSE 1 END, id LIMIT :most
 
 -- name: nudges
@@ -94,6 +94,7 @@ SELECT * FROM nudges WHERE wake_id IN :wakes
 
 -- name: nudges_in_message
 SELECT id FROM nudges WHERE message_id = :id UNION SELECT id FROM nudges WHERE review_id = :id
+UNION SELECT n.id FROM deliveries d JOIN nudges n ON n.message_id = d.message_id WHERE d.merged_into = :id
 ORDER BY id LIMIT :most
 
 -- name: lines_about

@@ -22,10 +22,12 @@ UPDATE wakes SET due_at = CASE WHEN created_at < :now THEN created_at ELSE :now 
 WHERE state = 'scheduled' AND rank IN (0, 1, 2, 3, 4, 5) AND due_at IS NULL
 
 -- name: spend_of
-SELECT agent, day, wakes - free_wakes, tokens, cost FROM tallies WHERE agent IN :agents AND day >= :since
+SELECT agent, day, wakes - free_wakes, tokens, cost, most_tokens, most_cost
+FROM tallies WHERE agent IN :agents AND day >= :since
 
 -- name: spend_of_all
-SELECT '', day, sum(wakes - free_wakes), sum(tokens), sum(cost) FROM tallies WHERE day >= :since GROUP BY day
+SELECT '', day, sum(wakes - free_wakes), sum(tokens), sum(cost), max(most_tokens), max(most_cost)
+FROM tallies WHERE day >= :since GROUP BY day
 
 -- name: lock_approvals
 SELECT * FROM approvals WHERE id IN :ids ORDER BY id FOR UPDATE
@@ -55,13 +57,13 @@ LIMIT :most FOR UPDATE OF a SKIP LOCKED
 -- One that quiet hours still hold need not be asked any more.
 UPDATE nudges SET state = 'withdrawn' WHERE state = 'held' AND kind = 'approval' AND topic = :approval
 
--- name: times_declined
-SELECT count(*) FROM approvals
-WHERE at > :since AND agent = :agent AND tool = :tool AND arguments = :arguments AND state IN ('rejected', 'expired')
+-- name: declined_calls
+SELECT arguments FROM approvals
+WHERE at > :since AND agent = :agent AND tool = :tool AND state IN ('rejected', 'expired')
 
--- name: wakes_being_checked
--- Their conditions are running. They are in no tally yet, but may start without passing a gate again.
-SELECT agent FROM wakes WHERE state = 'running' AND started_at IS NULL
+-- name: running_by_agent
+-- And how many of those run only their conditions: they are in no tally yet, but pass no gate again.
+SELECT agent, count(*), count(*) - count(started_at) FROM wakes WHERE state = 'running' GROUP BY agent
 
 -- name: switches
 SELECT * FROM switches WHERE id IN :ids
@@ -74,3 +76,20 @@ SELECT 1 FROM switches WHERE agent IN :agents LIMIT 1
 
 -- name: any_trouble
 SELECT 1 FROM switches WHERE agent IN :agents UNION ALL SELECT 1 FROM problems WHERE agent IN :agents LIMIT 1
+
+-- name: add_idle_wake
+INSERT INTO idle_tasks (id, agent, since, last_at, wakes, cost) VALUES (:id, :agent, :now, :now, 1, :cost)
+ON CONFLICT (id) DO UPDATE SET last_at = excluded.last_at, wakes = idle_tasks.wakes + 1, cost = idle_tasks.cost + excluded.cost
+
+-- name: forget_idle_task
+DELETE FROM idle_tasks WHERE id = :id
+
+-- name: idle_tasks_of
+SELECT * FROM idle_tasks WHERE agent IN :agents ORDER BY cost DESC, id
+
+-- name: name_idle_task
+UPDATE idle_tasks SET named_at = :now WHERE id = :id
+
+-- name: unpark_reserved
+UPDATE wakes SET due_at = CASE WHEN created_at < :now THEN created_at ELSE :now END
+WHERE parked_for = 'reserved' AND state = 'scheduled' AND due_at IS NULL

@@ -19,7 +19,8 @@ CREATE TABLE problems (
     since DOUBLE PRECISION NOT NULL,
     seen_at DOUBLE PRECISION NOT NULL,
     tell_at DOUBLE PRECISION,
-    notice TEXT
+    notice TEXT,
+    cause TEXT NOT NULL
 ) WITHOUT ROWID;
 CREATE INDEX problems_by_agent ON problems (agent);
 CREATE INDEX problems_by_recipient ON problems (recipient);
@@ -44,3 +45,40 @@ ALTER TABLE switches ADD COLUMN failed_at DOUBLE PRECISION;
 ALTER TABLE tallies ADD COLUMN free_wakes INTEGER NOT NULL DEFAULT 0;
 
 CREATE INDEX events_alarming ON events (agent, id) WHERE urgency = 5 OR resolves = 1;
+
+-- By when the person must know, and the wake with which a chain of agents' work began.
+ALTER TABLE events ADD COLUMN deadline DOUBLE PRECISION;
+ALTER TABLE events ADD COLUMN chain TEXT;
+CREATE INDEX events_by_chain ON events (chain) WHERE chain IS NOT NULL;
+
+-- The earliest deadline and expiry among a wake's events.
+ALTER TABLE wakes ADD COLUMN deadline DOUBLE PRECISION;
+ALTER TABLE wakes ADD COLUMN expires_at DOUBLE PRECISION;
+UPDATE wakes SET expires_at = (SELECT min(e.expires_at) FROM events e WHERE e.wake_id = wakes.id)
+WHERE state = 'scheduled' AND rank IN (0, 1, 2);
+CREATE INDEX wakes_awaiting_spend ON wakes (parked_for) WHERE parked_for = 'reserved' AND due_at IS NULL;
+
+-- See NudgeRow, MessageRow and DeliveryRow.
+ALTER TABLE nudges ADD COLUMN deadline DOUBLE PRECISION;
+ALTER TABLE nudges ADD COLUMN since DOUBLE PRECISION;
+ALTER TABLE nudges ADD COLUMN by_engine INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE nudges ADD COLUMN remark TEXT;
+ALTER TABLE messages ADD COLUMN more INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE deliveries ADD COLUMN merged_into TEXT;
+CREATE INDEX deliveries_merged ON deliveries (merged_into) WHERE merged_into IS NOT NULL;
+
+-- The most that one wake has spent that day.
+ALTER TABLE tallies ADD COLUMN most_tokens BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE tallies ADD COLUMN most_cost DOUBLE PRECISION NOT NULL DEFAULT 0;
+
+-- Schedules that have cost money, and have said nothing since.
+CREATE TABLE idle_tasks (
+    id TEXT PRIMARY KEY,
+    agent TEXT NOT NULL,
+    since DOUBLE PRECISION NOT NULL,
+    last_at DOUBLE PRECISION NOT NULL,
+    wakes INTEGER NOT NULL,
+    cost DOUBLE PRECISION NOT NULL,
+    named_at DOUBLE PRECISION
+) WITHOUT ROWID;
+CREATE INDEX idle_tasks_by_agent ON idle_tasks (agent);

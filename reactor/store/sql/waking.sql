@@ -60,7 +60,7 @@ SELECT * FROM events WHERE wake_id IN :wakes ORDER BY id
 -- name: event_starts
 -- With only the start of their texts and data, which can take megabytes.
 SELECT id, wake_id, agent, source, at, substr(text, 1, :text), identity, topic, urgency, substr(data, 1, :data),
-    expires_at, resolves, untrusted, cause, depth
+    expires_at, resolves, untrusted, cause, depth, deadline, chain
 FROM events WHERE wake_id IN :wakes ORDER BY id
 
 -- name: told_after
@@ -134,8 +134,13 @@ WHERE w.state = 'running' AND NOT EXISTS (SELECT 1 FROM nodes n WHERE n.id = w.n
 FOR UPDATE OF w SKIP LOCKED
 
 -- name: add_to_tally
-INSERT INTO tallies (agent, day, wakes, free_wakes, silences, unsure, failures, messages, tokens, cost, last_wake_id)
-VALUES (:agent, :day, :wakes, :free_wakes, :silences, :unsure, :failures, :messages, :tokens, :cost, :wake)
+INSERT INTO tallies (
+    agent, day, wakes, free_wakes, silences, unsure, failures, messages, tokens, cost, most_tokens, most_cost,
+    last_wake_id
+) VALUES (
+    :agent, :day, :wakes, :free_wakes, :silences, :unsure, :failures, :messages, :tokens, :cost, :most_tokens,
+    :most_cost, :wake
+)
 ON CONFLICT (agent, day) DO UPDATE SET
     wakes = tallies.wakes + excluded.wakes,
     free_wakes = tallies.free_wakes + excluded.free_wakes,
@@ -145,6 +150,8 @@ ON CONFLICT (agent, day) DO UPDATE SET
     messages = tallies.messages + excluded.messages,
     tokens = tallies.tokens + excluded.tokens,
     cost = tallies.cost + excluded.cost,
+    most_tokens = CASE WHEN excluded.most_tokens > tallies.most_tokens THEN excluded.most_tokens ELSE tallies.most_tokens END,
+    most_cost = CASE WHEN excluded.most_cost > tallies.most_cost THEN excluded.most_cost ELSE tallies.most_cost END,
     last_wake_id = coalesce(excluded.last_wake_id, tallies.last_wake_id)
 
 -- name: lanes_in_use
@@ -154,3 +161,10 @@ SELECT lane FROM wakes WHERE lane IN :lanes AND lane IS NOT NULL
 -- Only a running wake has a node. These are all the columns that can change while it runs.
 SELECT id, attempt, started_at, approval, told, alarm_at, rank FROM wakes
 WHERE id IN :ids AND node = :node ORDER BY id FOR UPDATE
+
+-- name: chain_steps
+-- By depth. The one-offs that have fired are at 0.
+SELECT depth, count(*) FROM events WHERE chain = :chain GROUP BY depth
+
+-- name: event_backlog
+SELECT * FROM wakes WHERE state = 'scheduled' AND rank IN (2, 3, 4, 5) AND agent IN :agents ORDER BY id FOR UPDATE

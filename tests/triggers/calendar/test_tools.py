@@ -71,7 +71,7 @@ async def test_what_an_agent_adds_fires_and_survives_a_sync(home, ask, planner, 
 
 @pytest.mark.parametrize(
     ("action", "writable", "count"),
-    [(ActionClass.READ, True, 1), ("write_local", False, 1), ("write_local", True, 8)],
+    [(ActionClass.READ, True, 1), ("write_local", False, 1), ("write_local", True, 9)],
 )
 async def test_the_tools_on_offer_are_typed_async_functions_with_schemas(
     home, planner, action, writable, count

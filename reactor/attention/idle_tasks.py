@@ -1,0 +1,65 @@
+"""Tasks that cost money and never have anything to say. The review names them, with a slower schedule."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from reactor.kernel import Turn
+from reactor.model.ids import last_name
+from reactor.store.protocol import Transaction
+from reactor.store.query_names import Q
+from reactor.store.rows import AgentRow, IdleTaskRow
+from reactor.store.wake import WakeRow
+
+_DAY = 86400
+_WEEK = 7 * _DAY
+_NAMED_AGAIN_AFTER = 4 * _WEEK - _DAY
+"""A watchdog may be worth its cost, so it is not named every week."""
+_SLOWER = {3600: "every hour", 4 * 3600: "every 4 hours", _DAY: "once a day", _WEEK: "once a week"}
+_SLOWER_BY = 3
+
+
+def count(turn: Turn, wake: WakeRow, cost: float, *, idle: bool) -> None:
+    """Count a wake of a recurring task that has cost money."""
+    if idle:
+        turn.tx.run(Q.ADD_IDLE_WAKE, id=wake.schedule, agent=wake.agent, now=turn.now, cost=cost)
+    else:
+        turn.tx.run(Q.FORGET_IDLE_TASK, id=wake.schedule)
+
+
+async def of_agents(tx: Transaction, agents: Sequence[str], now: float) -> list[IdleTaskRow]:
+    """Return the tasks that have been idle for a week, still run, and could run less often. The dearest is first."""
+    rows = await tx.fetch(IdleTaskRow, Q.IDLE_TASKS_OF, agents=list(agents))
+    lasting = [row for row in rows if now - row.since >= _WEEK and row.wakes > 1]
+    return [row for row in lasting if now - row.last_at <= max(_DAY, 3 * _interval(row)) and _slower(row)]
+
+
+async def to_name(tx: Transaction, people: list[str], now: float) -> defaultdict[str, list[tuple[str, str]]]:
+    """Return what a review says now, by recipient: each task's id and its line."""
+    owners = {row.id: row.recipient for row in await tx.fetch(AgentRow, Q.AGENTS_OF, recipients=people)}
+    found = defaultdict(list)
+    for task in await of_agents(tx, list(owners), now):
+        if task.named_at is None or now - task.named_at >= _NAMED_AGAIN_AFTER:
+            line = f"{last_name(task.id)!r} of the agent {task.agent}: {advice(task)}."
+            found[owners[task.agent]].append((task.id, line))
+    return found
+
+
+def advice(task: IdleTaskRow) -> str:
+    days, slower = round((task.last_at - task.since) / _DAY), _slower(task) or _WEEK
+    weekly, then = (task.cost / task.wakes * _WEEK / every for every in (_interval(task), slower))
+    return (
+        f"{task.wakes} silent wakes in {days} days have cost {_money(task.cost)}. "
+        f"Run {_SLOWER[slower]}, it would cost {_money(then)} a week instead of {_money(weekly)}"
+    )
+
+
+def _interval(task: IdleTaskRow) -> float:
+    return max(1, (task.last_at - task.since) / (task.wakes - 1))
+
+
+def _slower(task: IdleTaskRow) -> int | None:
+    return next((every for every in _SLOWER if every >= _SLOWER_BY * _interval(task)), None)
+
+
+def _money(amount: float) -> str:
+    return f"{amount:.2f}" if amount >= 0.1 else f"{amount:.2g}"

@@ -1,0 +1,35 @@
+"""What a rule of the policy is given, and what it answers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from reactor.attention.series import Series
+from reactor.attention.state import Attention
+from reactor.model.policy import Policy
+from reactor.store.rows import NudgeRow
+
+
+@dataclass(frozen=True, slots=True)
+class Situation:
+    """All that bears on one nudge."""
+
+    state: Attention
+    policy: Policy
+    zone: ZoneInfo
+    now: float
+    last_sent: NudgeRow | None = None
+    """The last nudge on the same matter that went out."""
+    alarm_at: float | None = None
+    """When an alarm went out that this nudge ends."""
+    series: Sequence[Series] = ()
+    """The series of alarms of which this nudge is the latest word."""
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    action: Literal["send", "hold", "review", "repeat"]
+    rule: str
+    reason: str
+    until: float | None = None

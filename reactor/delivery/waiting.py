@@ -1,0 +1,96 @@
+"""Brings messages that have waited at a sink up to date: dated, without what has expired, and merged."""
+
+import hashlib
+from collections.abc import Sequence
+from operator import attrgetter
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from msgspec.structs import replace
+
+from reactor.attention import composing
+from reactor.kernel import JournalKind, Turn
+from reactor.store.query_names import Q
+from reactor.store.rows import DeliveryRow, DeliveryState, Kind, MessageRow, NudgeRow, grouped
+
+_MOST_MERGED = 1000
+
+
+class Waiting(NamedTuple):
+    """A delivery, with its message as it reads now."""
+
+    delivery: DeliveryRow
+    message: MessageRow
+    nudges: list[NudgeRow]
+
+
+class Merged(NamedTuple):
+    """One message in place of several."""
+
+    message: MessageRow
+    parts: list[Waiting]
+    left_out: list[NudgeRow]
+
+
+async def up_to_date(
+    turn: Turn, deliveries: Sequence[DeliveryRow], zones: dict[str, ZoneInfo]
+) -> list[Waiting]:
+    """Read the messages of deliveries. One whose nudges have all expired is ended, and not returned."""
+    rows = await turn.tx.fetch(MessageRow, Q.MESSAGES, ids=[each.message_id for each in deliveries])
+    messages, waited = {row.id: row for row in rows}, [row.id for row in rows if turn.now - row.at >= 1]
+    carried = grouped(
+        await turn.tx.fetch(NudgeRow, Q.NUDGES_OF_MESSAGES, ids=waited), attrgetter("message_id")
+    )
+    found = []
+    for delivery in deliveries:
+        message, nudges = messages[delivery.message_id], carried[delivery.message_id]
+        live = [nudge for nudge in nudges if not composing.has_expired(nudge, turn.now)]
+        if len(live) < len(nudges):
+            _expire(turn, delivery, message, [nudge for nudge in nudges if nudge not in live], whole=not live)
+        if live:
+            now = composing.compose(message.id, live, message.more, zones[delivery.outlet], turn.now)
+            # A request keeps its text, since its buttons go by the numbers in it.
+            keeps = message.kind == Kind.APPROVAL and len(live) < len(nudges)
+            message = message if keeps else replace(message, text=now.text)
+        if live or not nudges:
+            found.append(Waiting(delivery, message, live))
+    return found
+
+
+def _expire(
+    turn: Turn, delivery: DeliveryRow, message: MessageRow, nudges: list[NudgeRow], *, whole: bool
+) -> None:
+    for nudge in nudges:
+        turn.tx.run(Q.MARK_UNSENT, id=nudge.id, rule="expired")
+    if whole:
+        delivery.state = DeliveryState.EXPIRED
+        turn.tx.put(delivery)
+        turn.note(JournalKind.MESSAGE_EXPIRED, message.agent, message.id)
+
+
+def may_merge(waiting: Waiting) -> bool:
+    """Whether it may share a message. Alarms and their ends go by themselves, as do requests and the review."""
+    kind = waiting.message.kind
+    return kind == Kind.REMINDER or (
+        bool(waiting.delivery.rank) and kind in (Kind.NUDGE, Kind.DIGEST, Kind.NOTICE)
+    )
+
+
+async def merged_queue(turn: Turn, outlet: str, zone: ZoneInfo, *, only_reminders: bool) -> Merged | None:
+    """Make one message of all that waits at an outlet, if that is more than one."""
+    queue = await turn.tx.fetch(DeliveryRow, Q.DELIVERIES_WAITING_AT, outlet=outlet, most=_MOST_MERGED)
+    parts = [
+        each for each in await up_to_date(turn, queue, {outlet: zone}) if each.nudges and may_merge(each)
+    ]
+    parts = [each for each in parts if each.message.kind == Kind.REMINDER or not only_reminders]
+    if len(parts) < 2:
+        return None
+    nudges, left_out = composing.fitting([nudge for part in parts for nudge in part.nudges])
+    more = len(left_out) + sum(part.message.more for part in parts)
+    message = composing.compose(_id_of([part.message.id for part in parts]), nudges, more, zone, turn.now)
+    return Merged(message, parts, left_out)
+
+
+def _id_of(parts: list[str]) -> str:
+    """Make an id that is the same on each attempt with these parts, so that a receiver can drop a repeat."""
+    return max(parts)[:-6] + hashlib.blake2s(" ".join(sorted(parts)).encode(), digest_size=3).hexdigest()

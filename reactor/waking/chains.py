@@ -1,0 +1,61 @@
+"""Bounds the work that one event can cause.
+
+A chain is a wake and all that agents make follow from it: the events that they send, and the one-offs that they
+schedule. It has the id of that first wake.
+"""
+
+from collections.abc import Sequence
+from operator import attrgetter
+
+from reactor.attention import decisions
+from reactor.kernel import JournalKind, Turn, kv
+from reactor.model.ids import joined
+from reactor.store.query_names import Q
+from reactor.store.rows import EventRow
+from reactor.store.wake import WakeRow
+from reactor.text import one_line
+from reactor.waking.contracts import Claim
+
+DEEPEST = 5
+"""How many agents an event may pass in a row."""
+MOST_ONE_OFFS = 12
+
+_SPARE_EVENTS = 30
+
+
+def chain_of(wake: WakeRow, events: Sequence[EventRow]) -> str:
+    linked = [event for event in events if event.chain]
+    return (linked and max(linked, key=attrgetter("depth")).chain) or wake.id
+
+
+async def is_too_long_to_send(turn: Turn, chain: str, depth: int) -> bool:
+    """Whether a further event is too many. Each that the first wake sent may go all the way, with a few to spare."""
+    if depth > DEEPEST:
+        return True
+    steps: dict[int, int] = dict(await turn.tx.rows(Q.CHAIN_STEPS, chain=chain))
+    later = sum(count for at, count in steps.items() if at > 1)
+    return later >= steps.get(1, 0) * (DEEPEST - 1) + _SPARE_EVENTS
+
+
+async def is_too_long_to_schedule(turn: Turn, chain: str) -> bool:
+    steps: dict[int, int] = dict(await turn.tx.rows(Q.CHAIN_STEPS, chain=chain))
+    return steps.get(0, 0) >= MOST_ONE_OFFS
+
+
+async def cut(turn: Turn, decider: decisions.Decider, claim: Claim, *, to: str | None, text: str) -> None:
+    """Note that an event for the agent `to`, or else a one-off, was refused. The person hears of a chain once."""
+    agent, wake = claim.agent, claim.wake
+    turn.note(JournalKind.CHAIN_CUT, agent.name, wake.id, to=to, text=text[:2000])
+    if not await kv.is_news(
+        turn, kv.of_recipient(agent.recipient.name), "chain", chain_of(wake, claim.events)
+    ):
+        return
+    if await kv.is_news(turn, joined(agent.name, ""), "chain cut", turn.day(agent.zone)):
+        steps = max(event.depth for event in claim.events)
+        what = (
+            f"A chain of agents waking each other was cut after {steps} steps. {agent.name} was about to tell {to}"
+            if to
+            else f"A job of {agent.name} was ended, after scheduling itself {MOST_ONE_OFFS} times. Next would have come"
+        )
+        told = f"{what}: {one_line(text, 200)}\nSee: reactor why {wake.id}"
+        await decider.consider(turn, [decisions.notice(turn, agent, told)])
