@@ -31,6 +31,8 @@ async def test_the_official_client_gets_a_calendar_and_a_way_to_the_person(cli, 
         assert "missing required field" in await call("calendar_pause")
         assert json.loads(await call("calendar_list"))["schedules"][0]["made_by"] == "agent"
         assert "from 1 to 5" in await call("notify", text="Fire", urgency=9)
+        assert "expires before" in await call("notify", text="Lunch is here", expires_at="2020-01-01 12:00")
+        assert "deadline must be a time" in await call("notify", text="Sign", deadline="soon")
         assert "capped at 4" in await call("notify", text="The build is red", urgency=5, topic="ci")
     assert [(message["text"], message["urgency"]) for message in cli.messages(1)] == [("The build is red", 4)]
     assert cli.json("schedule", "show", "plants")["made_by"] == "agent"

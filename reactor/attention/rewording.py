@@ -27,12 +27,16 @@ _PHRASES = {
     re.compile(r"\bwon't\b", re.I): "will not",
     re.compile(r"n't\b", re.I): " not",
     re.compile(r"\bnot (?:yet )?(?:been )?paid\b", re.I): "unpaid",
+    re.compile(r"\b(?:must|needs? to|ha(?:s|ve) to) be (\w{3,})ed\b", re.I): r"\1",
+    re.compile(r"\b(?:is|are) (?:now |still )?(?:down|up) to\b", re.I): "is",
     re.compile(r"'ll\b", re.I): " will",
     re.compile(r"'(?:s|re|ve|m)\b", re.I): "",
 }
 _TOKEN = re.compile(r"[\u3040-\u9fff]|[-+]?\d[\w.,:/-]*\w|[-+]?\d|\w+(?:[.@/:-]\w+)*|[^\w\s]")
 _CLAUSE_END = re.compile(r"[.,;:!?]+(?:\s|$)|[()\n]|\s[-–—]\s")
-_PREPOSITIONS = frozenset().union(*OPPOSED)
+_PARTICIPLE = re.compile(r"\w{2,}[^e]ed|used|died|freed|agreed")
+_QUALIFIER = re.compile(r"\w+(?:ly|less)|(?:un|non|mis|dis)\w{4,}")
+_PREPOSITIONS = frozenset({"with", "in", "about", "because"}).union(*OPPOSED)
 
 _Sort = Literal["plain", "decisive", "state", "name"]
 
@@ -64,9 +68,10 @@ def rewording(old: str, new: str) -> str | None:
     extra = added + dropped
     if (added and dropped) or len(extra) > min(_MOST_ADDED, len(shared) - 1):
         return None
-    if any(word.sort != "plain" for word in extra) or not follow(before.counters, after.counters):
+    # After a preposition a word adds a circumstance, as in "finished with errors".
+    if any(word.sort != "plain" or word.preposition for word in extra):
         return None
-    if _roles_differ(before, after, shared):
+    if not follow(before.counters, after.counters) or _roles_differ(before, after, shared):
         return None
     if extra:
         return f"only a word or two was {'added' if added else 'left out'}"
@@ -107,28 +112,31 @@ def _words_of(clause: list[str], *, english: bool) -> Iterator[_Word]:
         sort: _Sort = "decisive"
         if not (word.isalpha() and word.isascii()) or (at and token[0].isupper()):
             sort = "name"
-        elif word in STATES or word in SYNONYMS or word.endswith("ed"):
+        elif word in STATES or word in SYNONYMS or _PARTICIPLE.fullmatch(word):
             sort = "state"
-        elif english and not (word in DECISIVE or word.endswith("ly") or _may_add_a_thing(lower, at, token)):
+        elif english and not (
+            word in DECISIVE or _QUALIFIER.fullmatch(word) or _may_be_news(lower, at, token)
+        ):
             sort = "plain"
-        yield _Word(
-            SYNONYMS.get(word) or (_stem(word) if english and word.isalpha() else word), sort, preposition
-        )
+        yield _Word(SYNONYMS.get(word) or (_stem(word) if word.isalpha() else word), sort, preposition)
         preposition = ""
 
 
-def _may_add_a_thing(clause: list[str], at: int, token: str) -> bool:
-    """Whether a word stands in a list, in a short clause of its own, or first, as a name would."""
+def _may_be_news(clause: list[str], at: int, token: str) -> bool:
+    """Whether a word stands in a list, in a short clause, first as a name would, or last as an outcome would."""
     in_list = not JOINING.isdisjoint(clause[max(0, at - 2) : at + 2])
     before_article = clause[at + 1 : at + 2] in (["the"], ["your"])
-    return in_list or len(clause) <= _MOST_ADDED or (token[0].isupper() and not before_article)
+    completes_verb = at == len(clause) - 1 and clause[at - 1].endswith(("ing", "ed"))
+    return (
+        in_list or completes_verb or len(clause) <= _MOST_ADDED or (token[0].isupper() and not before_article)
+    )
 
 
 def _stem(word: str) -> str:
     """Take off -s and -ing. The ending -ed stays, since "has started" is not "is starting"."""
     if word in STATES or word in DECISIVE:
         return word
-    return re.sub(r"(?<=\w{3})(?:ing|es|e|s)$", "", word)
+    return re.sub(r"(?<=\w{2})(?:ing|es|e|s)$", "", word)
 
 
 def _roles_differ(before: _Parsed, after: _Parsed, shared: set[str]) -> bool:

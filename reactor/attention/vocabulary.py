@@ -12,13 +12,14 @@ ENGLISH = _words(
 
 FILLER = _words(
     "a an the is are am be been has have had do does it its this that there you your yours i we my our me "
+    "his her their him them must soon "
     "of on in at to from for by until about as with so and because which s "
     "can get gets go goes put let time want wants switched turned far "
     "still now currently already just yet again right really very quite please kindly "
     "remain remains continue continues keep keeps seem seems appear appears look looks like "
     "reminder remember note fyi update hey hi hello friendly gentle quick attention "
     "need needs ask asks require requires wait waits waiting await awaits awaiting "
-    "ya noch immer weiterhin toujours encore todavía aún sigue ancora ormai ainda nadal wciąż już nog steeds "
+    "ya noch immer weiterhin toujours encore todavía aún sigue continúa ancora ormai ainda nadal wciąż już nog steeds "
     "erinnerung rappel recordatorio promemoria lembrete przypomnienie herinnering"
 )
 """They change nothing, in any number."""
@@ -27,13 +28,14 @@ DECISIVE = _words(
     # Denial, time and likelihood
     "no not never none nothing nobody neither nor without longer anymore "
     "except minus per each every then unless instead but however "
-    "will would was were being may might maybe could should must if almost nearly partly only "
+    "will would was were being may might maybe could should if almost nearly partly only "
     "before after since above below over under more less most least too also another other both all "
-    "new next last previous earlier later early soon today tonight tomorrow yesterday overnight "
+    "new next last previous earlier later early today tonight tomorrow yesterday overnight "
     "morning afternoon evening night noon midnight weekend hourly daily nightly weekly monthly yearly annual "
     "monday tuesday wednesday thursday friday saturday sunday mon tue wed thu fri sat sun "
     "january february march april june july august september october november december "
-    "one two three four five six seven eight nine ten twice half first second third final "
+    "one twice half first second third final "
+    "inside outside near behind beside between beyond within against toward towards past through away "
     # Which one of several
     "front back rear side left upper lower upstairs downstairs north south east west inner outer spare old "
     "backup primary secondary staging production test guest return "
@@ -42,7 +44,7 @@ DECISIVE = _words(
     "completely fire smoke smoking flood flooding leak leaking burning overheating "
     "rising falling dropping growing spreading"
 )
-"""With one of these more or less, a text says something else. So it does with any word that ends in -ly."""
+"""With one of these more or less, a text says something else."""
 
 STATES = _words(
     "up down off out open shut ok okay fine good bad normal online offline full empty low high free busy "
@@ -53,6 +55,7 @@ STATES = _words(
 )
 """Outcomes, like any word that ends in -ed. They are decisive too."""
 
+_NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 SYNONYMS = {
     word: group.split()[0]
     for group in (
@@ -65,7 +68,7 @@ SYNONYMS = {
         "expires expire expiring lapses",
     )
     for word in group.split()
-}
+} | {word: str(number) for number, word in enumerate(_NUMBERS, 2)}
 
 OPPOSED = {
     frozenset(pair.split())

@@ -184,6 +184,7 @@ class Simulation:
         name, event = happening.trigger, happening.event
         if name is None:
             details = {key: getattr(event, key) for key in ("topic", "urgency", "key", "resolves")}
+            details |= {"deadline": event.deadline, "expires_at": event.expires_at}
             await self._app.emit(hosted.name, event.text, **details)
             return
         trigger = hosted.triggers[name]

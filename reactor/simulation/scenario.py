@@ -4,7 +4,8 @@ import math
 import os
 import time
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -13,6 +14,7 @@ from reactor import values
 from reactor.agents.registry import Registry
 from reactor.errors import ConfigError
 from reactor.model.records import Event, Reply
+from reactor.model.when import read_limits
 from reactor.simulation.scenario_times import MOST_DAYS, Period, start_of
 from reactor.text import suggest
 from reactor.waking.intake import check_event
@@ -155,7 +157,9 @@ class _Reader:
         self._registry = registry
 
     def event(self, table: Setting) -> None:
-        table.refuse_unknown([*_SPAN, *_EVENT, "agent", "trigger", "every", "times"])
+        table.refuse_unknown(
+            [*_SPAN, *_EVENT, "deadline", "expires_at", "agent", "trigger", "every", "times"]
+        )
         _require(table, "at", '"Tue 07:30"')
         _require(table, "text", '"The door is open"')
         first, *others = self._registry.agents
@@ -168,7 +172,16 @@ class _Reader:
         times = self._times(table)
         if not times:
             self._warn_outside(table)
-        self.scenario.events += [Happening(at, agent.name, trigger, event) for at in times]
+        limits = [_value(table[key], str) for key in ("deadline", "expires_at")]
+        for at in times:
+            try:
+                deadline, expires_at = read_limits(
+                    limits[0], limits[1], datetime.fromtimestamp(at, agent.zone)
+                )
+            except ConfigError as error:
+                raise blame(table, str(error)) from None
+            timed = replace(event, deadline=deadline, expires_at=expires_at)
+            self.scenario.events.append(Happening(at, agent.name, trigger, timed))
 
     def _times(self, table: Setting) -> list[float]:
         at, until = self._span(table)

@@ -26,7 +26,7 @@ _IMPLIED = (
     JournalKind.MESSAGE_QUEUED,
 )
 # Nothing can look these up once the scratch store is gone.
-_IDS = ("event", "nudge")
+_IDS = ("event", "nudge", "merged_into")
 _DECISIONS = {
     "send": "send {}",
     "hold": "hold {}",
@@ -137,7 +137,8 @@ def _entry(line: JournalLine, recording: Recording, task: str | None, zone: Zone
         detail |= {"recipient": message.recipient, "message": message.kind, "text": message.text}
         whom = "" if message.recipient == DEFAULT_RECIPIENT else f" to {message.recipient}"
         what = _MESSAGES.get(message.kind) or f'"{plain(message.text, _QUOTED)}"'
-        text = f"DELIVERED{whom} by {detail['sink']}: {what}"
+        merged = ", merged with others that waited" if "merged_into" in line.detail else ""
+        text = f"DELIVERED{whom} by {detail['sink']}{merged}: {what}"
     else:
         text = f"{task}: {sentence(line, zone)}" if kind == JournalKind.WAKE_FAILED else sentence(line, zone)
     return TimelineEntry(at, agent=line.agent, kind=kind, text=plain(text, 1000), detail=detail)

@@ -40,3 +40,23 @@ def test_a_schedule_is_added_paused_run_and_removed(cli, with_daemon):
 def test_a_mistake_is_explained(cli, args, says):
     cli.configure(DECLARED)
     assert says in cli("schedule", *args, status=1).stderr
+
+
+def test_a_reminder_says_how_it_was_read_and_comes_through_the_daemon(cli):
+    said = cli("remind", "Call the doctor", "2099-03-14", "5pm")
+    assert "Sat 2099-03-14 17:00 +01:00. To cancel: reactor schedule remove call-the-doctor" in said.stdout
+    assert "No daemon is running" in said.stderr
+    assert '"tomorrow 9:00"' in cli("remind", "Tea", "soon", status=1).stderr
+    cli.daemon()
+    assert cli.json("remind", "Tea", "in 1 second")["name"] == "tea"
+    assert [(each["kind"], each["text"]) for each in cli.messages(1)] == [("reminder", "Tea")]
+
+
+def test_emit_takes_a_deadline_and_an_expiry_and_discard_drops_what_waits(cli):
+    cli("emit", "home", "Old")
+    assert "say whose" in cli("discard", status=1).stderr
+    assert cli("discard", "home").stdout == "Discarded 1 waiting event.\n"
+    cli("emit", "home", "Minor but due", "--urgency", "2", "--deadline", "in 1 minute")
+    cli("emit", "home", "Over", "--expires-at", "2020-01-01")
+    cli("run", "--once")
+    assert [each["text"] for each in cli.messages()] == ["Minor but due"]

@@ -11,7 +11,21 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from reactor import Agent, At, Cron, EngineError, Reactor, Recipient, Reply, SinkError, StoreError, tool
+from reactor import (
+    Agent,
+    At,
+    Budget,
+    CalendarTools,
+    Cron,
+    EngineError,
+    Every,
+    Reactor,
+    Recipient,
+    Reply,
+    SinkError,
+    StoreError,
+    tool,
+)
 from reactor.testing import FakeClock
 from reactor.triggers import Heartbeat
 from tests.support import DAY, HOUR, MINUTE, SECOND, at
@@ -20,6 +34,8 @@ TASKS = "- Is the cellar dry? [beat]\n\n## Backup (Saturdays 10:00)\nPlug in the
 DIARY = [f"[line{number}] " + "an appointment " * 5 for number in range(150)]
 ENGINE_FAULTS = ["offline", "offline", "unpaid", "rambling", "slow"]
 SINK_FAULTS = ["offline", "404", "choosy"]
+MOODS = ["rewording", "always 5"]
+BUDGET = 40
 LENGTHS = [20 * SECOND, 5 * MINUTE, 100 * MINUTE, 9 * HOUR, 30 * HOUR]
 
 
@@ -30,11 +46,13 @@ def tags(text):
 @dataclass
 class Sent:
     kind: str
-    """event, alarm, all-clear or one-off."""
+    """event, alarm, all-clear, one-off, reminder, deadline, expiring, flap, reading or plan."""
     tag: str
     at: datetime
     to: str = "default"
     topic: str | None = None
+    until: datetime | None = None
+    """Its deadline or expiry."""
 
 
 @dataclass
@@ -44,6 +62,8 @@ class Record:
     sent: list = field(default_factory=list)
     read: list = field(default_factory=list)
     """The time and the tags of each prompt that the engine got through."""
+    helper: list = field(default_factory=list)
+    """The time and the name of each wake of the agent that has a budget."""
     received: list = field(default_factory=list)
     """The time, the sink and the message."""
     states: list = field(default_factory=list)
@@ -77,9 +97,12 @@ class Household:
 
         briefing = Cron("briefing", "Read the diary. [briefing]", "30 7 * * *", context=["diary"])
         triggers = [Heartbeat(self.folder / "HEARTBEAT.md"), briefing, self.doorbell]
+        tasks = [Every("printer", "Is the printer up?", "1h"), Cron("pills", "Remind me", "0 21 * * *")]
+        helper = {"tools": [CalendarTools()], "budget": Budget(wakes_per_day=BUDGET), "recipient": "lodger"}
         return Reactor(
             Agent("home", self.think, triggers=triggers, tools=[diary]),
             Agent("sensors"),
+            Agent("helper", self.help, triggers=tasks, **helper),
             Agent(self.garage, self.think, recipient="lodger"),
             recipients=[Recipient("lodger", sinks=[Sink(self, "lodger")])],
             sinks=[Sink(self, "phone"), Sink(self, "mail")],
@@ -103,6 +126,27 @@ class Household:
         if fault == "rambling":
             return "Credit balance is too low"
         return Reply("Something has come up") if self.dice.random() < 0.02 else None
+
+    async def help(self, wake):
+        """An engine that has its moods, and that schedules far more than it should."""
+        self.record.helper.append((self.clock.now(), wake.name))
+        mood, tools = self.faults.get("mood"), {each.name: each for each in wake.tools}
+        if wake.name == "printer" and mood == "rewording":
+            words = [
+                "The printer has been offline for {} hours",
+                "No printing for {} hours",
+                "Printer fault {}",
+            ]
+            text = self.dice.choice(words).format(wake.now.hour + 1)
+            return f'{{"urgency": 3, "topic": "printer", "message": "{text}"}}'
+        if wake.name == "printer" and mood:
+            return Reply(f"Toner case {wake.now:%d%H}", urgency=5)
+        if wake.name == "emit":
+            await tools["calendar_add_cron"]("watch", "Look again", "*/20 * * * *")
+        if wake.name == "emit" or wake.name.startswith("stretch"):
+            name, when = f"stretch {len(self.record.helper)}", f"{wake.now + 10 * MINUTE:%Y-%m-%d %H:%M}"
+            await tools["calendar_add_at"](name, "Stretch", when, action="write_local")
+        return None
 
     async def doorbell(self):
         while "doorbell" not in self.faults:
@@ -134,6 +178,13 @@ class Household:
             (self.alarm, 5),
             (self.all_clear, 3),
             (self.one_off, 2),
+            (self.reminder, 2),
+            (lambda: self.limited("deadline", "deadline", "sensors"), 2),
+            (lambda: self.limited("expiring", "expires_at", self.dice.choice(["home", "sensors"])), 2),
+            (self.flapping_alarm, 0.7),
+            (self.flapping_source, 0.5),
+            (lambda: self.send("plan", "helper", "Keep an eye on things", action="write_local"), 0.7),
+            (lambda: self.fail("mood", self.dice.choice(MOODS), LENGTHS[3:]), 1.5),
             (lambda: self.fail("engine", self.dice.choice(ENGINE_FAULTS), LENGTHS), 4),
             (
                 lambda: self.fail(
@@ -195,8 +246,9 @@ class Household:
         tag, now = f"e{len(self.record.sent)}", self.clock.now()
         with suppress(StoreError):
             await self.app.emit(agent, f"{text} [{tag}]", **details)
-            to = "lodger" if agent == self.garage else "default"
-            self.record.sent.append(Sent(kind, tag, now, to, details.get("topic")))
+            to = "lodger" if agent in (self.garage, "helper") else "default"
+            until = details.get("deadline") or details.get("expires_at")
+            self.record.sent.append(Sent(kind, tag, now, to, details.get("topic"), until))
             return True
 
     async def event(self):
@@ -231,3 +283,29 @@ class Household:
         with suppress(StoreError):
             await self.app.add_schedule(At(tag, f"Call the vet [{tag}]", due), agent="home")
             self.record.sent.append(Sent("one-off", tag, due))
+
+    async def reminder(self):
+        tag = f"e{len(self.record.sent)}"
+        with suppress(StoreError):
+            made = await self.app.remind(
+                f"Take out the bread [{tag}]", self.dice.choice(["in 20 minutes", "23:30"])
+            )
+            self.record.sent.append(Sent("reminder", tag, made.at))
+
+    async def limited(self, kind, limit, agent):
+        until = self.clock.now() + self.dice.choice([20 * MINUTE, 2 * HOUR])
+        await self.send(kind, agent, "The shop closes soon", **{limit: until})
+
+    async def flapping_alarm(self):
+        pause = self.dice.choice([2 * MINUTE, 15 * MINUTE])
+        for number in range(self.dice.randint(20, 41)):
+            state, details = ("up", {"resolves": True}) if number % 2 else ("down", {"urgency": 5})
+            with suppress(StoreError):
+                await self.app.emit("sensors", f"The router is {state}", topic="router", **details)
+                self.record.sent.append(Sent("flap", state, self.clock.now()))
+            await self.wait(pause)
+
+    async def flapping_source(self):
+        for _ in range(80):
+            await self.send("reading", "home", "The VPN has changed", topic="vpn")
+            await self.wait(3 * MINUTE)

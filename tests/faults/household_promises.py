@@ -1,10 +1,10 @@
-"""Holds three promises against a household's record. It never looks into the store."""
+"""Holds the six promises against a household's record. It never looks into the store."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from datetime import timedelta
 from itertools import pairwise
 
-from tests.faults.household import DIARY, tags
+from tests.faults.household import BUDGET, DIARY, tags
 from tests.support import DAY, HOUR, MINUTE, SECOND
 
 SINKS = {"default": ("phone", "mail"), "lodger": ("lodger",)}
@@ -12,7 +12,8 @@ SINKS = {"default": ("phone", "mail"), "lodger": ("lodger",)}
 
 def broken_promises(record):
     seen = Seen(record)
-    return [*an_alarm_arrives(seen), *it_keeps_watching(seen), *nothing_goes_unseen(seen)]
+    promises = (an_alarm_arrives, it_keeps_watching, nothing_goes_unseen, in_time, never_nags, bounded_bill)
+    return [fault for promise in promises for fault in promise(seen)]
 
 
 class Seen:
@@ -50,6 +51,15 @@ class Seen:
             self.deadline(since, length, lambda f, s=sink: f.get(s) in (None, "choosy")) for sink in SINKS[to]
         )
 
+    def is_calm(self, start, end, *parts):
+        """Whether the reactor ran all that time, and these parts had no fault."""
+        spans = self.stretches(lambda faults: faults.keys().isdisjoint(parts))
+        return any(first <= start and end <= last for first, last in spans)
+
+    def at_sink(self, name, words):
+        found = (message for _, sink, message in self.record.received if sink == name)
+        return [message for message in found if words in message.text and message.kind != "review"]
+
     def messages(self, kind, words, start, end):
         found = [(time, m) for time, sink, m in self.record.received if sink != "lodger" and m.kind == kind]
         return {m.id for time, m in found if words in m.text and start <= m.at <= end}
@@ -68,7 +78,9 @@ def an_alarm_arrives(seen):
         )
         began = seen.deadline(alarm.at, timedelta(0), lambda faults: True)
         near = [
-            each for each in alarms if each.to == alarm.to and -20 * MINUTE <= each.at - alarm.at <= MINUTE
+            each
+            for each in seen.sent("alarm", "flap")
+            if each.to == alarm.to and -20 * MINUTE <= each.at - alarm.at <= MINUTE
         ]
         wait = MINUTE * slow + 5 * MINUTE * (len(near) > 3)
         ready = seen.deadline(began, wait, lambda faults: True)
@@ -137,10 +149,95 @@ def _that_day(seen, due):
 
 
 def nothing_goes_unseen(seen):
-    for event in seen.sent("event"):
+    for event in seen.sent("event", "deadline", "expiring", "reading"):
         if not (seen.read[event.tag] or seen.told[event.tag]):
             yield f"event neither read nor shown: {event}"
     for start, end in seen.stretches(lambda faults: "engine" not in faults):
         for time in {time for time in seen.read["briefing"] if start < time < end}:
             if not all(time in seen.read[tags(line)[0]] for line in DIARY):
                 yield f"context not read whole: {time}"
+
+
+def in_time(seen):
+    for reminder in seen.sent("reminder"):
+        ready, arrived = (
+            seen.deadline(reminder.at, timedelta(0), lambda faults: True),
+            seen.first(reminder.tag),
+        )
+        if not arrived or not reminder.at <= arrived <= seen.within(ready, MINUTE + 3 * SECOND, "default"):
+            yield f"reminder not in time: {reminder}, arrived {arrived}"
+    days = Counter()
+    for each in seen.sent("deadline"):
+        days[each.at.date()] += 1
+        can_be_met = 7 <= each.at.hour < 22 and seen.is_calm(each.at - 6 * MINUTE, each.until, "phone")
+        if (
+            can_be_met
+            and days[each.at.date()] <= 2
+            and (seen.first(each.tag) or each.until + DAY) > each.until
+        ):
+            yield f"deadline missed: {each}, arrived {seen.first(each.tag)}"
+    for each in seen.sent("expiring"):
+        told = [time for time, _, message in seen.told[each.tag] if message.kind != "review"]
+        begun = [time - 3 * MINUTE for time in seen.read[each.tag]]  # a slow engine takes that long
+        if any(time > each.until for time in told + begun):
+            yield f"used after its expiry: {each}"
+    for each in seen.sent("alarm", "reminder", "deadline", "expiring"):
+        for time, _, message in seen.told[each.tag]:
+            if message.kind != "review" and time - each.at > 15 * MINUTE and "(from " not in message.text:
+                yield f"late and not marked: {each}, arrived {time}"
+
+
+def _most_in_a_day(times):
+    return max((sum(time <= other < time + DAY for other in times) for time in times), default=0)
+
+
+def never_nags(seen):
+    for sink, words, most in (("phone", "The router", 12), ("lodger", "Toner", 12)):
+        if (count := _most_in_a_day([message.at for message in seen.at_sink(sink, words)])) > most:
+            yield f"too many alarms: {count} about {words}"
+    for flap in seen.sent("flap")[-1:]:
+        last = max(
+            (each for sink in SINKS["default"] for each in seen.at_sink(sink, "The router")),
+            key=lambda m: m.at,
+            default=None,
+        )
+        if not last or not last.text.rpartition("The router is ")[2].startswith(flap.tag):
+            yield f"last state not told: {flap}"
+    # What a sink's outage has held up is merged, and may be from the day before.
+    printer = [
+        each for each in seen.at_sink("lodger", "rint") if each.topic == "printer" and "•" not in each.text
+    ]
+    for day, count in Counter(message.at.date() for message in printer).items():
+        if count > 2:
+            yield f"topic told too often: {count} times on {day}"
+    for sink in ("phone", "lodger"):
+        notices = [each for each in seen.at_sink(sink, "") if each.kind == "notice" and not tags(each.text)]
+        if (count := _most_in_a_day([message.at for message in notices])) > 8:
+            yield f"too many notices: {count}"
+        for message in seen.at_sink(sink, "•"):
+            if message.urgency < 5 and len(message.text.encode()) > 9000:
+                yield f"merged message too long: {message.id}"
+
+
+def bounded_bill(seen):
+    wakes = seen.record.helper
+    for day, count in Counter(time.date() for time, _ in wakes).items():
+        if count > BUDGET:
+            yield f"budget exceeded: {count} wakes on {day}"
+    first, last = seen.record.states[0][0], seen.record.states[-1][0]
+    for day in range((last - first).days):
+        slot = first.replace(hour=21) + day * DAY
+        if seen.is_calm(slot - MINUTE, slot + MINUTE) and (slot, "pills") not in wakes:
+            yield f"the person's task lost its turn: {slot}"
+    if (jobs := sum(name.startswith("stretch") for _, name in wakes)) > 12 * len(seen.sent("plan")):
+        yield f"a job went on scheduling itself: {jobs} times"
+    readings = [each for each in seen.sent("reading") if seen.is_calm(each.at, each.at + HOUR, "engine")]
+    for each in readings:
+        if (
+            seen.is_calm(each.at - 6 * HOUR, each.at, "engine")
+            and min(seen.read[each.tag], default=last) > each.at + HOUR
+        ):
+            yield f"a flap waited over an hour: {each}"
+    calls = {time for each in readings for time in seen.read[each.tag]}
+    if len(readings) >= 80 and len(calls) > len(readings) / 2:
+        yield f"flaps not merged: {len(calls)} wakes for {len(readings)}"

@@ -8,7 +8,7 @@ import pytest
 from tests.faults.household import Household
 from tests.faults.household_promises import broken_promises
 from tests.faults.world import SOAK
-from tests.support import HOUR
+from tests.support import DAY, HOUR, undated
 
 pytestmark = [pytest.mark.anyio, pytest.mark.timeout(300)]
 
@@ -39,4 +39,18 @@ async def test_the_checker_finds_what_is_taken_from_a_record(tmp_path):
         "one-off neither run nor told that day",
         "weekly task neither run nor told",
         "event neither read nor shown",
+        "reminder not in time",
+        "deadline missed",
+        "last state not told",
+        "a flap waited over an hour",
     }
+    undated_ones = [(time, sink, replace(m, text=undated(m.text))) for time, sink, m in record.received]
+    assert "late and not marked" in found(received=undated_ones)
+    assert "used after its expiry" in found(read=[(time + DAY, tags) for time, tags in record.read])
+    assert found(received=record.received * 9) >= {"too many alarms", "too many notices"}
+    nagging = [
+        (time, "lodger", replace(m, text="Printer", topic="printer")) for time, _, m in record.received
+    ]
+    assert "topic told too often" in found(received=nagging)
+    assert found(helper=record.helper * 9) >= {"budget exceeded", "a job went on scheduling itself"}
+    assert "the person's task lost its turn" in found(helper=[])

@@ -90,18 +90,21 @@ async def test_peoples_text_is_no_formula_in_the_csv(reactor, text):
     assert not any(part.lstrip(' "').startswith(tuple("=+-@\uff1d")) for part in day["missed"].split(";"))
 
 
-@pytest.mark.parametrize("seed", [0, 1, 3, 4])
+@pytest.mark.parametrize("seed", [0, 1, 4, 5])
 async def test_a_replay_under_the_same_policy_makes_the_real_decisions(reactor, clock, inbox, seed):
     dice, policy = random.Random(seed), Policy(max_per_day=6)
 
     def model(wake):
-        return dice.choice([None, Reply("Reworded"), Reply(wake.events[0].text, urgency=4)])
+        return dice.choice(
+            [None, Reply("Reworded"), Reply(wake.events[0].text, urgency=4), Reply("Bad", urgency=5)]
+        )
 
     async with reactor(Agent("home"), Agent("model", model), policy=policy) as app:
         for _ in range(120):
             topic, text, urgency = dice.choice("abc"), f"News {dice.randrange(4)}", dice.randint(2, 5)
             details = {"topic": dice.choice([topic, topic, None]), "urgency": urgency}
             act = dice.randrange(20)
+            details |= {"deadline": "in 1 hour"} if act % 4 == 3 else {}
             if act == 0:
                 await app.snooze(dice.choice(["0", "3h"]))
             elif act == 1:

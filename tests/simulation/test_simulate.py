@@ -138,6 +138,19 @@ def test_a_store_named_by_a_secret_needs_none(cli, play):
     assert play().totals.silences == 24
 
 
+def test_a_deadline_an_expiry_and_a_flap_follow_the_real_rules(cli, play):
+    cli.write("reactor.toml", "timezone = 'Europe/Rome'\n[agents.home]")
+    found = play("""
+        events = [
+            { at = "Mon 09:00", text = "Host is down", urgency = 5, topic = "host", every = "6m", times = 20 },
+            { at = "Mon 09:03", text = "Host is up", resolves = true, topic = "host", every = "6m", times = 20 },
+            { at = "Mon 09:20", text = "Sign the form", deadline = "in 10 minutes" },
+            { at = "Mon 09:21", text = "Lunch is here", expires_at = "09:30" },
+        ]""")
+    rules = {entry.detail.get("rule") for entry in found.timeline}
+    assert (rules >= {"flapping", "deadline", "expired"}, found.totals.messages) == (True, 7)
+
+
 def test_budgets_are_real(cli, play):
     cli.configure(BRAIN + HOURLY + "budget = { wakes_per_day = 5 }")
     totals = play(days=2).totals

@@ -23,7 +23,7 @@ from reactor.app import instance_of
 from reactor.errors import ConfigError, StoreBusy
 from reactor.triggers import Webhook
 from reactor.waking import backlog
-from tests.support import MINUTE, SECOND, Brain, lines
+from tests.support import MINUTE, SECOND, Brain, at, lines
 
 pytestmark = pytest.mark.anyio
 
@@ -405,3 +405,19 @@ async def test_a_sender_can_say_that_a_matter_is_over(site):
             await s.post({"text": "Up", "topic": "site", "resolves": resolves})
             await s.app.idle()
         assert [event.resolves for event in await s.events()] == [True, False]
+
+
+async def test_a_sender_can_give_a_deadline_and_an_expiry(site):
+    async with site() as s:
+        assert (
+            await s.post({"text": "Sign", "deadline": "17:00", "expires_at": at("18:00").timestamp()}) == 202
+        )
+        assert await s.post({"text": "Sign", "deadline": "soon"}) == 400
+        assert "deadline must be a time" in s.answer["error"]
+        assert await s.post({"text": "Fire", "urgency": 5, "deadline": "soon"}) == 202
+        assert await s.post({"token": "abc", "expires_at": "2020-01-01"}) == 202  # someone else's format
+        events = await s.events()
+    assert [(each.deadline, each.expires_at) for each in events] == [
+        (at("17:00"), at("18:00")),
+        *[(None, None)] * 2,
+    ]
