@@ -36,6 +36,16 @@ def flapping(case: Situation) -> Decision | None:
     return Decision("hold", "flapping", reason, min(filter(None, ends)))
 
 
+def many_all_clears(nudge: NudgeRow, case: Situation) -> Decision | None:
+    """Merge the all-clears that end a storm, as its alarms were."""
+    recent = [at for at in case.state.all_clears if 0 <= case.now - at < _STORM_WINDOW]
+    storm = len(recent) >= ALARMS_BEFORE_MERGING or nudge.rule == "all_clear_storm"
+    if storm and recent and case.now < recent[-1] + _STORM_GAP:
+        reason = "more than three all-clears in ten minutes are merged into one message every five"
+        return Decision("hold", "all_clear_storm", reason, recent[-1] + _STORM_GAP)
+    return None
+
+
 def _muted_for_engines(nudge: NudgeRow, case: Situation) -> Decision | None:
     if not (nudge.by_engine and nudge.topic and case.state.is_muted(nudge.topic, case.now)):
         return None

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 from reactor.attention.rules import ALL_CLEAR, DEADLINE, NOTICES
 from reactor.attention.series import Series
-from reactor.attention.state import Attention
+from reactor.attention.state import ALARMS_BEFORE_MERGING, Attention
 from reactor.model.policy import Policy, repeat_window_of
 from reactor.model.records import ALARM
 from reactor.store.rows import Kind, NudgeRow
@@ -18,7 +18,9 @@ def count(state: Attention, nudges: list[NudgeRow], policy: Policy, zone: ZoneIn
         state.notice_pace(first.kind).count(now)
     if first.kind != Kind.NUDGE:
         return
-    if first.rule != ALL_CLEAR:
+    if first.rule == ALL_CLEAR:
+        state.all_clears = [*state.all_clears, now][-ALARMS_BEFORE_MERGING:]
+    else:
         if not all(_alarms_again(state, nudge, now) for nudge in nudges):
             state.count_message(now, zone)
         _count_lesser(state, [nudge for nudge in nudges if nudge.urgency < ALARM], zone, now)
@@ -53,6 +55,5 @@ def _count_lesser(state: Attention, nudges: list[NudgeRow], zone: ZoneInfo, now:
 def _remark(series: Series, zone: ZoneInfo) -> str:
     since = datetime.fromtimestamp(series.began_at, zone)
     return (
-        f"This is flapping: raised {series.raised} times since {since:%a %H:%M}. "
-        "You hear of it less often now, and always of its last state."
+        f"This is flapping: raised {series.raised} times since {since:%a %H:%M}. It is told less often now."
     )

@@ -1,5 +1,6 @@
 """Tasks that cost money and never have anything to say. The review names them, with a slower schedule."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -30,7 +31,7 @@ async def of_agents(tx: Transaction, agents: Sequence[str], now: float) -> list[
     """Return the tasks that have been idle for a week, still run, and could run less often. The dearest is first."""
     rows = await tx.fetch(IdleTaskRow, Q.IDLE_TASKS_OF, agents=list(agents))
     lasting = [row for row in rows if now - row.since >= _WEEK and row.wakes > 1]
-    return [row for row in lasting if now - row.last_at <= max(_DAY, 3 * _interval(row)) and _slower(row)]
+    return [row for row in lasting if now - row.last_at <= _WEEK and _slower(row)]
 
 
 async def to_name(tx: Transaction, people: list[str], now: float) -> defaultdict[str, list[tuple[str, str]]]:
@@ -39,7 +40,9 @@ async def to_name(tx: Transaction, people: list[str], now: float) -> defaultdict
     found = defaultdict(list)
     for task in await of_agents(tx, list(owners), now):
         if task.named_at is None or now - task.named_at >= _NAMED_AGAIN_AFTER:
-            line = f"{last_name(task.id)!r} of the agent {task.agent}: {advice(task)}."
+            name = last_name(task.id)
+            pause = shlex.join(["reactor", "schedule", "pause", name, "--agent", task.agent])
+            line = f"{name!r} of the agent {task.agent}: {advice(task)}. Change its schedule, or: {pause}"
             found[owners[task.agent]].append((task.id, line))
     return found
 

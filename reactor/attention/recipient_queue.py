@@ -129,16 +129,19 @@ class RecipientQueue:
 
     def _join_series(self, nudge: NudgeRow, now: float) -> None:
         """Make a nudge the latest word on an alarm. If that flaps, only the latest word is worth telling."""
-        for series in series_for(nudge, self.state.series, self.held, now):
-            if (older := self.held.get(series.last)) and series.is_flapping(now):
+        found = series_for(nudge, self.state.series, self.held, now)
+        outdated = {series.last for series in found if series.is_flapping(now)}
+        for series in found:
+            series.add(nudge, now)
+        for older in filter(None, map(self.held.get, outdated)):
+            if not self._series_of(older):  # or it is still the last word on another alarm
                 self.waiting.pop(older.matter or "", None)
                 self._retire(older, nudge, same=gist(older.text) == gist(nudge.text))
-            series.add(nudge, now)
 
     def _take_places(self, nudge: NudgeRow, matter: str) -> None:
         """Replace what waits on the same matter. A resolution, or lesser news, joins an alarm that is still held."""
         lesser = self.waiting.get(family_of(matter))
-        if lesser and lesser.matter != matter and lesser.urgency < ALARM:
+        if lesser and lesser.matter != matter and lesser.urgency < ALARM and lesser.rule != "all_clear_storm":
             self._replace(lesser, nudge)
         if older := self._same_matter(nudge, self.waiting):
             self._replace(older, nudge)
@@ -172,7 +175,11 @@ class RecipientQueue:
         del self.waiting[older.matter or ""]
         same = gist(older.text) == gist(nudge.text)
         if older.id in self.held:  # newer words must not cost a matter its place
-            if not same and (nudge.urgency < older.urgency or nudge.resolves == RESOLUTION):
+            if older.resolves == nudge.resolves == RESOLUTION and self._series_of(
+                older
+            ):  # the ends of two alarms
+                nudge.text, nudge.since, same = f"{older.text}\n{nudge.text}", older.since or older.at, True
+            elif not same and (nudge.urgency < older.urgency or nudge.resolves == RESOLUTION):
                 # Nor may lesser news stand in for what the person has yet to hear.
                 first, _, between = older.text.partition(SINCE)
                 nudge.since = older.since or older.at
@@ -190,8 +197,9 @@ class RecipientQueue:
         """Let a nudge take an older one's place, in its hold and in its series."""
         if self.held.pop(older.id, None) and older.rule in alarm_rules.HOLDS:
             nudge.rule = older.rule
-        for series in self._series_of(older):
-            series.last = nudge.id
+        if all(series.over for series in self._series_of(nudge)):  # a new alarm has a series of its own
+            for series in self._series_of(older):
+                series.last = nudge.id
         older.state, older.matter = NudgeState.UPDATED, None
         older.rule = "same_text" if same else "newer_text"
         self.changed.append(older)
@@ -219,8 +227,11 @@ class RecipientQueue:
 
     def _calmed_alarm_at(self, nudge: NudgeRow, series: list[Series], now: float) -> float | None:
         """Return when the alarm was sent whose end a nudge seems to tell. It stays open, as words can mislead."""
-        if flapping := [each for each in series if each.over and each.is_flapping(now)]:
-            return flapping[-1].pace.sent[-1]
+        told = [each for each in series if each.over and each.told]
+        if ended := [
+            each for each in told if each.is_flapping(now) or (nudge.resolves == RESOLUTION and each.topic)
+        ]:
+            return ended[-1].pace.sent[-1]
         alarm = self.state.alarm_calmed_by(nudge) if nudge.urgency < ALARM and nudge.matter else None
         return alarm.at if alarm and alarm.nudge not in self.held else None
 

@@ -30,12 +30,13 @@ _PHRASES = {
     re.compile(r"\b(?:must|needs? to|ha(?:s|ve) to) be (\w{3,})ed\b", re.I): r"\1",
     re.compile(r"\b(?:is|are) (?:now |still )?(?:down|up) to\b", re.I): "is",
     re.compile(r"'ll\b", re.I): " will",
-    re.compile(r"'(?:s|re|ve|m)\b", re.I): "",
+    re.compile(r"'(?:re|ve|m)\b", re.I): "",
 }
 _TOKEN = re.compile(r"[\u3040-\u9fff]|[-+]?\d[\w.,:/-]*\w|[-+]?\d|\w+(?:[.@/:-]\w+)*|[^\w\s]")
 _CLAUSE_END = re.compile(r"[.,;:!?]+(?:\s|$)|[()\n]|\s[-–—]\s")
 _PARTICIPLE = re.compile(r"\w{2,}[^e]ed|used|died|freed|agreed")
 _QUALIFIER = re.compile(r"\w+(?:ly|less)|(?:un|non|mis|dis)\w{4,}")
+_POSSESSIVE = re.compile(r"\b(\w+)'s\b")
 _PREPOSITIONS = frozenset({"with", "in", "about", "because"}).union(*OPPOSED)
 
 _Sort = Literal["plain", "decisive", "state", "name"]
@@ -80,6 +81,16 @@ def rewording(old: str, new: str) -> str | None:
     return "only its wording or the time of checking has changed"
 
 
+def tells_more(old: str, new: str, *, any_word: bool) -> bool:
+    """Whether a text has an outcome or a time of day that an earlier one lacks, or with `any_word` any new word."""
+    known = set(_parse(old[:_LONGEST]).stems())
+    added = [word for word in _parse(new[:_LONGEST]).words if word.stem not in known]
+    return any(
+        word.sort == "state" or re.fullmatch(_TIME, word.stem) or (any_word and word.stem[0].isalpha())
+        for word in added
+    )
+
+
 def outline(text: str) -> str:
     """Return what texts share that differ only in their counters, their filler or the time of checking."""
     return " ".join(_parse(text).stems()) if len(text) <= _LONGEST else text
@@ -88,6 +99,7 @@ def outline(text: str) -> str:
 @lru_cache(512)
 def _parse(text: str) -> _Parsed:
     text = _CHECKED.sub(" ", unicodedata.normalize("NFKC", text).replace("’", "'"))
+    text = _POSSESSIVE.sub(lambda found: found[1].capitalize(), text)  # whose it is counts as a name
     for pattern, plain in _PHRASES.items():
         text = pattern.sub(plain, text)
     text, counters = take_counters(text)

@@ -7,7 +7,7 @@ from datetime import datetime, time, timedelta
 from reactor import cron
 from reactor.attention import alarm_rules, pace
 from reactor.attention.matters import gist
-from reactor.attention.rewording import rewording
+from reactor.attention.rewording import rewording, tells_more
 from reactor.attention.situation import Decision, Situation
 from reactor.model.policy import gap_of, quiet_hours_for, repeat_window_of
 from reactor.model.records import ALARM, TODAY
@@ -89,9 +89,17 @@ def _repeat(nudge: NudgeRow, case: Situation) -> Decision | None:
     if gist(last.text) != gist(nudge.text):
         if difference := rewording(last.text, nudge.text):
             reason += f", and {difference}"
-        elif nudge.deadline not in (None, last.deadline):  # other words, by another time
+        elif _is_news_on_its_topic(nudge, last, case):
             return None
     return Decision("repeat", "repeat_after", reason)
+
+
+def _is_news_on_its_topic(nudge: NudgeRow, last: NudgeRow, case: Situation) -> bool:
+    """Whether other words on a sender's topic tell more than a new reading. The cap on a topic bounds those."""
+    if nudge.deadline not in (None, last.deadline):
+        return True
+    capped = case.policy.max_per_day is not None and last.urgency < ALARM
+    return capped and tells_more(last.text, nudge.text, any_word=nudge.urgency >= TODAY)
 
 
 def _reverses(nudge: NudgeRow, last: NudgeRow) -> bool:
@@ -103,6 +111,7 @@ def _all_clear(nudge: NudgeRow, case: Situation) -> Decision:
     """Send the end of an alarm. It wakes nobody, but someone whom the alarm has just woken wants to know."""
     just_told = case.now - (case.alarm_at or 0) < _AWAKE_AFTER_ALARM
     hold = None if just_told else _quiet(nudge, case) or _snoozed(case)
+    hold = hold or alarm_rules.many_all_clears(nudge, case)
     return hold or Decision("send", ALL_CLEAR, "it ends an alarm that the person was told of")
 
 
@@ -169,7 +178,10 @@ def _topic_cap(nudge: NudgeRow, case: Situation) -> Decision | None:
     if case.policy.max_per_day is None or times < _MOST_ON_A_TOPIC or nudge.urgency > urgency:
         return None
     # A change of state waits for tomorrow, or the person would be left with one that no longer holds.
-    changed = case.last_sent is not None and _reverses(nudge, case.last_sent)
+    last = case.last_sent
+    changed = last is not None and (
+        _reverses(nudge, last) or tells_more(last.text, nudge.text, any_word=False)
+    )
     waits = nudge.urgency >= TODAY or changed or (nudge.state, nudge.rule) == (NudgeState.HELD, "topic_cap")
     return _not_today(case, "topic_cap", f"the topic {nudge.topic!r} was told twice today", waits=waits)
 

@@ -1,6 +1,7 @@
 """An alarm that comes again and again, together with its all-clears. The policy backs off on such a series."""
 
 import re
+from collections import Counter
 from collections.abc import Container
 
 import msgspec
@@ -9,14 +10,22 @@ from reactor.attention import pace
 from reactor.attention.matters import has_topic, tells_of_recovery
 from reactor.attention.pace import Pace
 from reactor.attention.rewording import rewording
+from reactor.attention.vocabulary import FILLER
 from reactor.model.records import ALARM
 from reactor.store.rows import RESOLUTION, NudgeRow
 
 _REMEMBERED, _REMEMBERED_FOR = 40, 48 * 3600
 _LONGEST_TEXT = 300
-_MEASURED = re.compile(
-    r"(?<![\w.:])-?\d+(?:[.,]\d+(?![\w.:])|(?::\d\d){1,2}|(?:[.,]\d+)?(?= ?(?:[%°]|(?:ms|s|[kKMGT]i?B)\b)))"
+_READINGS = (
+    r"\d{4}-\d\d-\d\d[T ]\d\d:[\d:.]+",
+    r"\d\d?(?::\d\d){1,2}",
+    r"-?\d+[.,]\d+(?![\w:]|\.\d)",
+    r"-?\d+(?:[.,]\d+)?(?= ?(?:[%°]|(?:ms|s|[kKMGT]i?B)\b))",
+    r"(?:\d+[dhms]){1,4}\b",
+    r"(?i:depth|load|count|level|size|length|temperature|latency|rate|usage|value)(?: is| at|:)? -?\d+(?:[.,]\d+)?",
 )
+_MEASURED = re.compile(rf"(?<![\w.:-])(?:{'|'.join(_READINGS)})")
+_WORD = re.compile(r"\w+(?:[.-]\w+)*")
 _ANY_NUMBER = re.compile(r"(?<![\w.-])-?\d+(?:[.,:]\d+)?(?!\w|\.\d)")
 
 
@@ -54,13 +63,22 @@ class Series(msgspec.Struct, omit_defaults=True):
 def series_for(nudge: NudgeRow, known: list[Series], held: Container[str], now: float) -> list[Series]:
     """Return the series that a nudge goes on with or ends. An alarm that is new begins one, in `known`."""
     if not _raises(nudge):
-        found = [each for each in known if (not each.over or each.last in held) and _ends(nudge, each)]
+        related = [each for each in known if _ends(nudge, each)]
+        found = [each for each in _named(nudge, related) or related if not each.over or each.last in held]
         return found if nudge.topic else found[-1:]
     found = [each for each in known if _continues(nudge, each)][-1:]
     series = found[0] if found else Series(nudge.agent, nudge.source, nudge.topic, bool(nudge.by_engine), now)
     others = [each for each in known if each is not series and abs(now - each.seen_at) < _REMEMBERED_FOR]
     known[:] = [*others, series][-_REMEMBERED:]
     return [series]
+
+
+def _named(nudge: NudgeRow, related: list[Series]) -> list[Series]:
+    """Return those of several series that a nudge names by a word of their own, as "beta is up" does."""
+    words = [set(_WORD.findall(each.text.casefold())) for each in related]
+    counts = Counter(word for each in words for word in each)
+    said = {word for word in _WORD.findall(_own_words(nudge).casefold()) if counts[word] == 1} - FILLER
+    return [series for series, own in zip(related, words, strict=True) if own & said]
 
 
 def _raises(nudge: NudgeRow) -> bool:

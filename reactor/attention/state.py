@@ -60,6 +60,8 @@ class Attention(msgspec.Struct, omit_defaults=True):
     """The last repeat of each of a few topics, if its words were new. No prompt shows these."""
     days: dict[str, int] = {}
     """The last few days' counts, for a clock that leaps away and comes back."""
+    all_clears: list[float] = []
+    """When the last few went out."""
     today: Today | None = None
     series: list[Series] = []
     engine_alarms: dict[str, Pace] = {}

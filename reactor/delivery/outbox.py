@@ -5,17 +5,18 @@ When the first message has been refused several times, the fault may be that mes
 is followed by one attempt with another: the one that has been tried least.
 """
 
+from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
 from reactor.agents.registry import HostedRecipient, Registry
 from reactor.attention.review import undisturbed_until
 from reactor.delivery.receipts import Attempt
-from reactor.delivery.waiting import Merged, may_merge, merged_queue, up_to_date
+from reactor.delivery.waiting import Merged, merged_queue, up_to_date
 from reactor.errors import SinkError, describe, log_if_unexpected
 from reactor.kernel import Turn
 from reactor.model.protocols import Clock
-from reactor.model.records import Message
+from reactor.model.records import ALARM, Message
 from reactor.store.query_names import Q
 from reactor.store.rows import DeliveryRow, MessageRow, OutletRow, RecipientRow
 from reactor.system import user_code
@@ -60,9 +61,9 @@ class Outbox:
                 outlet.due_at, outlet.skips = retry_at or rests_until, None
             else:
                 outlet.node, merged = turn.node, None
-                if outlet.id in late and may_merge(head) and not outlet.skips:
+                if outlet.id in late and not outlet.skips:
                     zone = zones[outlet.id]
-                    merged = await merged_queue(turn, outlet.id, zone, only_reminders=bool(rests_until))
+                    merged = await merged_queue(turn, head, zone, only_reminders=bool(rests_until))
                 parcels.append(Parcel(outlet.sink, head.delivery, head.message, merged))
         turn.tx.put(*outlets)
         if len(outlets) == room or any(o.due_at and o.due_at <= turn.now and not o.node for o in outlets):
@@ -98,7 +99,15 @@ class Outbox:
                     raise
             else:
                 return parcel.merged
-        await user_code.call(sink.send, _public(parcel.message, person))
+        message = _public(parcel.message, person)
+        try:
+            await user_code.call(sink.send, message)
+        except SinkError as error:
+            first, *rest = message.text.split("\n\n", 1)
+            if not (error.permanent and message.urgency == ALARM and rest):
+                raise
+            # What an engine has added below an alarm must not keep the sender's words from the person.
+            await user_code.call(sink.send, replace(message, text=f"{first}\n(reactor why {message.id})"))
         return None
 
 

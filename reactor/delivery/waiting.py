@@ -3,12 +3,13 @@
 import hashlib
 from collections.abc import Sequence
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
 from msgspec.structs import replace
 
 from reactor.attention import composing
+from reactor.attention.state import ALARMS_BEFORE_MERGING
 from reactor.kernel import JournalKind, Turn
 from reactor.store.query_names import Q
 from reactor.store.rows import DeliveryRow, DeliveryState, Kind, MessageRow, NudgeRow, grouped
@@ -68,24 +69,26 @@ def _expire(
         turn.note(JournalKind.MESSAGE_EXPIRED, message.agent, message.id)
 
 
-def may_merge(waiting: Waiting) -> bool:
-    """Whether it may share a message. Alarms and their ends go by themselves, as do requests and the review."""
-    kind = waiting.message.kind
-    return kind == Kind.REMINDER or (
-        bool(waiting.delivery.rank) and kind in (Kind.NUDGE, Kind.DIGEST, Kind.NOTICE)
-    )
+def _sort_of(waiting: Waiting) -> Literal["alarm", "other"] | None:
+    """Messages of one sort can be merged. A request and the review go by themselves."""
+    if not waiting.nudges or waiting.message.kind == Kind.APPROVAL:
+        return None
+    return "other" if waiting.delivery.rank or waiting.message.kind == Kind.REMINDER else "alarm"
 
 
-async def merged_queue(turn: Turn, outlet: str, zone: ZoneInfo, *, only_reminders: bool) -> Merged | None:
-    """Make one message of all that waits at an outlet, if that is more than one."""
+async def merged_queue(turn: Turn, head: Waiting, zone: ZoneInfo, *, only_reminders: bool) -> Merged | None:
+    """Make one message of an outlet's first and all of its sort. Alarms and their ends are merged only in a storm."""
+    outlet, sort = head.delivery.outlet, _sort_of(head)
     queue = await turn.tx.fetch(DeliveryRow, Q.DELIVERIES_WAITING_AT, outlet=outlet, most=_MOST_MERGED)
     parts = [
-        each for each in await up_to_date(turn, queue, {outlet: zone}) if each.nudges and may_merge(each)
+        each for each in await up_to_date(turn, queue, {outlet: zone}) if sort and _sort_of(each) == sort
     ]
-    parts = [each for each in parts if each.message.kind == Kind.REMINDER or not only_reminders]
-    if len(parts) < 2:
+    parts = [each for each in parts if not (only_reminders and each.delivery.rank)]
+    if len(parts) <= (ALARMS_BEFORE_MERGING if sort == "alarm" else 1):
         return None
-    nudges, left_out = composing.fitting([nudge for part in parts for nudge in part.nudges])
+    nudges = [nudge for part in parts for nudge in part.nudges]
+    # Alarms keep their order, since the last word on each says what holds now.
+    nudges, left_out = (nudges, []) if sort == "alarm" else composing.fitting(nudges)
     more = len(left_out) + sum(part.message.more for part in parts)
     message = composing.compose(_id_of([part.message.id for part in parts]), nudges, more, zone, turn.now)
     return Merged(message, parts, left_out)

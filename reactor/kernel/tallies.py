@@ -10,7 +10,7 @@ from reactor.store.query_names import Q
 
 Figure = Literal["wakes", "silences", "unsure", "failures", "messages", "tokens", "cost"]
 FIGURES: tuple[str, ...] = get_args(Figure)
-_STORED = (*FIGURES, "free_wakes", "most_tokens", "most_cost")
+_STORED = (*FIGURES, "free_wakes")
 
 
 class Tallies:
@@ -28,13 +28,6 @@ class Tallies:
     def add_wake(self, agent: str, zone: ZoneInfo, wake_id: str) -> None:
         self.add(agent, zone, "wakes")
         self._last_wakes[agent] = wake_id
-
-    def add_spend(self, agent: str, zone: ZoneInfo, tokens: int, cost: float) -> None:
-        """Add what one wake has spent."""
-        figures = self._figures[agent, self._day(zone)]
-        for figure, amount in (("tokens", tokens), ("cost", cost)):
-            figures[figure] += amount
-            figures[f"most_{figure}"] = max(figures[f"most_{figure}"], amount)
 
     def waive_wake(self, agent: str, zone: ZoneInfo) -> None:
         """Keep one of today's wakes out of the budgets, which are for what engines answer."""

@@ -92,6 +92,8 @@ def _take_time_of_day(text: str) -> tuple[str, timedelta | None]:
     hour, minute, half = int(clock[1]), int(clock[2] or 0), clock[3] or clock[4]
     if minute > 59 or hour * 60 + minute > 1440 or (half and not 1 <= hour <= 12):
         raise ValueError("no clock shows that")
+    if not (half or part) and len(clock[1]) == 1 and 1 <= hour <= 5:
+        raise ValueError("5:30 is as likely in the afternoon")
     if half:
         hour = hour % 12 + (12 if half == "pm" else 0)
     if part and part[1] == "night" and (hour < 5 or (hour == 12 and not half)):

@@ -47,7 +47,7 @@ class Pipeline:
         self.breaker = Breaker(self.decider, self.calendar)
         self._intake = Intake(writer, debouncing=debouncing)
         self._budgets = Budgets(
-            registry, self.decider, resources.budget, resources.zone, Demand(registry).wakes
+            registry, self.decider, resources.budget, resources.zone, Demand(registry).needs
         )
         budget = self._budgets.gate
         self._gates: list[Gate] = [partial(switches.gate, registry), budget]
@@ -97,7 +97,7 @@ class Pipeline:
     async def _finish(self, turn: Turn, results: list[Outcome]) -> None:
         """Policy: end the wakes, and decide on their nudges. Those that may go are queued as messages."""
         nudges, endings = await outcome.record(turn, results)
-        self._budgets.after_wakes(turn, {result.claim.agent for result in results})
+        await self._budgets.after_wakes(turn, results)
         await self.decider.consider(turn, nudges)
         await self.after_wakes(turn, endings)
 

@@ -1,40 +1,32 @@
 """Checks budgets before an engine is called. A scope is an agent's name, or "" for all agents together."""
 
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from functools import partial
 from operator import itemgetter
-from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from reactor.agents.agent import DEFAULT_RECIPIENT
-from reactor.agents.registry import HostedAgent, Registry
+from reactor.agents.registry import Registry
 from reactor.attention import decisions
 from reactor.kernel import JournalKind, Turn, kv
 from reactor.model.budget import Budget, Limit, limits_of
 from reactor.model.ids import joined
+from reactor.model.records import Usage
 from reactor.model.stage import Stage
-from reactor.safety.spend import Account, until_when
+from reactor.safety import estimates, priority
+from reactor.safety.estimates import Estimates, key_of
+from reactor.safety.priority import Needs
+from reactor.safety.spend import Account, Amounts, until_when
 from reactor.store.query_names import Q
 from reactor.store.rows import grouped
-from reactor.store.wake import SLOT_RANK, Refusal, WakeRow
+from reactor.store.wake import Refusal, WakeRow, read_options
+from reactor.waking.outcome import Outcome, spent
 
-_LAST_ONES_SHARE = 0.9
-"""What agents caused, or what waited from earlier days, may spend this much, and so leaves some for today's news."""
 _LOOK_AGAIN = 60
 """In case the wakes that hold a reservation end on another replica, and that does not see the waiting one."""
-_ROUNDING = 1e-6
-_KEPT = "is spent but for what your own tasks need"
-
-
-class Need(NamedTuple):
-    """How many wakes the person's own tasks take."""
-
-    left: int
-    """From now until the day or the month ends."""
-    daily: int
-    """In a whole day."""
+_KEPT = "is spent but for what your own tasks and the day's news need"
 
 
 @dataclass(eq=False)
@@ -43,41 +35,59 @@ class Budgets:
     decider: decisions.Decider
     overall: Budget | None
     zone: ZoneInfo
-    needed: Callable[[Turn, str, ZoneInfo, str], Awaitable[Need]]
-    """Counts the wakes that the person's own tasks in a scope still need in this day or month."""
+    needs: Callable[[Turn, str, ZoneInfo, str], Awaitable[Needs]]
+    """Gives the needs in a scope, by its zone and for the period "day" or "month"."""
 
     async def gate(self, turn: Turn, wakes: Sequence[WakeRow]) -> dict[str, Refusal]:
         wakes = [wake for wake in wakes if self.registry.agents[wake.agent].config.engine]
-        if not wakes:
+        if not (accounts := await self._accounts(turn, {wake.agent for wake in wakes}) if wakes else {}):
             return {}
-        accounts = await self._accounts(turn, {wake.agent for wake in wakes})
-        if not accounts:
-            return {}
+        known, running = await self._count_running(turn, accounts, wakes)
         refused: dict[str, Refusal] = {}
-        told: set[tuple[str, Limit | None]] = set()
+        to_tell: dict[str, Limit] = {}
         for wake in wakes:
+            key = key_of(wake.agent, wake.source, wake.options)
             own = {scope: accounts[scope] for scope in (wake.agent, "") if scope in accounts}
             for scope, account in own.items():
-                zone, spent = self._zone_of(scope), account.reached()
-                limit = spent or await _kept_for_tasks(wake, account, partial(self.needed, turn, scope, zone))
-                if limit and (scope, limit) not in told:
-                    told.add((scope, limit))
-                    await self._tell_once(turn, scope, limit, spent=bool(spent))
-                if limit or (_comes_last(turn, wake, zone) and account.reached(_LAST_ONES_SHARE)):
+                zone = self._zone_of(scope)
+                ceilings = await priority.ceilings(
+                    wake, account, known.usual(key), partial(self.needs, turn, scope, zone)
+                )
+                limit = account.reached() or _first_reached(account, ceilings, Amounts())
+                if limit:
+                    to_tell[scope] = limit
+                if limit or (_is_backlog(turn, wake, zone) and account.reached(priority.LAST_ONES_SHARE)):
                     refused[wake.id] = Refusal.BUDGET_EXCEEDED
                     tomorrow = datetime.combine(account.today + timedelta(days=1), time(), zone)
                     turn.poke(Stage.UNPARK, tomorrow.timestamp())
-            if wake.id not in refused and any(account.is_reserved() for account in own.values()):
-                refused[wake.id] = Refusal.RESERVED
-                turn.poke(Stage.UNPARK, turn.now + _LOOK_AGAIN)
+                    continue
+                # The first wake of a burst runs alone, to show what the others will spend.
+                follows_first = key in running and not known.is_fresh(key) and _is_metered(account.budget)
+                if follows_first or _first_reached(account, ceilings, account.reserved):
+                    refused.setdefault(wake.id, Refusal.RESERVED)
+                    turn.poke(Stage.UNPARK, turn.now + _LOOK_AGAIN)
             for account in own.values() if wake.id not in refused else ():
-                account.start()
+                running.add(key)
+                account.uncounted_wakes += 1
+                account.reserve(known.most(wake.agent, key), 1)
+        for scope, limit in to_tell.items():
+            await self._tell_once(turn, scope, limit, is_spent=bool(accounts[scope].reached()))
         return refused
 
-    def after_wakes(self, turn: Turn, agents: Iterable[HostedAgent]) -> None:
-        """Let the wakes go on that waited to see what these agents' wakes would spend."""
-        budgets = filter(None, [self.overall, *(agent.config.budget for agent in agents)])
-        if any(limit.figure != "wakes" for budget in budgets for limit in limits_of(budget)):
+    async def after_wakes(self, turn: Turn, outcomes: Sequence[Outcome]) -> None:
+        """Learn what wakes spend under a budget of tokens or cost, and let those go on that waited for it."""
+        metered = [
+            each
+            for each in outcomes
+            if _is_metered(self.overall) or _is_metered(each.claim.agent.config.budget)
+        ]
+        learnt = []
+        for each in metered:
+            if (usage := spent(each.usage)) or each.answer:
+                wake = each.claim.wake
+                learnt.append((wake.agent, key_of(wake.agent, wake.source, wake.options), usage or Usage()))
+        if metered:
+            await estimates.learn(turn, learnt)
             turn.tx.run(Q.UNPARK_RESERVED, now=turn.now)
 
     def _zone_of(self, scope: str) -> ZoneInfo:
@@ -97,21 +107,33 @@ class Budgets:
         if self.overall:
             rows += await turn.tx.rows(Q.SPEND_OF_ALL, since=since)
         days = grouped(rows, itemgetter(0))
-        accounts = {scope: Account(budgets[scope], today[scope], days[scope]) for scope in today}
-        for agent, running, unstarted in await turn.tx.rows(Q.RUNNING_BY_AGENT):
-            hosted = self.registry.agents.get(agent)
-            for scope in accounts.keys() & {agent, ""} if not hosted or hosted.config.engine else ():
-                accounts[scope].running += running
-                accounts[scope].uncounted_wakes += unstarted
-        return accounts
+        return {scope: Account(budgets[scope], today[scope], days[scope]) for scope in today}
 
-    async def _tell_once(self, turn: Turn, scope: str, limit: Limit, *, spent: bool) -> None:
+    async def _count_running(
+        self, turn: Turn, accounts: dict[str, Account], due: Sequence[WakeRow]
+    ) -> tuple[Estimates, set[str]]:
+        """Enter the running wakes in the accounts. Returns the estimates, and the keys of those that run."""
+        agents, keys = self.registry.agents, set()
+        rows = await turn.tx.rows(Q.RUNNING_BY_SOURCE)
+        rows = [row for row in rows if row[0] not in agents or agents[row[0]].config.engine]
+        metered = any(_is_metered(account.budget) for account in accounts.values())
+        known = await estimates.read(
+            turn, [*(row[0] for row in rows), *(w.agent for w in due)] if metered else []
+        )
+        for agent, source, terms, running, unstarted in rows:
+            keys.add(key := key_of(agent, source, read_options(terms)))
+            for scope in accounts.keys() & {agent, ""}:
+                accounts[scope].uncounted_wakes += unstarted
+                accounts[scope].reserve(known.most(agent, key), running)
+        return known, keys
+
+    async def _tell_once(self, turn: Turn, scope: str, limit: Limit, *, is_spent: bool) -> None:
         today = turn.day(self._zone_of(scope))
         mark = [limit.name, limit.amount, today if limit.period == "day" else today[:7]]
         if not await kv.is_news(turn, joined(scope, ""), "budget", mark):
             return
         turn.note(JournalKind.BUDGET_REACHED, scope, None, budget=limit.name, limit=limit.amount)
-        state, slots = ("is spent", "slots") if spent else (_KEPT, "slots that an agent made")
+        state, slots = ("is spent", "slots") if is_spent else (_KEPT, "slots that an agent made")
         text = (
             f"{scope or 'All agents together'}: the budget {limit} {state}. Until "
             f"{until_when(limit.period)}, {slots} are missed and events wait. Alarms still reach you."
@@ -123,25 +145,16 @@ class Budgets:
         await self.decider.consider(turn, [notice])
 
 
-async def _kept_for_tasks(
-    wake: WakeRow, account: Account, needed: Callable[[str], Awaitable[Need]]
-) -> Limit | None:
-    """Return a limit whose rest the person's own tasks need, if this wake is none of them."""
-    by_agent = wake.options.by_agent
-    if wake.rank == SLOT_RANK and not by_agent:
-        return None
-    for limit in limits_of(account.budget) if account.budget else ():
-        in_all, left = account.room(limit)
-        need = await needed(limit.period if by_agent else "day")
-        # If the tasks cannot all run anyway, they must not shut out the news too.
-        kept = (
-            need.left if by_agent or need.daily <= in_all else min(need.left, in_all * (1 - _LAST_ONES_SHARE))
-        )
-        if kept and left < kept + 1 - _ROUNDING:
-            return limit
-    return None
+def _first_reached(account: Account, ceilings: dict[Limit, float], reserved: Amounts) -> Limit | None:
+    return next(
+        (each for each, most in ceilings.items() if account.used(each) + reserved.toward(each) >= most), None
+    )
 
 
-def _comes_last(turn: Turn, wake: WakeRow, zone: ZoneInfo) -> bool:
+def _is_metered(budget: Budget | None) -> bool:
+    return budget is not None and any(limit.figure != "wakes" for limit in limits_of(budget))
+
+
+def _is_backlog(turn: Turn, wake: WakeRow, zone: ZoneInfo) -> bool:
     created = datetime.fromtimestamp(wake.created_at, zone).date()
-    return wake.options.by_agent or (not wake.schedule and created.isoformat() < turn.day(zone))
+    return not wake.schedule and created.isoformat() < turn.day(zone)

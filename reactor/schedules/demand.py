@@ -1,4 +1,4 @@
-"""Counts the wakes that the person's own tasks still need, so that a budget can keep them."""
+"""Works out what the person's tasks will still spend, so that a budget can keep it for them."""
 
 import math
 from datetime import date, datetime, time, timedelta
@@ -9,43 +9,51 @@ from zoneinfo import ZoneInfo
 from reactor import cron
 from reactor.agents.registry import Registry
 from reactor.kernel import Turn
-from reactor.safety.budgets import Need
-from reactor.schedules.spec import Spec, is_agents_own, read_spec
+from reactor.safety import estimates
+from reactor.safety.estimates import Estimates, key_of
+from reactor.safety.priority import Need, Needs
+from reactor.safety.spend import Amounts
+from reactor.schedules.spec import Spec, options_of, read_spec
 from reactor.store.query_names import Q
 from reactor.store.rows import ScheduleRow
 
 _DAY = 86400
 _KEPT_FOR = 60
-"""The count for all agents together reads every schedule, so it is used again for so long."""
+"""The needs of all agents together take a read of every schedule, so they are used again for so long."""
 
 
 class Demand:
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
-        self._overall: dict[float, tuple[float, Need]] = {}
-        """By the end of its period, when it was counted and the count."""
+        self._overall: dict[str, tuple[float, float, Needs]] = {}
+        """By period: when it ends, when its needs were worked out, and those."""
+        self._turn: Turn | None = None
+        self._in_turn: dict[tuple[str, str], Needs] = {}
 
-    async def wakes(self, turn: Turn, agent: str, zone: ZoneInfo, period: str) -> Need:
-        """Count them until this day or month ends, for an agent or with "" for all."""
-        ends = _midnights(date.fromisoformat(turn.day(zone)), zone, period)
-        if agent:
-            return _count(await turn.tx.fetch(ScheduleRow, Q.SCHEDULES_OF, agents=[agent]), ends)
-        at, count = self._overall.get(ends[-1], (-math.inf, Need(0, 0)))
-        if abs(turn.now - at) >= _KEPT_FOR:
-            rows, agents = (
-                await turn.tx.fetch(ScheduleRow, Q.SCHEDULES_DUE_BY, end=ends[-1]),
+    async def needs(self, turn: Turn, agent: str, zone: ZoneInfo, period: str) -> Needs:
+        """Return the needs until this day or month ends, for an agent or with "" for all."""
+        if turn is not self._turn:
+            self._turn, self._in_turn = turn, {}
+        if (agent, period) not in self._in_turn:
+            ends = _midnights(date.fromisoformat(turn.day(zone)), zone, period)
+            if agent:
+                rows = await turn.tx.fetch(ScheduleRow, Q.SCHEDULES_OF, agents=[agent])
+                self._in_turn[agent, period] = _sum(rows, ends, await estimates.read(turn, [agent]))
+            else:
+                self._in_turn[agent, period] = await self._of_all(turn, period, ends)
+        return self._in_turn[agent, period]
+
+    async def _of_all(self, turn: Turn, period: str, ends: list[float]) -> Needs:
+        end, at, needs = self._overall.get(period, (0, 0, Needs()))
+        if end != ends[-1] or abs(turn.now - at) >= _KEPT_FOR:
+            agents, rows = (
                 self._registry.agents,
+                await turn.tx.fetch(ScheduleRow, Q.SCHEDULES_DUE_BY, end=ends[-1]),
             )
-            count = _count(
-                [row for row in rows if row.agent not in agents or agents[row.agent].config.engine], ends
-            )
-            turn.then(partial(self._keep, ends[-1], turn.now, count))
-        return count
-
-    def _keep(self, end: float, now: float, count: Need) -> None:
-        self._overall = {each: kept for each, kept in self._overall.items() if each > now} | {
-            end: (now, count)
-        }
+            rows = [row for row in rows if row.agent not in agents or agents[row.agent].config.engine]
+            needs = _sum(rows, ends, await estimates.read(turn, (row.agent for row in rows)))
+            turn.then(partial(self._overall.__setitem__, period, (ends[-1], turn.now, needs)))
+        return needs
 
 
 @lru_cache(256)
@@ -56,18 +64,35 @@ def _midnights(today: date, zone: ZoneInfo, period: str) -> list[float]:
     return [datetime.combine(day + timedelta(1), time(), zone).timestamp() for day in left]
 
 
-def _count(rows: list[ScheduleRow], ends: list[float]) -> Need:
-    by_id, left, daily = {row.id: row for row in rows}, 0, 0
+def _sum(rows: list[ScheduleRow], ends: list[float], known: Estimates) -> Needs:
+    by_id, own, everyones = {row.id: row for row in rows}, Need(), Need()
     for row in rows:
-        if not ((spec := read_spec(row.spec)).reminder or is_agents_own(row, spec)):
-            seen = {row.id}
-            while row.follows in by_id and row.follows not in seen:  # it runs as often as the one before it
-                row = by_id[row.follows]
-                seen.add(row.id)
-            if row.next_slot is not None and row.due_at is not None and row.next_slot < ends[-1]:
-                left += _slots(read_spec(row.spec), row.next_slot, ends)
-                daily += _slots(read_spec(row.spec), ends[0] - _DAY, ends[:1])
-    return Need(left, daily)
+        options, first = options_of(row, spec := read_spec(row.spec)), _first_of(row, by_id)
+        if (
+            spec.reminder
+            or options.unasked
+            or not (first.due_at and first.next_slot and first.next_slot < ends[-1])
+        ):
+            continue
+        timing = read_spec(first.spec)
+        slots = _slots(timing, first.next_slot, ends), _slots(timing, ends[0] - _DAY, ends[:1])
+        each = known.to_keep(row.agent, key_of(row.agent, row.name, options))
+        everyones = _with(everyones, each, *slots)
+        own = own if options.by_agent else _with(own, each, *slots)
+    return Needs(own, everyones)
+
+
+def _with(need: Need, each: Amounts, left: int, daily: int) -> Need:
+    return Need(need.left.plus(each, left), need.daily.plus(each, daily))
+
+
+def _first_of(row: ScheduleRow, by_id: dict[str, ScheduleRow]) -> ScheduleRow:
+    """Return the schedule whose slots a follower goes by."""
+    seen = {row.id}
+    while row.follows in by_id and row.follows not in seen:
+        row = by_id[row.follows]
+        seen.add(row.id)
+    return row
 
 
 def _slots(spec: Spec, first: float, ends: list[float]) -> int:

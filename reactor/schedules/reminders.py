@@ -12,7 +12,7 @@ from reactor.errors import ConfigError
 from reactor.kernel import JournalKind, Turn
 from reactor.model.records import LONGEST_TEXT, TODAY
 from reactor.model.when import When, read_when
-from reactor.schedules.spec import Spec, is_agents_own, read_spec
+from reactor.schedules.spec import Spec, options_of, read_spec
 from reactor.store.query_names import Q
 from reactor.store.rows import AgentRow, Kind, NudgeRow, ScheduleRow
 from reactor.store.wake import WakeOptions
@@ -71,7 +71,7 @@ def _nudge(turn: Turn, row: ScheduleRow, recipient: str) -> NudgeRow:
     spec = read_spec(row.spec)
     nudge = decisions.general_notice(turn, recipient, spec.text, source=row.name)
     nudge.agent, nudge.since, nudge.kind = row.agent, spec.at, Kind.REMINDER
-    if is_agents_own(row, spec):  # nobody asked for it, so the policy decides
+    if options_of(row, spec).unasked:  # nobody asked for it, so the policy decides
         nudge.kind = Kind.NUDGE
         nudge.matter = nudge.first_matter = text_matter(recipient, spec.text)
     return nudge

@@ -25,12 +25,12 @@ async def remember(turn: Turn, row: ScheduleRow) -> None:
 
 
 async def check_not_removed(turn: Turn, agent: str, name: str, spec: Spec) -> None:
-    """Refuse a schedule that has a removed one's name, or its text in these or nearly these words."""
+    """Refuse a schedule that has a removed one's text in these or nearly these words, or a recurring one's name."""
     text = spec.text[:_LONGEST_TEXT]
     for old_name, old in (await kv.recall(turn, _owner(agent))).items():
-        alike = (
-            gist(old_name) == gist(name) or gist(old["text"]) == gist(text) or rewording(old["text"], text)
-        )
+        # A one-off often has a name such as "reminder", which says nothing.
+        same_name = old["until"] is None and gist(old_name) == gist(name)
+        alike = same_name or gist(old["text"]) == gist(text) or rewording(old["text"], text)
         if alike and (old["until"] is None or turn.now < old["until"]):
             raise ConfigError(
                 f"the person removed {old_name!r} on {datetime.fromtimestamp(old['at'], spec.zone):%Y-%m-%d}, so do "

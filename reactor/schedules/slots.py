@@ -17,7 +17,7 @@ from reactor.model.stage import Stage
 from reactor.safety import switches
 from reactor.schedules import pause, reminders
 from reactor.schedules.reconcile import Declarer
-from reactor.schedules.spec import Spec, is_agents_own, plan, read_spec, too_late, why_missed
+from reactor.schedules.spec import Spec, options_of, plan, read_spec, too_late, why_missed
 from reactor.store.query_names import Q
 from reactor.store.rows import EventRow, ScheduleRow, to_json
 from reactor.store.wake import SLOT_RANK, WakeRow
@@ -185,12 +185,12 @@ class Firing:
 def slot_rows(turn: Turn, occurrence: Occurrence, start_by: float | None) -> tuple[WakeRow, EventRow]:
     row, spec, slot = occurrence.row, occurrence.spec, occurrence.slot
     due_at = turn.now + (spec.delay(row.id, slot) if occurrence.follows else 0)
-    rare, by_agent = spec.is_rare(slot), is_agents_own(row, spec)
+    options = options_of(row, spec)
     wake = WakeRow(
         id=turn.new_id("w"),
         agent=row.agent,
         source=row.name,
-        terms=to_json(replace(spec.terms, rare=rare, by_agent=by_agent) if rare or by_agent else spec.terms),
+        terms=to_json(replace(options, rare=True) if spec.is_rare(slot) else options),
         created_at=turn.now,
         due_at=due_at,
         rank=SLOT_RANK,
@@ -209,7 +209,7 @@ def slot_rows(turn: Turn, occurrence: Occurrence, start_by: float | None) -> tup
         text=spec.text,
         identity=occurrence.identity,
         untrusted=int(spec.untrusted),
-        chain=spec.chain,
+        chain=spec.chain if (row.last_fire_at or 0) <= spec.made_at else None,
     )
     if before := occurrence.follows:
         event.data = json.dumps({"after": before.wake.source, "output": before.output})

@@ -39,10 +39,9 @@ class Spec(msgspec.Struct, frozen=True, omit_defaults=True):
     terms: WakeOptions = WakeOptions()
     reminder: bool = False
     """Its text goes to the person as it is, and no wake is made."""
-    asked_for: bool = False
-    """It is a one-off that an agent made in a wake which the person caused."""
     chain: str | None = None
-    """For a one-off that an agent made, the chain of wakes that it goes on with."""
+    made_at: float = 0
+    """If an agent made it in a wake: the chain that its first slot goes on with, and when that was."""
 
     @property
     def zone(self) -> ZoneInfo:
@@ -108,9 +107,9 @@ def _is_rare(crons: tuple[str, ...], tz: str, slot: float) -> bool:
     return later - slot >= _WEEK - 2 * 3600  # a change of the clocks shortens a week
 
 
-def is_agents_own(row: ScheduleRow, spec: Spec) -> bool:
-    """Whether an agent made it without being asked. Such a schedule comes after the person's own in everything."""
-    return row.owner == AGENT_MADE and not spec.asked_for
+def options_of(row: ScheduleRow, spec: Spec) -> WakeOptions:
+    """Return the options of a schedule's wakes, which say whether an agent made it."""
+    return msgspec.structs.replace(spec.terms, by_agent=True) if row.owner == AGENT_MADE else spec.terms
 
 
 @lru_cache(1024)

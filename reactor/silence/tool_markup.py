@@ -1,6 +1,7 @@
 """Finds tool calls that a model has printed as text. That happens when its server does not know their form."""
 
 import re
+from collections.abc import Iterable
 
 from reactor.silence.wrappers import is_mentioned
 
@@ -24,15 +25,21 @@ _AS_JSON = re.compile(
 _AFTER_JSON = re.compile(r"\A[\s,\]]*(?:```)?")
 _BRACKETS = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}]')
 _ANNOUNCEMENT = re.compile(
-    r"(?:(?:ok(?:ay)?|sure|first|now)\b[,.!]? *)*(?:let me|let's|i'll|i will|i need to|i am going to|i'm going to|"
-    r"calling|checking)\b[^.!?\n]*[.:…]*",
+    r"(?:(?:ok(?:ay)?|sure|first|now)\b[,.!]? *)*"
+    r"(?:(?:let me|let's|i'll|i will|i need to|i am going to|i'm going to|calling|checking)\b[^.!?\n]*[.:…]*)?",
     re.IGNORECASE,
 )
 
 
-def without_tool_calls(text: str) -> str:
-    """Return the text without its tool calls. It is empty if the rest only announces them."""
-    rest = _without_json(_without_marked(text))
+def without_tool_calls(text: str, tools: Iterable[str] = ()) -> str:
+    """Return the text without its tool calls, or "" if the rest only announces them.
+
+    A call in Python's form looks like any code, so it counts only if it ends a line and names one of `tools`.
+    """
+    names = "|".join([r"functions\.\w+", *map(re.escape, tools)])
+    rest = re.sub(
+        rf"(?m)[`\[]*\b(?:{names})\(.{{0,2000}}\)[`\]]*[ \t]*$", "", _without_json(_without_marked(text))
+    )
     if rest == text:
         return text
     return "" if _ANNOUNCEMENT.fullmatch(rest := rest.strip()) or not any(map(str.isalnum, rest)) else rest

@@ -319,6 +319,19 @@ class ProblemRow(Row):
     """For an outage, what it shares with those of other agents that the same fault stops."""
 
 
+class EstimateRow(Row):
+    """What the wakes of one trigger or schedule spend: a moving average, and a maximum that fades."""
+
+    table = "estimates"
+    id: str
+    agent: str
+    at: float
+    tokens: float
+    cost: float
+    most_tokens: float
+    most_cost: float
+
+
 class IdleTaskRow(Row):
     """What the schedule with this id has cost since it last had something to say."""
 

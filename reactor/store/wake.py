@@ -74,7 +74,9 @@ class WakeOptions(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=Tr
     forced: bool = False
     """It was asked for by hand, and runs even if its schedule is off."""
     by_agent: bool = False
-    """An agent has made its schedule or sent its events, and no person has asked for that."""
+    """An agent has made its schedule or sent its events."""
+    asked_for: bool = False
+    """The agent has made its schedule because the person asked."""
     checked: bool = False
     """It has an `only_if`, as a function or as the command below."""
     only_if: tuple[str, ...] = ()
@@ -86,6 +88,10 @@ class WakeOptions(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=Tr
     def precious(self) -> bool:
         """Whether no slot will soon make up for this one. If it cannot run, the person is given its words."""
         return self.once or self.rare
+
+    @property
+    def unasked(self) -> bool:
+        return self.by_agent and not self.asked_for
 
     @property
     def conditional(self) -> bool:

@@ -86,6 +86,7 @@ class Outgoing:
                 agent, source, trigger, [event], cause=wake.id, depth=depth, chain=self.chain, by_agent=True
             )
             ids += await self._between.accept(arrival)
+            self._claim.sent = True
         return ids
 
     def _key(self, event: Event) -> str:
@@ -114,7 +115,7 @@ class Outgoing:
         return True
 
     async def may_schedule(self, text: str) -> bool:
-        """Whether the chain has room for one more one-off. If not, it is cut."""
+        """Whether the chain has room for one more scheduled job. If not, it is cut."""
 
         async def check(turn: Turn) -> bool:
             if too_long := await chains.is_too_long_to_schedule(turn, self.chain):

@@ -1,6 +1,6 @@
 """Bounds the work that one event can cause.
 
-A chain is a wake and all that agents make follow from it: the events that they send, and the one-offs that they
+A chain is a wake and all that agents make follow from it: the events that they send, and the first slot of what they
 schedule. It has the id of that first wake.
 """
 
@@ -18,7 +18,7 @@ from reactor.waking.contracts import Claim
 
 DEEPEST = 5
 """How many agents an event may pass in a row."""
-MOST_ONE_OFFS = 12
+MOST_JOBS = 12
 
 _SPARE_EVENTS = 30
 
@@ -39,11 +39,11 @@ async def is_too_long_to_send(turn: Turn, chain: str, depth: int) -> bool:
 
 async def is_too_long_to_schedule(turn: Turn, chain: str) -> bool:
     steps: dict[int, int] = dict(await turn.tx.rows(Q.CHAIN_STEPS, chain=chain))
-    return steps.get(0, 0) >= MOST_ONE_OFFS
+    return steps.get(0, 0) >= MOST_JOBS
 
 
 async def cut(turn: Turn, decider: decisions.Decider, claim: Claim, *, to: str | None, text: str) -> None:
-    """Note that an event for the agent `to`, or else a one-off, was refused. The person hears of a chain once."""
+    """Note that an event for the agent `to`, or else a job, was refused. The person hears of a chain once."""
     agent, wake = claim.agent, claim.wake
     turn.note(JournalKind.CHAIN_CUT, agent.name, wake.id, to=to, text=text[:2000])
     if not await kv.is_news(
@@ -55,7 +55,7 @@ async def cut(turn: Turn, decider: decisions.Decider, claim: Claim, *, to: str |
         what = (
             f"A chain of agents waking each other was cut after {steps} steps. {agent.name} was about to tell {to}"
             if to
-            else f"A job of {agent.name} was ended, after scheduling itself {MOST_ONE_OFFS} times. Next would have come"
+            else f"A job of {agent.name} was ended, after scheduling itself {MOST_JOBS} times. Next would have come"
         )
         told = f"{what}: {one_line(text, 200)}\nSee: reactor why {wake.id}"
         await decider.consider(turn, [decisions.notice(turn, agent, told)])

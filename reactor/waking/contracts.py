@@ -31,6 +31,13 @@ class Claim:
     """What the next prompt holds of the context."""
     prompted: bool = False
     """The engine has read a prompt. One that reads only `wake.events` has all of them without one."""
+    sent: bool = False
+    """It has sent another agent an event."""
+
+    @property
+    def acted(self) -> bool:
+        """Whether it has run a tool that reaches outside."""
+        return bool(self.binding and self.binding.acted)
 
 
 @dataclass(slots=True)

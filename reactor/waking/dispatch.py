@@ -100,6 +100,8 @@ def _park(turn: Turn, wake: WakeRow, refusal: Refusal) -> None:
         turn.note(JournalKind.WAKE_WAITING, wake.agent, wake.id, reason=refusal.reason)
         if wake.options.precious or wake.rank == EVENT_RANK or wake.deadline:
             overdue.watch(turn, wake, turn.now + overdue.PATIENCE)
+        elif refusal == Refusal.BUDGET_EXCEEDED:
+            overdue.watch(turn, wake, wake.created_at + overdue.PATIENCE_WITH_BUDGET)
     wake.parked_for = refusal
     wake.reschedule(turn.tx, None)
 

@@ -59,7 +59,7 @@ class Thinker:
         if reply is None:
             return _SILENCE
         speak = claim.wake.options.speak
-        answer = _read(reply, read_reply if speak == "if_needed" else read_report, wake.now)
+        answer = _read(reply, read_reply if speak == "if_needed" else read_report, wake)
         if speak == "work" and answer.reading.kind != "silent":
             answer = await self._file(agent, wake, answer)
         elif speak == "if_needed":
@@ -67,7 +67,7 @@ class Thinker:
         return answer
 
     async def _call_with_tools(self, claim: Claim, sender: Sender, engine: Engine, wake: Wake) -> object:
-        acted = bool(claim.binding and claim.binding.acted)  # on an earlier part of its context
+        acted = claim.acted  # on an earlier part of its context
         claim.binding = binding = replace(self.binding(claim, sender), acted=acted)
         async with permissions.allowed(claim.agent.config.tools, binding) as tools:
             wake.tools = [permissions.offer(tool, binding) for tool in tools.values()]
@@ -135,13 +135,13 @@ class Thinker:
         return replace(answer, report=storable(str(path)))
 
 
-def _read(reply: object, read: Callable[[str], Reading], now: datetime) -> Answer:
+def _read(reply: object, read: Callable[[str], Reading], wake: Wake) -> Answer:
     if isinstance(reply, str):
         reply = Reply(reply)
     if not isinstance(reply, Reply):
         raise EngineError(f"an engine returns a Reply, a string or None, not {type(reply).__name__}")
     raw = storable(reply.text)
-    reading = _without_tool_calls(read(raw), read)
+    reading, now = _without_tool_calls(read(raw), read, wake), wake.now
     reading = replace(reading, text=storable(reading.text), urgency=reply.urgency or reading.urgency)
     return Answer(
         reading,
@@ -152,9 +152,9 @@ def _read(reply: object, read: Callable[[str], Reading], now: datetime) -> Answe
     )
 
 
-def _without_tool_calls(reading: Reading, read: Callable[[str], Reading]) -> Reading:
+def _without_tool_calls(reading: Reading, read: Callable[[str], Reading], wake: Wake) -> Reading:
     """Take printed tool calls out of a reply. If it says nothing else, the task was not done, and the wake fails."""
-    if (words := without_tool_calls(reading.text)) == reading.text:
+    if (words := without_tool_calls(reading.text, [tool.__name__ for tool in wake.tools])) == reading.text:
         return reading
     if (rest := read(words)).kind == "silent":
         raise EngineError("the model printed a tool call as text; its server may not know this model's calls")

@@ -84,6 +84,7 @@ class Intake:
 
     async def merge(self, turn: Turn, arrivals: list[Arrival]) -> list[list[str]]:
         """Store events and add each to a wake. Returns their ids; for a repeated key, the first event's."""
+        await self._pacing.load(turn)
         pairs = [(arrival, event) for arrival in arrivals for event in arrival.events]
         known = await known_events(turn.tx, [name for a, e in pairs if (name := _identity(a, e))])
         lanes = list({lane for arrival in arrivals for lane in arrival.lanes if lane})
@@ -144,19 +145,19 @@ class Intake:
             turn.poke(Stage.ALARMS)
             self._pacing.forget(turn, _group(arrival, wake.topic))  # so that its all-clear does not wait
         elif self._debouncing:
-            wake.due_at = self._due(turn, arrival, wake)
+            wake.due_at = self._due(turn, arrival, wake, urgency)
         turn.poke(Stage.DISPATCH, wake.due_at)
         return wake
 
-    def _due(self, turn: Turn, arrival: Arrival, wake: WakeRow) -> float:
+    def _due(self, turn: Turn, arrival: Arrival, wake: WakeRow, urgency: int) -> float:
         """Return when a wake starts that an event has just joined. No wait may cost an event its deadline or use."""
         due = burst_due(wake, arrival.trigger, turn.now)
         if wake.topic and wake.lane and arrival.agent.config.engine and wake.size < LARGEST_WAKE:
             if wake.size == 1:
                 longest = arrival.trigger.max_wait if arrival.trigger.chose_max_wait else LONGEST_WAIT
-                due = max(due, self._pacing.begin(turn, wake.lane, min(longest, LONGEST_WAIT)))
+                due = max(due, self._pacing.begin(turn, wake.lane, urgency, min(longest, LONGEST_WAIT)))
             else:
-                due = max(due, min(wake.due_at or due, self._pacing.earliest(wake.lane, turn.now)))
+                due = max(due, min(wake.due_at or due, self._pacing.join(turn, wake.lane, urgency)))
         end = min(wake.deadline or math.inf, wake.expires_at or math.inf)
         return min(due, max(turn.now, end - _TIME_TO_THINK))
 

@@ -103,7 +103,7 @@ def undone(turn: Turn, agent: HostedAgent, wake: WakeRow, task: str, what_happen
     if wake.options.urgency == ALARM:
         return from_outside(turn, agent, text, ALARM, None)
     nudge = notice(turn, agent, text, source=wake.source)
-    nudge.deadline = None if wake.options.by_agent else turn.now
+    nudge.deadline = None if wake.options.unasked else turn.now
     return nudge
 
 
@@ -202,7 +202,7 @@ def _nudge(
     person, text = agent.recipient.name, storable(clip(text, LONGEST_TEXT))
     expiries = [event.expires_at for event in events if event.expires_at is not None]
     overtaken = events[-1].resolves == OVERTAKEN
-    asked_for = wake.options.once and not wake.options.by_agent
+    asked_for = wake.options.once and not wake.options.unasked
     return NudgeRow(
         id=turn.new_id("n"),
         wake_id=wake.id,

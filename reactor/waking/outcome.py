@@ -48,13 +48,14 @@ async def record(turn: Turn, outcomes: list[Outcome]) -> Results:
     current = await nudges.events_of(turn.tx, resolving)
     for outcome, wake in zip(outcomes, await still_ours(turn, [o.claim for o in outcomes]), strict=True):
         agent, events = outcome.claim.agent, current.get(outcome.claim.wake.id) or outcome.claim.events
-        if usage := _spent(outcome.usage):
-            turn.tallies.add_spend(agent.name, agent.zone, usage.tokens_in + usage.tokens_out, usage.cost)
+        if usage := spent(outcome.usage):
+            turn.tallies.add(agent.name, agent.zone, "tokens", usage.tokens_in + usage.tokens_out)
+            turn.tallies.add(agent.name, agent.zone, "cost", usage.cost)
         if wake and outcome.answer:
             await _complete(turn, agent, wake, events, outcome.answer, usage, results)
             await further_wakes.after_reading(turn, outcome.claim, wake, outcome.unread)
-            if wake.recurs and usage and usage.cost:
-                acted = bool(wake.approval or (outcome.claim.binding and outcome.claim.binding.acted))
+            if wake.recurs and not wake.options.follower and usage and usage.cost:
+                acted = wake.approval or outcome.claim.sent or outcome.claim.acted
                 idle_tasks.count(
                     turn, wake, usage.cost, idle=outcome.answer.reading.kind == "silent" and not acted
                 )
@@ -62,8 +63,7 @@ async def record(turn: Turn, outcomes: list[Outcome]) -> Results:
                 kv.remember(turn, wake.schedule, {"context": outcome.claim.digest})
         elif wake and outcome.error:
             ending = Ending(agent, wake, events, error=outcome.error, passing=outcome.passing)
-            acted = bool(outcome.claim.binding and outcome.claim.binding.acted)
-            await failures.fail(turn, ending, results, acted=acted, usage=usage)
+            await failures.fail(turn, ending, results, acted=outcome.claim.acted, usage=usage)
     return results
 
 
@@ -76,7 +76,8 @@ async def recover(turn: Turn, registry: Registry) -> Results:
     return results
 
 
-def _spent(usage: Usage) -> Usage | None:
+def spent(usage: Usage) -> Usage | None:
+    """Return what an engine has reported, in sound figures, or None if that is nothing."""
     amounts = usage.tokens_in, usage.tokens_out, usage.cost
     if amounts == (0, 0, 0):
         return None

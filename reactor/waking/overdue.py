@@ -24,7 +24,8 @@ from reactor.waking.expiry import still_of_use
 
 PATIENCE = 60
 _PATIENCE_TODAY, _STEP = 3 * 3600, 900
-_PATIENCE_WHEN_GONE = 86400
+_PATIENCE_WHEN_GONE = _DAY = 86400
+PATIENCE_WITH_BUDGET = 7 * _DAY
 _AT_ONCE = 1000
 
 
@@ -49,6 +50,8 @@ async def pass_on(registry: Registry, decider: Decider, turn: Turn) -> float | N
         nudge = await _alarm(turn, agent, wake, events[wake.id])
         if not (nudge or wake.told):
             nudge = _for_today(turn, agent, wake, events[wake.id])
+        if not (nudge or wake.told or wake.alarm_at) and wake.parked_for == Refusal.BUDGET_EXCEEDED:
+            nudge = _never_afforded(turn, agent, wake, events[wake.id])
         if not (nudge or wake.told or wake.alarm_at or wake.agent in registry.agents):
             nudge = _left_behind(turn, agent, wake, events[wake.id])
         if nudge:
@@ -107,6 +110,18 @@ def _waits_by_choice(wake: WakeRow, *, must_start: bool) -> bool:
     """Whether the person has chosen that it waits: by a switch, an approval, or for events a budget."""
     by_budget = wake.parked_for == Refusal.BUDGET_EXCEEDED and not must_start
     return by_budget or wake.parked_for == Refusal.DISABLED or wake.state == WakeState.AWAITING_APPROVAL
+
+
+def _never_afforded(
+    turn: Turn, agent: HostedAgent, wake: WakeRow, events: Sequence[EventRow]
+) -> NudgeRow | None:
+    """Pass on events that the budget has not got to: urgent ones after a day, the rest to the review after a week."""
+    urgent = nudges.is_urgent(wake, events)
+    if turn.now < (limit := wake.created_at + (_DAY if urgent else PATIENCE_WITH_BUDGET)):
+        wake.alarm_at = limit
+        return None
+    turn.note(JournalKind.PASSED_ON, wake.agent, wake.id)
+    return (nudges.as_it_is if urgent else nudges.unhandled)(turn, agent, wake, events)
 
 
 def _left_behind(

@@ -1,19 +1,19 @@
-"""Merges the events of a source that flaps on one topic more and more widely.
-
-What it counts is in memory. After a restart, a source that still flaps has a few quick wakes again.
-"""
+"""Merges the events of a source that flaps on one topic more and more widely."""
 
 from functools import partial
 from typing import NamedTuple
 
-from reactor.kernel import Turn
+from reactor.kernel import Turn, kv
+from reactor.model.ids import joined
 
 LONGEST_WAIT = 55 * 60
 
 _AT_ONCE = 10
 _FIRST_GAP = 120
 _CALM = 900
+_FORGOTTEN_AFTER = 86400
 _MOST_LANES = 10_000
+_OWNER = joined("", "pacing")
 
 
 class _Streak(NamedTuple):
@@ -21,28 +21,55 @@ class _Streak(NamedTuple):
     """How many have followed each other closely."""
     due_at: float
     """When the last of them starts."""
+    urgency: int
+    """The highest among their events."""
 
 
 class Pacing:
+    """Counts in memory, since most topics never flap. A streak that makes wakes wait is stored too."""
+
     def __init__(self) -> None:
         self._streaks: dict[str, _Streak] = {}
+        self._loaded = False
 
-    def begin(self, turn: Turn, lane: str, longest: float) -> float:
+    async def load(self, turn: Turn) -> None:
+        """Take up the stored streaks, once."""
+        if not self._loaded:
+            stored = {lane: _Streak(*each) for lane, each in (await kv.recall(turn, _OWNER)).items()}
+            over = [lane for lane, each in stored.items() if turn.now - each.due_at > _FORGOTTEN_AFTER]
+            kv.remember(turn, _OWNER, dict.fromkeys(over))
+            self._streaks = stored  # harmless if the turn is run again
+            turn.then(partial(setattr, self, "_loaded", True))
+
+    def begin(self, turn: Turn, lane: str, urgency: int, longest: float) -> float:
         """Return when a new wake of a lane may start."""
-        wakes, last = self._streaks.get(lane, (0, turn.now))
-        pause = turn.now - last
-        if pause >= max(_CALM, _gap(wakes)):  # the longer it has been calm, the more is forgotten
+        wakes, last, highest = self._streaks.get(lane, (0, turn.now, urgency))
+        if (pause := turn.now - last) >= max(
+            _CALM, _gap(wakes)
+        ):  # the longer the calm, the more is forgotten
             wakes = int(wakes // (1 + pause / _CALM))
-        due_at = min(max(turn.now, last + _gap(wakes)), turn.now + longest)
-        turn.then(partial(self._remember, lane, _Streak(wakes + 1, due_at)))
+        due_at = turn.now if urgency > highest else min(max(turn.now, last + _gap(wakes)), turn.now + longest)
+        self._keep(turn, lane, _Streak(wakes + 1, due_at, max(urgency, highest) if wakes else urgency))
         return due_at
 
-    def earliest(self, lane: str, now: float) -> float:
-        """Return when the wake that a lane has begun may start."""
-        return min(self._streaks[lane].due_at, now + LONGEST_WAIT) if lane in self._streaks else now
+    def join(self, turn: Turn, lane: str, urgency: int) -> float:
+        """Return when the wake that a lane has begun may start. An event more urgent than any before ends the wait."""
+        if not (streak := self._streaks.get(lane)):
+            return turn.now
+        if urgency > streak.urgency:
+            self._keep(turn, lane, streak := _Streak(streak.wakes, turn.now, urgency))
+        return min(streak.due_at, turn.now + LONGEST_WAIT)
 
     def forget(self, turn: Turn, lane: str) -> None:
-        turn.then(partial(self._streaks.pop, lane, None))
+        if lane in self._streaks:
+            self._keep(turn, lane, _Streak(0, turn.now, 0))
+
+    def _keep(self, turn: Turn, lane: str, streak: _Streak) -> None:
+        if _gap(streak.wakes):
+            kv.remember(turn, _OWNER, {lane: streak})
+        elif lane in self._streaks and _gap(self._streaks[lane].wakes):
+            kv.remember(turn, _OWNER, {lane: None})
+        turn.then(partial(self._remember, lane, streak))
 
     def _remember(self, lane: str, streak: _Streak) -> None:
         self._streaks.pop(lane, None)

@@ -218,3 +218,47 @@ async def test_a_storm_of_long_alarms_is_not_shortened(home, clock, inbox):
             await app.notify("home", text, urgency=5)
         await clock.advance(10 * MINUTE)
     assert [text for text in alarms if text not in "".join(inbox.texts)] == []
+
+
+@pytest.mark.parametrize(
+    ("second", "urgency", "is_news"),
+    [
+        ("Flight 12 is cancelled", 3, True),
+        ("Flight 12 is delayed to 17:30", 3, True),
+        ("Flight 12 leaves from another hall", 4, True),
+        ("Flight 12 leaves from another hall", 3, False),
+        ("Flight 12 is still delayed to 15:00", 4, False),
+    ],
+)
+async def test_news_on_a_senders_topic_is_no_repeat(home, clock, inbox, second, urgency, is_news):
+    async with home() as app:
+        for text in ("Flight 12 is delayed to 15:00", second):
+            await app.emit("home", text, topic="flight", urgency=urgency)
+            await clock.advance(HOUR)
+    assert inbox.texts[1:] == ([second] if is_news else [])
+
+
+@long
+@pytest.mark.parametrize(
+    "words", ["2027-01-04T12:{0:02}:00Z disk full", "Queue depth 11{0}", "Down for 1h{0}m"]
+)
+async def test_an_alarm_with_a_new_reading_each_time_is_one_matter(home, clock, inbox, words):
+    async with home() as app:
+        for number in range(40):
+            await app.emit("home", words.format(number), topic="host", urgency=5)
+            await clock.advance(10 * MINUTE)
+    assert len(inbox.messages) <= 12
+
+
+async def test_each_host_under_one_topic_has_its_all_clear_and_a_storm_of_them_is_merged(home, clock, inbox):
+    async with home() as app:
+        for state, details in (("down", {"urgency": 5}), ("up", {"resolves": True})):
+            for number in range(8):
+                await app.emit("home", f"web-{number} is {state}", topic="hosts", **details)
+                await clock.advance(MINUTE / 6)
+            await clock.advance(HOUR)
+    told = [text for text in inbox.texts if " is up" in text]
+    assert (len(told), [number for number in range(8) if f"web-{number} is up" not in "".join(told)]) == (
+        4,
+        [],
+    )

@@ -96,3 +96,24 @@ async def test_what_another_sink_has_delivered_is_not_listed_as_expired(reactor,
         phone.down = False
         await clock.advance(HOUR)
         assert (phone.texts, inbox.texts, (await app.review()).items) == ([], ["Leave for the train"], [])
+
+
+async def test_a_storm_of_alarms_that_waited_is_one_message_in_their_order(reactor, clock):
+    phone = Phone()
+    async with reactor(Agent("home"), sinks=[phone]) as app:
+        for _ in range(2):
+            await app.emit("home", "Down", topic="host", urgency=5)
+            await clock.advance(HOUR)
+            await app.emit("home", "Up", topic="host", resolves=True)
+            await clock.advance(HOUR)
+        await recover(phone, clock)
+    assert [undated(text) for text in phone.texts] == ["• Down\n• Up\n• Down\n• Up"]
+
+
+async def test_what_an_engine_adds_cannot_make_a_sink_refuse_an_alarm(reactor):
+    phone = Phone(lambda text: len(text) > 1000)
+    phone.down = False
+    async with reactor(Agent("home", lambda wake: "Well. " * 300), sinks=[phone]) as app:
+        await app.emit("home", "Smoke in the kitchen", urgency=5)
+        await app.idle()
+    assert phone.texts == [f"Smoke in the kitchen\n(reactor why {phone.messages[0].id})"]

@@ -144,7 +144,7 @@ def _messages(store, saw, cuts, pruned):
     # What an outage has held up arrives within a merged message, which has no delivery of its own.
     deliveries = store.table("deliveries", "message_id, merged_into")
     merged_into, queued = {id: merged for id, merged in deliveries if merged}, {id for id, _ in deliveries}
-    messages = [each for each in saw["message"] if each["id"] in queued]
+    messages = [each for each in saw["message"] if each["id"] in queued or "•" not in each["text"]]
     said = [(wake, (run, m["id"])) for m in messages for wake, run in re.findall(r"<(\S+) (\w+)>", m["text"])]
     for wake in _several(said):
         yield f"second nudge: {wake}"

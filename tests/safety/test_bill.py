@@ -63,7 +63,7 @@ async def test_the_agents_own_schedules_leave_what_the_persons_tasks_need(reacto
         await clock.advance(2 * DAY)
         pills, own = await app.get_schedule("pills"), await app.get_schedule("own 0")
     assert (pills.fire_count, pills.missed_count, own.fire_count > 0) == (24, 0, True)
-    assert "but for what your own tasks need" in inbox.texts[0]
+    assert "but for what your own tasks" in inbox.texts[0]
 
 
 @pytest.mark.parametrize("overall", [False, True])
@@ -97,7 +97,7 @@ async def test_agents_that_fan_out_are_cut_with_one_notice(reactor, clock, inbox
     assert ["was cut" in text for text in inbox.texts] == [True]
 
 
-@pytest.mark.parametrize("how", ["anew", "moved", "through another agent"])
+@pytest.mark.parametrize("how", ["anew", "moved", "as a cron", "through another agent"])
 async def test_a_job_that_schedules_itself_ends_with_one_notice(reactor, clock, inbox, how):
     answers = []
 
@@ -105,6 +105,12 @@ async def test_a_job_that_schedules_itself_ends_with_one_notice(reactor, clock, 
         when = f"{wake.now + 6 * MINUTE:%Y-%m-%d %H:%M}"
         if how == "through another agent" and wake.slot:
             await wake.emit("other", "Have me do it again")
+        elif how == "as a cron":
+            await tool(wake, "remove")(wake.name)
+            expr = f"{wake.now + 6 * MINUTE:%M %H} * * *"
+            answers.append(
+                await tool(wake, "add_cron")(f"job {len(answers)}", "Again", expr, action="write_local")
+            )
         elif how == "moved" and wake.slot:
             answers.append(await tool(wake, "update")(wake.name, when=when))
         else:
@@ -211,7 +217,8 @@ async def test_a_task_that_costs_money_and_says_nothing_is_named_in_one_review_o
         ]
         assert (await app.review()).idle == [
             "'shed' of the agent home: 29 silent wakes in 7 days have cost 14.50. "
-            "Run once a day, it would cost 3.50 a week instead of 14.00."
+            "Run once a day, it would cost 3.50 a week instead of 14.00. "
+            "Change its schedule, or: reactor schedule pause shed --agent home"
         ]
         await clock.advance(35 * DAY)
     assert [f"{m.at:%d %b}" for m in inbox.messages if "'shed'" in m.text] == ["17 Jan", "14 Feb"]
@@ -229,3 +236,91 @@ async def test_discard_drops_an_agents_waiting_events_but_no_alarm(reactor, inbo
     await app.tick()
     assert sorted(wake.events[0].text for wake in brain.wakes) == ["Fire", "Order"]
     assert (await app.why(ids[0])).wakes[0].outcome == "a person discarded it"
+
+
+async def test_discard_keeps_the_end_of_an_alarm(reactor, inbox):
+    app = reactor(Agent("home", Brain()))
+    await app.emit("home", "Flood", topic="cellar", urgency=5)
+    await app.emit("home", "Dry", topic="cellar", resolves=True)
+    assert await app.discard() == 0
+    await app.tick()
+    assert inbox.texts[-1].endswith("Dry")
+
+
+def priced(clock, costs, calls):
+    async def think(wake):
+        calls.append(wake.name)
+        await clock.sleep(SECOND)
+        wake.usage.cost = costs.get(wake.name, 0.02)
+        if wake.tools and wake.action:
+            await tool(wake, "add_cron")("own", "Look", wake.events[0].text)
+
+    return think
+
+
+async def test_cheap_wakes_before_a_burst_of_dear_ones_do_not_fool_the_reservation(reactor, clock):
+    calls, costs = [], {"beat": 0.001, "emit": 0.001}
+    agent = Agent(
+        "home",
+        priced(clock, costs, calls),
+        triggers=[Every("beat", "Look", "1h")],
+        budget=Budget(cost_per_day=1),
+    )
+    async with reactor(agent) as app:
+        await app.emit("home", "Cheap")
+        await clock.advance(HOUR + 10 * MINUTE)
+        costs["emit"] = 0.1
+        for number in range(40):
+            await app.emit("home", "Dear", topic=f"topic {number}")
+        await clock.advance(HOUR)
+        assert (await app.status()).agents[0].spend.today.cost < 1.11
+
+
+@long
+async def test_a_dear_task_is_kept_its_own_cost_and_cheap_wakes_get_the_rest(reactor, clock):
+    calls, tasks = [], [Cron("dear", "Think hard", "0 20,21,22 * * *")]
+    think = priced(clock, {"dear": 0.3}, calls)
+    async with reactor(
+        Agent("home", think, tools=[CalendarTools()], triggers=tasks, budget=Budget(cost_per_day=1))
+    ) as app:
+        await clock.advance(11 * HOUR)
+        await app.emit("home", "*/10 * * * *", action="write_local")
+        await clock.advance(2 * DAY)
+    assert (calls.count("dear"), 8 <= calls.count("own") <= 12) == (9, True)
+
+
+async def test_a_daily_job_that_the_person_asked_for_comes_before_events(reactor, clock):
+    calls = []
+    agent = Agent("home", priced(clock, {}, calls), tools=[CalendarTools()], budget=Budget(wakes_per_day=5))
+    async with reactor(agent) as app:
+        await app.emit("home", "0 20 * * *", action="write_local")
+        for _ in range(9):
+            await clock.advance(HOUR)
+            await app.emit("home", "Mail")
+    assert calls == ["emit"] * 4 + ["own"]
+
+
+async def test_events_that_the_budget_never_gets_to_reach_the_person(reactor, clock, inbox):
+    async with reactor(Agent("home", Brain(), budget=Budget(wakes_per_month=0))) as app:
+        await app.emit("home", "The flight has moved", topic="flight", urgency=4)
+        await app.emit("home", "A parcel", topic="parcel")
+        await clock.advance(7 * DAY + MINUTE)
+        assert [item.text for item in (await app.review()).items] == ["A parcel"]
+    assert [(f"{m.at:%a}", m.text) for m in inbox.messages[1:]] == [
+        ("Tue", "The flight has moved (from Mon 12:00)")
+    ]
+
+
+async def test_a_flap_is_remembered_over_a_restart_and_more_urgent_news_ends_its_wait(reactor, clock):
+    brain = Brain()
+    app = reactor(Agent("home", brain))
+    for _ in range(3):
+        async with app:
+            for _ in range(20):
+                await app.emit("home", "Motion", topic="door", urgency=2)
+                await clock.advance(MINUTE)
+    assert len(brain.wakes) == 14
+    async with app:
+        await app.emit("home", "Left open", topic="door", urgency=4)
+        await app.idle()
+    assert brain.wakes[-1].events[-1].text == "Left open"

@@ -52,7 +52,19 @@ def test_how_a_time_is_read(text, meant):
 @pytest.mark.parametrize(
     "text",
     [
-        *("", "soon", "9", "at 9", "tomorrow 9", "25:00", "13pm", "3/4", "next Friday", "Monday 14 March"),
+        *(
+            "",
+            "soon",
+            "9",
+            "at 9",
+            "tomorrow 9",
+            "25:00",
+            "13pm",
+            "5:30",
+            "3/4",
+            "next Friday",
+            "Monday 14 March",
+        ),
         *(
             "30 February",
             "every day at 9:00",

@@ -52,3 +52,13 @@ async def test_a_reply_that_is_only_a_call_fails_and_its_event_is_kept(reactor, 
             await app.idle()
         assert [item.text for item in (await app.review()).items] == ["One", "Two"]
     assert [(message.text, message.urgency) for message in inbox.messages] == [("Frost tonight", 4)]
+
+
+@pytest.mark.parametrize(
+    "call", ["weather()", "functions.other({})", '[weather(town="Leeds")]', "Sure! weather(1)"]
+)
+def test_a_call_in_pythons_form_is_taken_out_if_it_names_a_tool(call):
+    assert without_tool_calls(call, ["weather"]) == ""
+    assert (
+        without_tool_calls("weather() fails, as does main()", ["rain"]) == "weather() fails, as does main()"
+    )

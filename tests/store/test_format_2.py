@@ -66,6 +66,7 @@ async def test_nothing_but_the_switches_and_what_was_said_is_changed(empty, scen
             },
             "problems": None,
             "idle_tasks": None,
+            "estimates": None,
             "switches": None,
             "schedules": schedules,
             "recipients": recipients,

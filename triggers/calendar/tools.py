@@ -8,7 +8,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from reactor import values
+from reactor import cron, values
 from reactor.errors import ConfigError
 from reactor.kernel import JournalKind, Turn
 from reactor.model.records import ActionClass, action_class
@@ -29,6 +29,8 @@ Switches = dict[str, SwitchRow]
 """The agent's stored switches, by id."""
 
 _LONGEST_TEXT = 4000
+_SELDOM = 4 * 3600
+"""An entry with slots this far apart counts as asked for, if the person caused the wake that made it."""
 
 
 class CalendarTools(Toolset):
@@ -91,9 +93,7 @@ class _Bound:
         self, name: str, text: str, when: str, tz: str | None = None, action: Action = "read"
     ) -> str:
         """Wake yourself once to do `text`. `when` is a local time such as "2027-01-04 09:30"."""
-        entry = At(name, text, when, tz=tz, action=action_class(action))
-        await self._check_chain(text)
-        return await self._add(entry)
+        return await self._add(At(name, text, when, tz=tz, action=action_class(action)))
 
     @tool(action=ActionClass.WRITE_LOCAL)
     async def calendar_remind(self, text: str, when: str) -> str:
@@ -126,7 +126,7 @@ class _Bound:
             spec = agent_edits.changed(name, old, text, expr, when, after, tz)
             return f"Updated. {await self._store(turn, rows, stored, name, spec)}"
 
-        if when is not None or tz is not None:
+        if when or expr or after or tz:
             await self._check_chain(text or name)
         return await self._with_calendar(update)
 
@@ -185,6 +185,7 @@ class _Bound:
             raise ConfigError("this job has scheduled itself too often, and ends here. The person is told.")
 
     async def _add(self, entry: Entry) -> str:
+        await self._check_chain(entry.text)
         return await self._with_calendar(partial(self._add_spec, entry.name, entry.spec_in(self._zone)))
 
     async def _add_spec(self, name: str, spec: Spec, turn: Turn, rows: Rows, stored: Switches) -> str:
@@ -207,8 +208,8 @@ class _Bound:
             )
         if len(spec.text) > _LONGEST_TEXT:
             raise ConfigError(f"the text may have at most {_LONGEST_TEXT} characters. Shorten it.")
-        spec = _with_origin(spec, binding)
-        their_words = spec.reminder and spec.asked_for
+        spec = _with_origin(spec, binding, turn.now)
+        their_words = spec.reminder and spec.terms.asked_for
         if not their_words:
             await removed.check_not_removed(turn, self._agent, name, spec)
         calendar = {each: Planned(read_spec(row.spec), row.owner == AGENT_MADE) for each, row in rows.items()}
@@ -245,12 +246,18 @@ class _Bound:
         return source is not None and (source not in rows or rows[source].owner == AGENT_MADE)
 
 
-def _with_origin(spec: Spec, binding: Binding) -> Spec:
-    """Mark a spec with what the wake that writes it has read, and for a one-off with what caused that wake."""
-    once = spec.kind == "at"
-    chain = binding.sender.chain if once and binding.sender else None
-    untrusted = spec.untrusted or binding.untrusted
-    return replace(spec, untrusted=untrusted, asked_for=once and binding.by_person, chain=chain)
+def _with_origin(spec: Spec, binding: Binding, now: float) -> Spec:
+    """Mark a spec with what the wake that writes it has read, and with what caused that wake."""
+    seldom = spec.kind == "at" or (
+        spec.kind == "cron" and cron.shortest_gap(spec.crons, spec.zone, now) >= _SELDOM
+    )
+    return replace(
+        spec,
+        untrusted=spec.untrusted or binding.untrusted,
+        terms=replace(spec.terms, asked_for=binding.by_person and seldom),
+        chain=binding.sender.chain if binding.sender else None,
+        made_at=now,
+    )
 
 
 def _off(stored: Switches) -> set[str]:

@@ -22,12 +22,10 @@ UPDATE wakes SET due_at = CASE WHEN created_at < :now THEN created_at ELSE :now 
 WHERE state = 'scheduled' AND rank IN (0, 1, 2, 3, 4, 5) AND due_at IS NULL
 
 -- name: spend_of
-SELECT agent, day, wakes - free_wakes, tokens, cost, most_tokens, most_cost
-FROM tallies WHERE agent IN :agents AND day >= :since
+SELECT agent, day, wakes - free_wakes, tokens, cost FROM tallies WHERE agent IN :agents AND day >= :since
 
 -- name: spend_of_all
-SELECT '', day, sum(wakes - free_wakes), sum(tokens), sum(cost), max(most_tokens), max(most_cost)
-FROM tallies WHERE day >= :since GROUP BY day
+SELECT '', day, sum(wakes - free_wakes), sum(tokens), sum(cost) FROM tallies WHERE day >= :since GROUP BY day
 
 -- name: lock_approvals
 SELECT * FROM approvals WHERE id IN :ids ORDER BY id FOR UPDATE
@@ -61,9 +59,10 @@ UPDATE nudges SET state = 'withdrawn' WHERE state = 'held' AND kind = 'approval'
 SELECT arguments FROM approvals
 WHERE at > :since AND agent = :agent AND tool = :tool AND state IN ('rejected', 'expired')
 
--- name: running_by_agent
+-- name: running_by_source
 -- And how many of those run only their conditions: they are in no tally yet, but pass no gate again.
-SELECT agent, count(*), count(*) - count(started_at) FROM wakes WHERE state = 'running' GROUP BY agent
+SELECT agent, source, terms, count(*), count(*) - count(started_at) FROM wakes WHERE state = 'running'
+GROUP BY agent, source, terms
 
 -- name: switches
 SELECT * FROM switches WHERE id IN :ids
@@ -93,3 +92,6 @@ UPDATE idle_tasks SET named_at = :now WHERE id = :id
 -- name: unpark_reserved
 UPDATE wakes SET due_at = CASE WHEN created_at < :now THEN created_at ELSE :now END
 WHERE parked_for = 'reserved' AND state = 'scheduled' AND due_at IS NULL
+
+-- name: estimates_of
+SELECT * FROM estimates WHERE agent IN :agents

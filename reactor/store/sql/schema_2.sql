@@ -67,9 +67,17 @@ ALTER TABLE messages ADD COLUMN more INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE deliveries ADD COLUMN merged_into TEXT;
 CREATE INDEX deliveries_merged ON deliveries (merged_into) WHERE merged_into IS NOT NULL;
 
--- The most that one wake has spent that day.
-ALTER TABLE tallies ADD COLUMN most_tokens BIGINT NOT NULL DEFAULT 0;
-ALTER TABLE tallies ADD COLUMN most_cost DOUBLE PRECISION NOT NULL DEFAULT 0;
+-- What the wakes of a trigger or schedule spend.
+CREATE TABLE estimates (
+    id TEXT PRIMARY KEY,
+    agent TEXT NOT NULL,
+    at DOUBLE PRECISION NOT NULL,
+    tokens DOUBLE PRECISION NOT NULL,
+    cost DOUBLE PRECISION NOT NULL,
+    most_tokens DOUBLE PRECISION NOT NULL,
+    most_cost DOUBLE PRECISION NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX estimates_by_agent ON estimates (agent);
 
 -- Schedules that have cost money, and have said nothing since.
 CREATE TABLE idle_tasks (

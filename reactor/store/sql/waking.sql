@@ -134,13 +134,8 @@ WHERE w.state = 'running' AND NOT EXISTS (SELECT 1 FROM nodes n WHERE n.id = w.n
 FOR UPDATE OF w SKIP LOCKED
 
 -- name: add_to_tally
-INSERT INTO tallies (
-    agent, day, wakes, free_wakes, silences, unsure, failures, messages, tokens, cost, most_tokens, most_cost,
-    last_wake_id
-) VALUES (
-    :agent, :day, :wakes, :free_wakes, :silences, :unsure, :failures, :messages, :tokens, :cost, :most_tokens,
-    :most_cost, :wake
-)
+INSERT INTO tallies (agent, day, wakes, free_wakes, silences, unsure, failures, messages, tokens, cost, last_wake_id)
+VALUES (:agent, :day, :wakes, :free_wakes, :silences, :unsure, :failures, :messages, :tokens, :cost, :wake)
 ON CONFLICT (agent, day) DO UPDATE SET
     wakes = tallies.wakes + excluded.wakes,
     free_wakes = tallies.free_wakes + excluded.free_wakes,
@@ -150,8 +145,6 @@ ON CONFLICT (agent, day) DO UPDATE SET
     messages = tallies.messages + excluded.messages,
     tokens = tallies.tokens + excluded.tokens,
     cost = tallies.cost + excluded.cost,
-    most_tokens = CASE WHEN excluded.most_tokens > tallies.most_tokens THEN excluded.most_tokens ELSE tallies.most_tokens END,
-    most_cost = CASE WHEN excluded.most_cost > tallies.most_cost THEN excluded.most_cost ELSE tallies.most_cost END,
     last_wake_id = coalesce(excluded.last_wake_id, tallies.last_wake_id)
 
 -- name: lanes_in_use
@@ -163,8 +156,12 @@ SELECT id, attempt, started_at, approval, told, alarm_at, rank FROM wakes
 WHERE id IN :ids AND node = :node ORDER BY id FOR UPDATE
 
 -- name: chain_steps
--- By depth. The one-offs that have fired are at 0.
+-- By depth. The jobs that have fired are at 0.
 SELECT depth, count(*) FROM events WHERE chain = :chain GROUP BY depth
 
 -- name: event_backlog
-SELECT * FROM wakes WHERE state = 'scheduled' AND rank IN (2, 3, 4, 5) AND agent IN :agents ORDER BY id FOR UPDATE
+-- Without alarms, and without a resolution that may yet have to be told as the end of one.
+SELECT w.* FROM wakes w
+WHERE w.state = 'scheduled' AND w.rank IN (2, 3, 4, 5) AND w.agent IN :agents
+    AND (w.alarm_at IS NULL OR NOT EXISTS (SELECT 1 FROM events e WHERE e.wake_id = w.id AND e.resolves = 1))
+ORDER BY w.id FOR UPDATE

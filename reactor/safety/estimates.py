@@ -1,0 +1,66 @@
+"""What a wake is likely to spend, by its trigger or schedule. Budgets of tokens or cost reserve by this."""
+
+from collections.abc import Iterable
+
+from reactor.kernel import Turn
+from reactor.model.ids import joined
+from reactor.model.records import Usage
+from reactor.safety.spend import Amounts
+from reactor.store.query_names import Q
+from reactor.store.rows import EstimateRow, grouped
+from reactor.store.wake import WakeOptions
+
+_FRESH = 300
+_NEW_SHARE, _FADING = 0.25, 0.9
+
+
+def key_of(agent: str, source: str, options: WakeOptions) -> str:
+    """Name an estimate. What agents make shares one, and so do one-offs, since their names are ever new."""
+    return joined(agent, "", "agent") if options.by_agent else joined(agent, "" if options.once else source)
+
+
+class Estimates:
+    """The stored estimates of some agents."""
+
+    def __init__(self, rows: list[EstimateRow], now: float) -> None:
+        self._by_key, self._by_agent = {row.id: row for row in rows}, grouped(rows, lambda row: row.agent)
+        self._now = now
+
+    def is_fresh(self, key: str) -> bool:
+        return key in self._by_key and abs(self._now - self._by_key[key].at) < _FRESH
+
+    def usual(self, key: str) -> Amounts:
+        """Return what such a wake spends on average, which is nothing until one has run."""
+        row = self._by_key.get(key)
+        return Amounts(1, round(row.tokens), row.cost) if row else Amounts(1)
+
+    def to_keep(self, agent: str, key: str) -> Amounts:
+        """Return what to keep for such a wake. Until one has run, it counts as the agent's dearest."""
+        return self.usual(key) if key in self._by_key else self.most(agent, key) or Amounts(1)
+
+    def most(self, agent: str, key: str) -> Amounts | None:
+        """Return what the dearest such wake has spent lately, or else the agent's dearest of any sort."""
+        if not (rows := [self._by_key[key]] if key in self._by_key else self._by_agent[agent]):
+            return None
+        return Amounts(1, round(max(row.most_tokens for row in rows)), max(row.most_cost for row in rows))
+
+
+async def read(turn: Turn, agents: Iterable[str]) -> Estimates:
+    return Estimates(await turn.tx.fetch(EstimateRow, Q.ESTIMATES_OF, agents=list(set(agents))), turn.now)
+
+
+async def learn(turn: Turn, spent: list[tuple[str, str, Usage]]) -> None:
+    """Take in what wakes have spent, given each one's agent and key."""
+    stored = await turn.tx.fetch(EstimateRow, Q.ESTIMATES_OF, agents=list({agent for agent, _, _ in spent}))
+    rows = {row.id: row for row in stored}
+    for agent, key, usage in spent:
+        tokens, cost = usage.tokens_in + usage.tokens_out, usage.cost
+        row = rows.setdefault(key, EstimateRow(key, agent, turn.now, tokens, cost, tokens, cost))
+        row.tokens += (tokens - row.tokens) * _NEW_SHARE
+        row.cost += (cost - row.cost) * _NEW_SHARE
+        row.most_tokens, row.most_cost = (
+            max(tokens, row.most_tokens * _FADING),
+            max(cost, row.most_cost * _FADING),
+        )
+        row.at = turn.now
+    turn.tx.put(*(rows[key] for key in sorted({key for _, key, _ in spent})))
