@@ -62,7 +62,11 @@ class Budgets:
                     turn.poke(Stage.UNPARK, tomorrow.timestamp())
                     continue
                 # The first wake of a burst runs alone, to show what the others will spend.
-                follows_first = key in running and not known.is_fresh(key) and _is_metered(account.budget)
+                follows_first = (
+                    key in running
+                    and not known.has_learnt(key, wake.created_at)
+                    and _is_metered(account.budget)
+                )
                 if follows_first or _first_reached(account, ceilings, account.reserved):
                     refused.setdefault(wake.id, Refusal.RESERVED)
                     turn.poke(Stage.UNPARK, turn.now + _LOOK_AGAIN)

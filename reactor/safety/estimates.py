@@ -10,7 +10,6 @@ from reactor.store.query_names import Q
 from reactor.store.rows import EstimateRow, grouped
 from reactor.store.wake import WakeOptions
 
-_FRESH = 300
 _NEW_SHARE, _FADING = 0.25, 0.9
 
 
@@ -22,12 +21,12 @@ def key_of(agent: str, source: str, options: WakeOptions) -> str:
 class Estimates:
     """The stored estimates of some agents."""
 
-    def __init__(self, rows: list[EstimateRow], now: float) -> None:
+    def __init__(self, rows: list[EstimateRow]) -> None:
         self._by_key, self._by_agent = {row.id: row for row in rows}, grouped(rows, lambda row: row.agent)
-        self._now = now
 
-    def is_fresh(self, key: str) -> bool:
-        return key in self._by_key and abs(self._now - self._by_key[key].at) < _FRESH
+    def has_learnt(self, key: str, since: float) -> bool:
+        """Whether such a wake has ended after that time."""
+        return key in self._by_key and self._by_key[key].at > since
 
     def usual(self, key: str) -> Amounts:
         """Return what such a wake spends on average, which is nothing until one has run."""
@@ -46,7 +45,7 @@ class Estimates:
 
 
 async def read(turn: Turn, agents: Iterable[str]) -> Estimates:
-    return Estimates(await turn.tx.fetch(EstimateRow, Q.ESTIMATES_OF, agents=list(set(agents))), turn.now)
+    return Estimates(await turn.tx.fetch(EstimateRow, Q.ESTIMATES_OF, agents=list(set(agents))))
 
 
 async def learn(turn: Turn, spent: list[tuple[str, str, Usage]]) -> None:

@@ -268,7 +268,7 @@ async def test_cheap_wakes_before_a_burst_of_dear_ones_do_not_fool_the_reservati
     )
     async with reactor(agent) as app:
         await app.emit("home", "Cheap")
-        await clock.advance(HOUR + 10 * MINUTE)
+        await clock.advance(MINUTE)
         costs["emit"] = 0.1
         for number in range(40):
             await app.emit("home", "Dear", topic=f"topic {number}")

@@ -37,6 +37,7 @@ def test_a_printed_call_is_taken_out_with_its_announcement(call):
         "The bot prints `<tool_call>` to customers.",
         '{"name": "web-1", "state": "down"}',
         "Action: pay the rent",
+        "It broke in load(path=1)",
     ],
 )
 def test_other_text_stays(text):
@@ -55,10 +56,17 @@ async def test_a_reply_that_is_only_a_call_fails_and_its_event_is_kept(reactor, 
 
 
 @pytest.mark.parametrize(
-    "call", ["weather()", "functions.other({})", '[weather(town="Leeds")]', "Sure! weather(1)"]
+    "call",
+    ["weather()", "functions.other({})", '[weather(town="Leeds")]', "Sure! weather(1)", "OK. other(a=1)"],
 )
 def test_a_call_in_pythons_form_is_taken_out_if_it_names_a_tool(call):
     assert without_tool_calls(call, ["weather"]) == ""
     assert (
         without_tool_calls("weather() fails, as does main()", ["rain"]) == "weather() fails, as does main()"
     )
+
+
+@pytest.mark.timeout(20)
+@pytest.mark.parametrize("piece", ["[", "`", "a(b=", "{ "])
+def test_a_long_run_of_one_piece_takes_no_quadratic_time(piece):
+    assert without_tool_calls(piece * 100_000, ["a"]) == piece * 100_000
