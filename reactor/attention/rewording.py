@@ -96,7 +96,7 @@ def outline(text: str) -> str:
     return " ".join(_parse(text).stems()) if len(text) <= _LONGEST else text
 
 
-@lru_cache(512)
+@lru_cache(64)
 def _parse(text: str) -> _Parsed:
     text = _CHECKED.sub(" ", unicodedata.normalize("NFKC", text).replace("’", "'"))
     text = _POSSESSIVE.sub(lambda found: found[1].capitalize(), text)  # whose it is counts as a name

@@ -56,7 +56,7 @@ class Demand:
         return needs
 
 
-@lru_cache(256)
+@lru_cache(32)
 def _midnights(today: date, zone: ZoneInfo, period: str) -> list[float]:
     """Return the end of each day that is left of the period."""
     days = (today + timedelta(ahead) for ahead in range(31 if period == "month" else 1))
@@ -107,7 +107,7 @@ def _slots(spec: Spec, first: float, ends: list[float]) -> int:
     return min(slots, math.ceil((ends[-1] - first) / 3600)) if spec.terms.conditional else slots
 
 
-@lru_cache(4096)
+@lru_cache(256)
 def _cron_slots(crons: tuple[str, ...], tz: str, start: float, end: float) -> int:
     count, slot = 0, start - 0.5
     while (slot := cron.next_slot(crons, ZoneInfo(tz), slot)) < end:

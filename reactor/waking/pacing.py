@@ -1,6 +1,7 @@
 """Merges the events of a source that flaps on one topic more and more widely."""
 
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from reactor.kernel import Turn, kv
@@ -74,8 +75,10 @@ class Pacing:
     def _remember(self, lane: str, streak: _Streak) -> None:
         self._streaks.pop(lane, None)
         self._streaks[lane] = streak
-        if len(self._streaks) > _MOST_LANES:
-            del self._streaks[next(iter(self._streaks))]
+        for oldest in list(islice(self._streaks, 2)):  # more go than come, so none stays for long
+            over = streak.due_at - self._streaks[oldest].due_at > _FORGOTTEN_AFTER
+            if over or len(self._streaks) > _MOST_LANES:
+                del self._streaks[oldest]
 
 
 def _gap(wakes: int) -> float:

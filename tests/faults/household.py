@@ -11,6 +11,8 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
+from anyio import to_thread
+
 from reactor import (
     Agent,
     At,
@@ -204,7 +206,7 @@ class Household:
         if part not in self.faults:
             self.faults[part], self.ends[part] = fault, self.clock.now() + self.dice.choice(lengths)
             if part == "store":
-                self.rename_table("journal", "journal_gone")
+                await to_thread.run_sync(self.rename_table, "journal", "journal_gone")
             self.change()
 
     def rename_table(self, old, new):
@@ -218,7 +220,7 @@ class Household:
             await self.clock.advance(max(self.ends.pop(part) - self.clock.now(), timedelta(0)))
             del self.faults[part]
             if part == "store":
-                self.rename_table("journal_gone", "journal")
+                await to_thread.run_sync(self.rename_table, "journal_gone", "journal")
             self.change()
         await self.clock.advance(until - self.clock.now())
 

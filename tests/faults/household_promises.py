@@ -61,7 +61,9 @@ class Seen:
         return [message for message in found if words in message.text and message.kind != "review"]
 
     def messages(self, kind, words, start, end):
-        found = [(time, m) for time, sink, m in self.record.received if sink != "lodger" and m.kind == kind]
+        # After a sink's outage, a notice arrives within a merged message.
+        kinds = (kind, "nudge") if kind == "notice" else (kind,)
+        found = [(time, m) for time, sink, m in self.record.received if sink != "lodger" and m.kind in kinds]
         return {m.id for time, m in found if words in m.text and start <= m.at <= end}
 
     def first(self, tag, *, reading=False):
