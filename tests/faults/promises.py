@@ -119,9 +119,9 @@ def _wakes(store, saw):
         if runs > (1 if id in acting else 3):
             yield f"wake run too often: {id}, {runs} times"
     notices = " ".join(each["text"] for each in saw["message"])
-    # Past three a day, the notices to a person with a quota are gathered for hours.
+    # Past three a day, the notices to a person with a quota are gathered for hours. Of dozens, the review has the rest.
     gathered = store.table("nudges", "text, rule")
-    notices += " ".join(["", *(text for text, rule in gathered if rule == "many_notices")])
+    notices += " ".join(["", *(text for text, rule in gathered if rule in ("many_notices", "no_room"))])
     named = set(re.findall(r"reactor why (\S+)", notices))
     for id, state in store.table("wakes", "id, state"):
         if state == "interrupted" and id not in named:
