@@ -53,6 +53,8 @@ def _wake(wake: StoryWake, *, has_nudges: bool) -> Iterator[str]:
 def _ending(wake: StoryWake, has_nudges: bool) -> str | None:
     if wake.state == WakeState.SCHEDULED:
         return f"It waits, and is due at {wake.due_at:%Y-%m-%d %H:%M:%S}." if wake.due_at else "It waits."
+    if wake.state == WakeState.CALLED_OFF and wake.outcome:
+        return f"It was called off: {wake.outcome}."
     if wake.state == WakeState.CALLED_OFF:
         return "It was called off before it started. `reactor log --kind schedule_missed` gives the reason."
     if wake.state in (WakeState.COMPLETED, WakeState.FAILED, WakeState.INTERRUPTED):

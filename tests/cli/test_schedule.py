@@ -56,6 +56,7 @@ def test_emit_takes_a_deadline_and_an_expiry_and_discard_drops_what_waits(cli):
     cli("emit", "home", "Old")
     assert "say whose" in cli("discard", status=1).stderr
     assert cli("discard", "home").stdout == "Discarded 1 waiting event.\n"
+    assert "It was called off: a person discarded it." in cli("why").stdout
     cli("emit", "home", "Minor but due", "--urgency", "2", "--deadline", "in 1 minute")
     cli("emit", "home", "Over", "--expires-at", "2020-01-01")
     cli("run", "--once")
