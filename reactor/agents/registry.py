@@ -10,7 +10,7 @@ from reactor.agents.trigger import Trigger
 from reactor.errors import ConfigError, NotFound
 from reactor.model.policy import Policy
 from reactor.model.protocols import Sink
-from reactor.text import suggest
+from reactor.text import suggest, unused_name
 
 T = TypeVar("T")
 
@@ -92,9 +92,5 @@ def uniquely_named(things: Iterable[tuple[str, T]]) -> dict[str, T]:
     """Make names unique: the second "file" becomes "file-2"."""
     named: dict[str, T] = {}
     for name, thing in things:
-        unique, number = name, 1
-        while unique in named:
-            number += 1
-            unique = f"{name}-{number}"
-        named[unique] = thing
+        named[unused_name(name, named)] = thing
     return named

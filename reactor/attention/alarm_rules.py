@@ -22,7 +22,7 @@ def alarm(nudge: NudgeRow, case: Situation) -> Decision | None:
         _muted_for_engines(nudge, case)
         or flapping(case)
         or _many_from_engine(nudge, case)
-        or _storm(nudge, case)
+        or _storm(nudge, case, "alarm_storm", "alarms", case.state.alarms, case.state.last_alarm_sent_at)
         or Decision("send", "alarm", "urgency 5 passes every lever")
     )
 
@@ -38,12 +38,9 @@ def flapping(case: Situation) -> Decision | None:
 
 def many_all_clears(nudge: NudgeRow, case: Situation) -> Decision | None:
     """Merge the all-clears that end a storm, as its alarms were."""
-    recent = [at for at in case.state.all_clears if 0 <= case.now - at < _STORM_WINDOW]
-    storm = len(recent) >= ALARMS_BEFORE_MERGING or nudge.rule == "all_clear_storm"
-    if storm and recent and case.now < recent[-1] + _STORM_GAP:
-        reason = "more than three all-clears in ten minutes are merged into one message every five"
-        return Decision("hold", "all_clear_storm", reason, recent[-1] + _STORM_GAP)
-    return None
+    sent = case.state.all_clears
+    last = next((at for at in reversed(sent) if at <= case.now), None)
+    return _storm(nudge, case, "all_clear_storm", "all-clears", sent, last)
 
 
 def _muted_for_engines(nudge: NudgeRow, case: Situation) -> Decision | None:
@@ -71,10 +68,12 @@ def _many_from_engine(nudge: NudgeRow, case: Situation) -> Decision | None:
     return None
 
 
-def _storm(nudge: NudgeRow, case: Situation) -> Decision | None:
-    storm = sum(0 <= case.now - at < _STORM_WINDOW for at in case.state.alarms) >= ALARMS_BEFORE_MERGING
-    last = case.state.last_alarm_sent_at
-    if (storm or nudge.rule == "alarm_storm") and last is not None and last <= case.now < last + _STORM_GAP:
-        reason = "more than three alarms in ten minutes are merged into one message every five"
-        return Decision("hold", "alarm_storm", reason, last + _STORM_GAP)
+def _storm(
+    nudge: NudgeRow, case: Situation, rule: str, what: str, times: list[float], last: float | None
+) -> Decision | None:
+    """Hold a nudge if several of its sort came at these `times`, and the `last` such message has just gone."""
+    storm = sum(0 <= case.now - at < _STORM_WINDOW for at in times) >= ALARMS_BEFORE_MERGING
+    if (storm or nudge.rule == rule) and last is not None and last <= case.now < last + _STORM_GAP:
+        reason = f"more than three {what} in ten minutes are merged into one message every five"
+        return Decision("hold", rule, reason, last + _STORM_GAP)
     return None

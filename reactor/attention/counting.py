@@ -34,17 +34,16 @@ def count(state: Attention, nudges: list[NudgeRow], policy: Policy, zone: ZoneIn
             if series.is_flapping(now) and repeat_window_of(policy):
                 nudge.remark = _remark(series, zone)
             series.pace.count(now)
-            series.told = True
 
 
 def _alarms_again(state: Attention, nudge: NudgeRow, now: float) -> bool:
     """Whether an alarm follows another of its series, or of its engine. It is free, lest it crowd out other news."""
     if nudge.urgency < ALARM:
         return False
-    own = [series.pace for series in state.series if series.last == nudge.id]
-    return any(
-        each.recent(now) for each in ([*own, state.engine_pace(nudge.agent)] if nudge.by_engine else own)
-    )
+    paces = [series.pace for series in state.series_of(nudge)]
+    if nudge.by_engine:
+        paces.append(state.engine_pace(nudge.agent))
+    return any(pace.recent(now) for pace in paces)
 
 
 def _count_lesser(state: Attention, nudges: list[NudgeRow], zone: ZoneInfo, now: float) -> None:

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from reactor.agents.registry import HostedAgent, HostedRecipient, Registry
 from reactor.attention import composing, routing
 from reactor.attention.matters import family_of, span_of, text_matter, topic_matter
-from reactor.attention.recipient_queue import Outgoing, RecipientQueue
+from reactor.attention.recipient_queue import Draft, RecipientQueue
 from reactor.attention.rules import ALL_CLEAR, NOTICES
 from reactor.attention.situation import Decision
-from reactor.attention.state import read_attention
+from reactor.attention.state import Attention, read_attention
 from reactor.kernel import JournalKind, Turn
 from reactor.model.stage import Stage
 from reactor.store.query_names import Q
@@ -54,8 +54,8 @@ class Decider:
             row.attention, row.release_at = to_json(queue.state), queue.release_at
             turn.tx.put(row, *queue.changed)
             _write_journal(turn, queue)
-            for outgoing in queue.messages:
-                _send(turn, self._registry.recipients[row.id], outgoing)
+            for draft in queue.messages:
+                _send(turn, self._registry.recipients[row.id], draft)
             if row.release_at is not None:
                 turn.poke(Stage.RELEASE, row.release_at)
         return {nudge.id: decision for queue in queues.values() for nudge, decision in queue.decisions}
@@ -109,6 +109,13 @@ def from_outside(turn: Turn, agent: HostedAgent, text: str, urgency: int, topic:
     return replace(nudge, kind=Kind.NUDGE, urgency=urgency, first_urgency=urgency, topic=topic)
 
 
+def store_changed(turn: Turn, row: RecipientRow, state: Attention) -> None:
+    """Store a person's changed state, and have all that is held for them decided again."""
+    row.attention, row.release_at = to_json(state), row.release_at and turn.now
+    turn.tx.put(row)
+    turn.poke(Stage.RELEASE)
+
+
 def resolve(turn: Turn, recipient: str, topic: str) -> None:
     turn.tx.run(Q.RESOLVE_MATTERS, **span_of(topic_matter(recipient, topic)))
 
@@ -136,9 +143,9 @@ def _write_journal(turn: Turn, queue: RecipientQueue) -> None:
         turn.note(JournalKind.NUDGE_UPDATED, older.agent, older.subject, nudge=older.id, by=newer.id)
 
 
-def _send(turn: Turn, person: HostedRecipient, outgoing: Outgoing) -> None:
-    nudges, first = outgoing.nudges, outgoing.nudges[0]
-    message = composing.compose(turn.new_id("m"), nudges, outgoing.more, person.zone, turn.now)
+def _send(turn: Turn, person: HostedRecipient, draft: Draft) -> None:
+    nudges, first = draft.nudges, draft.nudges[0]
+    message = composing.compose(turn.new_id("m"), nudges, draft.more, person.zone, turn.now)
     for nudge in nudges:
         nudge.message_id = message.id
     if message.kind not in NOTICES:

@@ -29,11 +29,11 @@ _BACKED_OFF = ("flapping", "engine_alarms")
 _NO_ROOM = Decision("review", "no_room", "the merged message had no room for it")
 
 
-class Outgoing(NamedTuple):
+class Draft(NamedTuple):
     """The nudges of one message."""
 
     nudges: list[NudgeRow]
-    more: int = 0
+    more: int
     """How many it has no room for."""
 
 
@@ -54,7 +54,7 @@ class RecipientQueue:
     changed: list[NudgeRow] = field(default_factory=list)
     decisions: list[tuple[NudgeRow, Decision]] = field(default_factory=list)
     updates: list[tuple[NudgeRow, NudgeRow]] = field(default_factory=list)
-    messages: list[Outgoing] = field(default_factory=list)
+    messages: list[Draft] = field(default_factory=list)
 
     def recall(self, nudges: Iterable[NudgeRow]) -> None:
         for nudge in nudges:
@@ -72,7 +72,7 @@ class RecipientQueue:
         for group in grouped(going, _sort_of).values():
             nudges, rest = composing.fitting(group)
             self._leave_out(rest, now)
-            self.messages.append(Outgoing(nudges, len(rest)))
+            self.messages.append(Draft(nudges, len(rest)))
             counting.count(self.state, nudges, self.policy, self.zone, now)
 
     def _leave_out(self, nudges: list[NudgeRow], now: float) -> None:
@@ -102,8 +102,8 @@ class RecipientQueue:
         """Find an earlier nudge by its matter, or a recent one that this rewords. A sender's alarm rewords none."""
         if not nudge.matter or nudge.matter in among:
             return among.get(nudge.matter or "")
-        is_alarm = nudge.urgency == ALARM
-        if not nudge.by_engine if is_alarm else has_topic(nudge.matter):
+        may_reword = nudge.by_engine if nudge.urgency == ALARM else not has_topic(nudge.matter)
+        if not may_reword:
             return None
         recent, family = {said.nudge for said in self.state.said}, family_of(nudge.matter)
         rows = [row for matter, row in among.items() if row.id in recent and family_of(matter) == family]
@@ -134,7 +134,7 @@ class RecipientQueue:
         for series in found:
             series.add(nudge, now)
         for older in filter(None, map(self.held.get, outdated)):
-            if not self._series_of(older):  # or it is still the last word on another alarm
+            if not self.state.series_of(older):  # or it is still the last word on another alarm
                 self.waiting.pop(older.matter or "", None)
                 self._retire(older, nudge, same=gist(older.text) == gist(nudge.text))
 
@@ -175,9 +175,8 @@ class RecipientQueue:
         del self.waiting[older.matter or ""]
         same = gist(older.text) == gist(nudge.text)
         if older.id in self.held:  # newer words must not cost a matter its place
-            if older.resolves == nudge.resolves == RESOLUTION and self._series_of(
-                older
-            ):  # the ends of two alarms
+            both_end = older.resolves == nudge.resolves == RESOLUTION
+            if both_end and self.state.series_of(older):  # each ends an alarm of its own
                 nudge.text, nudge.since, same = f"{older.text}\n{nudge.text}", older.since or older.at, True
             elif not same and (nudge.urgency < older.urgency or nudge.resolves == RESOLUTION):
                 # Nor may lesser news stand in for what the person has yet to hear.
@@ -187,30 +186,25 @@ class RecipientQueue:
                 nudge.expires_at, nudge.deadline = older.expires_at, older.deadline or nudge.deadline
             if older.urgency == ALARM:
                 nudge.by_engine = older.by_engine and (nudge.by_engine or nudge.urgency < ALARM)
-            nudge.urgency, nudge.deadline = (
-                max(nudge.urgency, older.urgency),
-                nudge.deadline or older.deadline,
-            )
+            nudge.urgency = max(nudge.urgency, older.urgency)
+            nudge.deadline = nudge.deadline or older.deadline
         self._retire(older, nudge, same=same)
 
     def _retire(self, older: NudgeRow, nudge: NudgeRow, *, same: bool) -> None:
         """Let a nudge take an older one's place, in its hold and in its series."""
         if self.held.pop(older.id, None) and older.rule in alarm_rules.HOLDS:
             nudge.rule = older.rule
-        if all(series.over for series in self._series_of(nudge)):  # a new alarm has a series of its own
-            for series in self._series_of(older):
+        if all(series.over for series in self.state.series_of(nudge)):  # a new alarm has a series of its own
+            for series in self.state.series_of(older):
                 series.last = nudge.id
         older.state, older.matter = NudgeState.UPDATED, None
         older.rule = "same_text" if same else "newer_text"
         self.changed.append(older)
         self.updates.append((older, nudge))
 
-    def _series_of(self, nudge: NudgeRow) -> list[Series]:
-        return [series for series in self.state.series if series.last == nudge.id]
-
     def _decide(self, nudge: NudgeRow, now: float) -> bool:
         last = self._last_sent(nudge) if nudge.state == NudgeState.NEW else None
-        ended, series = self._alarms_ended_by(nudge, self.sent), self._series_of(nudge)
+        ended, series = self._alarms_ended_by(nudge, self.sent), self.state.series_of(nudge)
         alarm_at = ended[-1].decided_at if ended else self._calmed_alarm_at(nudge, series, now)
         decision = decide(nudge, Situation(self.state, self.policy, self.zone, now, last, alarm_at, series))
         for alarm in ended if decision.action == "send" else ():

@@ -7,7 +7,6 @@ from datetime import datetime, timedelta
 from itertools import groupby
 from operator import attrgetter
 
-from reactor import cron
 from reactor.agents.registry import HostedRecipient, Registry
 from reactor.attention import idle_tasks, routing
 from reactor.attention.broken import still_broken
@@ -15,7 +14,7 @@ from reactor.attention.matters import gist
 from reactor.attention.rewording import outline
 from reactor.attention.state import read_attention
 from reactor.kernel import Turn
-from reactor.model.policy import quiet_hours_for
+from reactor.model.policy import next_review, quiet_hours_for
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
 from reactor.store.rows import Kind, MessageRow, NudgeRow, NudgeState, RecipientRow
@@ -207,24 +206,20 @@ async def send_review(turn: Turn, person: HostedRecipient, broken: list[str]) ->
     for nudge in covered:
         nudge.review_id, nudge.matter = message.id, None
     turn.tx.put(*covered)
-    for task, _ in (
-        (await idle_tasks.to_name(turn.tx, [person.name], turn.now))[person.name] if review.idle else ()
-    ):
-        turn.tx.run(Q.NAME_IDLE_TASK, id=task, now=turn.now)
+    if review.idle:
+        for task, _ in (await idle_tasks.to_name(turn.tx, [person.name], turn.now))[person.name]:
+            turn.tx.run(Q.NAME_IDLE_TASK, id=task, now=turn.now)
     routing.enqueue(turn, person, message)
     return message.id
-
-
-def next_review(person: HostedRecipient, now: float) -> float | None:
-    expression = person.policy.review
-    return cron.next_slot((cron.check(expression),), person.zone, now) if expression else None
 
 
 def plan_reviews(turn: Turn, people: Sequence[HostedRecipient]) -> None:
     """Plan each person's next review. A stored time stands if the schedule and zone do, so a late one still goes."""
     for person in people:
         plan = f"{person.policy.review} {person.zone.key}"
-        turn.tx.run(Q.PLAN_REVIEW, id=person.name, plan=plan, at=next_review(person, turn.now))
+        turn.tx.run(
+            Q.PLAN_REVIEW, id=person.name, plan=plan, at=next_review(person.policy, person.zone, turn.now)
+        )
 
 
 async def send_due_reviews(registry: Registry, turn: Turn) -> float | None:
@@ -240,14 +235,14 @@ async def send_due_reviews(registry: Registry, turn: Turn) -> float | None:
         postponed = _postponed(row, person, turn.now)
         if (row.id in waiting or row.id in broken) and not postponed:
             await send_review(turn, person, broken.get(row.id, []))
-        row.review_at = postponed or next_review(person, turn.now)
+        row.review_at = postponed or next_review(person.policy, person.zone, turn.now)
     turn.tx.put(*rows)
     return turn.now if len(rows) == _AT_ONCE else await turn.tx.value(Q.NEXT_REVIEW, now=turn.now)
 
 
 def _postponed(row: RecipientRow, person: HostedRecipient, now: float) -> float | None:
     """Return until when a due review must wait. Only one that is late keeps to the quiet hours."""
-    on_time = (next_review(person, now - _ON_TIME) or now) <= now
+    on_time = (next_review(person.policy, person.zone, now - _ON_TIME) or now) <= now
     return undisturbed_until(row, person, now, quiet_hours=not on_time)
 
 
@@ -255,11 +250,10 @@ def undisturbed_until(
     row: RecipientRow,
     person: HostedRecipient,
     now: float,
-    agents_own: str | None = None,
     *,
     quiet_hours: bool = True,
 ) -> float | None:
     if (snoozed := read_attention(row.attention).snoozed_until or 0) > now:
         return snoozed
-    hours = quiet_hours_for(person.policy, agents_own)
+    hours = quiet_hours_for(person.policy, None)
     return hours.end_after(now, person.zone) if hours and quiet_hours else None

@@ -4,12 +4,11 @@ import math
 from dataclasses import replace
 from datetime import datetime, time, timedelta
 
-from reactor import cron
 from reactor.attention import alarm_rules, pace
 from reactor.attention.matters import gist
 from reactor.attention.rewording import rewording, tells_more
 from reactor.attention.situation import Decision, Situation
-from reactor.model.policy import gap_of, quiet_hours_for, repeat_window_of
+from reactor.model.policy import gap_of, next_review, quiet_hours_for, repeat_window_of
 from reactor.model.records import ALARM, TODAY
 from reactor.store.rows import RESOLUTION, Kind, NudgeRow, NudgeState
 from reactor.values import roughly, spell_duration
@@ -69,7 +68,9 @@ def _levers(nudge: NudgeRow, case: Situation) -> Decision | None:
 def goes_at(nudge: NudgeRow, case: Situation) -> float:
     """Return when a notice or request that is made now would be sent."""
     for _ in range(_HOLDS_IN_A_ROW):
-        case = replace(case, now=decide(nudge, case).until or case.now)
+        if not (until := decide(nudge, case).until):
+            break
+        case = replace(case, now=until)
     return case.now
 
 
@@ -135,16 +136,12 @@ def _too_late(nudge: NudgeRow, case: Situation, deadline: float) -> Decision | N
         if not (lever := _levers(nudge, case)):
             return None
         if lever.until is None:
-            return lever if lever.rule == "expired" or _next_review(case) > deadline else None
+            review_at = next_review(case.policy, case.zone, case.now) or math.inf
+            return lever if lever.rule == "expired" or review_at > deadline else None
         if lever.until > deadline:
             return lever
         case = replace(case, now=lever.until)
     return None
-
-
-def _next_review(case: Situation) -> float:
-    review = case.policy.review
-    return cron.next_slot((cron.check(review),), case.zone, case.now) if review else math.inf
 
 
 def _too_minor(nudge: NudgeRow, case: Situation) -> Decision | None:

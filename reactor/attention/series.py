@@ -43,8 +43,11 @@ class Series(msgspec.Struct, omit_defaults=True):
     seen_at: float = 0
     raised: int = 0
     over: bool = False
-    told: bool = False
     pace: Pace = msgspec.field(default_factory=Pace)
+
+    @property
+    def told(self) -> bool:
+        return bool(self.pace.sent)
 
     def is_flapping(self, now: float) -> bool:
         """Whether messages about it are backing off, or will after the next."""

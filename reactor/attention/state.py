@@ -72,6 +72,10 @@ class Attention(msgspec.Struct, omit_defaults=True):
         until = self.muted.get((topic or "").casefold(), now)
         return until is None or until > now
 
+    def series_of(self, nudge: NudgeRow) -> list[Series]:
+        """Return the series of alarms of which a nudge is the latest word."""
+        return [series for series in self.series if series.last == nudge.id]
+
     def engine_pace(self, agent: str) -> Pace:
         return self.engine_alarms.setdefault(agent, Pace())
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from reactor import values
 from reactor.agents.agent import DEFAULT_RECIPIENT
+from reactor.attention import decisions
 from reactor.attention import review as weekly
 from reactor.attention.broken import still_broken
 from reactor.attention.matters import matters_of
@@ -19,7 +20,7 @@ from reactor.model.stage import Stage
 from reactor.runtime.instance import Instance
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
-from reactor.store.rows import NudgeRow, NudgeState, RecipientRow, to_json
+from reactor.store.rows import NudgeRow, NudgeState, RecipientRow
 from reactor.text import counted, one_line
 from reactor.values import Duration
 
@@ -158,10 +159,8 @@ async def _adjust(
     async def adjust(turn: Turn) -> None:
         [row] = await turn.tx.fetch(RecipientRow, Q.LOCK_RECIPIENTS, ids=[name])
         change(state := read_attention(row.attention))
-        row.attention, row.release_at = to_json(state), row.release_at and turn.now
-        turn.tx.put(row)
+        decisions.store_changed(turn, row, state)
         turn.note(kind, None, None, recipient=name, **detail)
-        turn.poke(Stage.RELEASE)
         turn.tx.run(Q.ROUSE_RESTING_OUTLETS, recipient=name, now=turn.now)
         turn.poke(Stage.OUTBOX)
 

@@ -93,10 +93,8 @@ async def record(registry: Registry, turn: Turn, attempts: list[Attempt]) -> Non
             siblings = deliveries[message.id]
             [delivery] = (each for each in siblings if each.id == id)
             case = _Case(registry.recipients[outlet.recipient], outlet, message, delivery, siblings)
-            delivery.attempts, delivery.merged_into = (
-                delivery.attempts + 1,
-                merged.message.id if merged else None,
-            )
+            delivery.attempts += 1
+            delivery.merged_into = merged.message.id if merged else None
             if attempt.error:
                 await _failed(turn, case, attempt.error)
             else:

@@ -77,6 +77,10 @@ def repeat_window_of(policy: Policy) -> float:
     return values.seconds(policy.repeat_after or 0, "repeat_after")
 
 
+def next_review(policy: Policy, zone: ZoneInfo, now: float) -> float | None:
+    return cron.next_slot((cron.check(policy.review),), zone, now) if policy.review else None
+
+
 def quiet_hours_for(policy: Policy, agents_own: str | None) -> QuietHours | None:
     """Return the quiet hours that apply. An agent's HEARTBEAT.md may replace those that nobody chose."""
     text = (

@@ -14,7 +14,7 @@ MORNING, END_OF_DAY = timedelta(hours=9), timedelta(days=1, seconds=-1)
 
 _EXAMPLES = '"22:30", "in 20 minutes", "tomorrow 9:00", "Friday 5pm" or "2027-03-14 09:30"'
 _LONGEST = 100
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
@@ -62,7 +62,7 @@ def _read(text: str, now: datetime, usual: timedelta) -> datetime | None:
             found = datetime.fromisoformat(text.upper())
             return found if found.tzinfo else found.replace(tzinfo=now.tzinfo)
     # A bare hour is clear only beside a part of the day, or if no clock with twelve hours shows it.
-    in_part = bool(re.search(rf"{'|'.join(_PARTS_OF_DAY)}", text))
+    in_part = any(part in text for part in _PARTS_OF_DAY)
     text = _BARE_HOUR.sub(lambda at: f"{at[1]}:00" if in_part or int(at[1]) > 12 else "?", text)
     for pattern, plain in _SAME_AS.items():
         text = re.sub(pattern, plain, text)
@@ -112,7 +112,7 @@ def _days(text: str, today: date) -> list[date]:
     if text.startswith("in ") and (length := _length(text[3:])) and not length.seconds:
         return [today + length]
     first, _, rest = text.removeprefix("next ").partition(" ")
-    if (weekday := _index(first, _WEEKDAYS)) is None:
+    if (weekday := _index(first, WEEKDAYS)) is None:
         return _dates(text, today)
     if rest:
         return [day for day in _dates(rest, today) if day.weekday() == weekday]

@@ -18,7 +18,7 @@ from reactor.errors import ConfigError, NotFound, ReactorError
 from reactor.kernel import JournalKind, Turn, Writer
 from reactor.model.stage import Stage
 from reactor.store.query_names import Q
-from reactor.store.rows import AgentRow, ApprovalRow, ApprovalState, Kind, RecipientRow, to_json
+from reactor.store.rows import AgentRow, ApprovalRow, ApprovalState, Kind, RecipientRow
 from reactor.store.wake import NOT_ASKED, WakeRow, WakeState
 
 _MOST_WAITING = 5
@@ -130,9 +130,7 @@ async def _end_back_off(turn: Turn, agent: str) -> None:
     [owner] = await turn.tx.fetch(AgentRow, Q.KNOWN_AGENTS, ids=[agent])
     [person] = await turn.tx.fetch(RecipientRow, Q.LOCK_RECIPIENTS, ids=[owner.recipient])
     if (state := read_attention(person.attention)).notices.pop(Kind.APPROVAL, None):
-        person.attention, person.release_at = to_json(state), person.release_at and turn.now
-        turn.tx.put(person)
-        turn.poke(Stage.RELEASE)
+        decisions.store_changed(turn, person, state)
 
 
 def decide(turn: Turn, row: ApprovalRow, state: ApprovalState) -> None:

@@ -45,14 +45,19 @@ class Budgets:
         known, running = await self._count_running(turn, accounts, wakes)
         refused: dict[str, Refusal] = {}
         to_tell: dict[str, Limit] = {}
+        needs: dict[tuple[str, str], Needs] = {}
+
+        async def needs_in(scope: str, period: str) -> Needs:
+            if (scope, period) not in needs:
+                needs[scope, period] = await self.needs(turn, scope, self._zone_of(scope), period)
+            return needs[scope, period]
+
         for wake in wakes:
             key = key_of(wake.agent, wake.source, wake.options)
             own = {scope: accounts[scope] for scope in (wake.agent, "") if scope in accounts}
             for scope, account in own.items():
                 zone = self._zone_of(scope)
-                ceilings = await priority.ceilings(
-                    wake, account, known.usual(key), partial(self.needs, turn, scope, zone)
-                )
+                ceilings = await priority.ceilings(wake, account, known.usual(key), partial(needs_in, scope))
                 limit = account.reached() or _first_reached(account, ceilings, Amounts())
                 if limit:
                     to_tell[scope] = limit

@@ -57,9 +57,7 @@ async def learn(turn: Turn, spent: list[tuple[str, str, Usage]]) -> None:
         row = rows.setdefault(key, EstimateRow(key, agent, turn.now, tokens, cost, tokens, cost))
         row.tokens += (tokens - row.tokens) * _NEW_SHARE
         row.cost += (cost - row.cost) * _NEW_SHARE
-        row.most_tokens, row.most_cost = (
-            max(tokens, row.most_tokens * _FADING),
-            max(cost, row.most_cost * _FADING),
-        )
+        row.most_tokens = max(tokens, row.most_tokens * _FADING)
+        row.most_cost = max(cost, row.most_cost * _FADING)
         row.at = turn.now
     turn.tx.put(*(rows[key] for key in sorted({key for _, key, _ in spent})))

@@ -27,29 +27,20 @@ class Demand:
         self._registry = registry
         self._overall: dict[str, tuple[float, float, Needs]] = {}
         """By period: when it ends, when its needs were worked out, and those."""
-        self._turn: Turn | None = None
-        self._in_turn: dict[tuple[str, str], Needs] = {}
 
     async def needs(self, turn: Turn, agent: str, zone: ZoneInfo, period: str) -> Needs:
         """Return the needs until this day or month ends, for an agent or with "" for all."""
-        if turn is not self._turn:
-            self._turn, self._in_turn = turn, {}
-        if (agent, period) not in self._in_turn:
-            ends = _midnights(date.fromisoformat(turn.day(zone)), zone, period)
-            if agent:
-                rows = await turn.tx.fetch(ScheduleRow, Q.SCHEDULES_OF, agents=[agent])
-                self._in_turn[agent, period] = _sum(rows, ends, await estimates.read(turn, [agent]))
-            else:
-                self._in_turn[agent, period] = await self._of_all(turn, period, ends)
-        return self._in_turn[agent, period]
+        ends = _midnights(date.fromisoformat(turn.day(zone)), zone, period)
+        if not agent:
+            return await self._of_all(turn, period, ends)
+        rows = await turn.tx.fetch(ScheduleRow, Q.SCHEDULES_OF, agents=[agent])
+        return _sum(rows, ends, await estimates.read(turn, [agent]))
 
     async def _of_all(self, turn: Turn, period: str, ends: list[float]) -> Needs:
         end, at, needs = self._overall.get(period, (0, 0, Needs()))
         if end != ends[-1] or abs(turn.now - at) >= _KEPT_FOR:
-            agents, rows = (
-                self._registry.agents,
-                await turn.tx.fetch(ScheduleRow, Q.SCHEDULES_DUE_BY, end=ends[-1]),
-            )
+            agents = self._registry.agents
+            rows = await turn.tx.fetch(ScheduleRow, Q.SCHEDULES_DUE_BY, end=ends[-1])
             rows = [row for row in rows if row.agent not in agents or agents[row.agent].config.engine]
             needs = _sum(rows, ends, await estimates.read(turn, (row.agent for row in rows)))
             turn.then(partial(self._overall.__setitem__, period, (ends[-1], turn.now, needs)))

@@ -15,13 +15,11 @@ from reactor.safety import switches
 from reactor.schedules import removed
 from reactor.schedules.reconcile import adopt, check_chains
 from reactor.schedules.slots import Occurrence, slot_rows
-from reactor.schedules.spec import AD_HOC, AGENT_MADE, Spec, read_spec
+from reactor.schedules.spec import AD_HOC, AGENT_MADE, JUST_NOW, Spec, read_spec
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
 from reactor.store.rows import Actor, ScheduleRow, SwitchRow, to_json
 from reactor.text import one_line, suggest
-
-_JUST_NOW = 60
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -156,7 +154,7 @@ async def add(turn: Turn, additions: list[Addition]) -> list[Schedule]:
             await removed.check_not_removed(turn, each.agent, each.name, each.spec)
         if row := rows.get(key):
             _check_replacing(row, stored.get(key), each)
-        elif each.spec.kind == "at" and each.spec.at < turn.now - _JUST_NOW:
+        elif each.spec.kind == "at" and each.spec.at < turn.now - JUST_NOW:
             raise ConfigError(f"schedule {each.name!r}: its time has passed ({each.spec.in_words()})")
         if each.spec.after:
             siblings = await rows_of(turn.tx, [each.agent])

@@ -4,7 +4,6 @@ import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import count
 
 from reactor.attention import decisions
 from reactor.attention.matters import text_matter
@@ -12,13 +11,12 @@ from reactor.errors import ConfigError
 from reactor.kernel import JournalKind, Turn
 from reactor.model.records import LONGEST_TEXT, TODAY
 from reactor.model.when import When, read_when
-from reactor.schedules.spec import Spec, options_of, read_spec
+from reactor.schedules.spec import JUST_NOW, Spec, options_of, read_spec
 from reactor.store.query_names import Q
 from reactor.store.rows import AgentRow, Kind, NudgeRow, ScheduleRow
 from reactor.store.wake import WakeOptions
-from reactor.text import storable
+from reactor.text import storable, unused_name
 
-_JUST_NOW = 60
 _WORDS_IN_A_NAME = 4
 
 
@@ -36,7 +34,7 @@ def spec_of(text: str, when: When, now: datetime) -> Spec:
     if not isinstance(text, str) or not text.strip() or len(text) > LONGEST_TEXT:
         raise ConfigError(f"a reminder's text must be 1 to {LONGEST_TEXT} characters")
     at = read_when(when, now, "a reminder's time")
-    if at.timestamp() < now.timestamp() - _JUST_NOW:
+    if at.timestamp() < now.timestamp() - JUST_NOW:
         raise ConfigError(f'{at:%a %Y-%m-%d %H:%M} has passed. Give a later time, such as "tomorrow 9:00"')
     terms = WakeOptions(once=True, urgency=TODAY)
     return Spec("at", storable(text), str(now.tzinfo), at=at.timestamp(), terms=terms, reminder=True)
@@ -45,8 +43,7 @@ def spec_of(text: str, when: When, now: datetime) -> Spec:
 def name_for(text: str, taken: Container[str]) -> str:
     """Make a name that says what a reminder is about, such as "call-the-doctor"."""
     name = "-".join(re.findall(r"[^\W_]+", text[:200].casefold())[:_WORDS_IN_A_NAME])[:40] or "reminder"
-    names = (name if number == 1 else f"{name}-{number}" for number in count(1))
-    return next(each for each in names if each not in taken)
+    return unused_name(name, taken)
 
 
 async def tell(turn: Turn, decider: decisions.Decider, due: Sequence[ScheduleRow]) -> None:

@@ -16,6 +16,9 @@ from reactor.store.wake import WakeOptions
 # Owners other than a declaring trigger. No trigger's name can hold the control character.
 AD_HOC, AGENT_MADE = "\x1fad-hoc", "\x1fagent"
 
+JUST_NOW = 60
+"""A new one-off may lie so many seconds in the past."""
+
 _WEEK = 7 * 86400
 
 

@@ -8,12 +8,12 @@ from zoneinfo import ZoneInfo
 
 from reactor import values
 from reactor.errors import ConfigError
+from reactor.model.when import WEEKDAYS
 from reactor.text import clip
 from reactor.workspace.toml_file import Setting
 
 MOST_DAYS = 366
 
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _CLOCK = re.compile(r"(?:([a-z]{3,9}),? )?([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?")
 _FORMS = '"Tue 07:30", "07:30", "+2d3h" or "2027-01-05 07:30"'
 
@@ -38,7 +38,7 @@ class Period:
             with setting.blamed():
                 return self.start + values.seconds(text[1:].strip(), "what follows the +")
         if found := _CLOCK.fullmatch(text):
-            days = [n for n, name in enumerate(_WEEKDAYS) if name.startswith(found[1] or "")]
+            days = [n for n, name in enumerate(WEEKDAYS) if name.startswith(found[1] or "")]
             if days:
                 clock = time(int(found[2]), int(found[3]), int(found[4] or 0))
                 return self._next(days, clock, self.start if after is None else after + 1e-3)

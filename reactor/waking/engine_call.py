@@ -67,8 +67,8 @@ class Thinker:
         return answer
 
     async def _call_with_tools(self, claim: Claim, sender: Sender, engine: Engine, wake: Wake) -> object:
-        acted = claim.acted  # on an earlier part of its context
-        claim.binding = binding = replace(self.binding(claim, sender), acted=acted)
+        # It may have acted on an earlier part of its context.
+        claim.binding = binding = replace(self.binding(claim, sender), acted=claim.acted)
         async with permissions.allowed(claim.agent.config.tools, binding) as tools:
             wake.tools = [permissions.offer(tool, binding) for tool in tools.values()]
             return await user_code.call(engine, wake)
@@ -154,6 +154,8 @@ def _read(reply: object, read: Callable[[str], Reading], wake: Wake) -> Answer:
 
 def _without_tool_calls(reading: Reading, read: Callable[[str], Reading], wake: Wake) -> Reading:
     """Take printed tool calls out of a reply. If it says nothing else, the task was not done, and the wake fails."""
+    if reading.kind == "silent":
+        return reading
     if (words := without_tool_calls(reading.text, [tool.__name__ for tool in wake.tools])) == reading.text:
         return reading
     if (rest := read(words)).kind == "silent":

@@ -97,10 +97,8 @@ def _for_today(turn: Turn, agent: HostedAgent, wake: WakeRow, events: Sequence[E
         limit = max(limit, turn.now + PATIENCE)
     if deadline is not None:
         limit = min(limit, max(deadline - 2 * PATIENCE, wake.created_at + PATIENCE))
-    if limit > turn.now:
-        wake.alarm_at = limit
+    if not _passes_on(turn, wake, limit):
         return None
-    turn.note(JournalKind.PASSED_ON, wake.agent, wake.id)
     if precious:
         return nudges.undone(turn, agent, wake, events[0].text, "has not been able to run yet")
     return nudges.as_it_is(turn, agent, wake, still_of_use(events, turn.now))
@@ -117,23 +115,26 @@ def _never_afforded(
 ) -> NudgeRow | None:
     """Pass on events that the budget has not got to: urgent ones after a day, the rest to the review after a week."""
     urgent = nudges.is_urgent(wake, events)
-    if turn.now < (limit := wake.created_at + (_DAY if urgent else PATIENCE_WITH_BUDGET)):
-        wake.alarm_at = limit
+    if not _passes_on(turn, wake, wake.created_at + (_DAY if urgent else PATIENCE_WITH_BUDGET)):
         return None
-    turn.note(JournalKind.PASSED_ON, wake.agent, wake.id)
     return (nudges.as_it_is if urgent else nudges.unhandled)(turn, agent, wake, events)
+
+
+def _passes_on(turn: Turn, wake: WakeRow, limit: float) -> bool:
+    """Whether a wake has waited until its limit, which the journal then says. If not, plan the next look."""
+    if turn.now < limit:
+        wake.alarm_at = limit
+        return False
+    turn.note(JournalKind.PASSED_ON, wake.agent, wake.id)
+    return True
 
 
 def _left_behind(
     turn: Turn, agent: HostedAgent, wake: WakeRow, events: Sequence[EventRow]
 ) -> NudgeRow | None:
     """Make a review item of events whose agent has gone. They wait a day first, since it may come back."""
-    if wake.recurs:
+    if wake.recurs or not _passes_on(turn, wake, wake.created_at + _PATIENCE_WHEN_GONE):
         return None
-    if turn.now < wake.created_at + _PATIENCE_WHEN_GONE:
-        wake.alarm_at = wake.created_at + _PATIENCE_WHEN_GONE
-        return None
-    turn.note(JournalKind.PASSED_ON, wake.agent, wake.id)
     return nudges.unhandled(turn, agent, wake, events)
 
 

@@ -45,9 +45,8 @@ class Pacing:
     def begin(self, turn: Turn, lane: str, urgency: int, longest: float) -> float:
         """Return when a new wake of a lane may start."""
         wakes, last, highest = self._streaks.get(lane, (0, turn.now, urgency))
-        if (pause := turn.now - last) >= max(
-            _CALM, _gap(wakes)
-        ):  # the longer the calm, the more is forgotten
+        pause = turn.now - last
+        if pause >= max(_CALM, _gap(wakes)):  # the longer the calm, the more is forgotten
             wakes = int(wakes // (1 + pause / _CALM))
         due_at = turn.now if urgency > highest else min(max(turn.now, last + _gap(wakes)), turn.now + longest)
         self._keep(turn, lane, _Streak(wakes + 1, due_at, max(urgency, highest) if wakes else urgency))
