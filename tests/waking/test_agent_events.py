@@ -2,7 +2,7 @@ import pytest
 
 from reactor import Agent, AgentTools, Every, Recipient
 from reactor.triggers import Subscribe
-from tests.support import HOUR, Brain, lines
+from tests.support import HOUR, Brain, at, lines
 
 pytestmark = [pytest.mark.anyio, pytest.mark.contract]
 
@@ -106,3 +106,20 @@ async def test_cutting_a_chain_does_not_cost_an_alarm(reactor, inbox):
         await app.emit("ping", "Fire")
         await app.idle()
     assert (inbox.messages[0].text, inbox.messages[0].urgency) == ("Fire!!!!!!", 5)
+
+
+async def test_an_event_between_agents_can_have_a_deadline_and_an_expiry(reactor):
+    async def think(wake):
+        send, publish = wake.tools
+        await wake.emit("home", "One", deadline=at("17:00"), expires_at=at("18:00"))
+        await wake.publish("news", "Two", deadline=at("17:00"), expires_at=at("18:00"))
+        await send("home", "Three", deadline="17:00", expires_at="18:00")
+        await publish("news", "Four", deadline="17:00", expires_at="18:00")
+
+    brain = Brain()
+    home = Agent("home", brain, triggers=[Subscribe("news")])
+    async with reactor(Agent("scout", think, tools=[AgentTools()]), home) as app:
+        await app.emit("scout", "Look", action="write_local")
+        await app.idle()
+    limits = [(event.deadline, event.expires_at) for wake in brain.wakes for event in wake.events]
+    assert limits == [(at("17:00"), at("18:00"))] * 4
