@@ -13,7 +13,7 @@ from reactor.model.records import ActionClass
 from reactor.model.when import When
 from reactor.runtime.instance import Instance
 from reactor.safety import switches
-from reactor.schedules import manage, pause, reconcile, reminders
+from reactor.schedules import manage, pause, reconcile, reminders, removed
 from reactor.schedules.manage import Schedule
 from reactor.schedules.reminders import Reminder
 from reactor.schedules.spec import AD_HOC, AGENT_MADE
@@ -172,6 +172,8 @@ async def remind(instance: Instance, text: str, when: When, *, recipient: str | 
     async def add(turn: Turn) -> str:
         rows, _ = await reconcile.lock_calendars(turn, [agent])
         name = reminders.name_for(text, {row.name for row in rows.values()})
+        if by != Actor.PERSON:
+            await removed.check_not_removed(turn, agent, name, spec)
         reconcile.adopt(turn, None, agent, name, AD_HOC if by == Actor.PERSON else AGENT_MADE, spec)
         return name
 

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from reactor import Agent, Budget, CalendarTools, Cron, Event, Every, NotFound, Policy
+from reactor import Agent, Budget, CalendarTools, ConfigError, Cron, Event, Every, NotFound, Policy
 from reactor.triggers import Stream, Subscribe
 from tests.support import DAY, HOUR, MINUTE, SECOND, Brain
 
@@ -152,6 +152,25 @@ async def test_a_job_that_the_person_removed_cannot_be_made_again(reactor, name,
             await app.remove_schedule("prices")
     assert ("the person removed 'prices' on 2027-01-04" in answers[1]) == refused
     await app.schedule_cron("mine", text, "0 9 * * *")
+
+
+async def test_an_engine_cannot_set_a_removed_reminder_again_through_the_reactor(reactor):
+    refusals = []
+
+    async def think(wake):
+        try:
+            await app.remind("Drink some water", "17:00")
+        except ConfigError as error:
+            refusals.append(str(error))
+
+    app = reactor(Agent("home", think))
+    for removes in (True, False):
+        await app.emit("home", "Plan")
+        await app.tick()
+        if removes:
+            await app.remove_schedule("drink-some-water")
+    assert ["the person removed" in refusal for refusal in refusals] == [True]
+    assert await app.list_schedules() == []
 
 
 @long
