@@ -19,6 +19,7 @@ from reactor.errors import (
 )
 from reactor.learning.ratings import Rated
 from reactor.model.budget import Budget
+from reactor.model.escalation import Escalation
 from reactor.model.policy import Policy
 from reactor.model.protocols import Clock, Sink
 from reactor.model.records import ActionClass, Event, JournalLine, Message, Reply, Wake
@@ -62,6 +63,7 @@ __all__ = [
     "ConfigError",
     "Cron",
     "EngineError",
+    "Escalation",
     "Event",
     "Every",
     "JournalLine",

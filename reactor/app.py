@@ -12,7 +12,7 @@ import anyio
 
 from reactor import values
 from reactor.agents.agent import DEFAULT_RECIPIENT, Agent, Recipient
-from reactor.commands import attention, buttons, events, learning, reports, safety, schedules
+from reactor.commands import attention, buttons, chat, events, learning, reports, safety, schedules
 from reactor.commands.table import Command, P, R
 from reactor.delivery.inbound import Inbound
 from reactor.errors import ConfigError, ReactorError
@@ -75,8 +75,9 @@ class Reactor:
         resources = Resources(
             store=opener(store),
             clock=clock,
-            inbound=Inbound(clock, lambda data, recipient: buttons.act_on(self._instance, data, recipient)),
+            inbound=Inbound(clock, chat.Hearing(lambda: self._instance)),
             zone=values.zone(tz),
+            follows_machine=tz is None,
             budget=budget,
             retention=check_retention(retention),
             workers=values.whole(concurrency, "concurrency"),

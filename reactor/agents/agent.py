@@ -10,7 +10,7 @@ from reactor.errors import ConfigError
 from reactor.model.budget import Budget, limits_of
 from reactor.model.policy import Policy
 from reactor.model.protocols import Engine, Judge, Sink
-from reactor.model.records import Event
+from reactor.model.records import ActionClass, Event, action_class
 from reactor.tools.base import Function, Toolset
 from reactor.values import Duration, Location
 
@@ -49,6 +49,7 @@ class Agent:
         min_reply_chars: int = 0,
         reports: Location | None = None,
         prompt_chars: int = 6000,  # local models often have room for 4,000 tokens, and drop the rest without a word
+        chat_action: ActionClass | str = ActionClass.WRITE_LOCAL,
     ) -> None:
         self.name = values.label(name, "an agent's name", 100)
         if engine is not None and not callable(engine):
@@ -73,6 +74,7 @@ class Agent:
         self.judge = judge or (engine if isinstance(engine, Judge) else None)
         self.on_unsure = values.choice(on_unsure, "on_unsure", ("review", "send"))
         self.min_reply_chars = values.whole(min_reply_chars, "min_reply_chars", 0)
+        self.chat_action = action_class(chat_action)
         self.reports = None if reports is None else Path(reports).expanduser()
 
 

@@ -27,7 +27,7 @@ async def act_on(instance: Instance, data: str, recipient: str) -> str | None:
         return None
     button, id, number = pressed
     for message in await instance.write(lambda turn: turn.tx.fetch(MessageRow, Q.MESSAGES, ids=[id])):
-        if message.recipient == person.name and button.suits(message.kind, message.topic):
+        if message.recipient == person.name and button.suits(message):
             if number:
                 message = replace(message, topic=" ".join((message.topic or "").split()[number - 1 : number]))
             asked, arguments = COMMANDS[button.command], button.arguments(message)

@@ -5,30 +5,40 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from reactor.model.records import Message
+from reactor.model.records import ALARM, Message
 from reactor.store.rows import Kind, MessageRow
+
+_RATINGS, _LEVERS, _MATTER = range(3)
+"""The rows."""
 
 
 @dataclass(frozen=True, slots=True)
 class Button:
     label: str
     row: int
-    suits: Callable[[str, str | None], bool]
-    """By a message's kind and topic."""
+    suits: Callable[[Message | MessageRow], bool]
     command: str
     arguments: Callable[[MessageRow], dict[str, Any]]
 
 
+def _this_message(message: MessageRow) -> dict[str, Any]:
+    return {"id": message.id, "recipient": message.recipient}
+
+
 def _rating(label: str, verdict: str) -> Button:
     def arguments(message: MessageRow) -> dict[str, Any]:
-        return {"id": message.id, "verdict": verdict, "recipient": message.recipient}
+        return _this_message(message) | {"verdict": verdict}
 
-    return Button(label, 0, lambda kind, topic: kind in (Kind.NUDGE, Kind.DIGEST), "rate", arguments)
+    return Button(label, _RATINGS, lambda m: m.kind in (Kind.NUDGE, Kind.DIGEST), "rate", arguments)
 
 
 def _answer(label: str, command: str) -> Button:
     """Make a button for a request, whose message has the ids of its requests as its topic."""
-    return Button(label, 0, lambda kind, topic: kind == Kind.APPROVAL, command, lambda m: {"id": m.topic})
+    return Button(label, 0, lambda m: m.kind == Kind.APPROVAL, command, lambda m: {"id": m.topic})
+
+
+def _tells_of_a_matter(message: Message | MessageRow) -> bool:
+    return message.kind in (Kind.NUDGE, Kind.REMINDER)
 
 
 # A digest and a notice pass a snooze and a mute, so those buttons would promise too much there.
@@ -37,15 +47,20 @@ BUTTONS = {
     "noise": _rating("Noise", "noise"),
     "late": _rating("Too late", "late"),
     "snooze": Button(
-        "Snooze 1h", 1, lambda kind, topic: kind == Kind.NUDGE, "snooze", lambda m: {"recipient": m.recipient}
+        "Snooze 1h", _LEVERS, lambda m: m.kind == Kind.NUDGE, "snooze", lambda m: {"recipient": m.recipient}
     ),
     "mute": Button(
         "Mute topic",
-        1,
-        lambda kind, topic: kind == Kind.NUDGE and bool(topic),
+        _LEVERS,
+        lambda m: m.kind == Kind.NUDGE and bool(m.topic),
         "mute",
         lambda m: {"topic": m.topic, "recipient": m.recipient},
     ),
+    "seen": Button(
+        "Seen", _MATTER, lambda m: m.kind == Kind.NUDGE and m.urgency == ALARM, "acknowledge", _this_message
+    ),
+    "done": Button("Done", _MATTER, _tells_of_a_matter, "done", _this_message),
+    "later": Button("Later", _MATTER, _tells_of_a_matter, "_later", _this_message),
     "approve": _answer("Approve", "approve"),
     "reject": _answer("Reject", "reject"),
 }
@@ -61,7 +76,7 @@ def buttons_for(message: Message) -> list[list[tuple[str, str]]]:
     rows: dict[int, list[tuple[str, str]]] = {}
     for action, button in BUTTONS.items():
         data = f"{action}:{message.id}"
-        if button.suits(message.kind, message.topic) and len(data.encode()) <= LONGEST_DATA:
+        if button.suits(message) and len(data.encode()) <= LONGEST_DATA:
             rows.setdefault(button.row, []).append((button.label, data))
     return [rows[number] for number in sorted(rows)]
 

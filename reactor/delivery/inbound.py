@@ -1,7 +1,7 @@
-"""Hears the buttons that people press under their messages."""
+"""Hears what comes back from people through their sinks: pressed buttons, and words."""
 
 import logging
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NoReturn, Protocol, runtime_checkable
@@ -12,6 +12,7 @@ from reactor.agents.registry import HostedRecipient
 from reactor.attention import problems
 from reactor.delivery import buttons
 from reactor.delivery.receipts import another_works
+from reactor.delivery.words import Words
 from reactor.errors import ConfigError, NoAnswer, describe, log_if_unexpected
 from reactor.kernel import Turn, Writer, asker
 from reactor.model.protocols import Clock
@@ -39,6 +40,19 @@ class ListeningSink(Protocol):
         """Wait for some presses, and hand each to its seat. It is called again and again."""
 
 
+class Ears(Protocol):
+    """What acts on presses and words. When a method returns, all is stored; if it raises, nothing is."""
+
+    async def press(self, data: str, recipient: str, key: str | None = None) -> str | None:
+        """Return the answer to show, or None if the button is not theirs. Presses with one key count once."""
+
+    async def hear(self, words: Words, seats: Sequence["Seat"]) -> None:
+        """Take words from whichever of these got the message replied to, else the first. An answer is queued."""
+
+    def menu(self) -> list[tuple[str, str]]:
+        """Return each command that can be typed, without its slash, and what it does."""
+
+
 @dataclass(frozen=True)
 class Seat:
     """One recipient's place on a channel."""
@@ -47,14 +61,13 @@ class Seat:
     name: str
     """The sink's."""
     person: HostedRecipient
-    press: Callable[[str, str], Awaitable[str | None]]
-    """Takes a button's data and the recipient. Gives the answer to show, or None if the button is not theirs."""
+    ears: Ears
 
 
-async def press_among(seats: Sequence[Seat], data: str) -> str:
+async def press_among(seats: Sequence[Seat], data: str, key: str | None = None) -> str:
     """Press a button for whoever got its message, since recipients may share a chat."""
     for seat in seats:
-        if answer := await seat.press(data, seat.person.name):
+        if answer := await seat.ears.press(data, seat.person.name, key):
             return answer
     return buttons.UNKNOWN
 
@@ -104,9 +117,9 @@ class Channel:
 class Inbound:
     """The channels of all recipients. It outlasts the runs of a reactor."""
 
-    def __init__(self, clock: Clock, press: Callable[[str, str], Awaitable[str | None]]) -> None:
+    def __init__(self, clock: Clock, ears: Ears) -> None:
         self._clock = clock
-        self._press = press
+        self._ears = ears
         self._channels: dict[str, Channel] = {}
 
     def add(self, person: HostedRecipient) -> None:
@@ -116,7 +129,7 @@ class Inbound:
             raise ConfigError("sinks that share a bot must agree on poll: turn it off in all, or in none")
         for name, sink in sinks.items():
             channel = self._channels.setdefault(sink.channel, Channel(sink.channel, self._clock, sink))
-            channel.seats.append(Seat(sink, name, person, self._press))
+            channel.seats.append(Seat(sink, name, person, self._ears))
             sink.attach(channel.seats)
 
     def remove(self, recipient: str) -> None:

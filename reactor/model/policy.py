@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 from reactor import cron, values
 from reactor.errors import ConfigError
+from reactor.model.escalation import Escalation
 from reactor.values import Duration
 
 _REVIEW = "0 18 * * SUN"
@@ -54,6 +55,7 @@ class Policy:
     review: str | None = _REVIEW
     overdraft: int | None = 2
     """Messages a day that may pass the levers to meet a deadline. None is the same as 0."""
+    escalate: Escalation | None = None
 
     def __post_init__(self) -> None:
         if self.min_urgency is not None:
@@ -67,6 +69,8 @@ class Policy:
         # The default policy is built on import, which should not have to load croniter.
         if self.review is not None and self.review != _REVIEW:
             cron.check(self.review)
+        if not isinstance(self.escalate, Escalation | None):
+            raise ConfigError(f'escalate must be an Escalation(every="10m", times=6), not {self.escalate!r}')
         gap_of(self)
         repeat_window_of(self)
 

@@ -18,5 +18,7 @@ class Stage(StrEnum):
     PROBLEMS = auto()
     RELEASE = auto()
     REVIEW = auto()
+    ESCALATE = auto()
+    ZONES = auto()
     OUTBOX = auto()
     PRUNE = auto()

@@ -23,6 +23,8 @@ class Resources:
     workers: int
     reports: Path
     inbound: Inbound
+    follows_machine: bool = False
+    """No zone was set, so `zone` is the machine's."""
     retention: float | None = None
     inert: bool = False
     """For a simulation: no trigger watches, no button is heard, conditions hold, and no context is gathered."""

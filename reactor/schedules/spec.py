@@ -42,6 +42,8 @@ class Spec(msgspec.Struct, frozen=True, omit_defaults=True):
     terms: WakeOptions = WakeOptions()
     reminder: bool = False
     """Its text goes to the person as it is, and no wake is made."""
+    about: str | None = None
+    """For a reminder, the message that it brings back."""
     chain: str | None = None
     made_at: float = 0
     """If an agent made it in a wake: the chain that its first slot goes on with, and when that was."""

@@ -171,6 +171,8 @@ class Kind(StrEnum):
     NUDGE = auto()
     DIGEST = auto()  # the reply of a task that always reports
     REMINDER = auto()  # the person's own words, at the time that they chose
+    ANSWER = auto()  # to what the person has said
+    REPEAT = auto()  # an alarm that nobody has answered, sent again; only a nudge
     NOTICE = auto()  # word from the reactor itself
     APPROVAL = auto()  # a request to approve a call
     REVIEW = auto()  # the weekly review; only a message
@@ -178,6 +180,10 @@ class Kind(StrEnum):
     EXPIRED = auto()
     UNHANDLED = auto()
     OVERTAKEN = auto()
+
+
+AWAITED = (Kind.REMINDER, Kind.ANSWER)
+"""The person waits for these. They go ahead in a sink's queue, as alarms do, and at night too."""
 
 
 class NudgeState(StrEnum):
@@ -225,6 +231,15 @@ class NudgeRow(Row):
     """It is an alarm that no sender has declared, but only an engine."""
     remark: str | None = None
     """What the policy says below its text."""
+    same_as: str | None = None
+    """The nudge that it says again; for a reminder, the message that it brings back."""
+    occasion: str | None = None
+    """A digest of what its sender said, if the matter is a sender's. Another one raises the matter anew."""
+    done_at: float | None = None
+    asked: int = 0
+    """The person asked for it: it comes from a one-off of theirs, or is a request made in a chat."""
+    series: str | None = None
+    """For an alarm that was sent, the id of its series."""
 
     def __post_init__(self) -> None:
         if self.first_urgency is None:
@@ -249,6 +264,61 @@ class MessageRow(Row):
     topic: str | None = None
     more: int = 0
     """How many nudges it had no room for."""
+
+
+class RefRow(Row):
+    """Ties a service's own name for a message to ours. The id is the recipient and that name."""
+
+    table = "refs"
+    id: str
+    message_id: str
+
+
+class EscalationRow(Row):
+    """An alarm that nobody has answered yet. The id is that of its series."""
+
+    table = "escalations"
+    id: str
+    recipient: str
+    nudge: str
+    """The series' latest alarm."""
+    message: str
+    """The last message that carried it."""
+    due_at: float
+    repeats: int = 0
+
+
+class ExchangeRow(Row):
+    """What a person said or pressed, and the answer."""
+
+    table = "exchanges"
+    id: str
+    recipient: str
+    at: float
+    text: str
+    """Their own words. A press has none."""
+    quoted: str = ""
+    identity: str | None = None
+    """Recipient and key, if it has a key."""
+    about: str | None = None
+    """The message that they replied to."""
+    sink: str | None = None
+    """Where it was heard, and so where the answer goes."""
+    untrusted: int = 0
+    """It quotes outside text, or is about a message that such text caused."""
+    answer: str | None = None
+
+
+class NotesRow(Row):
+    """What a schedule or trigger keeps between its wakes."""
+
+    table = "notes"
+    id: str
+    agent: str
+    name: str
+    at: float
+    text: str
+    untrusted: int
 
 
 class OutletRow(Row):

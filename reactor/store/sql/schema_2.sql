@@ -90,3 +90,51 @@ CREATE TABLE idle_tasks (
     named_at DOUBLE PRECISION
 ) WITHOUT ROWID;
 CREATE INDEX idle_tasks_by_agent ON idle_tasks (agent);
+
+-- See NudgeRow, and the rows of the tables below.
+ALTER TABLE nudges ADD COLUMN same_as TEXT;
+ALTER TABLE nudges ADD COLUMN occasion TEXT;
+ALTER TABLE nudges ADD COLUMN done_at DOUBLE PRECISION;
+ALTER TABLE nudges ADD COLUMN asked INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE nudges ADD COLUMN series TEXT;
+
+CREATE TABLE refs (id TEXT PRIMARY KEY, message_id TEXT NOT NULL) WITHOUT ROWID;
+CREATE INDEX refs_by_message ON refs (message_id);
+
+CREATE TABLE escalations (
+    id TEXT PRIMARY KEY,
+    recipient TEXT NOT NULL,
+    nudge TEXT NOT NULL,
+    message TEXT NOT NULL,
+    due_at DOUBLE PRECISION NOT NULL,
+    repeats INTEGER NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX escalations_by_recipient ON escalations (recipient);
+CREATE INDEX escalations_due ON escalations (due_at);
+
+CREATE TABLE exchanges (
+    id TEXT PRIMARY KEY,
+    recipient TEXT NOT NULL,
+    at DOUBLE PRECISION NOT NULL,
+    text TEXT NOT NULL,
+    quoted TEXT NOT NULL,
+    identity TEXT,
+    about TEXT,
+    sink TEXT,
+    untrusted INTEGER NOT NULL,
+    answer TEXT
+);
+CREATE UNIQUE INDEX exchanges_once ON exchanges (identity) WHERE identity IS NOT NULL;
+CREATE INDEX exchanges_by_recipient ON exchanges (recipient, id);
+CREATE INDEX exchanges_by_age ON exchanges (at, id);
+
+CREATE TABLE notes (
+    id TEXT PRIMARY KEY,
+    agent TEXT NOT NULL,
+    name TEXT NOT NULL,
+    at DOUBLE PRECISION NOT NULL,
+    text TEXT NOT NULL,
+    untrusted INTEGER NOT NULL
+);
+CREATE INDEX notes_by_agent ON notes (agent);
+CREATE INDEX notes_by_age ON notes (at, id);
