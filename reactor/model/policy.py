@@ -31,6 +31,10 @@ class QuietHours:
         end = datetime.combine(local.date() + timedelta(days=0 if ends_today else 1), self.end, local.tzinfo)
         return end.timestamp() if end.timestamp() > now else end.replace(fold=1).timestamp()
 
+    def in_words(self, now: float, zone: ZoneInfo) -> str:
+        """Name the window that is in force at `now`: "22:00-07:00"."""
+        return f"{self.start:%H:%M}-{self.end:%H:%M}"
+
 
 @lru_cache(256)
 def read_quiet_hours(text: str) -> QuietHours:
