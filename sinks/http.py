@@ -1,19 +1,26 @@
-"""One HTTP request to an address that may itself be a secret."""
+"""HTTP requests to an address that may itself be a secret."""
 
 import re
 import time
-from contextlib import suppress
+from collections.abc import AsyncGenerator
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
 from http.client import responses
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import anyio
 import msgspec
 
-from reactor.errors import ConfigError, NoAnswer
+from reactor.errors import ConfigError, NoAnswer, SinkError
 from reactor.system import http
 from reactor.text import clip, quotable
 
+if TYPE_CHECKING:
+    from aiohttp import ClientResponse
+
 _MOST_BYTES = 8_000_000
+_LONGEST_LINE = 100_000
+_AGENT = {"User-Agent": "agent-reactor"}
 _PASSING = (408, 409, 425, 429)
 
 
@@ -32,6 +39,12 @@ class HttpResult:
         return clip(quotable(str(self.fields.get(name) or ""), secrets), 300)
 
 
+class Refused(SinkError):
+    def __init__(self, who: str, status: int) -> None:
+        super().__init__(f"{who} answered {spell_status(status)}", permanent=is_final(status))
+        self.status = status
+
+
 def is_final(status: int) -> bool:
     """Whether the same request would only be refused again."""
     return 300 <= status < 500 and status not in _PASSING
@@ -46,10 +59,24 @@ async def post(
     who: str, url: str, body: bytes, headers: dict[str, str] | None = None, *, patience: float = 30
 ) -> HttpResult:
     """Post JSON and return the result, whatever its status. `who` stands for the address in errors."""
+    headers = {"Content-Type": "application/json", **(headers or {})}
+    return await _ask(who, "POST", url, body, headers, patience)
+
+
+async def get(
+    who: str, url: str, headers: dict[str, str] | None = None, *, patience: float = 30
+) -> HttpResult:
+    return await _ask(who, "GET", url, None, headers or {}, patience)
+
+
+async def _ask(
+    who: str, method: str, url: str, body: bytes | None, headers: dict[str, str], patience: float
+) -> HttpResult:
     import aiohttp
 
-    headers = {"Content-Type": "application/json", "User-Agent": "agent-reactor", **(headers or {})}
-    request = http.request("POST", url, headers=headers, body=body, within=patience, connect_within=10)
+    request = http.request(
+        method, url, headers=_AGENT | headers, body=body, within=patience, connect_within=10
+    )
     try:
         async with request as response:
             received = bytearray()
@@ -62,6 +89,35 @@ async def post(
         cause = http.cause(error)
     # Raised out here, so that aiohttp's error, which quotes the address, is not even its context.
     raise NoAnswer(f"{who} gave no answer: {cause}")
+
+
+async def lines(
+    who: str, url: str, headers: dict[str, str], *, silence: float
+) -> AsyncGenerator[bytes, None]:
+    """Yield the lines of an answer as they come. It counts as lost after `silence` seconds without a byte."""
+    try:
+        async with AsyncExitStack() as stack:
+            with anyio.fail_after(silence):
+                request = http.request("GET", url, headers=_AGENT | headers, connect_within=10)
+                response = await stack.enter_async_context(request)
+            if response.status != 200:
+                raise Refused(who, response.status)
+            rest = b""
+            while chunk := await _read(response, silence):
+                *whole, rest = (rest[:_LONGEST_LINE] + chunk).split(b"\n")
+                for line in whole:
+                    yield line
+            return
+    except Refused:
+        raise
+    except Exception as error:
+        cause = http.cause(error)
+    raise NoAnswer(f"{who} gave no answer: {cause}")
+
+
+async def _read(response: "ClientResponse", patience: float) -> bytes:
+    with anyio.fail_after(patience):
+        return await response.content.readany()
 
 
 def _fields(body: bytearray) -> dict[str, Any]:

@@ -24,9 +24,17 @@ from tests.support import SECOND, Inbox, lines
 
 pytestmark = pytest.mark.anyio
 
+
+class NtfyRoot(NtfyServer):
+    """Takes only messages, so that the sink's questions about buttons use up no fault."""
+
+    def faults_for(self, request):
+        return self.faults if request.path == "/" else [404]
+
+
 REMOTE = {
     "telegram": (TelegramServer, lambda url, **more: Telegram(TOKEN, ANN, base_url=url, poll=False, **more)),
-    "ntfy": (NtfyServer, lambda url, **more: Ntfy("hush-topic", token="tk_hush", base_url=url, **more)),
+    "ntfy": (NtfyRoot, lambda url, **more: Ntfy("hush-topic", token="tk_hush", base_url=url, **more)),
     "webhook": (HookServer, lambda url, **more: Webhook(f"{url}/hush?key=hush", secret=SECRET, **more)),
     "apprise": (JsonServer, lambda url, **more: Apprise(f"json://me:hush@{url[7:]}/hush", **more)),
 }

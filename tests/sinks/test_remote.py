@@ -15,13 +15,13 @@ pytestmark = pytest.mark.anyio
 URL = "http://127.0.0.1:1"
 
 
-async def test_ntfy_gets_the_urgency_as_priority_and_numbered_parts():
+async def test_ntfy_gets_the_urgency_as_priority_and_numbered_parts_of_which_one_rings():
     async with NtfyServer() as server:
         sink = Ntfy("hush-topic\n", token=" tk_hush", base_url=f"{server.url}/")
         await sink.send(message("ż" * 3000, urgency=5, topic="freezer"))
     assert [(body["title"], body["priority"]) for body in server.bodies] == [
         ("home: freezer (1/2)", 5),
-        ("home: freezer (2/2)", 5),
+        ("home: freezer (2/2)", 2),
     ]
 
 
