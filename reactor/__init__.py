@@ -7,6 +7,7 @@ from reactor.agents.agent import Agent, Recipient
 from reactor.app import Reactor
 from reactor.attention.review import Review
 from reactor.commands.events import Notified
+from reactor.commands.notes import Notes
 from reactor.commands.safety import Approval
 from reactor.errors import (
     BacklogFull,
@@ -70,6 +71,7 @@ __all__ = [
     "McpTools",
     "Message",
     "NotFound",
+    "Notes",
     "Notified",
     "Policy",
     "Rated",

@@ -12,7 +12,18 @@ import anyio
 
 from reactor import values
 from reactor.agents.agent import DEFAULT_RECIPIENT, Agent, Recipient
-from reactor.commands import attention, buttons, chat, events, learning, reports, safety, schedules
+from reactor.commands import (
+    attention,
+    buttons,
+    chat,
+    events,
+    learning,
+    matters,
+    notes,
+    reports,
+    safety,
+    schedules,
+)
 from reactor.commands.table import Command, P, R
 from reactor.delivery.inbound import Inbound
 from reactor.errors import ConfigError, ReactorError
@@ -201,6 +212,14 @@ class Reactor:
     mute = _method(attention.mute)
     unmute = _method(attention.unmute)
     resolve = _method(attention.resolve)
+    away = _method(attention.away)
+
+    hear = _method(chat.hear)
+    acknowledge = _method(matters.acknowledge)
+    done = _method(matters.done)
+
+    clear_notes = _method(notes.clear_notes)
+    notes = _method(notes.notes)
 
     approvals = _method(safety.approvals)
     approve = _method(safety.approve)

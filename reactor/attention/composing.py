@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from reactor.attention.rules import ALL_CLEAR
-from reactor.model.records import ALARM
-from reactor.store.rows import Kind, MessageRow, NudgeRow
+from reactor.attention.rules import ALL_CLEAR, AWAY
+from reactor.model.records import ALARM, Message
+from reactor.store.rows import AWAITED, Kind, MessageRow, NudgeRow
 from reactor.text import clip
 
 SINCE = "\nSince then: "
@@ -17,13 +17,20 @@ ROOM = 8000
 
 _AROUND_AN_ITEM = 40
 _LONGEST_ITEM = 1000
-_MOST_REQUESTS = 10
+_MOST_REQUESTS = _MOST_REPEATED = 10
 _WEEKDAY_IS_CLEAR = 6 * 86400
 
 
 def is_protected(nudge: NudgeRow) -> bool:
     """Whether it never expires and is never shortened."""
-    return nudge.urgency == ALARM or nudge.rule == ALL_CLEAR or nudge.kind in (Kind.DIGEST, Kind.REMINDER)
+    return nudge.urgency == ALARM or nudge.rule == ALL_CLEAR or nudge.kind in (Kind.DIGEST, *AWAITED)
+
+
+def outdated_reports(nudges: Sequence[NudgeRow]) -> list[NudgeRow]:
+    """Return the reports among these nudges of which the same task has made a later one."""
+    reports = sorted((nudge for nudge in nudges if nudge.kind == Kind.DIGEST), key=lambda nudge: nudge.id)
+    latest = {(report.agent, report.source): report for report in reports}
+    return [report for report in reports if latest[report.agent, report.source] is not report]
 
 
 def has_expired(nudge: NudgeRow, now: float) -> bool:
@@ -47,19 +54,25 @@ def fitting(nudges: Sequence[NudgeRow]) -> tuple[list[NudgeRow], list[NudgeRow]]
 def compose(id: str, nudges: Sequence[NudgeRow], more: int, zone: ZoneInfo, now: float) -> MessageRow:
     """Make the message of these nudges as it reads now. `more` counts those that it had no room for."""
     first, crowded = nudges[0], bool(more) or (len(nudges) > 1 and _is_crowded(nudges))
-    items = [_item(nudge, zone, now, shortened=crowded) for nudge in nudges]
+    shown = nudges[:_MOST_REPEATED] if first.kind == Kind.REPEAT else nudges
+    items = [_item(nudge, zone, now, shortened=crowded) for nudge in shown]
     asks = first.kind == Kind.APPROVAL
     if len(items) > 1 or more:  # requests are numbered, like their buttons
         marks = [f"{number}. " if asks else "• " for number in range(1, len(items) + 1)]
         items = [mark + item.replace("\n", "\n  ") for mark, item in zip(marks, items, strict=True)]
     if more:
         items.append(f"…and {more} more. See: reactor {'approvals' if asks else 'review'}")
+    if len(shown) < len(nudges):
+        items.append(f"…and {len(nudges) - len(shown)} more alarms that nobody has answered")
+    if first.rule == AWAY and not asks:
+        items.insert(0, "While you were away:")
+    kinds = {nudge.kind for nudge in nudges}
     topics = list(dict.fromkeys(nudge.topic or "" for nudge in nudges))
     return MessageRow(
         id=id,
         recipient=first.recipient,
         agent=", ".join(dict.fromkeys(nudge.agent for nudge in nudges if nudge.agent)),
-        kind=first.kind if all(nudge.kind == first.kind for nudge in nudges) else Kind.NUDGE,
+        kind=first.kind if len(kinds) == 1 and first.kind != Kind.REPEAT else Kind.NUDGE,
         at=now,
         text="\n".join(items),
         urgency=max(nudge.urgency for nudge in nudges),
@@ -96,3 +109,17 @@ def _is_crowded(nudges: Sequence[NudgeRow]) -> bool:
 
 def _size(text: str) -> int:
     return len(text.encode()) + _AROUND_AN_ITEM
+
+
+def public(row: MessageRow, zone: ZoneInfo) -> Message:
+    """Return a message as sinks and engines see it."""
+    return Message(
+        id=row.id,
+        recipient=row.recipient,
+        text=row.text,
+        urgency=row.urgency,
+        at=datetime.fromtimestamp(row.at, zone),
+        agent=row.agent,
+        topic=row.topic,
+        kind=row.kind,
+    )

@@ -14,7 +14,7 @@ from reactor.store.rows import Kind, NudgeRow
 def count(state: Attention, nudges: list[NudgeRow], policy: Policy, zone: ZoneInfo, now: float) -> None:
     """Count one message of these nudges, which are of one kind."""
     first = nudges[0]
-    if first.kind in NOTICES and any(nudge.deadline is None for nudge in nudges):
+    if first.kind in NOTICES and any(nudge.deadline is None and not nudge.asked for nudge in nudges):
         state.notice_pace(first.kind).count(now)
     if first.kind != Kind.NUDGE:
         return
@@ -34,6 +34,7 @@ def count(state: Attention, nudges: list[NudgeRow], policy: Policy, zone: ZoneIn
             if series.is_flapping(now) and repeat_window_of(policy):
                 nudge.remark = _remark(series, zone)
             series.pace.count(now)
+            nudge.series = series.id
 
 
 def _alarms_again(state: Attention, nudge: NudgeRow, now: float) -> bool:

@@ -13,12 +13,14 @@ from reactor.attention.rules import ALL_CLEAR, NOTICES
 from reactor.attention.situation import Decision
 from reactor.attention.state import Attention, read_attention
 from reactor.kernel import JournalKind, Turn
+from reactor.model.escalation import interval_of
+from reactor.model.records import ALARM
 from reactor.model.stage import Stage
 from reactor.store.query_names import Q
-from reactor.store.rows import RESOLUTION, Kind, NudgeRow, RecipientRow, grouped, to_json
+from reactor.store.rows import RESOLUTION, ExchangeRow, Kind, NudgeRow, RecipientRow, grouped, to_json
 
 _AT_ONCE = 500
-_TOGETHER = (*NOTICES, Kind.REMINDER)
+_TOGETHER = (*NOTICES, Kind.REMINDER, Kind.REPEAT)
 """Those of these kinds that are made at once share a message."""
 
 
@@ -72,7 +74,8 @@ class Decider:
         matters = {nudge.matter for nudge in (*new, *held) if nudge.matter}
         related = await turn.tx.fetch(NudgeRow, Q.NUDGES_ABOUT, matters=[*matters, *map(family_of, matters)])
         related += await open_alarms(turn, [*new, *held])
-        lately = [said.nudge for queue in queues.values() for said in queue.state.said]
+        lately = [said.nudge for queue in queues.values() for said in queue.state.said + queue.state.done]
+        lately += [nudge.same_as for nudge in new if nudge.same_as and nudge.matter]
         lately += [series.last for queue in queues.values() for series in queue.state.series]
         related += await turn.tx.fetch(NudgeRow, Q.NUDGES, ids=lately)
         for nudge in {nudge.id: nudge for nudge in (*related, *held)}.values():
@@ -107,6 +110,26 @@ def from_outside(turn: Turn, agent: HostedAgent, text: str, urgency: int, topic:
     nudge = notice(turn, agent, text, source="notify")
     nudge.matter = nudge.first_matter = text_matter(nudge.recipient, text)
     return replace(nudge, kind=Kind.NUDGE, urgency=urgency, first_urgency=urgency, topic=topic)
+
+
+def answer(
+    turn: Turn, exchange: ExchangeRow, text: str, *, agent: str = "", wake: str | None = None
+) -> NudgeRow:
+    """Store the answer to a person's words, and make the nudge that takes it to where they said them."""
+    turn.tx.run(Q.SET_ANSWER, id=exchange.id, answer=text)
+    return NudgeRow(
+        id=turn.new_id("n"),
+        wake_id=wake,
+        agent=agent,
+        source="chat",
+        recipient=exchange.recipient,
+        at=turn.now,
+        text=text,
+        urgency=3,
+        kind=Kind.ANSWER,
+        same_as=exchange.about,
+        sink=exchange.sink,
+    )
 
 
 def store_changed(turn: Turn, row: RecipientRow, state: Attention) -> None:
@@ -148,8 +171,21 @@ def _send(turn: Turn, person: HostedRecipient, draft: Draft) -> None:
     message = composing.compose(turn.new_id("m"), nudges, draft.more, person.zone, turn.now)
     for nudge in nudges:
         nudge.message_id = message.id
-    if message.kind not in NOTICES:
+    if message.kind not in NOTICES and first.kind not in (Kind.ANSWER, Kind.REPEAT):
         for agent in {nudge.agent for nudge in nudges} - {""}:
             turn.tallies.add(agent, person.zone, "messages")
-    without = routing.failed_sink(first)
-    routing.enqueue(turn, person, message, without=without, all_clear=first.rule == ALL_CLEAR)
+    without = routing.failed_sink(first) if len(nudges) == 1 else None
+    routing.enqueue(
+        turn, person, message, only=first.sink, without=without, all_clear=first.rule == ALL_CLEAR
+    )
+    if escalation := person.policy.escalate:
+        _await_answers(turn, nudges, turn.now + interval_of(escalation))
+
+
+def _await_answers(turn: Turn, sent: list[NudgeRow], until: float) -> None:
+    """Have the alarms among these nudges repeated, unless they are answered by then. See `delivery.escalation`."""
+    for nudge in sent:
+        if (nudge.kind, nudge.urgency) == (Kind.NUDGE, ALARM) and not nudge.resolves:
+            alarm = {"recipient": nudge.recipient, "nudge": nudge.id, "message": nudge.message_id}
+            turn.tx.run(Q.ESCALATE, id=nudge.series or nudge.id, due_at=until, **alarm)
+            turn.poke(Stage.ESCALATE, until)

@@ -62,7 +62,7 @@ def matter_of(recipient: str, topic: str | None, words: str, urgency: int) -> st
     if not topic:
         return text_matter(recipient, words)
     matter = topic_matter(recipient, topic)
-    return joined(matter, _digest(words)) if urgency == ALARM else matter
+    return joined(matter, digest(words)) if urgency == ALARM else matter
 
 
 def topic_matter(recipient: str, topic: str) -> str:
@@ -70,10 +70,10 @@ def topic_matter(recipient: str, topic: str) -> str:
 
 
 def text_matter(recipient: str, text: str) -> str:
-    return joined(recipient, "text", _digest(text))
+    return joined(recipient, "text", digest(text))
 
 
-def _digest(text: str) -> str:
+def digest(text: str) -> str:
     return hashlib.blake2s(gist(text).encode(), digest_size=16).hexdigest()
 
 

@@ -8,10 +8,11 @@ from zoneinfo import ZoneInfo
 
 from reactor.attention import alarm_rules, composing, counting
 from reactor.attention.composing import SINCE
+from reactor.attention.done import done_before
 from reactor.attention.matters import ends, family_of, gist, has_topic, same_subject
 from reactor.attention.rewording import rewording
 from reactor.attention.routing import failed_sink
-from reactor.attention.rules import ALL_CLEAR, decide
+from reactor.attention.rules import ALL_CLEAR, AWAY, decide
 from reactor.attention.series import Series, series_for
 from reactor.attention.situation import Decision, Situation
 from reactor.attention.state import Attention
@@ -27,6 +28,7 @@ _STATES = {
 }
 _BACKED_OFF = ("flapping", "engine_alarms")
 _NO_ROOM = Decision("review", "no_room", "the merged message had no room for it")
+_OUTDATED = Decision("review", "outdated", "a later report of the same task goes in its place")
 
 
 class Draft(NamedTuple):
@@ -50,6 +52,8 @@ class RecipientQueue:
     sent: dict[str, NudgeRow] = field(default_factory=dict)
     waiting: dict[str, NudgeRow] = field(default_factory=dict)
     """These two by matter."""
+    done: dict[str, NudgeRow] = field(default_factory=dict)
+    """By id."""
 
     changed: list[NudgeRow] = field(default_factory=list)
     decisions: list[tuple[NudgeRow, Decision]] = field(default_factory=list)
@@ -60,7 +64,9 @@ class RecipientQueue:
         for nudge in nudges:
             if nudge.state == NudgeState.HELD:
                 self.held[nudge.id] = nudge
-            if nudge.matter:
+            if nudge.done_at is not None:
+                self.done[nudge.id] = nudge
+            elif nudge.matter:
                 self._index(nudge, nudge.matter)
 
     def release(self, now: float, *new: NudgeRow) -> None:
@@ -70,20 +76,22 @@ class RecipientQueue:
             candidates, self.release_at = [*self.held.values(), *candidates], None
         going = [nudge for nudge in candidates if self._decide(nudge, now)]
         for group in grouped(going, _sort_of).values():
-            nudges, rest = composing.fitting(group)
-            self._leave_out(rest, now)
+            outdated = composing.outdated_reports(group)
+            nudges, rest = composing.fitting([nudge for nudge in group if nudge not in outdated])
+            self._leave_out(outdated, _OUTDATED, now)
+            self._leave_out(rest, _NO_ROOM, now)
             self.messages.append(Draft(nudges, len(rest)))
             counting.count(self.state, nudges, self.policy, self.zone, now)
 
-    def _leave_out(self, nudges: list[NudgeRow], now: float) -> None:
-        """Take back the decision to send what a message has no room for."""
+    def _leave_out(self, nudges: list[NudgeRow], why: Decision, now: float) -> None:
+        """Take back the decision to send what a message will not hold."""
         if ids := {nudge.id for nudge in nudges}:
             self.decisions = [
                 each for each in self.decisions if each[0].id not in ids or each[1].action != "send"
             ]
         for nudge in nudges:
             self.sent.pop(nudge.matter or "", None)
-            self._record(nudge, _NO_ROOM, now)
+            self._record(nudge, why, now)
             if nudge.kind == Kind.APPROVAL:  # `approvals` lists it, and by the review it is over
                 nudge.state = NudgeState.WITHDRAWN
 
@@ -99,9 +107,11 @@ class RecipientQueue:
                 self.state.count_alarm(now)
 
     def _same_matter(self, nudge: NudgeRow, among: dict[str, NudgeRow]) -> NudgeRow | None:
-        """Find an earlier nudge by its matter, or a recent one that this rewords. A sender's alarm rewords none."""
+        """Find an earlier nudge: of its matter, named by its engine, or reworded. A sender's alarm rewords none."""
         if not nudge.matter or nudge.matter in among:
             return among.get(nudge.matter or "")
+        if named := next((row for row in among.values() if row.id == nudge.same_as), None):
+            return named
         may_reword = nudge.by_engine if nudge.urgency == ALARM else not has_topic(nudge.matter)
         if not may_reword:
             return None
@@ -206,7 +216,11 @@ class RecipientQueue:
         last = self._last_sent(nudge) if nudge.state == NudgeState.NEW else None
         ended, series = self._alarms_ended_by(nudge, self.sent), self.state.series_of(nudge)
         alarm_at = ended[-1].decided_at if ended else self._calmed_alarm_at(nudge, series, now)
-        decision = decide(nudge, Situation(self.state, self.policy, self.zone, now, last, alarm_at, series))
+        done = done_before(nudge, self.done.values(), now)
+        case = Situation(self.state, self.policy, self.zone, now, last, alarm_at, series, done)
+        decision = decide(nudge, case)
+        if done and decision.action in ("send", "hold"):
+            self._reopen(done)
         for alarm in ended if decision.action == "send" else ():
             del self.sent[alarm.matter or ""]
             alarm.matter = None
@@ -218,6 +232,25 @@ class RecipientQueue:
             if last and nudge.state == NudgeState.REPEAT and gist(last.text) == gist(nudge.text):
                 nudge.rule = "same_text"
         return decision.action == "send"
+
+    def mark_done(self, nudge: NudgeRow, now: float) -> None:
+        """End a nudge's matter. If the person has not been sent it, they have seen it all the same."""
+        matter = nudge.matter or nudge.first_matter
+        told = self.sent.pop(matter or "", None)  # it may be a later one, which has taken the matter over
+        if self.waiting.get(matter or "") is nudge:
+            del self.waiting[matter or ""]
+        self.held.pop(nudge.id, None)
+        for each in [nudge, told] if told and told is not nudge else [nudge]:
+            each.matter, each.done_at = matter, now
+            each.state = each.state if each.state == NudgeState.SENT else NudgeState.REVIEWED
+            self.recall([each])
+            self.changed.append(each)
+            self.state.mark_done(each, now)
+
+    def _reopen(self, done: NudgeRow) -> None:
+        done.matter = None
+        self.changed.append(done)
+        self.state.done = [said for said in self.state.done if said.nudge != done.id]
 
     def _calmed_alarm_at(self, nudge: NudgeRow, series: list[Series], now: float) -> float | None:
         """Return when the alarm was sent whose end a nudge seems to tell. It stays open, as words can mislead."""
@@ -248,7 +281,9 @@ class RecipientQueue:
 
 
 def _sort_of(nudge: NudgeRow) -> object:
-    """Nudges of one sort share a message. A report stays by itself, as does word of a sink that it must avoid."""
-    return (
-        nudge.id if nudge.kind == Kind.DIGEST or failed_sink(nudge) else (nudge.kind, nudge.rule == ALL_CLEAR)
-    )
+    """Nudges of one sort share a message. Reports and answers stay single, as does word of a sink that it avoids."""
+    if nudge.rule == AWAY and nudge.kind != Kind.APPROVAL:
+        return AWAY
+    if nudge.kind in (Kind.DIGEST, Kind.ANSWER) or failed_sink(nudge):
+        return nudge.id
+    return nudge.kind, nudge.rule == ALL_CLEAR, nudge.sink

@@ -37,6 +37,8 @@ _FLAGS = {
     "muted": "muted",
     "resolved": "resolved",
     "repeat_after": "repeat",
+    "done": "marked as done",
+    "outdated": "earlier report",
     "newer_text": "earlier wording",
     "no_room": "no room in its message",
 }
@@ -78,7 +80,7 @@ def compose(
     listed: dict[tuple[str, str | None, str], NudgeRow] = {}
     covered, left, identical, trivial, room = [], [], 0, 0, _MOST_LISTED * _LONGEST_ITEM
     for nudge in nudges:
-        said_again = nudge.rule in ("repeat_after", "newer_text")
+        said_again = nudge.rule in ("repeat_after", "newer_text", "done")
         key = (nudge.agent, nudge.topic, outline(nudge.text) if said_again else gist(nudge.text))
         if nudge.rule == "same_text" or key in listed:
             identical += 1
@@ -232,8 +234,9 @@ async def send_due_reviews(registry: Registry, turn: Turn) -> float | None:
     )
     for row in rows:
         person = registry.recipients[row.id]
-        postponed = _postponed(row, person, turn.now)
-        if (row.id in waiting or row.id in broken) and not postponed:
+        away = read_attention(row.attention).is_away(turn.now)  # then the next review makes up for this one
+        postponed = None if away else _postponed(row, person, turn.now)
+        if (row.id in waiting or row.id in broken) and not (away or postponed):
             await send_review(turn, person, broken.get(row.id, []))
         row.review_at = postponed or next_review(person.policy, person.zone, turn.now)
     turn.tx.put(*rows)
@@ -253,7 +256,8 @@ def undisturbed_until(
     *,
     quiet_hours: bool = True,
 ) -> float | None:
-    if (snoozed := read_attention(row.attention).snoozed_until or 0) > now:
-        return snoozed
+    state = read_attention(row.attention)
+    if (asked := max(state.snoozed_until or 0, state.away_until or 0)) > now:
+        return asked
     hours = quiet_hours_for(person.policy, None)
     return hours.end_after(now, person.zone) if hours and quiet_hours else None

@@ -4,17 +4,17 @@ import math
 from dataclasses import replace
 from datetime import datetime, time, timedelta
 
-from reactor.attention import alarm_rules, pace
+from reactor.attention import alarm_rules, done, pace
 from reactor.attention.matters import gist
 from reactor.attention.rewording import rewording, tells_more
 from reactor.attention.situation import Decision, Situation
 from reactor.model.policy import gap_of, next_review, quiet_hours_for, repeat_window_of
 from reactor.model.records import ALARM, TODAY
-from reactor.store.rows import RESOLUTION, Kind, NudgeRow, NudgeState
+from reactor.store.rows import AWAITED, RESOLUTION, Kind, NudgeRow, NudgeState
 from reactor.values import roughly, spell_duration
 
 NOTICES = (Kind.NOTICE, Kind.APPROVAL)
-ALL_CLEAR, DEADLINE = "all_clear", "deadline"
+ALL_CLEAR, DEADLINE, AWAY = "all_clear", "deadline", "away"
 
 _ALARM_REPEAT = 3600
 _AWAKE_AFTER_ALARM = 1800
@@ -24,6 +24,8 @@ _HOLDS_IN_A_ROW = 8
 _ASKED_FOR = {
     Kind.DIGEST: Decision("send", "always", "this task always reports"),
     Kind.REMINDER: Decision("send", "reminder", "the person asked for it at this time"),
+    Kind.ANSWER: Decision("send", "answer", "the person is waiting for it"),
+    Kind.REPEAT: Decision("send", "escalation", "nobody has answered this alarm"),
 }
 _FOR_REVIEW = {
     Kind.UNSURE: "it is unclear whether the agent meant to stay silent",
@@ -34,8 +36,33 @@ _FOR_REVIEW = {
 
 
 def decide(nudge: NudgeRow, case: Situation) -> Decision:
+    decision = _at_home(nudge, case)
+    return _away(nudge, case, decision) or decision
+
+
+def _away(nudge: NudgeRow, case: Situation, otherwise: Decision) -> Decision | None:
+    """Hold all that would interrupt someone who is away. On their return it goes together, whatever the quota."""
+    was_held = (nudge.state, nudge.rule) == (NudgeState.HELD, AWAY)
+    if not (was_held or case.state.is_away(case.now)):
+        return None
+    is_alarm = nudge.urgency == ALARM or case.alarm_at is not None
+    over_quota = otherwise.rule in ("max_per_day", "topic_cap") and case.policy.max_per_day
+    if is_alarm or nudge.kind in AWAITED or nudge.asked:
+        return None
+    if otherwise.action in ("review", "repeat") and not over_quota:
+        return None
+    if case.state.is_away(case.now):
+        return Decision("hold", AWAY, "the person is away", case.state.away_until)
+    if hold := _quiet(nudge, case) or _snoozed(case):
+        return replace(hold, rule=AWAY)
+    return Decision("send", AWAY, "it was held while the person was away")
+
+
+def _at_home(nudge: NudgeRow, case: Situation) -> Decision:
     if nudge.kind in _ASKED_FOR:
         return _ASKED_FOR[nudge.kind]
+    if nudge.kind == Kind.APPROVAL and nudge.asked:
+        return _ASKED_FOR[Kind.ANSWER]
     if nudge.kind in _FOR_REVIEW:
         return Decision("review", nudge.kind, _FOR_REVIEW[nudge.kind])
     if nudge.kind in NOTICES:
@@ -44,7 +71,8 @@ def decide(nudge: NudgeRow, case: Situation) -> Decision:
     if case.alarm_at is not None:
         return alarm_rules.flapping(case) or alarm_rules.alarm(nudge, case) or _all_clear(nudge, case)
     return (
-        _repeat(nudge, case)
+        done.said_again(nudge, case)
+        or _repeat(nudge, case)
         or alarm_rules.alarm(nudge, case)
         or _deadline(nudge, case)
         or _levers(nudge, case)
@@ -90,6 +118,8 @@ def _repeat(nudge: NudgeRow, case: Situation) -> Decision | None:
     if gist(last.text) != gist(nudge.text):
         if difference := rewording(last.text, nudge.text):
             reason += f", and {difference}"
+        elif nudge.same_as == last.id:
+            reason += ", as its engine says"
         elif _is_news_on_its_topic(nudge, last, case):
             return None
     return Decision("repeat", "repeat_after", reason)
@@ -194,7 +224,7 @@ def _not_today(case: Situation, rule: str, reason: str, *, waits: bool) -> Decis
 def _quiet(nudge: NudgeRow, case: Situation) -> Decision | None:
     hours = quiet_hours_for(case.policy, nudge.quiet)
     if hours and (end := hours.end_after(case.now, case.zone)):
-        return Decision("hold", "quiet_hours", f"quiet hours are {hours.start:%H:%M}-{hours.end:%H:%M}", end)
+        return Decision("hold", "quiet_hours", f"quiet hours are {hours.in_words(case.now, case.zone)}", end)
     return None
 
 

@@ -35,6 +35,8 @@ class Series(msgspec.Struct, omit_defaults=True):
     topic: str | None
     by_engine: bool
     began_at: float
+    id: str = ""
+    """That of its first nudge."""
     matter: str = ""
     text: str = ""
     """These two are those of its latest alarm."""
@@ -58,6 +60,7 @@ class Series(msgspec.Struct, omit_defaults=True):
         over = not _raises(nudge)
         if over != self.over and self.pace.held_until(pace.ALARMS, now):
             self.pace.wait_from = now
+        self.id = self.id or nudge.id
         self.last, self.seen_at, self.over = nudge.id, now, over
         if not over:
             self.matter, self.text, self.raised = nudge.matter or "", _own_words(nudge), self.raised + 1

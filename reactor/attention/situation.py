@@ -25,6 +25,8 @@ class Situation:
     """When an alarm went out that this nudge ends."""
     series: Sequence[Series] = ()
     """The series of alarms of which this nudge is the latest word."""
+    done: NudgeRow | None = None
+    """A nudge on the same matter that the person has marked as done."""
 
 
 @dataclass(frozen=True, slots=True)

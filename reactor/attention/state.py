@@ -17,7 +17,10 @@ from reactor.store.rows import RESOLUTION, Kind, NudgeRow, NudgeState, Recipient
 from reactor.text import one_line
 
 ALARMS_BEFORE_MERGING = 3
-_REMEMBERED, _REMEMBERED_ASIDE = 12, 6
+DONE_FOR = 7 * 86400
+"""For so long a matter that is done does not interrupt again."""
+
+_REMEMBERED, _REMEMBERED_ASIDE, _REMEMBERED_DONE = 12, 6, 20
 _LONGEST_SAID = 140
 _LATELY = 48 * 3600
 _DAYS_REMEMBERED = 8
@@ -31,6 +34,12 @@ class Said(msgspec.Struct, array_like=True):
     """The nudge's id. Its state says whether the person has been told by now."""
     urgency: int = 0
     resolves: bool = False
+    number: int = 0
+    """It makes the short id by which an engine or the person names the matter."""
+
+    @property
+    def short_id(self) -> str:
+        return f"m{self.number}" if self.number else ""
 
 
 class Today(msgspec.Struct, omit_defaults=True):
@@ -67,6 +76,40 @@ class Attention(msgspec.Struct, omit_defaults=True):
     engine_alarms: dict[str, Pace] = {}
     """By agent."""
     notices: dict[Kind, Pace] = {}
+    away_until: float | None = None
+    done: list[Said] = []
+    """The matters that the person has lately marked as done, each with the time of that."""
+    last_number: int = 0
+
+    def is_away(self, now: float) -> bool:
+        return (self.away_until or 0) > now
+
+    def matter_named(self, short_id: str) -> Said | None:
+        """Find an open or done matter by its short id, however a model or a person has dressed that."""
+        wanted = short_id.strip(" []\"'").lower()
+        return next(
+            (said for said in self.said + self.set_aside + self.done if wanted == said.short_id != ""), None
+        )
+
+    def mark_done(self, nudge: NudgeRow, now: float) -> None:
+        said = Said(now, nudge.topic, one_line(nudge.text, _LONGEST_SAID), nudge.id, nudge.urgency)
+        said.number = self._number_for(nudge, said.text)
+        self.said, self.set_aside, others = (
+            [old for old in each if old.number != said.number]
+            for each in (self.said, self.set_aside, self.done)
+        )
+        self.done = [*others, said][-_REMEMBERED_DONE:]
+
+    def done_lately(self, now: float) -> list[Said]:
+        return [said for said in self.done if abs(now - said.at) < DONE_FOR]
+
+    def _number_for(self, nudge: NudgeRow, text: str) -> int:
+        """Return the number that a nudge's matter has, or else a new one."""
+        for old in self.said + self.set_aside + self.done:
+            if old.number and (old.nudge in (nudge.id, nudge.same_as) or old.text == text):
+                return old.number
+        self.last_number += 1
+        return self.last_number
 
     def is_muted(self, topic: str | None, now: float) -> bool:
         until = self.muted.get((topic or "").casefold(), now)
@@ -133,11 +176,14 @@ class Attention(msgspec.Struct, omit_defaults=True):
                 -_REMEMBERED_ASIDE:
             ]
             return
-        self.set_aside = [old for old in self.set_aside if old.text != said.text]
+        said.number = self._number_for(nudge, text)
+        self.set_aside = [old for old in self.set_aside if old.number != said.number and old.text != text]
+        self.done = [old for old in self.done if old.number != said.number]
         if nudge.state == NudgeState.REVIEW:
             self.set_aside = [*self.set_aside, said][-_REMEMBERED_ASIDE:]
         else:
-            self.said = [*(old for old in self.said if old.text != said.text), said][-_REMEMBERED:]
+            others = (old for old in self.said if old.number != said.number and old.text != text)
+            self.said = [*others, said][-_REMEMBERED:]
 
     def alarms_on(self, topic: str | None) -> list[str]:
         """Return the ids of the recent alarms on a topic."""

@@ -23,6 +23,7 @@ from reactor.cli import (
     service,
     simulate,
     store,
+    talk,
 )
 from reactor.cli.common import WorkspaceOption, warn
 from reactor.errors import ReactorError, first_error
@@ -32,6 +33,7 @@ COMMANDS: list[Callable[..., None]] = [
     run.run,
     emit.emit,
     schedule.remind,
+    *talk.COMMANDS,
     *reports.COMMANDS,
     open.open,
     *attention.COMMANDS,

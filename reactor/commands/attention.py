@@ -1,7 +1,7 @@
 """What a person can do about their messages. `recipient=` is needed only where there are several."""
 
 from collections.abc import Callable, Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from reactor import values
@@ -9,25 +9,27 @@ from reactor.agents.agent import DEFAULT_RECIPIENT
 from reactor.attention import decisions
 from reactor.attention import review as weekly
 from reactor.attention.broken import still_broken
-from reactor.attention.matters import matters_of
 from reactor.attention.review import Review
 from reactor.attention.state import Attention, read_attention
+from reactor.commands.matters import in_play
 from reactor.commands.table import command
 from reactor.delivery import receipts
 from reactor.errors import ConfigError, NotFound
 from reactor.kernel import JournalKind, Turn
 from reactor.model.stage import Stage
+from reactor.model.when import When, read_when
 from reactor.runtime.instance import Instance
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
-from reactor.store.rows import NudgeRow, NudgeState, RecipientRow
+from reactor.store.rows import NudgeState, RecipientRow
 from reactor.text import counted, one_line
 from reactor.values import Duration
 
 _MOST_MUTED = 500
+_LONGEST_AWAY = timedelta(days=366)
 
 
-@command()
+@command(says=lambda found, _: found.text or "Nothing waits for the review.")
 async def review(instance: Instance, *, recipient: str = DEFAULT_RECIPIENT) -> Review:
     """Return what waits for the weekly review."""
     person, now = instance.registry.recipient(recipient), instance.now().timestamp()
@@ -80,6 +82,29 @@ async def snooze(
     return datetime.fromtimestamp(until, instance.registry.recipient(recipient).zone)
 
 
+def _away(until: datetime | None, asked: object) -> str:
+    if until is None:
+        return "Welcome back. Whatever was held follows in one message."
+    return f"Away until {until:%a %d %b %H:%M}. Alarms and reminders still pass; the rest comes then, in one message."
+
+
+@command(says=_away)
+async def away(instance: Instance, until: When | None, *, recipient: str | None = None) -> datetime | None:
+    """Hold all but alarms and reminders until then, and send it as one summary. None ends it now."""
+    person = instance.registry.recipient(recipient or DEFAULT_RECIPIENT)
+    now = instance.now().astimezone(person.zone)
+    end = None if until is None else read_when(until, now, "the end of being away")
+    if end and not now < end <= now + _LONGEST_AWAY:
+        raise ConfigError(f"being away must end within the coming year, not on {end:%a %Y-%m-%d %H:%M}")
+    at = end.timestamp() if end else None
+
+    def change(state: Attention) -> None:
+        state.away_until = at
+
+    await _adjust(instance, person.name, change, JournalKind.AWAY, until=at, outcome="away" if at else "back")
+    return end
+
+
 def _muted(nothing: None, asked: Mapping[str, Any]) -> str:
     span = f" for {asked['duration']}" if asked["duration"] else ""
     return f'Muted "{one_line(asked["topic"], 40)}"{span}: it goes to the weekly review. Alarms still pass.'
@@ -128,13 +153,7 @@ async def resolve(instance: Instance, matter: str, *, recipient: str = DEFAULT_R
 
     async def work(turn: Turn) -> int:
         await turn.tx.lock(Q.LOCK_RECIPIENTS, ids=[person.name])
-        low, high = matters_of(person.name)
-        # Topics are compared here, since SQLite folds the case of ASCII only.
-        known = await turn.tx.rows(Q.TOPICS_IN_PLAY, low=low, high=high)
-        topics = [matter, *(topic for (topic,) in known if topic.casefold() == matter.casefold())]
-        nudges = await turn.tx.fetch(
-            NudgeRow, Q.NUDGES_IN_PLAY, low=low, high=high, name=matter, topics=topics
-        )
+        nudges = await in_play(turn.tx, person, matter)
         for nudge in nudges:
             nudge.matter = None
             if nudge.state == NudgeState.HELD:

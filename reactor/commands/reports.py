@@ -1,7 +1,10 @@
 """Asking the reactor how things stand, and why."""
 
 from reactor import reports
+from reactor.agents.agent import DEFAULT_RECIPIENT
 from reactor.attention.broken import gone_agents
+from reactor.attention.state import attention_of
+from reactor.commands.matters import nudges_named
 from reactor.commands.table import command
 from reactor.runtime.instance import Instance
 from reactor.store.beside import holder_of
@@ -39,3 +42,31 @@ async def report(instance: Instance, *, agent: str | None = None, days: int = 14
     """Return a row a day up to today, with totals, precision, recall and the silence ratio."""
     now, known = instance.now(), instance.agent_names(None)
     return await instance.read(lambda tx: reports.read_report(tx, now, agent=agent, days=days, also=known))
+
+
+@command(name="_overview", says=lambda text, _: str(text))
+async def overview(instance: Instance, *, recipient: str = DEFAULT_RECIPIENT) -> str:
+    """Say how things stand for one person, in a few lines. It shows nothing of anyone else."""
+    from reactor.reports import chat_text
+
+    person = instance.registry.recipient(recipient)
+    now, agents = instance.now().astimezone(person.zone), [agent.name for agent in instance.agents_of(person)]
+
+    async def view(tx: Transaction) -> str:
+        found = await reports.read_status(tx, now, agents, instance.budgets())
+        return chat_text.overview(found, await attention_of(tx, person.name))
+
+    return await instance.read(view)
+
+
+@command(name="_reasons", says=lambda text, _: str(text))
+async def reasons(instance: Instance, id: str, *, recipient: str = DEFAULT_RECIPIENT) -> str:
+    """Say in a few lines why one of a person's messages was sent."""
+    from reactor.reports import chat_text
+
+    person = instance.registry.recipient(recipient)
+
+    async def view(tx: Transaction) -> str:
+        return await chat_text.reasons(tx, await nudges_named(tx, person, id), person.zone)
+
+    return await instance.read(view)

@@ -4,8 +4,10 @@ from collections.abc import Awaitable, Callable
 from datetime import datetime
 from typing import Any, Unpack
 
+from msgspec import structs
+
 from reactor.agents.agent import DEFAULT_RECIPIENT
-from reactor.agents.registry import HostedAgent
+from reactor.agents.registry import HostedAgent, HostedRecipient
 from reactor.commands.table import Wording, command
 from reactor.errors import ConfigError, NotFound
 from reactor.kernel import Turn, asker
@@ -19,10 +21,12 @@ from reactor.schedules.reminders import Reminder
 from reactor.schedules.spec import AD_HOC, AGENT_MADE
 from reactor.store.protocol import Transaction
 from reactor.store.rows import Actor, SwitchRow
+from reactor.text import one_line
 from reactor.tools import permissions
 from reactor.tools.base import Binding
 from reactor.triggers.calendar.entries import After, At, Cron, Entry, EntryOptions, Every
 from reactor.triggers.calendar.tools import CalendarTools
+from reactor.waking import chat
 
 
 def local_time(time: datetime) -> str:
@@ -157,24 +161,41 @@ def _reminding(reminder: Reminder, asked: object) -> str:
     return f"You will be reminded on {local_time(reminder.at)}. To cancel: reactor schedule remove {reminder.name}"
 
 
-@command(says=_reminding)
+def _reminding_briefly(reminder: Reminder, asked: object) -> str:
+    what = one_line(reminder.text, 100)
+    return (
+        f"You will be reminded on {reminder.at:%a %d %b at %H:%M}: {what}\nTo cancel: /done {reminder.name}"
+    )
+
+
+@command(says=_reminding, briefly=_reminding_briefly)
 async def remind(instance: Instance, text: str, when: When, *, recipient: str | None = None) -> Reminder:
     """Send the person these words at that time, with no engine and past every lever.
 
     It is a one-off of their first agent. One that an agent sets goes through the policy like any nudge.
     """
-    person, by = instance.registry.recipient(recipient or DEFAULT_RECIPIENT), asker.get()
-    agent = next((each.name for each in instance.registry.agents.values() if each.recipient is person), None)
-    if agent is None:
+    return await add_reminder(
+        instance, instance.registry.recipient(recipient or DEFAULT_RECIPIENT), text, when
+    )
+
+
+async def add_reminder(
+    instance: Instance, person: HostedRecipient, text: str, when: When, about: str | None = None
+) -> Reminder:
+    """Store a reminder. `about` is the message that it brings back."""
+    agents, by = [agent.name for agent in instance.agents_of(person)], asker.get()
+    if not agents:
         raise ConfigError(f"a reminder is kept in an agent's calendar, and {person.name!r} has no agent")
-    spec = reminders.spec_of(text, when, instance.now().astimezone(person.zone))
+    agent = agents[0]
+    spec = structs.replace(reminders.spec_of(text, when, instance.now().astimezone(person.zone)), about=about)
 
     async def add(turn: Turn) -> str:
         rows, _ = await reconcile.lock_calendars(turn, [agent])
         name = reminders.name_for(text, {row.name for row in rows.values()})
-        if by != Actor.PERSON:
+        asked_for = by == Actor.PERSON or await chat.is_talking(turn.tx, agents)
+        if not asked_for:
             await removed.check_not_removed(turn, agent, name, spec)
-        reconcile.adopt(turn, None, agent, name, AD_HOC if by == Actor.PERSON else AGENT_MADE, spec)
+        reconcile.adopt(turn, None, agent, name, AD_HOC if asked_for else AGENT_MADE, spec)
         return name
 
     name, at = await instance.write(add), datetime.fromtimestamp(spec.at, person.zone)
@@ -206,6 +227,7 @@ async def use_calendar_tool(instance: Instance, agent: str, tool: str, arguments
     hosted, guarded = instance.registry.agent(agent), instance.resources.guarded
     async with instance.session() as runtime:
         binding = Binding(agent, hosted.zone, runtime.writer, ActionClass.WRITE_LOCAL, guarded)
+        binding.by_person = await runtime.writer.call(lambda turn: chat.is_talking(turn.tx, [agent]))
         for offered in calendar_tools(hosted).tools(binding):
             if offered.name == tool:
                 return str(await permissions.offer(offered, binding)(**arguments))

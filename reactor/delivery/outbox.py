@@ -6,17 +6,18 @@ is followed by one attempt with another: the one that has been tried least.
 """
 
 from dataclasses import replace
-from datetime import datetime
 from typing import NamedTuple
 
-from reactor.agents.registry import HostedRecipient, Registry
+from reactor.agents.registry import Registry
+from reactor.attention.composing import public
 from reactor.attention.review import undisturbed_until
 from reactor.delivery.receipts import Attempt
 from reactor.delivery.waiting import Merged, merged_queue, up_to_date
+from reactor.delivery.words import Sent
 from reactor.errors import SinkError, describe, log_if_unexpected
 from reactor.kernel import Turn
 from reactor.model.protocols import Clock
-from reactor.model.records import ALARM, Message
+from reactor.model.records import ALARM
 from reactor.store.query_names import Q
 from reactor.store.rows import DeliveryRow, MessageRow, OutletRow, RecipientRow
 from reactor.system import user_code
@@ -78,37 +79,41 @@ class Outbox:
     async def send(self, parcel: Parcel) -> Attempt:
         delivery = parcel.delivery
         try:
-            merged = await user_code.within(_SEND_TIMEOUT, self._clock, self._hand_over(parcel))
+            merged, receipt = await user_code.within(_SEND_TIMEOUT, self._clock, self._hand_over(parcel))
         except Exception as caught:
             if not delivery.attempts:
                 log_if_unexpected(caught, f"the sink {parcel.sink}")
             error = caught if isinstance(caught, SinkError) else SinkError(describe(caught))
             return Attempt(delivery.id, delivery.outlet, parcel.message, error)
-        return Attempt(delivery.id, delivery.outlet, parcel.message, None, merged)
+        refs = receipt.refs if isinstance(receipt, Sent) else ()
+        return Attempt(delivery.id, delivery.outlet, parcel.message, None, merged, refs)
 
-    async def _hand_over(self, parcel: Parcel) -> Merged | None:
-        """Send the merged message, or if the sink refuses that, the first by itself. Returns the merged if it went."""
+    async def _hand_over(self, parcel: Parcel) -> tuple[Merged | None, object]:
+        """Send the merged message, or if the sink refuses that, the first by itself.
+
+        Returns the merged one if it went, and what the sink returned.
+        """
         person = self._registry.recipients[parcel.message.recipient]
         if (sink := person.sinks.get(parcel.sink)) is None:
             raise SinkError("this sink is no longer configured", permanent=True)
         if parcel.merged:
             try:
-                await user_code.call(sink.send, _public(parcel.merged.message, person))
+                return parcel.merged, await user_code.call(
+                    sink.send, public(parcel.merged.message, person.zone)
+                )
             except Exception as error:
                 if getattr(error, "retry_after", None):  # that is about the sink, whatever the message
                     raise
-            else:
-                return parcel.merged
-        message = _public(parcel.message, person)
+        message = public(parcel.message, person.zone)
         try:
-            await user_code.call(sink.send, message)
+            return None, await user_code.call(sink.send, message)
         except SinkError as error:
             first, *rest = message.text.split("\n\n", 1)
             if not (error.permanent and message.urgency == ALARM and rest):
                 raise
             # What an engine has added below an alarm must not keep the sender's words from the person.
-            await user_code.call(sink.send, replace(message, text=f"{first}\n(reactor why {message.id})"))
-        return None
+            shortened = replace(message, text=f"{first}\n(reactor why {message.id})")
+            return None, await user_code.call(sink.send, shortened)
 
 
 async def _next_deliveries(turn: Turn, outlets: list[OutletRow]) -> list[DeliveryRow]:
@@ -121,16 +126,3 @@ async def _next_deliveries(turn: Turn, outlets: list[OutletRow]) -> list[Deliver
                 DeliveryRow, Q.LEAST_TRIED_DELIVERY, outlet=outlet.id, skipped=outlet.skips
             )
     return found
-
-
-def _public(row: MessageRow, person: HostedRecipient) -> Message:
-    return Message(
-        id=row.id,
-        recipient=row.recipient,
-        text=row.text,
-        urgency=row.urgency,
-        at=datetime.fromtimestamp(row.at, person.zone),
-        agent=row.agent,
-        topic=row.topic,
-        kind=row.kind,
-    )

@@ -1,6 +1,7 @@
 """What follows when a sink takes a message, or does not."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 
@@ -13,7 +14,17 @@ from reactor.model.ids import joined, last_name
 from reactor.model.records import ALARM
 from reactor.model.stage import Stage
 from reactor.store.query_names import Q
-from reactor.store.rows import DeliveryRow, DeliveryState, Kind, MessageRow, OutletRow, ProblemKind, grouped
+from reactor.store.rows import (
+    AWAITED,
+    DeliveryRow,
+    DeliveryState,
+    Kind,
+    MessageRow,
+    OutletRow,
+    ProblemKind,
+    RefRow,
+    grouped,
+)
 from reactor.system import user_code
 from reactor.text import clip
 
@@ -31,6 +42,8 @@ class Attempt:
     error: SinkError | None
     merged: Merged | None = None
     """What the sink took in its place."""
+    refs: Sequence[str] = ()
+    """The service's own names for what it took."""
 
 
 @dataclass
@@ -47,7 +60,7 @@ class _Case:
     @property
     def urgency(self) -> int:
         """The urgency by which it is routed. An all-clear goes as an alarm does."""
-        return self.message.urgency if self.delivery.rank or self.message.kind == Kind.REMINDER else ALARM
+        return self.message.urgency if self.delivery.rank or self.message.kind in AWAITED else ALARM
 
     @property
     def must_arrive(self) -> bool:
@@ -89,6 +102,8 @@ async def record(registry: Registry, turn: Turn, attempts: list[Attempt]) -> Non
             turn.tx.put(merged.message)
             for nudge in merged.left_out:
                 turn.tx.run(Q.MARK_UNSENT, id=nudge.id, rule="no_room")
+        taken = merged.message if merged else attempt.message
+        turn.tx.put(*(RefRow(joined(taken.recipient, ref), taken.id) for ref in attempt.refs))
         for id, message in _carried(attempt):
             siblings = deliveries[message.id]
             [delivery] = (each for each in siblings if each.id == id)

@@ -12,7 +12,7 @@ from reactor.attention import composing
 from reactor.attention.state import ALARMS_BEFORE_MERGING
 from reactor.kernel import JournalKind, Turn
 from reactor.store.query_names import Q
-from reactor.store.rows import DeliveryRow, DeliveryState, Kind, MessageRow, NudgeRow, grouped
+from reactor.store.rows import AWAITED, DeliveryRow, DeliveryState, Kind, MessageRow, NudgeRow, grouped
 
 _MOST_MERGED = 1000
 
@@ -73,7 +73,7 @@ def _sort_of(waiting: Waiting) -> Literal["alarm", "other"] | None:
     """Messages of one sort can be merged. A request and the review go by themselves."""
     if not waiting.nudges or waiting.message.kind == Kind.APPROVAL:
         return None
-    return "other" if waiting.delivery.rank or waiting.message.kind == Kind.REMINDER else "alarm"
+    return "other" if waiting.delivery.rank or waiting.message.kind in AWAITED else "alarm"
 
 
 async def merged_queue(turn: Turn, head: Waiting, zone: ZoneInfo, *, only_reminders: bool) -> Merged | None:

@@ -1,8 +1,13 @@
 """What passes between the reactor and a sink through which a person can talk back."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import NoReturn, Protocol, runtime_checkable
+
+import anyio
+
+from reactor.model.protocols import Sink
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,3 +40,14 @@ class Words:
 class TypingSink(Protocol):
     async def show_typing(self) -> NoReturn:
         """Show that an answer is being written, until cancelled. It raises nothing else."""
+
+
+@asynccontextmanager
+async def typing_shown(sinks: Mapping[str, Sink], only: str | None) -> AsyncIterator[None]:
+    """Show that an answer is being written: where the person has spoken, or else wherever that can be shown."""
+    async with anyio.create_task_group() as group:
+        for name, sink in sinks.items():
+            if only in (None, name) and isinstance(sink, TypingSink):
+                group.start_soon(sink.show_typing)
+        yield
+        group.cancel_scope.cancel()

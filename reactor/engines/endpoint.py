@@ -15,6 +15,7 @@ from reactor.text import clip, quotable
 LONGEST_WAIT = 60
 
 _SCHEMA_WORDS = ("response_format", "response format", "json_schema", "json schema", "structured output")
+_NO_TOOLS_WORDS = ("support tool", "support function", "tools param", "tool choice", "function tools")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +44,10 @@ class _Unreached(EngineError):
     """The connection failed in a way that may pass."""
 
 
+class ToolsRefused(EngineError):
+    """The server or its model takes no tools."""
+
+
 class Endpoint:
     def __init__(self, base_url: str, api_key: str | None, retries: int, backoff: float) -> None:
         self._url = _completions_url(base_url)
@@ -64,6 +69,8 @@ class Endpoint:
             else:
                 if response.status == 200:
                     return response
+                if "tools" in body and len(body["messages"]) == 1 and response.objects_to(*_NO_TOOLS_WORDS):
+                    raise ToolsRefused(f"{self.name}: {response.failure()}")
                 cause, may_pass, asked = response.failure(), response.may_pass(), response.retry_after()
             if too_long := may_pass and asked > LONGEST_WAIT:
                 cause = f"{cause} (it asks for a wait of {asked:.0f} s)"

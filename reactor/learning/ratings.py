@@ -22,6 +22,7 @@ _NOT_RATED = {
     Kind.REVIEW: "a review is rated item by item; `reactor review` shows their ids, and `reactor rate` asks",
     Kind.NOTICE: "that is the reactor's own notice, which is not rated",
     Kind.APPROVAL: "that is a request, which is approved or rejected, not rated",
+    Kind.ANSWER: "that is an answer to what you said, which is not rated",
 }
 
 
@@ -50,6 +51,9 @@ def read_verdict(given: str) -> str:
 async def nudges_of(tx: Transaction, person: HostedRecipient, id: str) -> list[NudgeRow]:
     """Return the nudges that rating this nudge, wake or message means. Another person's count as none."""
     nudges = await tx.fetch(NudgeRow, Q.NUDGES_TO_RATE, id=id, recipient=person.name)
+    repeated = [nudge.same_as for nudge in nudges if nudge.kind == Kind.REPEAT]
+    nudges = [nudge for nudge in nudges if nudge.kind != Kind.REPEAT]
+    nudges += await tx.fetch(NudgeRow, Q.NUDGES, ids=repeated)
     carriers = await tx.fetch(MessageRow, Q.MESSAGES, ids=[id])
     for kind in [row.kind for row in carriers if row.recipient == person.name] + [n.kind for n in nudges]:
         if kind in _NOT_RATED:

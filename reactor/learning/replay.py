@@ -71,7 +71,7 @@ def replay(history: History, policy: Policy, zone: ZoneInfo) -> dict[str, NudgeR
 def _as_made(row: NudgeRow) -> NudgeRow:
     # Without a matter of its own, as from `notify`, the text decides.
     matter = (row.first_matter or text_matter(row.recipient, row.text)) if row.kind == Kind.NUDGE else None
-    row = msgspec.structs.replace(row, urgency=row.first_urgency, resolves=row.first_resolves)
+    row = msgspec.structs.replace(row, urgency=row.first_urgency, resolves=row.first_resolves, done_at=None)
     return msgspec.structs.replace(row, matter=matter, first_matter=matter, state=NudgeState.NEW, rule="")
 
 
@@ -87,6 +87,10 @@ def _take(queue: RecipientQueue, step: ReplayStep, nudges: dict[str, NudgeRow]) 
 def _adjust(queue: RecipientQueue, step: ReplayStep, nudges: dict[str, NudgeRow]) -> None:
     if step.kind == JournalKind.SNOOZED:
         queue.state.snoozed_until = step.detail["until"]
+    elif step.kind == JournalKind.AWAY:
+        queue.state.away_until = step.detail["until"]
+    elif step.kind == JournalKind.MATTER_DONE:
+        queue.mark_done(nudges[step.detail["nudge"]], step.at)
     elif step.kind == JournalKind.TOPIC_MUTED:
         queue.state.muted[step.detail["topic"].casefold()] = step.detail["until"]
     else:
@@ -120,6 +124,8 @@ _STEPS: dict[str, Callable[[RecipientQueue, ReplayStep, dict[str, NudgeRow]], No
     JournalKind.SNOOZED: _adjust,
     JournalKind.TOPIC_MUTED: _adjust,
     JournalKind.TOPIC_UNMUTED: _adjust,
+    JournalKind.AWAY: _adjust,
+    JournalKind.MATTER_DONE: _adjust,
     JournalKind.MATTER_RESOLVED: _resolve,
     "all_clear": _all_clear,
     "undelivered": _undelivered,

@@ -70,10 +70,15 @@ class Reply:
     topic: str | None = None
     expires_at: datetime | None = None
     deadline: datetime | None = None
+    same_as: str | None = None
+    """The id of an open matter, as the prompt lists it, if this only says that again."""
+    notes: str | None = None
+    """What the task's next wake is to know. None keeps the notes that it has, and "" clears them."""
 
     def __post_init__(self) -> None:
-        if not isinstance(self.text, str):
-            raise ConfigError(f"a reply's text must be a string, not {type(self.text).__name__}")
+        for name, text in (("text", self.text), ("same_as", self.same_as or ""), ("notes", self.notes or "")):
+            if not isinstance(text, str):
+                raise ConfigError(f"a reply's {name} must be a string, not {type(text).__name__}")
         check_details(self)
 
 
@@ -98,6 +103,8 @@ class Reading:
     deadline: str | None = None
     expires_at: str | None = None
     """These two as the engine wrote them."""
+    same_as: str | None = None
+    notes: str | None = None
 
 
 @dataclass(slots=True)
@@ -151,6 +158,14 @@ class Wake:
     tools: Sequence[Callable[..., Awaitable[Any]]] = ()
     usage: Usage = field(default_factory=Usage)
     """An engine adds what it spends here. It counts even if the wake then fails."""
+    recipient: str = ""
+    """The name of the person whom the agent works for."""
+    about: "Message | None" = None
+    """In a chat, the message that the person replied to."""
+    notes: str = ""
+    """What an earlier wake of this task has left for it."""
+    _chat: bool = field(default=False, repr=False)
+    _tainted: bool = field(default=False, repr=False)
     _write_prompt: Callable[["Wake"], str] = field(default=lambda wake: "", repr=False)
     _guarded: Guarded = field(default_factory=Guarded, repr=False)
     _sender: Sender | None = field(default=None, repr=False)
@@ -161,7 +176,7 @@ class Wake:
 
     @property
     def untrusted(self) -> bool:
-        return any(event.untrusted for event in self.events)
+        return self._tainted or any(event.untrusted for event in self.events)
 
     async def emit(
         self,
@@ -199,10 +214,24 @@ class Wake:
         return await self._sender.publish(event) if self._sender else []
 
 
-def equip(wake: Wake, write_prompt: Callable[[Wake], str], guarded: Guarded, sender: Sender | None) -> Wake:
+def equip(
+    wake: Wake,
+    write_prompt: Callable[[Wake], str],
+    guarded: Guarded,
+    sender: Sender | None,
+    *,
+    chat: bool = False,
+    tainted: bool = False,
+) -> Wake:
     """Give a wake the parts that are not for an engine's author to use."""
     wake._write_prompt, wake._guarded, wake._sender = write_prompt, guarded, sender
+    wake._chat, wake._tainted = chat, tainted
     return wake
+
+
+def is_chat(wake: Wake) -> bool:
+    """Whether the person waits for an answer. The name does not say, since a trigger may be called "chat" too."""
+    return wake._chat
 
 
 def guarded_of(wake: Wake) -> Guarded:
@@ -222,7 +251,7 @@ class Message:
     """The agent that spoke; several are joined by commas."""
     topic: str | None = None
     kind: str = "nudge"
-    """nudge, digest, reminder, notice, approval or review."""
+    """nudge, digest, reminder, answer, notice, approval or review."""
 
 
 @dataclass(frozen=True, slots=True)

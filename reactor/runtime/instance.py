@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -11,8 +12,9 @@ from typing import TypeVar
 import anyio
 import msgspec
 
+from reactor.agents.registry import HostedAgent, HostedRecipient
 from reactor.errors import ReactorError
-from reactor.kernel import JournalKind, Turn
+from reactor.kernel import JournalKind, Turn, asker
 from reactor.model.budget import Budget
 from reactor.runtime import health
 from reactor.runtime.resources import Resources
@@ -58,6 +60,7 @@ class Instance:
         """It reads beside whoever holds the store, and never takes the store itself."""
         self._dead_man = dead_man
         self._opening = anyio.Lock()
+        self._turn: Turn | None = None
 
     def now(self) -> datetime:
         return self.resources.clock.now().astimezone(self.resources.zone)
@@ -66,6 +69,9 @@ class Instance:
         """Return that agent's name, or with None every agent's."""
         return list(self.registry.agents) if agent is None else [self.registry.agent(agent).name]
 
+    def agents_of(self, person: HostedRecipient) -> list[HostedAgent]:
+        return [agent for agent in self.registry.agents.values() if agent.recipient is person]
+
     def budgets(self) -> dict[str, Budget | None]:
         """Return each agent's budget, and the overall one under ""."""
         own = {name: hosted.config.budget for name, hosted in self.registry.agents.items()}
@@ -73,11 +79,31 @@ class Instance:
 
     async def write(self, work: Callable[[Turn], Awaitable[T]], mode: Mode = "resting") -> T:
         """Do work in a turn of the writer."""
+        if self._turn:
+            return await work(self._turn)
         async with self.session(mode) as runtime:
             return await runtime.writer.call(work)
 
+    async def in_one_turn(
+        self, work: Callable[["Instance", Turn], Awaitable[T]], mode: Mode = "resting"
+    ) -> T:
+        """Do work that may ask commands of the instance that it is given. All of it is committed together."""
+        by = asker.get()
+
+        async def within(turn: Turn) -> T:
+            bound, token = copy(self), asker.set(by)
+            bound._turn = turn
+            try:
+                return await work(bound, turn)
+            finally:
+                asker.reset(token)
+
+        return await self.write(within, mode)
+
     async def read(self, view: Callable[[Transaction], Awaitable[T]]) -> T:
         """Read what is committed, outside the writer."""
+        if self._turn:
+            return await view(self._turn.tx)
         if self.only_reads:
             return await read_beside(self.location, view)
         async with self.session() as runtime, runtime.store.reading() as tx:

@@ -10,7 +10,9 @@ from functools import partial
 
 from reactor.attention.decisions import Decider
 from reactor.delivery import receipts
+from reactor.delivery.closing import DoneTool
 from reactor.delivery.outbox import Outbox, Parcel
+from reactor.delivery.words import typing_shown
 from reactor.errors import describe
 from reactor.kernel import Jobs, Pool, Turn, Writer
 from reactor.model.stage import Stage
@@ -22,6 +24,7 @@ from reactor.safety.budgets import Budgets
 from reactor.schedules.demand import Demand
 from reactor.schedules.slots import Firing
 from reactor.store.query_names import Q
+from reactor.triggers.calendar.tools import CalendarTools
 from reactor.waking import expiry, outages, outcome
 from reactor.waking.agent_events import AgentEvents
 from reactor.waking.contracts import Claim, Ending, Gate
@@ -53,10 +56,11 @@ class Pipeline:
         self._gates: list[Gate] = [partial(switches.gate, registry), budget]
         agent_events = AgentEvents(registry, self.accept, writer, self.decider, clock)
         ask = Requests(self.decider, writer).ask
-        thinker = Thinker(agent_events, ask, clock, resources.reports, resources.guarded)
+        chat_tools = CalendarTools(), DoneTool(registry)
+        thinker = Thinker(agent_events, ask, clock, resources.reports, resources.guarded, chat_tools)
         self._runner = WakeRunner(writer, clock, thinker, self.calendar, budget, inert=resources.inert)
         self._shares = Shares(resources.workers)
-        self._dispatcher = Dispatcher(registry, self._runner, self._shares)
+        self._dispatcher = Dispatcher(registry, self._runner, self._shares, self.decider)
         self._outbox = Outbox(registry, clock)
         self._store_receipts = partial(receipts.record, registry)
 
@@ -87,7 +91,11 @@ class Pipeline:
         """Thinking: run the engine. One that is cut off is recorded too, for what it has spent."""
         result = Outcome(claim)
         try:
-            await self._runner.run(result)
+            if claim.talk:
+                async with typing_shown(claim.agent.recipient.sinks, claim.talk.exchange.sink):
+                    await self._runner.run(result)
+            else:
+                await self._runner.run(result)
         finally:
             self._shares.give_back(claim.wake)
             self._writer.post(self._finish, result, on_error=partial(self._fail_instead, claim))
@@ -103,6 +111,7 @@ class Pipeline:
 
     async def after_wakes(self, turn: Turn, endings: Sequence[Ending]) -> None:
         """Fire what follows these wakes, count failures, end outages, and give the free workers new wakes."""
+        endings = [each for each in endings if not each.wake.options.chat]  # its person knows how it went
         await self.calendar.after_wakes(turn, endings)
         agents = list({ending.wake.agent for ending in endings})
         if any(ending.error for ending in endings) or await turn.tx.rows(Q.ANY_TROUBLE, agents=agents):

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from reactor import values
 from reactor.agents.registry import Registry
+from reactor.attention.state import DONE_FOR
 from reactor.errors import ConfigError
 from reactor.kernel import CLOCK_SLACK, Turn, kv
 from reactor.model.policy import repeat_window_of
@@ -31,11 +32,13 @@ class _Table(NamedTuple):
 # Each is kept for as long as one above it refers to it, so a story stays whole or goes whole.
 _TABLES = (
     _Table(Q.OLD_NUDGES, (Q.DROP_NUDGE,)),
-    _Table(Q.OLD_MESSAGES, (Q.DROP_MESSAGE, Q.DROP_DELIVERIES)),
+    _Table(Q.OLD_MESSAGES, (Q.DROP_MESSAGE, Q.DROP_DELIVERIES, Q.DROP_REFS)),
     _Table(Q.OLD_WAKES, (Q.DROP_WAKE,)),
     _Table(Q.OLD_EVENTS, (Q.DROP_EVENT,)),
     _Table(Q.OLD_APPROVALS, (Q.DROP_APPROVAL,)),
     _Table(Q.OLD_ONE_OFFS, (Q.DROP_SCHEDULE, Q.DROP_SWITCH, Q.FORGET_CONTEXT)),
+    _Table(Q.OLD_EXCHANGES, (Q.DROP_EXCHANGE,)),
+    _Table(Q.OLD_NOTES, (Q.DROP_NOTES,)),
     _Table(Q.OLD_JOURNAL, (Q.DROP_LINE,), (_EVER, 0)),
     _Table(Q.OLD_TALLIES, (Q.DROP_TALLY,), ("", "")),
 )
@@ -93,6 +96,7 @@ class Pruner:
         return {
             "before": now - retention,
             "repeats_before": now - repeats,
+            "done_before": now - DONE_FOR,
             "day": first_day.date().isoformat(),
             "owners": self._owners,
         }

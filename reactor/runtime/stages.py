@@ -7,6 +7,7 @@ from reactor.agents import membership
 from reactor.agents.registry import HostedAgent, HostedRecipient, Registry
 from reactor.attention.problems import tell_due
 from reactor.attention.review import plan_reviews, send_due_reviews
+from reactor.delivery import escalation
 from reactor.kernel import CLOCK_SLACK, Jobs, StageWork, Turn, Writer
 from reactor.model.stage import Stage
 from reactor.runtime.pipeline import Pipeline
@@ -46,6 +47,7 @@ def stages(
         Stage.PROBLEMS: partial(tell_due, registry, decider),
         Stage.RELEASE: decider.release,
         Stage.REVIEW: partial(send_due_reviews, registry),
+        Stage.ESCALATE: partial(escalation.repeat_due, registry, decider),
         Stage.OUTBOX: pipeline.send_due,
         Stage.PRUNE: Pruner(resources.retention, registry, [AD_HOC, AGENT_MADE]).prune,
     }
@@ -61,7 +63,7 @@ async def _rewind(registry: Registry, calendar: Firing, turn: Turn) -> None:
     """Bring back what was planned under a clock that was ahead. It runs at a start, and when the clock is set back."""
     soon = turn.now + CLOCK_SLACK
     await calendar.rewind(turn, soon)
-    for query in (Q.REWIND_WAKES, Q.REWIND_ALARMS, Q.REWIND_OUTLETS):
+    for query in (Q.REWIND_WAKES, Q.REWIND_ALARMS, Q.REWIND_OUTLETS, Q.REWIND_ESCALATIONS):
         turn.tx.run(query, now=turn.now, soon=soon)
     await take_on(list(registry.recipients.values()), [], turn)
 

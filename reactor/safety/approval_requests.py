@@ -61,7 +61,7 @@ class Requests:
             return refusal
         [person] = await turn.tx.fetch(RecipientRow, Q.RECIPIENTS, ids=[agent.recipient.name])
         notice = decisions.notice(turn, agent, "", source=wake.source)
-        notice.kind = Kind.APPROVAL
+        notice.kind, notice.asked = Kind.APPROVAL, int(wake.options.chat is not None)
         case = Situation(read_attention(person.attention), agent.recipient.policy, agent.zone, turn.now)
         row = ApprovalRow(
             id=turn.new_id("a"),

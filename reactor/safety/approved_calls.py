@@ -13,7 +13,7 @@ from reactor.model.records import LONGEST_TEXT, ActionClass, Guarded
 from reactor.safety import approval_requests
 from reactor.store.query_names import Q
 from reactor.store.rows import ApprovalRow, ApprovalState, EventRow, Kind, to_json
-from reactor.store.wake import SLOT_RANK, WakeOptions, WakeRow, WakeState
+from reactor.store.wake import SLOT_RANK, WakeOptions, WakeRow, WakeState, is_untrusted
 from reactor.system import user_code
 from reactor.system.passing import is_passing
 from reactor.text import clip, storable
@@ -136,6 +136,7 @@ def _follow_up(turn: Turn, row: ApprovalRow, before: WakeRow, events: list[Event
         max_urgency=old.max_urgency,
         speak=old.speak,
         timeout=old.timeout,
+        chat=old.chat,
     )
     wake = WakeRow(
         id=turn.new_id("w"),
@@ -155,5 +156,5 @@ def _follow_up(turn: Turn, row: ApprovalRow, before: WakeRow, events: list[Event
     data["error" if call.error else "result"] = call.result
     event = EventRow(turn.new_id("e"), wake.id, wake.agent, wake.source, turn.now, text, cause=before.id)
     event.data = json.dumps(data)
-    event.untrusted, event.depth = max(each.untrusted for each in events), max(each.depth for each in events)
+    event.untrusted, event.depth = int(is_untrusted(old, events)), max(each.depth for each in events)
     turn.tx.put(wake, event)

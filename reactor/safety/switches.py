@@ -118,10 +118,14 @@ async def gate(registry: Registry, turn: Turn, wakes: Sequence[WakeRow]) -> dict
     off = {id: switch for id, switch in off.items() if switch.off_by != Actor.DEPLOY}
     trials = {id for id, switch in off.items() if switch.on_trial}
     running = await turn.tx.fetch(WakeRow, Q.RUNNING_WAKES) if trials else []
-    trials -= {id for wake in running for id in _over(wake)}
+    trials -= {id for wake in running if not wake.options.chat for id in _over(wake)}
     refused = {}
     for wake in wakes:
         against = off.keys() & _over(wake)
+        if (
+            wake.options.chat
+        ):  # the breaker neither counts nor stops it: the person may try as often as they like
+            against = {id for id in against if off[id].off_by != Actor.BREAKER}
         if not against or (against <= trials and may_be_trial(registry.agents[wake.agent], wake)):
             trials -= against
         else:
@@ -138,7 +142,9 @@ def may_be_trial(agent: HostedAgent, wake: WakeRow) -> bool:
 def _over(wake: WakeRow) -> tuple[str, ...]:
     """Return the ids of the switches that can stop a wake."""
     wider = EVERYTHING, joined(wake.agent, "")
-    return wider if wake.options.forced else (*wider, wake.schedule or joined(wake.agent, "", wake.source))
+    if wake.options.forced or wake.options.chat:
+        return wider
+    return (*wider, wake.schedule or joined(wake.agent, "", wake.source))
 
 
 async def unpark(turn: Turn) -> None:

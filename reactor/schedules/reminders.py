@@ -68,6 +68,7 @@ def _nudge(turn: Turn, row: ScheduleRow, recipient: str) -> NudgeRow:
     spec = read_spec(row.spec)
     nudge = decisions.general_notice(turn, recipient, spec.text, source=row.name)
     nudge.agent, nudge.since, nudge.kind = row.agent, spec.at, Kind.REMINDER
+    nudge.same_as = spec.about
     if options_of(row, spec).unasked:  # nobody asked for it, so the policy decides
         nudge.kind = Kind.NUDGE
         nudge.matter = nudge.first_matter = text_matter(recipient, spec.text)

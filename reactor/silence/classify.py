@@ -11,7 +11,7 @@ from typing import Any
 
 from reactor import values
 from reactor.errors import ConfigError
-from reactor.model.records import Reading
+from reactor.model.records import TODAY, Reading
 from reactor.silence.all_clear import is_all_clear, may_be_outage
 from reactor.silence.lone_word import bracketed_word
 from reactor.silence.markers import MARKER, strip_edges
@@ -21,7 +21,7 @@ SILENCE = "HEARTBEAT_OK"
 
 _SILENT = Reading("silent")
 _BODY_KEYS = ("message", "text")
-_TIME_KEYS = ("deadline", "expires_at")
+_DETAIL_KEYS = ("deadline", "expires_at", "same_as")
 _LABEL_KEYS = ("urgency", "topic")
 _ENVELOPE_KEYS = {"", *_BODY_KEYS, "action", "content", "output", "reply", "response", "result", "status"}
 _QUIET_FLAGS = {"ok": True, "silent": True, "alert": False, "notify": False, "should_notify": False}
@@ -50,8 +50,16 @@ def read_report(text: str) -> Reading:
     words = "\n".join(_sort_fields(fields)[0]) if fields else text
     rest = MARKER.sub("", words)
     if any(character.isalnum() for character in rest) and not bracketed_word(rest):
-        return Reading("message", strip_edges(words))
-    return _SILENT
+        return Reading("message", strip_edges(words), notes=reading.notes)
+    return reading
+
+
+def read_answer(text: str) -> Reading:
+    """Read a reply to the person's own words. Whatever is more than a marker is for them, be it only an emoji."""
+    reading, bare = read_report(text), unwrap(text)
+    if reading.kind == "silent" and bare and not (MARKER.search(bare) or bare.startswith("{")):
+        return Reading("message", bare)
+    return replace(reading, kind="message") if reading.kind == "unsure" else reading
 
 
 def _read_text(text: str) -> Reading:
@@ -90,9 +98,12 @@ def _sort_fields(fields: _Fields) -> tuple[list[str], dict[str, Any], _Fields]:
     labels: dict[str, Any] = {}
     body, rest = [], _Fields()
     # In other JSON than ours, a deadline is part of what is told.
-    known = _LABEL_KEYS + (_TIME_KEYS if any(key.lower() in _BODY_KEYS for key, _ in fields) else ())
+    ours = any(key.lower() in _BODY_KEYS for key, _ in fields)
+    known = _LABEL_KEYS + (_DETAIL_KEYS if ours else ())
     for key, value in fields:
-        if key.lower() in known and key.lower() not in labels and not isinstance(value, list):
+        if ours and key.lower() == "notes" and "notes" not in labels:
+            labels["notes"] = "\n".join(_lines(value, "")) or None  # models write "" for "nothing new"
+        elif key.lower() in known and key.lower() not in labels and not isinstance(value, list):
             labels[key.lower()] = value
         elif key.lower() in _BODY_KEYS and isinstance(value, str):
             body.append(unwrap(value))
@@ -113,13 +124,18 @@ def _read_fields(fields: _Fields, around: list[str], source: str) -> Reading:
     if reading.kind == "silent":
         # A sentence that is no use as a label may be the alert, put in the wrong field.
         unused = [str(labels.get(key)) for key, used in (("urgency", urgency), ("topic", topic)) if not used]
+        if (urgency or 0) >= TODAY:  # and so may the notes, beside such an urgency
+            unused.append(labels.get("notes") or "")
         reading = _read_parts(parts + [text for text in unused if len(text.split()) > 1])
+    reading = replace(reading, notes=labels.get("notes"))
     if reading.kind == "silent":
         return reading
     if reading.kind == "message" and not body and not labels and not source.startswith('"'):
         return Reading("message", source)  # plain data, best left as it was written
-    deadline, expires_at = (_label(labels.get(key)) for key in _TIME_KEYS)
-    return replace(reading, urgency=urgency, topic=topic, deadline=deadline, expires_at=expires_at)
+    deadline, expires_at, same_as = (_label(labels.get(key)) for key in _DETAIL_KEYS)
+    return replace(
+        reading, urgency=urgency, topic=topic, deadline=deadline, expires_at=expires_at, same_as=same_as
+    )
 
 
 def _read_parts(parts: list[str]) -> Reading:

@@ -232,12 +232,14 @@ class NudgeRow(Row):
     remark: str | None = None
     """What the policy says below its text."""
     same_as: str | None = None
-    """The nudge that it says again; for a reminder, the message that it brings back."""
+    """The nudge that it says again. For a reminder or an answer, the message that it is about."""
     occasion: str | None = None
     """A digest of what its sender said, if the matter is a sender's. Another one raises the matter anew."""
     done_at: float | None = None
     asked: int = 0
     """The person asked for it: it comes from a one-off of theirs, or is a request made in a chat."""
+    sink: str | None = None
+    """The one sink that is to carry it."""
     series: str | None = None
     """For an alarm that was sent, the id of its series."""
 

@@ -1,6 +1,7 @@
 """A stored wake: its states, and every change from one to another."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from enum import StrEnum, auto
 from functools import lru_cache
 
@@ -9,7 +10,7 @@ import msgspec
 from reactor.model.records import Speak
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
-from reactor.store.rows import EventRow, Row
+from reactor.store.rows import EventRow, Row, to_json
 
 # Scheduled wakes start in this order. Events take four ranks from EVENT_RANK on, by `rank_of`.
 ALARM_RANK, SLOT_RANK, EVENT_RANK = range(3)
@@ -83,6 +84,10 @@ class WakeOptions(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=Tr
     context: tuple[str | tuple[str, ...], ...] = ()
     skip_unchanged: bool = False
     cwd: str | None = None
+    chat: str | None = None
+    """The exchange that it answers. The person is waiting."""
+    tainted: bool = False
+    """Beside its events, it reads something that came from untrusted text: notes, or a part of a chat."""
 
     @property
     def precious(self) -> bool:
@@ -101,6 +106,11 @@ class WakeOptions(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=Tr
 @lru_cache(256)
 def read_options(stored: str) -> WakeOptions:
     return msgspec.json.decode(stored, type=WakeOptions)
+
+
+def is_untrusted(options: WakeOptions, events: Sequence[EventRow]) -> bool:
+    """Whether a wake reads anything that came from outside."""
+    return options.tainted or any(event.untrusted for event in events)
 
 
 class WakeRow(Row):
@@ -165,6 +175,10 @@ class WakeRow(Row):
         self.state, self.node, self.parked_for = WakeState.RUNNING, node, None
         self.attempt += 1
         tx.update(self, "state", "node", "started_at", "attempt", "parked_for")
+
+    def taint(self, tx: Transaction) -> None:
+        self.terms = to_json(msgspec.structs.replace(self.options, tainted=True))
+        tx.put(self)
 
     def reschedule(self, tx: Transaction, due_at: float | None) -> None:
         self.state, self.node, self.due_at = WakeState.SCHEDULED, None, due_at

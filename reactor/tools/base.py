@@ -54,7 +54,9 @@ class Binding:
     """The name of the schedule that the wake came from."""
     follower: bool = False
     by_person: bool = False
-    """The person has caused the wake: by an event of their own, or by running a schedule."""
+    """The person has caused the wake: by their words, an event of their own, or running a schedule."""
+    about: str | None = None
+    """In a chat, the message that they replied to."""
     sender: Sender | None = None
     ask: Callable[[str, dict[str, Any]], Awaitable[str]] | None = None
     """Asks the person to approve a call."""

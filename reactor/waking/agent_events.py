@@ -69,7 +69,7 @@ class Outgoing:
         check_event(event)
         causes, wake = self._claim.events, self._claim.wake
         key = self._key(event)
-        event = replace(event, key=event.key or key, untrusted=any(e.untrusted for e in causes))
+        event = replace(event, key=event.key or key, untrusted=self._claim.untrusted)
         if event.urgency and (allowed := nudges.ceiling(wake.options, causes)) < event.urgency:
             claimed, event = event.urgency, replace(event, urgency=allowed)
             await self._between.writer.call(lambda turn: self._note_cap(turn, claimed, allowed))

@@ -7,9 +7,10 @@ from typing import NamedTuple, Protocol
 from reactor.agents.registry import HostedAgent
 from reactor.attention.state import Attention
 from reactor.kernel import Turn
-from reactor.store.rows import EventRow, NudgeRow, NudgeState, SwitchRow
-from reactor.store.wake import Refusal, WakeRow
+from reactor.store.rows import EventRow, NotesRow, NudgeRow, NudgeState, SwitchRow
+from reactor.store.wake import Refusal, WakeRow, is_untrusted
 from reactor.tools.base import Binding
+from reactor.waking.chat import Talk
 from reactor.waking.prompt_room import NO_CONTEXT, Part
 
 
@@ -23,6 +24,11 @@ class Claim:
     attention: Attention
     nudge_states: Mapping[str, NudgeState]
     """By id, of the nudges that `attention` recalls."""
+    notes: NotesRow | None = None
+    talk: Talk | None = None
+    """For a chat."""
+    new_notes: str | None = None
+    """To be stored if the wake completes."""
     context: Sequence[tuple[str, str]] = ()
     binding: Binding | None = None
     digest: str | None = None
@@ -33,6 +39,16 @@ class Claim:
     """The engine has read a prompt. One that reads only `wake.events` has all of them without one."""
     sent: bool = False
     """It has sent another agent an event."""
+
+    @property
+    def untrusted(self) -> bool:
+        return is_untrusted(self.wake.options, self.events)
+
+    @property
+    def current_notes(self) -> str:
+        """With what it has written after an earlier part of its context."""
+        stored = self.notes.text if self.notes else ""
+        return stored if self.new_notes is None else self.new_notes
 
     @property
     def acted(self) -> bool:

@@ -3,20 +3,22 @@
 from operator import attrgetter
 
 from reactor.agents.registry import Registry
+from reactor.attention.decisions import Decider
 from reactor.attention.state import read_attention
 from reactor.kernel import JournalKind, Turn
 from reactor.model.stage import Stage
 from reactor.store.query_names import Q
 from reactor.store.rows import EventRow, RecipientRow, grouped
-from reactor.store.wake import ALARM_RANK, EVENT_RANK, Refusal, WakeRow
-from reactor.waking import further_wakes, overdue
+from reactor.store.wake import ALARM_RANK, EVENT_RANK, Refusal, WakeRow, WakeState
+from reactor.waking import chat, further_wakes, notes, overdue
 from reactor.waking.contracts import Claim, Gate
 from reactor.waking.runner import WakeRunner
 from reactor.waking.shares import Shares
 
 
 class Dispatcher:
-    def __init__(self, registry: Registry, runner: WakeRunner, shares: Shares) -> None:
+    def __init__(self, registry: Registry, runner: WakeRunner, shares: Shares, decider: Decider) -> None:
+        self._decider = decider
         self._registry = registry
         self._runner = runner
         self._shares = shares
@@ -65,18 +67,27 @@ class Dispatcher:
             if not (refusal := refused.get(wake.id)):
                 continue
             may_wait = refusal == Refusal.RESERVED or (wake.options.rare and refusal != Refusal.DISABLED)
-            if wake.recurs and wake.started_at is None and not may_wait:
+            if wake.options.chat and refusal in chat.REFUSALS:
+                await self._decline(turn, wake, refusal)
+            elif wake.recurs and wake.started_at is None and not may_wait:
                 await self._runner.call_off(turn, wake, refusal.reason)
             else:
                 _park(turn, wake, refusal)
             turn.poke(Stage.DISPATCH)  # its place is free for another
         return [wake for wake in wakes if wake.id not in refused]
 
+    async def _decline(self, turn: Turn, wake: WakeRow, refusal: Refusal) -> None:
+        """End a chat wake that may not run, and say why. The person would otherwise wait for an answer."""
+        why = chat.apology(wake.agent, chat.REFUSALS[refusal])
+        nudge = await chat.answer(turn, self._registry.agents[wake.agent], wake, why)
+        wake.end(turn.tx, WakeState.CALLED_OFF, f"the agent {chat.REFUSALS[refusal]}", turn.now)
+        await self._decider.consider(turn, [nudge])
+
     async def claim(self, turn: Turn, wakes: list[WakeRow]) -> list[Claim]:
         """Mark wakes as running on this node, and read what their prompts need."""
         agents = [self._registry.agents[wake.agent] for wake in wakes]
         for agent, wake in zip(agents, wakes, strict=True):
-            if wake.size > 1:
+            if wake.size > 1 and not wake.options.chat:
                 await further_wakes.split(turn, agent, wake)
         new = turn.new_wakes.events
         stored = await turn.tx.fetch(EventRow, Q.EVENTS_OF, wakes=[w.id for w in wakes if w.id not in new])
@@ -89,8 +100,14 @@ class Dispatcher:
             Claim(agent, wake, events[wake.id], attention[agent.recipient.name], states)
             for agent, wake in zip(agents, wakes, strict=True)
         ]
+        kept = await notes.of_wakes(turn, wakes)
         turn.new_wakes.write()
         for claim in claims:
+            claim.notes = kept.get(notes.id_of(claim.wake))
+            if claim.wake.options.chat:
+                claim.talk = await chat.talk_of(turn, claim.agent, claim.wake)
+            if any(each and each.untrusted for each in (claim.notes, claim.talk)):
+                claim.wake.taint(turn.tx)
             self._runner.start(turn, claim)
         return claims
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
@@ -14,30 +14,33 @@ from zoneinfo import ZoneInfo
 from reactor import values
 from reactor.agents.agent import Agent
 from reactor.agents.registry import HostedAgent
+from reactor.attention.composing import public
 from reactor.errors import ConfigError, EngineError, log_if_unexpected
 from reactor.model import records
 from reactor.model.protocols import Clock, Engine
 from reactor.model.records import ActionClass, Event, Guarded, Reading, Reply, Sender, Usage, Wake
 from reactor.model.when import END_OF_DAY, MORNING, read_when
 from reactor.silence.all_clear import names_trouble
-from reactor.silence.classify import read_reply, read_report
+from reactor.silence.classify import read_answer, read_reply, read_report
 from reactor.silence.lone_word import bracketed_word
 from reactor.silence.tool_markup import without_tool_calls
 from reactor.store.rows import OVERTAKEN, RESOLUTION, EventRow
 from reactor.system import user_code
 from reactor.text import clip, one_line, storable
 from reactor.tools import permissions
-from reactor.tools.base import Binding
-from reactor.waking import nudges
+from reactor.tools.base import Binding, Toolset
+from reactor.waking import chat, notes, nudges
 from reactor.waking.agent_events import AgentEvents, Outgoing
 from reactor.waking.contracts import Claim
 from reactor.waking.nudges import Answer
 from reactor.waking.prompt import write_prompt
+from reactor.waking.prompt_chat import write_chat_prompt
 
 Ask = Callable[[HostedAgent, str, str, dict[str, Any]], Awaitable[str]]
 """Asks the person to approve a call, given the agent, the wake's id, the tool and its arguments."""
 
 _SILENCE = Answer(Reading("silent"))
+_READERS = {"if_needed": read_reply, "always": read_report, "work": read_report}
 _JUDGE_TIMEOUT = 60
 _LONGEST_SUBJECT = 300
 
@@ -49,20 +52,30 @@ class Thinker:
     clock: Clock
     reports: Path
     guarded: Guarded
+    chat_tools: Sequence[Toolset]
+    """What a chat wake has beside its agent's tools, unless those include one of the same kind."""
 
     async def think(self, claim: Claim, usage: Usage, timeout: float) -> Answer:
         agent = claim.agent.config
         if agent.engine is None:
+            if claim.talk:
+                return Answer(Reading("message", chat.apology(agent.name, chat.WITHOUT_ENGINE)))
             words = [nudges.own_words(claim.events), *(output.strip() for _, output in claim.context)]
             return Answer(Reading("message", storable("\n".join(words))))
         sender = Outgoing(self.agent_events, claim)
-        wake = records.equip(self._wake(claim, usage), partial(write_prompt, claim), self.guarded, sender)
-        call = partial(self._call_with_tools, claim, sender) if agent.tools else user_code.call
+        wake = self._wake(claim, usage, sender)
+        call = partial(self._call_with_tools, claim, sender) if agent.tools or claim.talk else user_code.call
         reply = await user_code.within(timeout, self.clock, call(agent.engine, wake))
         if reply is None:
             return _SILENCE
         speak = claim.wake.options.speak
-        answer = _read(reply, read_reply if speak == "if_needed" else read_report, wake)
+        answer = _read(reply, read_answer if claim.talk else _READERS[speak], wake)
+        if answer.reading.notes is not None:
+            claim.new_notes = notes.bounded(answer.reading.notes)
+        if claim.talk:
+            return answer
+        if said := claim.attention.matter_named(answer.reading.same_as or ""):
+            answer = replace(answer, same_as=said.nudge)
         if word := bracketed_word(answer.reading.text):
             answer = await self._settle_word(claim, wake, answer, word)
         elif speak == "if_needed":
@@ -74,22 +87,26 @@ class Thinker:
     async def _call_with_tools(self, claim: Claim, sender: Sender, engine: Engine, wake: Wake) -> object:
         # It may have acted on an earlier part of its context.
         claim.binding = binding = replace(self.binding(claim, sender), acted=claim.acted)
-        async with permissions.allowed(claim.agent.config.tools, binding) as tools:
+        own = claim.agent.config.tools
+        added = [each for each in self.chat_tools if not any(isinstance(other, type(each)) for other in own)]
+        async with permissions.allowed([*own, *added] if claim.talk else own, binding) as tools:
             wake.tools = [permissions.offer(tool, binding) for tool in tools.values()]
             return await user_code.call(engine, wake)
 
     def binding(self, claim: Claim, sender: Sender | None = None) -> Binding:
         wake, terms = claim.wake, claim.wake.options
-        untrusted = any(event.untrusted for event in claim.events)
         by_hand = terms.forced if wake.schedule else wake.source == "emit"
+        # In a chat the person is there, and sees what is done.
+        by_person = terms.forced if claim.talk else by_hand and not (terms.by_agent or claim.untrusted)
         return Binding(
             wake.agent,
             claim.agent.zone,
             self.agent_events.writer,
             ActionClass(terms.action),
             self.guarded,
-            untrusted=untrusted,
-            by_person=by_hand and not (terms.by_agent or untrusted),
+            untrusted=claim.untrusted,
+            by_person=by_person,
+            about=claim.talk.exchange.about if claim.talk else None,
             wake_id=wake.id,
             schedule=wake.schedule and wake.source,
             follower=terms.follower,
@@ -97,9 +114,9 @@ class Thinker:
             ask=partial(self.ask, claim.agent, wake.id),
         )
 
-    def _wake(self, claim: Claim, usage: Usage) -> Wake:
-        row, zone = claim.wake, claim.agent.zone
-        return Wake(
+    def _wake(self, claim: Claim, usage: Usage, sender: Sender) -> Wake:
+        row, zone, talk = claim.wake, claim.agent.zone, claim.talk
+        wake = Wake(
             id=row.id,
             agent=row.agent,
             name=row.source,
@@ -108,7 +125,12 @@ class Thinker:
             events=[_event(event, zone) for event in claim.events],
             action=ActionClass(row.options.action),
             usage=usage,
+            recipient=claim.agent.recipient.name,
+            about=public(talk.about, zone) if talk and talk.about else None,
+            notes=claim.current_notes,
         )
+        write = partial(write_chat_prompt, claim, talk) if talk else partial(write_prompt, claim)
+        return records.equip(wake, write, self.guarded, sender, chat=bool(talk), tainted=row.options.tainted)
 
     async def _settle_word(self, claim: Claim, wake: Wake, answer: Answer, word: str) -> Answer:
         """Settle a lone word in brackets, and add what it answers: by itself it tells the person nothing."""
@@ -159,7 +181,13 @@ def _read(reply: object, read: Callable[[str], Reading], wake: Wake) -> Answer:
         raise EngineError(f"an engine returns a Reply, a string or None, not {type(reply).__name__}")
     raw = storable(reply.text)
     reading, now = _without_tool_calls(read(raw), read, wake), wake.now
-    reading = replace(reading, text=storable(reading.text), urgency=reply.urgency or reading.urgency)
+    reading = replace(
+        reading,
+        text=storable(reading.text),
+        urgency=reply.urgency or reading.urgency,
+        same_as=reply.same_as or reading.same_as,
+        notes=reading.notes if reply.notes is None else reply.notes,
+    )
     return Answer(
         reading,
         clip(raw, records.LONGEST_TEXT),

@@ -9,7 +9,7 @@ from reactor.model.stage import Stage
 from reactor.store.wake import NOT_ASKED, WakeRow, WakeState
 from reactor.system import user_code
 from reactor.text import clip, one_line
-from reactor.waking import nudges, outages, overdue
+from reactor.waking import chat, nudges, outages, overdue
 from reactor.waking.contracts import Ending, Results
 
 _RUNS_AFTER_A_CRASH = 2
@@ -88,6 +88,10 @@ async def _give_up(
 ) -> None:
     """End a wake for good. `telling` is what the person must hear of it now."""
     agent, wake = ending.agent, ending.wake
+    if wake.options.chat:
+        why = chat.apology(agent.name, f"could not answer: {clip(ending.error or '', 300)}")
+        results.nudges.append(await chat.answer(turn, agent, wake, why))
+        telling = ""
     wake.end(turn.tx, state, clip(ending.error or "", 200), turn.now)
     turn.tallies.add(agent.name, agent.zone, "failures")
     results.endings.append(ending)

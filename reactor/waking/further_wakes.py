@@ -94,7 +94,7 @@ async def after_reading(turn: Turn, claim: Claim, wake: WakeRow, unread: str | N
             problems.tell(turn, await problems.report(turn, problem, text))
         else:
             await problems.clear(turn, problem)
-    elif claim.prompted and not wake.schedule and not nudges.is_alarm(claim.events):
+    elif claim.prompted and not (wake.schedule or claim.talk or nudges.is_alarm(claim.events)):
         _go_on(turn, claim, claim.events[0])
 
 

@@ -11,13 +11,14 @@ import msgspec
 from reactor.agents.registry import HostedAgent
 from reactor.attention.composing import LATE, SINCE
 from reactor.attention.decisions import from_outside, notice, open_alarms
-from reactor.attention.matters import ends, matter_of, same_subject
+from reactor.attention.matters import digest, ends, matter_of, same_subject
+from reactor.attention.rewording import outline
 from reactor.kernel import JournalKind, Turn
 from reactor.model.records import ALARM, LONGEST_TEXT, TODAY, Reading
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
 from reactor.store.rows import OVERTAKEN, RESOLUTION, EventRow, Kind, NudgeRow, grouped
-from reactor.store.wake import WakeOptions, WakeRow
+from reactor.store.wake import WakeOptions, WakeRow, is_untrusted
 from reactor.text import clip, storable
 
 _OUT_OF_ORDER = 5
@@ -38,6 +39,8 @@ class Answer:
     """The file that took the reply, for a task that only works."""
     lone_word: bool = False
     """The reply was one word in brackets."""
+    same_as: str | None = None
+    """The nudge that the engine says it repeats."""
 
 
 def joined_answers(answers: Sequence[Answer], usual_urgency: int) -> Answer:
@@ -53,8 +56,11 @@ def joined_answers(answers: Sequence[Answer], usual_urgency: int) -> Answer:
     deadline = min((answer.deadline for answer in spoken if answer.deadline), default=None)
     expiries = [answer.expires_at for answer in spoken if answer.expires_at]
     expires_at = max(expiries) if len(expiries) == len(spoken) else None
+    same_as = spoken[0].same_as if all(answer.same_as for answer in spoken) else None
     reading = replace(spoken[0].reading, text=text)
-    return replace(spoken[0], reading=reading, raw=raw, deadline=deadline, expires_at=expires_at)
+    return replace(
+        spoken[0], reading=reading, raw=raw, deadline=deadline, expires_at=expires_at, same_as=same_as
+    )
 
 
 async def events_of(tx: Transaction, wakes: Sequence[WakeRow]) -> defaultdict[str, list[EventRow]]:
@@ -91,6 +97,18 @@ def as_it_is(turn: Turn, agent: HostedAgent, wake: WakeRow, events: Sequence[Eve
     return _nudge(turn, agent, wake, events, own_words(events), given_urgency(wake, events), wake.topic)
 
 
+def _occasion(wake: WakeRow, events: Sequence[EventRow], text: str) -> str | None:
+    """Return what tells this time that a sender raised a matter from another: its key, or else its words.
+
+    The matter is the sender's only if it has their topic or their words. An engine may tell of anything.
+    """
+    if wake.schedule or not (wake.topic or text == own_words(events)):
+        return None
+    last = events[-1]
+    own_key = last.key if last.cause is None else None  # what an agent sends always has one
+    return digest(own_key or outline(last.text))
+
+
 def unhandled(turn: Turn, agent: HostedAgent, wake: WakeRow, events: Sequence[EventRow]) -> NudgeRow:
     """Make a review item of events that no engine has read."""
     return msgspec.structs.replace(as_it_is(turn, agent, wake, events), kind=Kind.UNHANDLED, matter=None)
@@ -106,6 +124,7 @@ def undone(turn: Turn, agent: HostedAgent, wake: WakeRow, task: str, what_happen
         return from_outside(turn, agent, text, ALARM, None)
     nudge = notice(turn, agent, text, source=wake.source)
     nudge.deadline = None if wake.options.unasked else turn.now
+    nudge.asked = int(wake.options.once and not wake.options.unasked)
     return nudge
 
 
@@ -135,6 +154,7 @@ async def from_answer(
     if answer.deadline:
         nudge.deadline = min(answer.deadline.timestamp(), deadline_of(events) or math.inf)
     nudge.by_engine = int(urgency == ALARM and given_urgency(wake, events) < ALARM)
+    nudge.same_as = answer.same_as if urgency < ALARM else None  # a model's slip must not cost an alarm
     if nudge.kind == Kind.OVERTAKEN:
         return nudge
     unsure = reading.kind == "unsure" and agent.config.on_unsure == "review"
@@ -184,7 +204,7 @@ def _urgency(turn: Turn, wake: WakeRow, events: Sequence[EventRow], claimed: int
 
 def ceiling(terms: WakeOptions, events: Sequence[EventRow]) -> int:
     """The highest urgency that an engine may give after reading these events."""
-    if not any(event.untrusted for event in events):
+    if not is_untrusted(terms, events):
         return ALARM
     return max(terms.max_urgency, *(event.urgency or 0 for event in events))
 
@@ -226,6 +246,8 @@ def _nudge(
         deadline=wake.slot + LATE if wake.slot and asked_for else deadline_of(events),
         since=_since(wake, events),
         by_engine=int(urgency == ALARM and events[-1].depth > 0),
+        occasion=_occasion(wake, events, text),
+        asked=int(asked_for),
     )
 
 

@@ -9,11 +9,12 @@ from msgspec.structs import replace
 from reactor.agents.registry import HostedAgent, Registry
 from reactor.attention import decisions, idle_tasks
 from reactor.kernel import JournalKind, Turn, kv
-from reactor.model.records import Usage
+from reactor.model.records import LONGEST_TEXT, Usage
 from reactor.store.query_names import Q
 from reactor.store.rows import RESOLUTION, EventRow
 from reactor.store.wake import NOT_ASKED, WakeRow, WakeState
-from reactor.waking import failures, further_wakes, nudges
+from reactor.text import clip
+from reactor.waking import chat, failures, further_wakes, notes, nudges
 from reactor.waking.contracts import Claim, Ending, Results
 from reactor.waking.nudges import Answer
 
@@ -52,6 +53,8 @@ async def record(turn: Turn, outcomes: list[Outcome]) -> Results:
             turn.tallies.add(agent.name, agent.zone, "tokens", usage.tokens_in + usage.tokens_out)
             turn.tallies.add(agent.name, agent.zone, "cost", usage.cost)
         if wake and outcome.answer:
+            if (kept := outcome.claim.new_notes) is not None:
+                notes.keep(turn, wake, kept, untrusted=outcome.claim.untrusted)
             await _complete(turn, agent, wake, events, outcome.answer, usage, results)
             await further_wakes.after_reading(turn, outcome.claim, wake, outcome.unread)
             if wake.recurs and not wake.options.follower and usage and usage.cost:
@@ -62,7 +65,8 @@ async def record(turn: Turn, outcomes: list[Outcome]) -> Results:
             if wake.schedule and outcome.claim.digest:
                 kv.remember(turn, wake.schedule, {"context": outcome.claim.digest})
         elif wake and outcome.error:
-            ending = Ending(agent, wake, events, error=outcome.error, passing=outcome.passing)
+            passing = outcome.passing and not wake.options.chat  # a person who waits is told at once
+            ending = Ending(agent, wake, events, error=outcome.error, passing=passing)
             await failures.fail(turn, ending, results, acted=outcome.claim.acted, usage=usage)
     return results
 
@@ -116,8 +120,12 @@ async def _complete(
         turn.tallies.add(agent.name, agent.zone, "silences" if kind == "silent" else "unsure")
     if wake.topic and any(event.resolves == RESOLUTION for event in events):
         decisions.resolve(turn, agent.recipient.name, wake.topic)
+    if wake.options.chat:
+        if answer.reading.text or wake.approval in (None, NOT_ASKED):  # or the request is the answer
+            text = answer.reading.text or f"The agent {agent.name} has read this, and has nothing to add."
+            results.nudges.append(await chat.answer(turn, agent, wake, clip(text, LONGEST_TEXT)))
     # A task's own words do not stand in for its result, as an event's do.
-    if (wake.schedule or not wake.told) and (
+    elif (wake.schedule or not wake.told) and (
         nudge := await nudges.from_answer(turn, agent, wake, events, answer)
     ):
         results.nudges.append(await nudges.brought_up_to_date(turn, nudge, events))

@@ -22,10 +22,13 @@ SELECT * FROM nudges WHERE recipient IN :recipients AND state = 'held' ORDER BY 
 SELECT * FROM nudges WHERE matter IN :matters AND matter IS NOT NULL ORDER BY id
 
 -- name: resolve_matters
-UPDATE nudges SET resolves = 2 WHERE matter >= :low AND matter < :high AND state = 'sent' AND resolves = 0
+UPDATE nudges SET resolves = 2
+WHERE matter >= :low AND matter < :high
+    AND (state = 'sent' OR done_at IS NOT NULL) AND resolves = 0
 
 -- name: open_alarms
-SELECT * FROM nudges WHERE matter >= :low AND matter < :high AND urgency = 5 AND resolves <> 1 ORDER BY id
+SELECT * FROM nudges WHERE matter >= :low AND matter < :high AND urgency = 5 AND resolves <> 1 AND done_at IS NULL
+ORDER BY id
 
 -- name: rouse_outlet
 -- An alarm does not wait for the back-off of a lesser message, and nothing waits for one that keeps being refused.
@@ -85,7 +88,7 @@ SELECT * FROM deliveries WHERE state = 'failed' AND outlet IN (SELECT id FROM ou
 -- name: mark_undelivered
 -- Nobody was told, so news of it is no repeat.
 UPDATE nudges SET state = 'review', rule = 'undelivered', matter = NULL
-WHERE message_id = :message AND state = 'sent' AND kind NOT IN ('notice', 'approval')
+WHERE message_id = :message AND state = 'sent' AND kind NOT IN ('notice', 'approval', 'repeat')
 
 -- name: mark_delivered_after_all
 UPDATE nudges SET state = 'sent', rule = 'retried' WHERE message_id = :message AND rule = 'undelivered'

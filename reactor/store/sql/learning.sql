@@ -4,7 +4,7 @@ SELECT * FROM nudges WHERE recipient = :recipient AND id IN (
     UNION SELECT id FROM nudges WHERE message_id = :id
     UNION SELECT id FROM nudges WHERE wake_id = :id
     UNION SELECT n.id FROM deliveries d JOIN nudges n ON n.message_id = d.message_id
-    WHERE d.merged_into = :id AND n.kind <> 'notice' AND n.state = 'sent'
+    WHERE d.merged_into = :id AND n.kind NOT IN ('notice', 'answer') AND n.state = 'sent'
 ) ORDER BY urgency DESC, id
 
 -- name: verdicts_of
@@ -12,7 +12,8 @@ SELECT id, verdict FROM ratings WHERE id IN :ids
 
 -- name: unrated_nudges
 SELECT n.* FROM nudges n
-WHERE n.recipient = :recipient AND n.kind NOT IN ('notice', 'approval') AND n.state <> 'held' AND n.rule <> 'same_text'
+WHERE n.recipient = :recipient AND n.kind NOT IN ('notice', 'approval', 'answer', 'repeat')
+    AND n.state <> 'held' AND n.rule <> 'same_text'
     AND NOT EXISTS (SELECT 1 FROM ratings r WHERE r.id = n.id)
 ORDER BY n.id DESC LIMIT :most
 
@@ -33,12 +34,13 @@ SELECT n.id, r.verdict, coalesce((
     WHERE j.subject = coalesce(n.wake_id, n.id) AND j.subject IS NOT NULL AND j.kind = 'nudge_decided'
 ), 0)
 FROM nudges n LEFT JOIN ratings r ON r.id = n.id
-WHERE n.recipient = :recipient AND n.at >= :since ORDER BY n.id DESC LIMIT :most
+WHERE n.recipient = :recipient AND n.at >= :since AND n.kind NOT IN ('answer', 'repeat')
+ORDER BY n.id DESC LIMIT :most
 
 -- name: acts_to_replay
 -- Of any age, since a topic stays muted.
 SELECT at, line, kind, detail FROM journal
-WHERE kind IN ('snoozed', 'topic_muted', 'topic_unmuted', 'matter_resolved')
+WHERE kind IN ('snoozed', 'topic_muted', 'topic_unmuted', 'matter_resolved', 'matter_done', 'away')
 
 -- name: all_clears_to_replay
 SELECT j.at, j.line, w.topic FROM wakes w JOIN journal j ON j.subject = w.id AND j.kind = 'wake_completed'

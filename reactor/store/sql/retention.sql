@@ -4,6 +4,7 @@
 -- name: old_nudges
 SELECT n.at, n.id, n.state IN ('sent', 'reviewed', 'withdrawn') AND n.decided_at < :before
     AND (n.matter IS NULL OR n.decided_at < :repeats_before)
+    AND (n.done_at IS NULL OR n.done_at < :done_before)
     AND NOT EXISTS (SELECT 1 FROM ratings r WHERE r.id = n.id)
     AND NOT EXISTS (
         SELECT 1 FROM deliveries d WHERE d.message_id IN (n.message_id, n.review_id) AND d.state IN ('pending', 'failed')
@@ -58,6 +59,22 @@ SELECT s.planned_at, s.id, s.owner IN :owners
 FROM schedules s
 WHERE s.next_slot IS NULL AND s.follows IS NULL AND (s.planned_at, s.id) > (:at, :id) AND s.planned_at < :before
 ORDER BY s.planned_at, s.id LIMIT :most
+
+-- name: old_exchanges
+SELECT x.at, x.id, 1 = 1
+FROM exchanges x WHERE (x.at, x.id) > (:at, :id) AND x.at < :before ORDER BY x.at, x.id LIMIT :most
+
+-- name: old_notes
+-- They stay for as long as their schedule or trigger, since a yearly task needs them too. Both have the same id.
+SELECT n.at, n.id, NOT EXISTS (SELECT 1 FROM schedules s WHERE s.id = n.id)
+    AND NOT EXISTS (SELECT 1 FROM triggers t WHERE t.id = n.id)
+FROM notes n WHERE (n.at, n.id) > (:at, :id) AND n.at < :before ORDER BY n.at, n.id LIMIT :most
+
+-- name: drop_exchange
+DELETE FROM exchanges WHERE id = :id
+
+-- name: drop_refs
+DELETE FROM refs WHERE message_id = :id
 
 -- name: drop_nudge
 DELETE FROM nudges WHERE id = :id

@@ -13,3 +13,7 @@ UPDATE wakes SET alarm_at = :soon WHERE alarm_at > :soon AND (rank = 0 OR create
 -- name: rewind_outlets
 -- No sink is made to wait for more than a day.
 UPDATE outlets SET due_at = :now WHERE due_at > :soon AND (problem IS NULL OR due_at - 86400 > :now)
+
+-- name: rewind_escalations
+UPDATE escalations SET due_at = :soon
+WHERE due_at > :soon AND EXISTS (SELECT 1 FROM messages m WHERE m.id = escalations.message AND m.at > :soon)

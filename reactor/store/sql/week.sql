@@ -51,7 +51,7 @@ SELECT * FROM nudges WHERE id IN (
     SELECT id FROM (
         SELECT id, at, recipient, state, kind FROM nudges WHERE at >= :start ORDER BY at DESC, id DESC LIMIT :looked_at
     ) AS latest
-    WHERE recipient = :recipient AND state = 'sent' AND kind NOT IN ('notice', 'approval')
+    WHERE recipient = :recipient AND state = 'sent' AND kind NOT IN ('notice', 'approval', 'answer', 'repeat')
     ORDER BY at DESC, id DESC LIMIT :most
 ) ORDER BY decided_at DESC, id DESC
 

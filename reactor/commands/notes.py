@@ -1,0 +1,55 @@
+"""Looking at what tasks keep between their wakes, and clearing it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from reactor.commands.table import command
+from reactor.errors import ConfigError, NotFound
+from reactor.kernel import JournalKind, Turn
+from reactor.runtime.instance import Instance
+from reactor.store.query_names import Q
+from reactor.store.rows import NotesRow
+from reactor.text import listed, suggest
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Notes:
+    agent: str
+    name: str
+    """The schedule or trigger, or "chat"."""
+    text: str
+    at: datetime
+    untrusted: bool
+
+
+@command()
+async def notes(instance: Instance, name: str | None = None, *, agent: str | None = None) -> list[Notes]:
+    """List the notes of every task, or of those with this name."""
+    agents = instance.agent_names(agent)
+    rows = await instance.read(lambda tx: tx.fetch(NotesRow, Q.NOTES_OF, agents=agents))
+    return [_record(instance, row) for row in rows if name in (None, row.name)]
+
+
+@command(says=lambda gone, _: f"Cleared the notes of {gone.name}.")
+async def clear_notes(instance: Instance, name: str, *, agent: str | None = None) -> Notes:
+    """Delete a task's notes, and return them. `agent=` is needed only where the name is ambiguous."""
+    agents = instance.agent_names(agent)
+
+    async def clear(turn: Turn) -> Notes:
+        rows = await turn.tx.fetch(NotesRow, Q.NOTES_OF, agents=agents)
+        if not (found := [row for row in rows if row.name == name]):
+            raise NotFound(f"{name!r} has no notes.{suggest(str(name), [row.name for row in rows])}")
+        if len(found) > 1:
+            raise ConfigError(
+                f"several agents have a {name!r} ({listed([r.agent for r in found])}); say which"
+            )
+        turn.tx.run(Q.DROP_NOTES, id=found[0].id)
+        turn.note(JournalKind.NOTES_CLEARED, found[0].agent, None, name=name)
+        return _record(instance, found[0])
+
+    return await instance.write(clear)
+
+
+def _record(instance: Instance, row: NotesRow) -> Notes:
+    at = datetime.fromtimestamp(row.at, instance.registry.agents[row.agent].zone)
+    return Notes(agent=row.agent, name=row.name, text=row.text, at=at, untrusted=bool(row.untrusted))

@@ -1,0 +1,210 @@
+"""The commands that a person can type into a chat. Each reads its words, and asks a command of the one table."""
+
+import difflib
+import re
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from reactor import values
+from reactor.agents.registry import HostedRecipient
+from reactor.attention.state import Attention, attention_of
+from reactor.commands import attention, matters, reports, schedules, zones
+from reactor.commands.table import COMMANDS, Command, P, R
+from reactor.errors import ConfigError, NotFound
+from reactor.model.when_in_words import split_time, time_in
+from reactor.runtime.instance import Instance
+from reactor.schedules import manage
+from reactor.schedules.spec import read_spec
+from reactor.store.rows import ScheduleRow
+from reactor.text import listed, one_line
+
+_COMMAND = re.compile(r"/([^\W\d]\w{0,31})(?:@\w+)?[.!?]?(?:\s+(.*))?", re.DOTALL)
+ENDS = ("off", "end", "stop", "back", "no", "0")
+_OTHER_WORDS = {"start": "help", "snooze": "quiet", "ack": "seen", "later": "remind", "timezone": "tz"}
+
+
+@dataclass(frozen=True)
+class Said:
+    """Who typed a command, in reply to what, and when."""
+
+    instance: Instance
+    person: HostedRecipient
+    about: str | None
+    at: datetime
+
+    async def ask(self, command: Command[P, R], /, *args: P.args, **kwargs: P.kwargs) -> str:
+        """Ask a command for this person, and return its result in words."""
+        given = command.signature.bind(*args, **kwargs).arguments
+        if "recipient" in command.signature.parameters:
+            given["recipient"] = self.person.name
+        return command.in_words(await COMMANDS[command.name](self.instance, **given), given, brief=True)
+
+    async def state(self) -> Attention:
+        return await self.instance.read(lambda tx: attention_of(tx, self.person.name))
+
+
+class Typed(NamedTuple):
+    help: str
+    run: Callable[[Said, str], Awaitable[str]]
+    """Takes the words after the command, and gives the answer."""
+
+
+def is_command(text: str) -> bool:
+    """A path such as /etc/hosts is none."""
+    return bool(_COMMAND.fullmatch(text))
+
+
+async def carry_out(said: Said, text: str) -> str:
+    """Do what a command says, and return the answer. A mistyped one does nothing, and is told the nearest."""
+    [(word, rest)] = _COMMAND.findall(text)
+    word = _OTHER_WORDS.get(word.lower(), word.lower())
+    if word not in TYPED:
+        close = difflib.get_close_matches(word, TYPED, 1, 0.5)
+        return f"There is no command /{word}. " + (
+            f"Did you mean /{close[0]}?" if close else "/help lists them."
+        )
+    try:
+        return await TYPED[word].run(said, rest.strip())
+    except (ConfigError, NotFound) as error:
+        return f"Not done: {error}"
+
+
+async def _status(said: Said, words: str) -> str:
+    return await said.ask(reports.overview)
+
+
+async def _why(said: Said, words: str) -> str:
+    return await said.ask(reports.reasons, words or said.about or "last")
+
+
+async def _quiet(said: Said, words: str) -> str:
+    if words.lower() in ENDS:
+        return await said.ask(attention.snooze, 0)
+    left = _end_of(words or "1h", said, "/quiet 2h, /quiet until 17:00 or /quiet off") - said.instance.now()
+    return await said.ask(attention.snooze, max(0, left.total_seconds()))
+
+
+async def _away(said: Said, words: str) -> str:
+    examples = "/away 3d, /away until Monday or /away off"
+    if not words:
+        state = await said.state()
+        until = (
+            values.moment(state.away_until, said.person.zone) if state.is_away(said.at.timestamp()) else None
+        )
+        return (
+            f"You are away until {until:%a %d %b %H:%M}." if until else "You are not away."
+        ) + f" Send {examples}."
+    return await said.ask(attention.away, None if words.lower() in ENDS else _end_of(words, said, examples))
+
+
+def _end_of(words: str, said: Said, examples: str) -> datetime:
+    words = re.sub(r"(?i)^(?:for|until|till|til|to)\s+", "", words)
+    if words.isdigit() and len(words) < 3:  # hours, days, or a time?
+        raise ConfigError(f"give {words} its unit, as in {examples}")
+    if end := time_in(words, said.at):
+        return end
+    raise ConfigError(f"{one_line(words, 40)!r} is no time that I can read. Try {examples}.")
+
+
+async def _mute(said: Said, words: str) -> str:
+    topic, duration = words, None
+    for split in re.finditer(r"(?i)(?:^|\s+)(?:for\s+)?(?=\d)", words[:300]):
+        with suppress(ConfigError):
+            values.seconds(words[split.end() :], "", positive=True)
+            topic, duration = words[: split.start()], words[split.end() :]
+            break
+    topics = [topic] if topic else await _topics(said, "/mute TOPIC")
+    return "\n".join([await said.ask(attention.mute, each, duration=duration) for each in topics])
+
+
+async def _unmute(said: Said, words: str) -> str:
+    if not (words or said.about):
+        state = await said.state()
+        muted = [topic for topic in state.muted if state.is_muted(topic, said.at.timestamp())]
+        return f"Muted: {listed(muted)}. Send /unmute TOPIC." if muted else "Nothing is muted."
+    topics = [words] if words else await _topics(said, "/unmute TOPIC")
+    return "\n".join([await said.ask(attention.unmute, each) for each in topics])
+
+
+async def _topics(said: Said, otherwise: str) -> list[str]:
+    """Return the topics of the message that was replied to."""
+    if not (about := said.about):
+        raise ConfigError(f"send this as a reply to a message, or as {otherwise}.")
+    nudges = await said.instance.read(lambda tx: matters.nudges_named(tx, said.person, about))
+    if not (topics := list(dict.fromkeys(nudge.topic for nudge in nudges if nudge.topic))):
+        raise ConfigError("that message has no topic. /done keeps it away for a week.")
+    return topics
+
+
+async def _done(said: Said, words: str) -> str:
+    for row in await _reminders(said):
+        if row.name == words.lower():
+            await said.ask(schedules.remove_schedule, row.name, agent=row.agent)
+            return f"The reminder is cancelled: {one_line(read_spec(row.spec).text, 100)}"
+    return await said.ask(matters.done, said.about or words or "last")  # in a reply, words are only a comment
+
+
+async def _seen(said: Said, words: str) -> str:
+    return await said.ask(matters.acknowledge, said.about)
+
+
+async def _remind(said: Said, words: str) -> str:
+    at, text = split_time(words, said.at)
+    if at and at > said.at:  # it may have been heard late, and is then due at once
+        at = max(at, said.instance.now())
+    if at and text:
+        return await said.ask(schedules.remind, text, at)
+    if said.about and not text:
+        return await said.ask(matters.later, said.about, at)
+    how = "/remind 17:00 call the bank, or reply to a message with /remind tomorrow 9:00"
+    if words:
+        raise ConfigError(f"say {'of what' if at else 'when'}, as in {how}")
+    lines = [
+        f"• {values.moment(row.next_slot, said.person.zone):%a %d %b %H:%M}: "
+        f"{one_line(read_spec(row.spec).text, 80)} (/done {row.name})"
+        for row in await _reminders(said)
+    ]
+    return "\n".join([*(lines or ["You have no reminders."]), f"To set one: {how}"])
+
+
+async def _reminders(said: Said) -> list[ScheduleRow]:
+    """Return the person's coming reminders, the next first."""
+    agents = [agent.name for agent in said.instance.agents_of(said.person)]
+    rows = await said.instance.read(lambda tx: manage.rows_of(tx, agents))
+    coming = [row for row in rows if row.next_slot is not None and read_spec(row.spec).reminder]
+    return sorted(coming, key=lambda row: row.next_slot or 0)
+
+
+async def _review(said: Said, words: str) -> str:
+    return await said.ask(attention.review)
+
+
+async def _tz(said: Said, words: str) -> str:
+    answer = await said.ask(zones.set_zone, words)
+    return answer if words else f"{answer} To change it: /tz Tokyo"
+
+
+async def _help(said: Said, words: str) -> str:
+    lines = [f"/{word}: {each.help}" for word, each in TYPED.items()]
+    return "\n".join(
+        [*lines, "", "As a reply, a command applies to that message. Anything else goes to your agent."]
+    )
+
+
+TYPED = {
+    "status": Typed("How things stand", _status),
+    "why": Typed("Why a message was sent", _why),
+    "done": Typed("This matter is dealt with", _done),
+    "seen": Typed("Stop repeating an alarm", _seen),
+    "remind": Typed("Set a reminder, as in /remind 17:00 call the bank", _remind),
+    "quiet": Typed("Only alarms for a while, as in /quiet 2h", _quiet),
+    "away": Typed("Only alarms and reminders, then a summary, as in /away until Monday", _away),
+    "mute": Typed("Keep a topic for the weekly review", _mute),
+    "unmute": Typed("Let a topic through again", _unmute),
+    "review": Typed("What waits for the weekly review", _review),
+    "tz": Typed("Show or change your time zone, as in /tz Tokyo", _tz),
+    "help": Typed("These commands", _help),
+}

@@ -1,0 +1,61 @@
+"""The status and a message's story in a few lines, for a phone."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from reactor.attention.state import Attention
+from reactor.reports import status_text
+from reactor.reports.narrate import when
+from reactor.reports.status import Status
+from reactor.reports.story import Story, read_story
+from reactor.store.protocol import Transaction
+from reactor.store.rows import NudgeRow
+from reactor.text import counted, listed, plain
+
+_MOST_LINES, _MOST_NUDGES, _MOST_EVENTS = 25, 5, 3
+
+
+def overview(status: Status, state: Attention) -> str:
+    lines = [
+        f"{name} is {condition}. Today: {today}. Last wake: {last}. Next: {coming}."
+        for name, condition, _, last, coming, today in status_text.table(status)
+    ]
+    lines += _levers(state, status.at)
+    lines += [plain(note.text, 400) for note in status_text.each_note(status)]
+    if len(lines) > _MOST_LINES:
+        lines[_MOST_LINES:] = [f"…and {len(lines) - _MOST_LINES} more. See: reactor status"]
+    return "\n".join(lines) or "You have no agent."
+
+
+def _levers(state: Attention, now: datetime) -> Iterator[str]:
+    for what, until in (("You are away", state.away_until), ("Messages are snoozed", state.snoozed_until)):
+        if until and until > now.timestamp():
+            yield f"{what} until {when(datetime.fromtimestamp(until // 60 * 60, now.tzinfo), now)}."
+    if muted := [topic for topic in state.muted if state.is_muted(topic, now.timestamp())]:
+        yield f"Muted: {listed(muted)}."
+
+
+async def reasons(tx: Transaction, nudges: Sequence[NudgeRow], zone: ZoneInfo) -> str:
+    """Say of each nudge what caused it, and what was decided."""
+    parts = [
+        "\n".join(_reasons(nudge, await read_story(tx, nudge.id, zone))) for nudge in nudges[:_MOST_NUDGES]
+    ]
+    if more := len(nudges) - len(parts):
+        parts.append(f"…and {more} more.")
+    return "\n\n".join(parts) or "That is the weekly review: all that was not worth an interruption."
+
+
+def _reasons(nudge: NudgeRow, story: Story) -> Iterator[str]:
+    yield f'"{plain(nudge.text, 80)}" has urgency {nudge.urgency}.'
+    for wake in story.wakes:
+        if wake.id == nudge.wake_id:  # another may be of someone else's agent
+            yield f"The agent {wake.agent} woke for {wake.name}:"
+            yield from (
+                f"• {each.at:%a %H:%M}: {plain(each.text, 200)}" for each in wake.events[:_MOST_EVENTS]
+            )
+            if wake.event_count > _MOST_EVENTS:
+                yield f"• and {counted(wake.event_count - _MOST_EVENTS, 'more event')}"
+    steps = [step for each in story.nudges if each.id == nudge.id for step in each.steps]
+    yield from (f"{step.at:%a %H:%M}: {step.says}." for step in steps[-_MOST_NUDGES:])
+    yield f"More: reactor why {nudge.id}"

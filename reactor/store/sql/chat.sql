@@ -1,0 +1,67 @@
+-- name: exchanges
+SELECT * FROM exchanges WHERE id IN :ids
+
+-- name: known_exchange
+SELECT * FROM exchanges WHERE identity = :identity AND identity IS NOT NULL
+
+-- name: earlier_exchanges
+SELECT * FROM exchanges WHERE recipient = :recipient AND id < :id AND at + 0 >= :since AND (text <> '' OR quoted <> '')
+ORDER BY id DESC LIMIT :most
+
+-- name: set_answer
+UPDATE exchanges SET answer = :answer WHERE id = :id
+
+-- name: taint_exchange
+UPDATE exchanges SET untrusted = 1 WHERE id = :id
+
+-- name: message_by_ref
+SELECT message_id FROM refs WHERE id = :id
+
+-- name: last_message_on_a_matter
+SELECT id FROM messages WHERE recipient = :recipient AND kind IN ('nudge', 'digest', 'reminder') AND at > 0
+ORDER BY at DESC, id DESC LIMIT 1
+
+-- name: nudges_named
+SELECT * FROM nudges WHERE recipient = :recipient AND id IN (
+    SELECT id FROM nudges WHERE id IN :ids
+    UNION SELECT id FROM nudges WHERE message_id IN :ids AND message_id IS NOT NULL
+    UNION SELECT n.id FROM deliveries d JOIN nudges n ON n.message_id = d.message_id
+    WHERE d.merged_into IN :ids AND d.merged_into IS NOT NULL AND n.state = 'sent'
+) ORDER BY urgency DESC, id
+
+-- name: notes
+SELECT * FROM notes WHERE id IN :ids
+
+-- name: notes_of
+SELECT * FROM notes WHERE agent IN :agents ORDER BY id
+
+-- name: drop_notes
+DELETE FROM notes WHERE id = :id
+
+-- name: escalate
+-- A newer alarm of a series goes on with its count, or a sender that repeats itself would never reach the further sink.
+INSERT INTO escalations (id, recipient, nudge, message, due_at, repeats)
+VALUES (:id, :recipient, :nudge, :message, :due_at, 0)
+ON CONFLICT (id) DO UPDATE SET nudge = excluded.nudge, message = excluded.message, due_at = excluded.due_at
+
+-- name: escalating_recipients
+SELECT r.* FROM recipients r
+WHERE r.id IN (SELECT recipient FROM escalations WHERE due_at <= :now)
+    AND EXISTS (SELECT 1 FROM hosted_recipients h WHERE h.node = :node AND h.name = r.id)
+ORDER BY r.id LIMIT :most FOR UPDATE OF r SKIP LOCKED
+
+-- name: escalations_of
+SELECT * FROM escalations WHERE recipient = :recipient ORDER BY id
+
+-- name: next_escalation
+SELECT min(due_at) FROM escalations WHERE due_at > :now
+
+-- name: drop_escalation
+DELETE FROM escalations WHERE id = :id
+
+-- name: withdraw_repeat
+-- Unless a sink is sending it just now.
+UPDATE deliveries SET state = 'expired'
+WHERE message_id = :message AND state = 'pending'
+    AND EXISTS (SELECT 1 FROM nudges n WHERE n.message_id = :message AND n.kind = 'repeat')
+    AND NOT EXISTS (SELECT 1 FROM outlets o WHERE o.id = deliveries.outlet AND o.node IS NOT NULL)
