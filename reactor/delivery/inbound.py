@@ -13,10 +13,10 @@ from reactor.attention import problems
 from reactor.delivery import buttons
 from reactor.delivery.receipts import another_works
 from reactor.delivery.words import Words
-from reactor.errors import ConfigError, NoAnswer, describe, log_if_unexpected
+from reactor.errors import ConfigError, NoAnswer, SinkError, describe, log_if_unexpected
 from reactor.kernel import Turn, Writer, asker
 from reactor.model.protocols import Clock
-from reactor.store.rows import Actor, ProblemKind
+from reactor.store.rows import Actor, ProblemKind, ProblemRow
 from reactor.system import user_code
 from reactor.text import clip
 
@@ -26,9 +26,13 @@ _SLOWEST_RESTART = 60
 log = logging.getLogger("reactor")
 
 
+class Conflict(SinkError):
+    """Another program takes what comes on this channel. Only the person can mend that, so they are told at once."""
+
+
 @runtime_checkable
 class ListeningSink(Protocol):
-    """A sink that hears presses. Of those on one channel, the first listens for all."""
+    """A sink that hears presses, and perhaps words. Of those on one channel, the first listens for all."""
 
     channel: str
     poll: bool
@@ -37,7 +41,7 @@ class ListeningSink(Protocol):
         """Who is on its channel. The sequence grows as recipients are added."""
 
     async def listen(self) -> None:
-        """Wait for some presses, and hand each to its seat. It is called again and again."""
+        """Wait for some presses or words, and hand each to its seat. It is called again and again."""
 
 
 class Ears(Protocol):
@@ -95,7 +99,7 @@ class Channel:
     def _failed(self, writer: Writer, error: Exception) -> None:
         if describe(error) != self._problem:
             self._problem = describe(error)
-            log.warning("presses on %s are not heard: %s", self.name, self._problem)
+            log.warning("nothing is heard on %s: %s", self.name, self._problem)
             log_if_unexpected(error, f"listening on {self.name}")
         writer.post(self._record, error)
 
@@ -106,12 +110,21 @@ class Channel:
             await problems.clear(turn, *rows)
             return
         for seat, row in zip(self.seats, rows, strict=True):
-            text = f"The sink {seat.name!r} does not hear its buttons: {clip(describe(error), 200)}"
+            text = f"The sink {seat.name!r} does not hear buttons or replies: {clip(describe(error), 300)}"
+            if isinstance(error, Conflict):
+                await _tell_now(turn, row, text)
+                continue
             problem = await problems.report(turn, row, text)
             if problems.has_lasted(problem) and (
                 not isinstance(error, NoAnswer) or await another_works(turn, seat.person, seat.name)
             ):
                 problems.tell(turn, problem)
+
+
+async def _tell_now(turn: Turn, row: ProblemRow, text: str) -> None:
+    """Tell a problem once, even if the sink already has one that was told with another cause."""
+    await problems.clear(turn, *(old for old in await problems.stored(turn, [row]) if old.text != text))
+    problems.tell(turn, await problems.report(turn, row, text))
 
 
 class Inbound:
