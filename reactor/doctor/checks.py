@@ -19,7 +19,7 @@ from reactor.model.ids import Ids
 from reactor.model.protocols import Sink
 from reactor.model.records import Message, Wake
 from reactor.runtime.instance import Instance
-from reactor.sinks import File
+from reactor.sinks import File, Telegram
 from reactor.store import backup, is_url, store_at
 from reactor.store.beside import exists, holder_of
 from reactor.store.migrations import Outdated
@@ -88,7 +88,9 @@ async def examine(folder: Path | None, send: bool) -> list[Finding]:
     found += [*_machine(workspace, instance), *inspector.found, *_heartbeats(instance)]
     found += [await _model(where, arguments, now) for where, arguments in inspector.models]
     for person in instance.registry.recipients.values():
-        found += [await _sink(person.name, name, sink, now, send) for name, sink in person.sinks.items()]
+        for name, sink in person.sinks.items():
+            found.append(await _sink(person.name, name, sink, now, send))
+            found += await _hearing(person.name, name, sink, send)
     return list(dict.fromkeys(found))
 
 
@@ -210,3 +212,8 @@ async def _sink(recipient: str, name: str, sink: Sink, now: datetime, send: bool
         fix = "Check its address and secret, and that its server can be reached."
         return finding("error", text=f"{who}: {describe(error)}", fix=fix)
     return finding("ok", text=f"{who} took a test message")
+
+
+async def _hearing(recipient: str, name: str, sink: Sink, send: bool) -> list[Finding]:
+    obstacles = await sink.obstacles(ask=send) if isinstance(sink, Telegram) else []
+    return [Finding("warning", "sink", f"{name} of {recipient} {text}", fix) for text, fix in obstacles]

@@ -1,24 +1,30 @@
-"""Sends messages to a Telegram chat, and hears the buttons under them."""
+"""Sends messages to a Telegram chat, and hears the words and presses that come back."""
 
 import logging
-import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from functools import partial
-from typing import Any, Unpack
+from typing import Any, NoReturn, Unpack
 
-from reactor import values
+import anyio
+
 from reactor.delivery.buttons import buttons_for, read_press
-from reactor.delivery.inbound import Seat, press_among
+from reactor.delivery.inbound import Seat
+from reactor.delivery.words import Sent
 from reactor.errors import ConfigError, ReactorError, SinkError, describe, log_if_unexpected
 from reactor.model.records import Message
 from reactor.sinks.options import Routed, SinkOptions
-from reactor.sinks.split import Parts
-from reactor.sinks.telegram.bot import Bot, Migrated
-from reactor.sinks.telegram.updates import Origin, Press, press_in
+from reactor.sinks.split import Progress
+from reactor.sinks.telegram.bot import Bot
+from reactor.sinks.telegram.chat import Chat
+from reactor.sinks.telegram.checkup import obstacles
+from reactor.sinks.telegram.formatted import Formatted
+from reactor.sinks.telegram.listener import Listener
+from reactor.sinks.telegram.markdown import render
+from reactor.sinks.telegram.messages import Places
 from reactor.values import Secret
 
-_LONGEST_TEXT, _LONGEST_ANSWER = 4096, 200
+BETWEEN_TYPING = 4.0
+"""Telegram shows it for five seconds."""
 
 log = logging.getLogger("reactor")
 
@@ -31,107 +37,86 @@ class Telegram(Routed):
         *,
         thread_id: int | None = None,
         allowed_users: Sequence[int] | None = None,
-        buttons: bool = True,
+        buttons: bool | None = None,
+        listen: bool = True,
         poll: bool = True,
         base_url: str = "https://api.telegram.org",
         **options: Unpack[SinkOptions],
     ) -> None:
         super().__init__(**options)
         self._bot = Bot(token, base_url)
-        self._chats = [_chat(chat_id)]
-        """Every id that the chat has had, the present one last."""
-        self._thread = None if thread_id is None else values.whole(thread_id, "thread_id")
-        self._allowed = _users(allowed_users, self._chats[0])
-        self._buttons = buttons
-        self._parts = Parts(_LONGEST_TEXT, lambda text: len(text.encode("utf-16-le")) // 2)
+        self._chat = Chat(self._bot, chat_id, thread_id, allowed_users)
+        self._buttons = listen if buttons is None else buttons
+        self._progress = Progress[Formatted, str | None]()
         self._seats: Sequence[Seat] = ()
-        self.poll = poll
-        self.channel = f"telegram:{self._bot.fingerprint}"
-        self._destination = self.channel, self._chats[0], self._thread
+        self._listener = Listener(self._bot, self._places)
+        self.poll = poll and listen
+        # A sink that only sends has a channel apart, so that other sinks of its bot may still listen.
+        self.channel = f"telegram:{self._bot.fingerprint}" + ("" if listen else ":unheard")
+        self._destination = self.channel, self._chat.id, self._chat.topic
 
-    async def send(self, message: Message) -> None:
-        await self._parts.send(message, partial(self._send_part, message))
+    async def send(self, message: Message) -> Sent:
+        refs = await self._progress.send(message, render(message).parts(), partial(self._send_part, message))
+        return Sent([ref for ref in refs if ref])
 
-    async def _send_part(self, message: Message, text: str, number: int, total: int) -> None:
+    async def _send_part(self, message: Message, part: Formatted, number: int, total: int) -> str | None:
         rows = buttons_for(message) if self._buttons and number == total else []
         keyboard = [[{"text": label, "callback_data": data} for label, data in row] for row in rows]
-        send = partial(
-            self._bot.call,
-            "sendMessage",
-            text=text,
-            message_thread_id=self._thread,
-            link_preview_options={"is_disabled": True},  # a preview would fetch what an agent wrote
+        return await self._chat.send(
+            part,
             disable_notification=number > 1 or None,
             reply_markup={"inline_keyboard": keyboard} if keyboard else None,
         )
-        try:
-            await send(chat_id=self._chats[-1])
-        except Migrated as moved:
-            log.warning(
-                "the Telegram chat %s is now a supergroup: set chat_id to %s", self._chats[0], moved.chat_id
-            )
-            self._chats[1:] = [moved.chat_id]
-            await send(chat_id=moved.chat_id)
+
+    async def show_typing(self) -> NoReturn:
+        """Show that an answer is being written, until cancelled."""
+        while True:
+            pause = BETWEEN_TYPING
+            try:
+                where = {"chat_id": self._chat.id, "message_thread_id": self._chat.topic}
+                await self._bot.call("sendChatAction", patience=10, action="typing", **where)
+            except SinkError as error:
+                pause = max(pause, error.retry_after or 0)
+            await anyio.sleep(pause)
 
     async def handle_press(self, callback_query: Mapping[str, Any]) -> bool:
         """Act on a callback_query, as Telegram's JSON has it, for any sink of this bot, and answer it.
 
         Returns False, and does nothing, if it is from none of their chats or the button is the host's own.
         """
-        if not self._seats:
-            raise ReactorError("this sink belongs to no reactor yet; give it to one before any press")
-        if not isinstance(callback_query, Mapping):
-            raise ConfigError("a callback_query must be a dict with Telegram's own keys, such as 'from'")
-        return bool(read_press(callback_query.get("data"))) and await self._answer(press_in(callback_query))
-
-    async def _answer(self, press: Press | None) -> bool:
-        if press is None or (answer := await self._act_on(press)) is None:
+        self._check_handed_over(callback_query, "callback_query")
+        if not read_press(callback_query.get("data")):
             return False
-        with suppress(SinkError):  # the press counts even if it is too late to say so
-            text = answer.encode("utf-16-le")[: 2 * _LONGEST_ANSWER].decode("utf-16-le", errors="ignore")
-            await self._bot.call("answerCallbackQuery", patience=10, callback_query_id=press.id, text=text)
-        return True
-
-    async def _act_on(self, press: Press) -> str | None:
-        ours = [(seat, seat.sink) for seat in self._seats if isinstance(seat.sink, Telegram)]
-        here = [(seat, sink) for seat, sink in ours if sink._writes_to(press.message)]
-        if not here:
-            return None
-        allowed = [seat for seat, sink in here if press.user.id in sink._allowed]
-        if not allowed:
-            return f"You may not use these buttons. Your id, {press.user.id}, is not in allowed_users."
         try:
-            return await press_among(allowed, press.data)
-        except Exception as error:
+            return await self._listener.presses.hear(callback_query, self._places())
+        except Exception as error:  # the person has been told
             log.warning("a press in Telegram was not recorded: %s", describe(error))
             log_if_unexpected(error, "a press in Telegram")
-            return "That was not recorded. Please try again."
+            return True
 
-    def _writes_to(self, origin: Origin) -> bool:
-        names = origin.chat.id, f"@{origin.chat.username or ''}".lower()
-        return any(name in self._chats for name in names) and origin.may_be_in(self._thread)
+    async def handle_message(self, message: Mapping[str, Any]) -> bool:
+        """Hear a message, as Telegram's JSON has it, for any sink of this bot. If this raises, nothing is stored.
+
+        Returns False, and does nothing, unless an allowed person wrote it to the bot in one of their chats.
+        """
+        self._check_handed_over(message, "message")
+        return await self._listener.messages.hear(message, self._places())
+
+    def _check_handed_over(self, fields: object, what: str) -> None:
+        if not self._seats:
+            raise ReactorError(f"this sink belongs to no reactor yet; give it to one before any {what}")
+        if not isinstance(fields, Mapping):
+            raise ConfigError(f"a {what} must be a dict with Telegram's own keys, such as 'from'")
 
     def attach(self, seats: Sequence[Seat]) -> None:
         self._seats = seats
 
     async def listen(self) -> None:
-        for update in await self._bot.next_updates():
-            await self._answer(press_in(update.get("callback_query")))
+        await self._listener.listen()
 
+    async def obstacles(self, *, ask: bool) -> list[tuple[str, str]]:
+        """Return what keeps the person from being heard, each with its fix. With `ask`, Telegram is asked too."""
+        return await obstacles(self._bot, self._chat, ask=ask) if self.poll else []
 
-def _chat(chat_id: int | str) -> int | str:
-    """The error does not quote it, since it may be the token in the wrong place."""
-    text = str(chat_id).strip()
-    if re.fullmatch(r"-?[1-9][0-9]{0,17}", text):
-        return int(text)
-    if re.fullmatch(r"@[A-Za-z0-9_]+", text):
-        return text.lower()
-    raise ConfigError('chat_id must be a number such as 12345678 or -1001234567890, or a public "@channel"')
-
-
-def _users(listed: Sequence[int] | None, chat: int | str) -> frozenset[int]:
-    if listed is None:  # a private chat has the id of its user; a group's is negative
-        return frozenset([chat] if isinstance(chat, int) and chat > 0 else [])
-    if isinstance(listed, str | int) or not all(type(user) is int and user > 0 for user in listed):
-        raise ConfigError("allowed_users must be a list of numeric user ids, such as [12345678], not names")
-    return frozenset(listed)
+    def _places(self) -> Places:
+        return [(seat, seat.sink._chat) for seat in self._seats if isinstance(seat.sink, Telegram)]

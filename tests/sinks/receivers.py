@@ -2,6 +2,9 @@
 
 import asyncio
 import json
+import re
+import time
+from itertools import accumulate
 
 import anyio
 from aiohttp import web
@@ -11,6 +14,7 @@ from reactor import Message
 from tests.support import at
 
 TOKEN = "7001:hush-hush_bot"
+BOT = {"id": 7001, "is_bot": True, "username": "Home_Bot"}
 SECRET = "whsec_aHVzaGh1c2hodXNoaHVzaGh1c2hodXNo"
 ANN, BOB, GROUP, FORUM = 11, 22, -33, -1004503599627370
 
@@ -109,59 +113,95 @@ class TelegramServer(Receiver):
     def __init__(self):
         super().__init__()
         self.chats = {ANN: [], BOB: [], GROUP: [], FORUM: [5, 6]}
-        """Each with its threads."""
+        """Each with its topics."""
         self.moved, self.blocked, self.asked = {}, set(), []
         self.poll_faults, self.updates, self.answers, self.open_queries = [], [], [], set()
         self.polls, self.conflicts, self.poller, self.next_id = 0, 0, None, 500
-        self.allowed_updates = ["message"]  # as an earlier program may have left it
+        self.allowed_updates, self.webhook = None, ""
+        self.calls, self.broken = [], {}
+        """Every method called, with its arguments; and the status with which a method always fails."""
+        self.posts, self.menus = [], {}
+        """Each message of the bot's as it reads now, in the order of `bodies`; and the commands by scope."""
 
     def faults_for(self, request):
         if request.path.endswith("/getUpdates"):
             self.polls += 1
             return self.poll_faults
-        return self.faults
+        return self.faults if request.path.endswith("/sendMessage") else []
 
     def refuse(self, status, words, **parameters):
         parameters |= {"retry_after": 17} if status == 429 else {}
         body = {"ok": False, "error_code": status, "description": words, "parameters": parameters}
         return web.json_response(body, status=status)
 
+    def _broken_rule(self, rules):
+        broken = [rule for rule, kept in rules.items() if not kept]
+        return self.refuse(400, f"Bad Request: {broken[0]}") if broken else None
+
+    def called(self, method):
+        return [body for name, body in self.calls if name == method]
+
     async def take(self, request, raw):
         _, bot, method = request.path.split("/")
         if bot != f"bot{TOKEN}":
             return self.refuse(401, "Unauthorized")
-        methods = {"sendMessage": self._send, "getUpdates": self._poll, "answerCallbackQuery": self._answer}
-        result = await methods[method](json.loads(raw))
+        self.calls.append((method, body := json.loads(raw)))
+        if method in self.broken:
+            return self.refuse(self.broken[method], "no")
+        methods = {
+            "sendMessage": self._send,
+            "editMessageText": self._edit,
+            "editMessageReplyMarkup": self._edit,
+            "getUpdates": self._poll,
+            "answerCallbackQuery": self._answer,
+            "sendChatAction": self._act,
+            "getMe": self._me,
+            "getWebhookInfo": self._webhook_info,
+            "setMyCommands": self._set_menu,
+            "deleteMyCommands": self._set_menu,
+        }
+        result = await methods[method](body)
         return (
             result if isinstance(result, web.Response) else web.json_response({"ok": True, "result": result})
         )
 
+    def _place_rules(self, body):
+        return {
+            "chat not found": body["chat_id"] in self.chats,
+            "message thread not found": body.get("message_thread_id", 0)
+            in [0, *self.chats.get(body["chat_id"], [])],
+        }
+
     async def _send(self, body):
-        chat, text = body["chat_id"], body["text"]
-        self.asked.append(chat)
+        self.asked.append(chat := body["chat_id"])
         if chat in self.moved:
             words = "Bad Request: group chat was upgraded to a supergroup chat"
             return self.refuse(400, words, migrate_to_chat_id=self.moved[chat])
         if chat in self.blocked:
             return self.refuse(403, "Forbidden: bot was blocked by the user")
-        threads = [0, *self.chats.get(chat, [])]
+        if (refusal := self._broken_rule(self._place_rules(body) | text_rules(body))) is not None:
+            return refusal
+        self.keep(body, body["text"])
+        self.posts.append(self.post(BOT, chat, body.get("message_thread_id")) | content(body))
+        return self.posts[-1]
+
+    async def _edit(self, body):
+        [post] = [each for each in self.posts if each["message_id"] == body["message_id"]]
+        body = body if "text" in body else {"text": post["text"], "entities": post["entities"]} | body
         rules = {
-            "chat not found": chat in self.chats,
-            "message thread not found": body.get("message_thread_id", 0) in threads,
-            "message text is empty": text.strip(),
-            "message is too long": len(text.encode("utf-16-le")) <= 2 * 4096,
-            "can't parse entities": "parse_mode" not in body,
-            "object expected as reply markup": isinstance(body.get("reply_markup", {}), dict),
-            "BUTTON_DATA_INVALID": all(1 <= len(data.encode()) <= 64 for data in buttons(body).values()),
+            "message to edit not found": body["chat_id"] == post["chat"]["id"],
+            "message is not modified": content(body) != content(post),
         }
-        if broken := [rule for rule, kept in rules.items() if not kept]:
-            return self.refuse(400, f"Bad Request: {broken[0]}")
-        self.keep(body, text)
-        return {"message_id": len(self.bodies), "chat": {"id": chat}, "text": text}
+        if (refusal := self._broken_rule(rules | text_rules(body))) is not None:
+            return refusal
+        post.update(content(body))
+        return post
 
     async def _poll(self, body):
+        if self.webhook:
+            return self.refuse(409, "Conflict: can't use getUpdates method while webhook is active")
         self.allowed_updates = body.get("allowed_updates", self.allowed_updates)
-        self.updates = [each for each in self.updates if each["update_id"] >= body.get("offset", 0)]
+        self.updates = self._waiting(body)
         self.conflicts += self.poller is not None
         self.poller = me = object()
         self.changed()
@@ -186,25 +226,117 @@ class TelegramServer(Receiver):
         self.answers.append(body["text"])
         return True
 
+    async def _act(self, body):
+        refusal = self._broken_rule(self._place_rules(body))
+        return True if refusal is None else refusal
+
+    async def _me(self, body):
+        return BOT | {"can_read_all_group_messages": False}
+
+    async def _webhook_info(self, body):
+        chosen = {"allowed_updates": self.allowed_updates} if self.allowed_updates else {}
+        return {"url": self.webhook, "pending_update_count": len(self.updates), **chosen}
+
+    async def _set_menu(self, body):
+        commands = {each["command"]: each["description"] for each in body.get("commands", [])}
+        rules = {
+            "BOT_COMMAND_INVALID": all(re.fullmatch("[a-z0-9_]{1,32}", name) for name in commands),
+            "BOT_COMMAND_DESCRIPTION_INVALID": all(1 <= len(about) <= 256 for about in commands.values()),
+        }
+        if (refusal := self._broken_rule(rules)) is not None:
+            return refusal
+        self.menus[tuple(body.get("scope", {"type": "default"}).values())] = commands
+        return True
+
+    def post(self, user, chat, topic=None):
+        """A new message, as yet without content. In a topic it replies to the notice that opened that."""
+        self.next_id += 1
+        post = {"message_id": self.next_id, "date": int(time.time()), "from": user, "chat": {"id": chat}}
+        if topic:
+            opening = {"message_id": topic, "chat": {"id": chat}, "forum_topic_created": {"name": "Home"}}
+            opening |= {"from": {"id": 99}}
+            post |= {"message_thread_id": topic, "is_topic_message": True, "reply_to_message": opening}
+        return post
+
+    def written(self, text, user=ANN, chat=ANN, topic=None, **fields):
+        """What Telegram makes of a person's message. Its mentions are found here only in ASCII text."""
+        mentions = [
+            {"type": "mention", "offset": found.start(), "length": len(found[0])}
+            for found in re.finditer(r"(?<!\w)@\w+", text or "")
+        ]
+        words = {"text": text, "entities": mentions} if text else {}
+        return self.post({"id": user, "is_bot": False}, chat, topic) | words | fields
+
+    def write(self, text, *where, **fields):
+        self.push(message=(post := self.written(text, *where, **fields)))
+        return post
+
+    def shown(self, sent):
+        """How a message that it took reads now."""
+        return next(post for body, post in zip(self.bodies, self.posts, strict=True) if body is sent)
+
     def query(self, sent, label, user):
         """What Telegram makes of a press on a button of a message that it took."""
-        origin = {"message_id": 1, "date": 1799060400, "chat": {"id": sent["chat_id"]}}
-        origin |= {key: sent[key] for key in sent.keys() & {"message_thread_id"}}
         self.next_id += 1
         self.open_queries.add(id := str(self.next_id))
-        return {"id": id, "from": {"id": user}, "message": origin, "data": buttons(sent)[label]}
+        return {
+            "id": id,
+            "from": {"id": user},
+            "message": dict(self.shown(sent)),
+            "data": buttons(sent)[label],
+        }
 
     def push(self, **update):
+        """Queue an update, unless the bot has left its kind out."""
         self.next_id += 1
-        self.updates.append({"update_id": self.next_id, **update})
+        if "over" in update or not self.allowed_updates or update.keys() <= set(self.allowed_updates):
+            self.updates.append({"update_id": self.next_id, **update})
         self.changed()
+
+    async def confirmed(self):
+        await self.until(lambda: not self.updates)
 
     async def press(self, sent, label, user):
         """Returns the answer that the user sees."""
-        await self.until(lambda: "callback_query" in self.allowed_updates)
-        self.push(callback_query=(query := self.query(sent, label, user)))
-        await self.until(lambda: query["id"] not in self.open_queries)
+        self.push(callback_query=self.query(sent, label, user))
+        await self.confirmed()
         return self.answers[-1]
+
+
+def content(body):
+    """What Telegram keeps of a text. It drops the entities past a hundred without a word."""
+    keyboard = body.get("reply_markup", {"inline_keyboard": []})
+    return {"text": body["text"], "entities": body.get("entities", [])[:100], "reply_markup": keyboard}
+
+
+def text_rules(body):
+    text, entities = body["text"], body.get("entities", [])
+    edges = {0, *accumulate(len(char.encode("utf-16-le")) // 2 for char in text)}
+    spans = [(each["offset"], each["offset"] + each["length"], each["type"]) for each in entities]
+    return {
+        "message text is empty": re.sub(r"[\s\u200b-\u200f\u2800]", "", text),
+        "message is too long": max(edges) <= 4096,
+        "can't parse entities": "parse_mode" not in body,
+        "entity is outside the text or within a character": all(
+            start < end and {start, end} <= edges for start, end, _ in spans
+        ),
+        "code has another style": not any(
+            kind in ("code", "pre") and other not in (kind, "blockquote") and first < end and start < last
+            for start, end, kind in spans
+            for first, last, other in spans
+        ),
+        "object expected as reply markup": isinstance(body.get("reply_markup", {}), dict),
+        "BUTTON_DATA_INVALID": all(1 <= len(data.encode()) <= 64 for data in buttons(body).values()),
+    }
+
+
+def styled(sent):
+    """Each entity's type and the text that it covers."""
+    units = sent["text"].encode("utf-16-le")
+    return [
+        (each["type"], units[2 * each["offset"] :][: 2 * each["length"]].decode("utf-16-le"))
+        for each in sent.get("entities", [])
+    ]
 
 
 def buttons(sent):

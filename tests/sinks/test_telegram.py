@@ -1,49 +1,19 @@
 import logging
-from contextlib import asynccontextmanager
 
 import anyio
 import pytest
 from aiohttp import web
 
-from reactor import Agent, ConfigError, ReactorError, Recipient, SinkError
-from reactor.sinks import Telegram
-from tests.sinks.receivers import ANN, BOB, FORUM, GROUP, TOKEN, TelegramServer, buttons, message
-from tests.support import NO_LEVERS, SECOND, lines
+from reactor import ConfigError, ReactorError, SinkError
+from tests.sinks.receivers import ANN, BOB, FORUM, GROUP, buttons, message
+from tests.sinks.telegram_rig import agent, say, server, serving, telegram  # noqa: F401
+from tests.support import SECOND, lines
 
 pytestmark = pytest.mark.anyio
 
 
-@pytest.fixture
-async def server():
-    async with TelegramServer() as server:
-        yield server
-
-
-@pytest.fixture
-def telegram(server):
-    return lambda chat=ANN, **options: Telegram(TOKEN, chat, base_url=server.url, **options)
-
-
-@pytest.fixture
-def serving(reactor, clock):
-    """A reactor with an agent and a recipient for each sink, all of one name."""
-
-    @asynccontextmanager
-    async def serve(**sinks):
-        async with reactor(*(agent(name, sink) for name, sink in sinks.items())) as app:
-            yield app
-
-    return serve
-
-
-def agent(name, sink):
-    return Agent(name, recipient=Recipient(name, sinks=[sink], policy=NO_LEVERS))
-
-
-async def say(app, server, name):
-    await app.emit(name, "Freezer at -2 °C", topic="freezer", urgency=4)
-    await app.idle()
-    return server.bodies[-1]
+def elsewhere(query, chat):
+    return query | {"message": query["message"] | {"chat": {"id": chat}}}
 
 
 async def snoozed(journal):
@@ -57,7 +27,8 @@ async def test_text_is_split_by_utf16_units_with_buttons_under_the_last_part(ser
     await telegram().send(message(text, topic="freezer"))
     assert [len(part) for part in server.texts] == lengths
     *others, last = map(buttons, server.bodies)
-    assert list(last) == ["Useful", "Noise", "Too late", "Snooze 1h", "Mute topic"] and not any(others)
+    assert list(last) == ["Useful", "Noise", "Too late", "Snooze 1h", "Mute topic", "Done", "Later"]
+    assert not any(others)
 
 
 async def test_blank_stretches_and_broken_characters_do_not_stop_a_message(server, telegram):
@@ -136,7 +107,7 @@ async def test_odd_updates_and_a_late_answer_stop_nothing_and_a_press_counts_onc
         journal, sent = app.journal(), await say(app, server, "ann")
         late, stranger = (
             server.query(sent, "Snooze 1h", ANN),
-            server.query(sent | {"chat_id": BOB}, "Snooze 1h", ANN),
+            elsewhere(server.query(sent, "Snooze 1h", ANN), BOB),
         )
         server.open_queries.remove(late["id"])
         server.push(message={"text": "/start"})
@@ -180,7 +151,7 @@ async def test_a_failing_poller_backs_off_warns_once_and_shows_no_token(
             await clock.advance(pauses[-1] * SECOND)
         assert "Rated" in await server.press(await say(app, server, "ann"), "Useful", ANN)
     assert pauses == [1, 2, 4, 17, 16]
-    assert caplog.text.count("turn poll off") == 1 and "hush" not in caplog.text
+    assert caplog.text.count("listen = false") == 1 and "hush" not in caplog.text
 
 
 async def test_a_waiting_poller_keeps_the_reactor_neither_from_idling_nor_from_stopping(
@@ -208,7 +179,7 @@ async def test_a_host_that_polls_hands_over_presses_and_keeps_its_own(server, te
     async with serving(ann=sink, bob=telegram(BOB, poll=False)) as app:
         journal, sent = app.journal(), await say(app, server, "bob")
         assert not await sink.handle_press(server.query(sent, "Snooze 1h", BOB) | {"data": "hosts-own"})
-        assert not await sink.handle_press(server.query(sent | {"chat_id": GROUP}, "Snooze 1h", BOB))
+        assert not await sink.handle_press(elsewhere(server.query(sent, "Snooze 1h", BOB), GROUP))
         for user in (ANN, BOB):
             assert await sink.handle_press(server.query(sent, "Snooze 1h", user))
         assert await snoozed(journal) == ["bob"]
