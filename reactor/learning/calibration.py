@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from reactor import values
 from reactor.learning.replay import History, replay
-from reactor.model.policy import Policy, gap_of, read_quiet_hours, repeat_window_of
+from reactor.model.policy import Policy, gap_of, quiet_hours_for, repeat_window_of
+from reactor.model.quiet_hours import WEEK, QuietHours, Window
 from reactor.model.records import ALARM
 from reactor.store.rows import NudgeRow, NudgeState
 
@@ -83,8 +84,10 @@ def _changes(policy: Policy, least_urgency: int) -> Iterator[tuple[str, Any, Any
         yield "min_gap", _spelled(gap_of(policy)), _spelled(gap)
     for window in _nearest(repeat_window_of(policy), *(3600 * hours for hours in (6, 20, 72, 168))):
         yield "repeat_after", _spelled(repeat_window_of(policy)), _spelled(window)
-    for hours in _shorter_nights(policy.quiet_hours) if policy.quiet_hours else ():
-        yield "quiet_hours", str(policy.quiet_hours), hours
+    if hours := quiet_hours_for(policy, None):
+        old = policy.quiet_hours if isinstance(policy.quiet_hours, str) else hours
+        for shorter in _shorter_nights(hours):
+            yield "quiet_hours", str(old), str(shorter)
 
 
 def _nearest(present: float, *others: int) -> list[int]:
@@ -95,12 +98,21 @@ def _spelled(seconds: float) -> str | None:
     return values.spell_duration(seconds) if seconds else None
 
 
-def _shorter_nights(text: str) -> list[str]:
-    hours, hour = read_quiet_hours(text), timedelta(hours=1)
-    start, end = (datetime.combine(date(2000, 1, 2), time) for time in (hours.start, hours.end))
-    zone = f" {hours.zone.key}" if hours.zone else ""
-    spans = [(start, end - hour), (start + hour, end)] if (end - start).seconds > hour.seconds else []
-    return [f"{start:%H:%M}-{end:%H:%M}{zone}" for start, end in spans]
+def _shorter_nights(hours: QuietHours) -> Iterator[QuietHours]:
+    """Take an hour off either end of one window at a time."""
+    for window in hours.windows:
+        for shorter in _shortened(window):
+            yield QuietHours(tuple(shorter if each is window else each for each in hours.windows))
+
+
+def _shortened(window: Window) -> list[Window]:
+    hour = timedelta(hours=1)
+    start, end = (datetime.combine(date(2000, 1, 2), each) for each in (window.start, window.end))
+    if 0 < (end - start).seconds <= hour.seconds:
+        return []
+    changes_day = window.days != WEEK and time() < window.end <= time(1)  # it would end on the day before
+    earlier, later = replace(window, end=(end - hour).time()), replace(window, start=(start + hour).time())
+    return [later] if changes_day else [earlier, later]
 
 
 def _costs_an_alarm(before: NudgeRow, after: NudgeRow) -> bool:

@@ -1,50 +1,18 @@
 """The settings that guard a person's attention."""
 
-import re
+from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime, time, timedelta
-from functools import lru_cache
+from datetime import timedelta
 from zoneinfo import ZoneInfo
 
 from reactor import cron, values
 from reactor.errors import ConfigError
 from reactor.model.escalation import Escalation
+from reactor.model.quiet_hours import ByDay, read_quiet_hours
+from reactor.model.quiet_hours import QuietHours as QuietHours
 from reactor.values import Duration
 
 _REVIEW = "0 18 * * SUN"
-_TIME = r"(\d{1,2})(?:[:.](\d\d))?"
-_WINDOW = re.compile(rf"{_TIME} ?(?:[-–—]|to) ?{_TIME}(?: ([A-Za-z][\w/+-]*))?")
-
-
-@dataclass(frozen=True)
-class QuietHours:
-    start: time
-    end: time
-    zone: ZoneInfo | None
-
-    def end_after(self, now: float, zone: ZoneInfo) -> float | None:
-        """When these hours end, if `now` lies within them."""
-        local = datetime.fromtimestamp(now, self.zone or zone)
-        begun, ends_today = local.time() >= self.start, local.time() < self.end
-        if not (begun and ends_today if self.start < self.end else begun or ends_today):
-            return None
-        end = datetime.combine(local.date() + timedelta(days=0 if ends_today else 1), self.end, local.tzinfo)
-        return end.timestamp() if end.timestamp() > now else end.replace(fold=1).timestamp()
-
-    def in_words(self, now: float, zone: ZoneInfo) -> str:
-        """Name the window that is in force at `now`: "22:00-07:00"."""
-        return f"{self.start:%H:%M}-{self.end:%H:%M}"
-
-
-@lru_cache(256)
-def read_quiet_hours(text: str) -> QuietHours:
-    """From "22:00-07:00", which a zone may follow."""
-    if found := _WINDOW.fullmatch(" ".join(text.split())):
-        start, end = (int(found[n]) * 60 + int(found[n + 1] or 0) for n in (1, 3))
-        if max(start, end) <= 1440 and (start - end) % 1440 and max(found[2] or "", found[4] or "") < "60":
-            times = [time(*divmod(minutes % 1440, 60)) for minutes in (start, end)]
-            return QuietHours(times[0], times[1], values.zone(found[5]) if found[5] else None)
-    raise ConfigError(f'quiet_hours must be two different times, such as "22:00-07:00", not {text!r}')
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +21,8 @@ class Policy:
 
     min_urgency: int | None = 3
     max_per_day: int | None = 4
-    quiet_hours: str | None = values.Unchosen("22:00-07:00")
+    quiet_hours: str | Mapping[str, str | None] | None = values.Unchosen("22:00-07:00")
+    """One span, or spans by the day on which they end: {"mon-fri": "22:00-07:00", "sat-sun": "23:00-09:00"}."""
     min_gap: Duration | None = timedelta(minutes=45)
     repeat_after: Duration | None = timedelta(hours=20)
     review: str | None = _REVIEW
@@ -68,7 +37,9 @@ class Policy:
             values.whole(self.max_per_day, "max_per_day", 0)
         if self.overdraft is not None:
             values.whole(self.overdraft, "overdraft", 0)
-        if self.quiet_hours is not None:
+        if isinstance(self.quiet_hours, Mapping):
+            object.__setattr__(self, "quiet_hours", ByDay(self.quiet_hours))
+        elif self.quiet_hours is not None:
             read_quiet_hours(str(self.quiet_hours))
         # The default policy is built on import, which should not have to load croniter.
         if self.review is not None and self.review != _REVIEW:
@@ -93,7 +64,8 @@ def next_review(policy: Policy, zone: ZoneInfo, now: float) -> float | None:
 
 def quiet_hours_for(policy: Policy, agents_own: str | None) -> QuietHours | None:
     """Return the quiet hours that apply. An agent's HEARTBEAT.md may replace those that nobody chose."""
-    text = (
-        agents_own if agents_own and isinstance(policy.quiet_hours, values.Unchosen) else policy.quiet_hours
-    )
-    return read_quiet_hours(text) if text else None
+    given = policy.quiet_hours
+    if isinstance(given, ByDay):
+        return given.hours
+    text = agents_own if agents_own and isinstance(given, values.Unchosen) else given
+    return read_quiet_hours(str(text)) if text else None
