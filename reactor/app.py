@@ -23,6 +23,7 @@ from reactor.commands import (
     reports,
     safety,
     schedules,
+    zones,
 )
 from reactor.commands.table import Command, P, R
 from reactor.delivery.inbound import Inbound
@@ -204,6 +205,8 @@ class Reactor:
     resume_schedule = _method(schedules.resume_schedule)
     remove_schedule = _method(schedules.remove_schedule)
     run_schedule = _method(schedules.run_schedule)
+
+    set_zone = _method(zones.set_zone)
 
     review = _method(attention.review)
     send_review = _method(attention.send_review)

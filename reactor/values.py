@@ -3,8 +3,11 @@
 import math
 import os
 import re
+import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime, timedelta, tzinfo
+from functools import lru_cache
 from typing import Annotated
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -22,6 +25,8 @@ Secret = Annotated[str, "secret"]
 
 Address = Annotated[str, "address"]
 """Kept out of logs like a secret, since it may be one. In reactor.toml it is `x` or `x_env`."""
+
+LOCALTIME = "/etc/localtime"
 
 
 class Unchosen(str):
@@ -43,6 +48,8 @@ _UNITS = {
 _AMOUNT = re.compile(r"(\d{1,12}(?:\.\d{1,9})?) ?([a-z]{1,7}) ?")
 _LONGEST = 100 * 365 * 86400
 _YEAR_9999 = 253_370_764_800
+_IN_ZONEINFO = re.compile(r"/zoneinfo[^/]*/(?:posix/|right/)?(.+)")
+_MOST_LINKS = 8
 _CONTROL = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 
 
@@ -89,14 +96,49 @@ def zone(name: str | ZoneInfo | None) -> ZoneInfo:
     if isinstance(name, ZoneInfo):
         return name
     if name is None:
-        import tzlocal
-
-        name = tzlocal.get_localzone_name() or "UTC"
+        return machine_zone() or _zone_named(_named_in_files(None)) or ZoneInfo("UTC")
     try:
         return ZoneInfo(str(name))
     except (KeyError, ValueError, OSError):
         hint = suggest(str(name), available_timezones()) or ' Use an IANA name such as "Europe/Rome".'
         raise ConfigError(f"unknown time zone {name!r}.{hint}") from None
+
+
+def machine_zone() -> ZoneInfo | None:
+    """This machine's zone at this moment, or None if it cannot be read. It takes a few microseconds."""
+    setting = os.environ.get("TZ", "").removeprefix(":")
+    if setting and not os.path.isabs(setting):
+        return _zone_named(setting)
+    path = setting or LOCALTIME
+    try:
+        for _ in range(_MOST_LINKS):
+            if named := _IN_ZONEINFO.search(path):
+                return _zone_named(named[1])
+            if not os.path.islink(path):
+                break
+            path = os.path.join(os.path.dirname(path), os.readlink(path))
+        copy = os.stat(path)
+    except OSError:
+        return None
+    return _zone_named(_named_in_files((copy.st_ino, copy.st_mtime_ns)))
+
+
+@lru_cache(1)
+def _named_in_files(stamp: object) -> str | None:
+    """Ask tzlocal, for a machine whose zone file is a copy and has no name. A new `stamp` makes it look again."""
+    import tzlocal
+
+    with suppress(LookupError, ValueError, OSError), warnings.catch_warnings(action="ignore"):
+        tzlocal.reload_localzone()
+        return tzlocal.get_localzone_name()
+    return None
+
+
+@lru_cache(8)
+def _zone_named(name: str | None) -> ZoneInfo | None:
+    with suppress(KeyError, ValueError, OSError):
+        return ZoneInfo(name) if name else None
+    return None
 
 
 def whole(value: int, what: str, least: int = 1, most: int | None = None) -> int:

@@ -19,6 +19,7 @@ T = TypeVar("T")
 class HostedRecipient:
     name: str
     zone: ZoneInfo
+    """The one in force, which `runtime.zones` keeps up to date."""
     policy: Policy
     sinks: dict[str, Sink]
     config: Recipient

@@ -39,7 +39,6 @@ class Context(Protocol):
     """All of the agent's triggers, this one too."""
     published: dict[str, Any]
     """By trigger, the schedules that this process has last declared to other replicas."""
-    zone: ZoneInfo
     clock: Clock
     activity: Activity
     writer: Writer
@@ -47,6 +46,10 @@ class Context(Protocol):
     """The reactor does what is due and stops, so `run` will not be called."""
     resting: bool
     """The store is open for one call, and nothing wakes."""
+
+    @property
+    def zone(self) -> ZoneInfo:
+        """The recipient's, which may change while the trigger runs."""
 
     async def emit(self, *events: Event, remember: Mapping[str, Any] | None = None) -> list[str]:
         """Store events, and with them what to remember (None forgets a key). Returns their ids."""

@@ -24,6 +24,7 @@ from reactor.cli import (
     simulate,
     store,
     talk,
+    zones,
 )
 from reactor.cli.common import WorkspaceOption, warn
 from reactor.errors import ReactorError, first_error
@@ -34,6 +35,7 @@ COMMANDS: list[Callable[..., None]] = [
     emit.emit,
     schedule.remind,
     *talk.COMMANDS,
+    zones.tz,
     *reports.COMMANDS,
     open.open,
     *attention.COMMANDS,

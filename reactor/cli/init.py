@@ -16,7 +16,7 @@ _SETTINGS = """\
 # Paths are relative to this folder. Durations have a unit: "30s", "45m", "1h30m".
 # Secrets never go here: a key that ends in _env names an environment variable.
 
-timezone = "{zone}"
+# timezone = "{zone}"   # without it, this machine's is followed when it changes
 # listen = "127.0.0.1:8787"   # for webhooks and the dashboard
 
 # When you may be interrupted. false turns a lever off. An alarm (urgency 5) passes them all.
@@ -25,6 +25,9 @@ min_urgency = 3   # 4: you should know today; 3: this week; 2: a curiosity
 max_per_day = 4
 min_gap = "45m"
 # quiet_hours = "22:00-07:00"   # the default; once set here, it overrides HEARTBEAT.md
+# quiet_hours = {{ mon-fri = "22:00-07:00", sat-sun = "23:00-09:00" }}   # or by the day on which they end
+# Repeat an alarm until you answer it. Add then = "NAME" to try a further sink after the last time.
+# escalate = {{ every = "10m", times = 6 }}
 
 # With no engine, what you send with `reactor emit home "..."` goes straight to the policy.
 [agents.home]

@@ -89,15 +89,18 @@ def _source(file: Path | None, agent: str | None, folder: Path | None) -> _Sourc
 
 def _heartbeats(folder: Path | None) -> tuple[dict[str | None, str], list[_Source]]:
     """Each agent's zone, with the workspace's own under None, and the heartbeat files."""
+    from reactor import Reactor
+    from reactor.app import instance_of
     from reactor.triggers import Heartbeat
     from reactor.workspace import loader, toml_file, workspace
     from reactor.workspace.builder import Builder
+    from reactor.workspace.stored_zones import adopt_stored_zones
 
     root = workspace.root_of(folder)
     agents, options = loader.assemble(toml_file.read(root / workspace.FILE), Builder(root, live=False))
-    people = {person.name: person.tz for person in options["recipients"]}
-    usual = options["tz"]
-    zones = {None: usual} | {each.name: people.get(each.recipient) or usual for each in agents}
+    adopt_stored_zones(instance := instance_of(Reactor(*agents, **options)))
+    zones: dict[str | None, str] = {None: instance.resources.zone.key}
+    zones |= {name: hosted.zone.key for name, hosted in instance.registry.agents.items()}
     return zones, [
         _Source(
             trigger.path, tz=zones[each.name], beat=trigger.beat, agent=each.name, apart=trigger.task_options
@@ -149,9 +152,11 @@ def _report(found: "Plan", slots: list[list[datetime]], zone: ZoneInfo) -> dict[
         }
         for task, times in zip(found.tasks, slots, strict=True)
     ]
-    hours = {"start": quiet.start, "end": quiet.end} if quiet else {}
+    hours: dict[str, Any] = {"start": quiet.start, "end": quiet.end} if quiet else {}
     if quiet and quiet.tz:
         hours["tz"] = quiet.tz
+    if quiet and quiet.by_day:
+        hours["days"] = dict(quiet.by_day)
     return {
         "tasks": tasks,
         "rules": found.rules,

@@ -27,7 +27,7 @@ def show(found: "Plan", slots: list[list[datetime]], *, explain: bool) -> None:
     if found.tasks:
         console.print(f"\nWakes a day: {found.wakes_per_day:g}")
     if quiet := found.quiet_hours:
-        console.print(f"\nQuiet hours: {quiet.start}-{quiet.end} {quiet.tz or ''}".rstrip())
+        print(f"\nQuiet hours{', by the day on which they end' if quiet.by_day else ''}: {quiet}")
     sections = {"Rules, sent with every task:": found.rules, "Unused:": tuple(_unused(found))}
     if explain:
         sections = {"The file, line by line:": tuple(_fates(found))}

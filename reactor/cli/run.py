@@ -56,36 +56,38 @@ def _done(report: TickReport) -> str:
 async def _serve(workspace: Workspace, app: Reactor) -> TickReport | None:
     from reactor.runtime.signals import until_signal
 
-    lines = app.journal()
+    lines, instance = app.journal(), instance_of(app)
 
     @asynccontextmanager
     async def alongside() -> AsyncIterator[None]:
-        async with control.listening(workspace, instance_of(app)):
-            _tell(_started(workspace, app.url))
-            printing.start_soon(_narrate, lines, workspace.zone)
-            await _tell_next_slot(instance_of(app), workspace.zone)
+        async with control.listening(workspace, instance):
+            _tell(_started(workspace, app.url, instance.resources.zone))
+            printing.start_soon(_narrate, lines, instance)
+            await _tell_next_slot(instance)
             yield
 
     # The printing outlasts the signal, so that what the last wakes do is seen too.
     async with anyio.create_task_group() as printing:
-        await until_signal(app, instance_of(app).healthy, alongside)
+        await until_signal(app, instance.healthy, alongside)
     _tell("Stopped.")
     return None
 
 
-async def _tell_next_slot(instance: Instance, zone: ZoneInfo) -> None:
+async def _tell_next_slot(instance: Instance) -> None:
     """Name the next slot, so that a quiet start does not look like a dead one."""
     with suppress(StoreError):
         if row := await instance.write(lambda turn: manage.next_due(turn.tx, turn.node)):
-            _tell(f"Next slot: {row.name}, {values.moment(row.due_at, zone):%a %d %b %H:%M}.")
+            _tell(
+                f"Next slot: {row.name}, {values.moment(row.due_at, instance.resources.zone):%a %d %b %H:%M}."
+            )
 
 
-def _started(workspace: Workspace, url: str | None) -> str:
+def _started(workspace: Workspace, url: str | None, zone: ZoneInfo) -> str:
     names = ", ".join(workspace.agents[:10]) + (", …" if len(workspace.agents) > 10 else "")
     listening = f"Listening on {url}. " if url else ""
     return (
         f"Running {names} from {workspace.root} as process {os.getpid()}. "
-        f"{listening}Times are in {workspace.zone.key}. Ctrl-C stops it."
+        f"{listening}Times are in {zone.key}. Ctrl-C stops it."
     )
 
 
@@ -94,7 +96,7 @@ async def _once(workspace: Workspace, app: Reactor) -> TickReport | None:
     # A round can be long, and its own engines may run `reactor emit`. A daemon's socket is left alone.
     answering = nullcontext() if control.daemon_listens(workspace) else control.listening(workspace, instance)
     async with answering, anyio.create_task_group() as printing:
-        printing.start_soon(_narrate, lines, workspace.zone)
+        printing.start_soon(_narrate, lines, instance)
         async with anyio.create_task_group() as watching:
             watching.start_soon(_fail_on_signal)
             report = await app.tick()
@@ -109,9 +111,9 @@ async def _fail_on_signal() -> None:
     raise ReactorError("stopped before the round was over. The next run takes up what is left.")
 
 
-async def _narrate(lines: Subscription, zone: ZoneInfo) -> None:
+async def _narrate(lines: Subscription, instance: Instance) -> None:
     async for line in lines:
-        _tell(narrate(line, zone))
+        _tell(narrate(line, instance.resources.zone))
 
 
 def _tell(text: str) -> None:

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from dataclasses import replace
+from zoneinfo import ZoneInfo
 
 from reactor import values
 from reactor.agents.agent import DEFAULT_POLICY, Agent, Recipient
-from reactor.agents.registry import HostedAgent, HostedRecipient, Registry, uniquely_named
+from reactor.agents.registry import HostedAgent, HostedRecipient, uniquely_named
 from reactor.agents.trigger import Trigger
 from reactor.attention import routing
 from reactor.errors import ConfigError
@@ -24,7 +25,7 @@ def enrol_recipient(resources: Resources, recipient: Recipient, *, declared: boo
     policy = recipient.policy
     if (least := routing.check_sinks(sinks)) > (policy.min_urgency or 1):  # or it would go nowhere
         policy = replace(policy, min_urgency=least)
-    zone = values.zone(recipient.tz or resources.zone)
+    zone = values.zone(recipient.tz or resources.home)
     hosted = HostedRecipient(recipient.name, zone, policy, sinks, recipient, declared)
     if recipient.name in registry.recipients:
         resources.inbound.remove(recipient.name)
@@ -41,7 +42,7 @@ def enrol_agent(resources: Resources, agent: Agent) -> tuple[HostedAgent, list[H
     if agent.name in registry.agents:
         raise ConfigError(f"two agents are named {agent.name!r}")
     triggers, wanted, new = _triggers_of(agent), agent.recipient, []
-    if isinstance(wanted, Recipient) and _is_new(registry, wanted):
+    if isinstance(wanted, Recipient) and _is_new(resources, wanted):
         new.append(enrol_recipient(resources, wanted, declared=False))
     recipient = registry.recipient(wanted if isinstance(wanted, str) else wanted.name)
     registry.add_agent(hosted := HostedAgent(agent.name, agent, recipient, triggers))
@@ -49,11 +50,12 @@ def enrol_agent(resources: Resources, agent: Agent) -> tuple[HostedAgent, list[H
     return hosted, new
 
 
-def _is_new(registry: Registry, wanted: Recipient) -> bool:
+def _is_new(resources: Resources, wanted: Recipient) -> bool:
     """Whether an agent's recipient is yet to be enrolled. It may replace only one that nothing else needs."""
+    registry = resources.registry
     if not (known := registry.recipients.get(wanted.name)):
         return True
-    if not (part := _difference(wanted, known)):
+    if not (part := _difference(wanted, known, resources.home)):
         return False
     if known.declared or any(agent.recipient is known for agent in registry.agents.values()):
         raise ConfigError(
@@ -63,12 +65,12 @@ def _is_new(registry: Registry, wanted: Recipient) -> bool:
     return True
 
 
-def _difference(wanted: Recipient, known: HostedRecipient) -> str | None:
+def _difference(wanted: Recipient, known: HostedRecipient, home: ZoneInfo) -> str | None:
     """Name a setting that `wanted` gives, and in which it differs."""
     sinks = known.config.sinks
     if wanted.sinks and not (len(wanted.sinks) == len(sinks) and all(map(same_sink, wanted.sinks, sinks))):
         return "their sinks"
-    if wanted.tz not in (None, known.zone.key):
+    if wanted.tz not in (None, known.config.tz or home.key):
         return "their zone"
     return None if wanted.policy is DEFAULT_POLICY or wanted.policy == known.config.policy else "their policy"
 

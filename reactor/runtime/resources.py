@@ -19,15 +19,21 @@ class Resources:
     store: Callable[[], Store]
     clock: Clock
     zone: ZoneInfo
+    """For what belongs to no one person, such as reports. It moves with the default recipient."""
     budget: Budget | None
     workers: int
     reports: Path
     inbound: Inbound
     follows_machine: bool = False
-    """No zone was set, so `zone` is the machine's."""
+    """No zone was set, so `home` is the machine's."""
+    home: ZoneInfo = field(init=False)
+    """The zone of every recipient who has none of their own."""
     retention: float | None = None
     inert: bool = False
     """For a simulation: no trigger watches, no button is heard, conditions hold, and no context is gathered."""
     registry: Registry = field(default_factory=Registry)
     journal: Journal = field(default_factory=Journal)
     guarded: Guarded = field(default_factory=Guarded)
+
+    def __post_init__(self) -> None:
+        self.home = self.zone

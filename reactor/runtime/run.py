@@ -21,6 +21,8 @@ from reactor.runtime.pipeline import Pipeline
 from reactor.runtime.resources import Resources
 from reactor.runtime.stages import POLLED, WHILE_STOPPING, stages, take_on
 from reactor.runtime.supervisor import TriggerRunner
+from reactor.runtime.zones import Zones
+from reactor.schedules import travel
 from reactor.schedules.left_behind import note_left_behind
 from reactor.schedules.reconcile import Declarer, declare_again
 from reactor.store.orphans import clear_orphans
@@ -44,7 +46,10 @@ class Runtime:
         self._leadership = Leadership(self.writer, shared=self.store.shared)
         self._jobs = Jobs(self.activity)
         self.pipeline = Pipeline(resources, self.writer, self._jobs, debouncing=mode != "once")
-        self._stages = stages(self.pipeline, resources, self.writer, self._jobs, once=mode == "once")
+        self._zones = Zones(resources, self.writer, waking=self.waking)
+        self._stages = self._zones.guard(
+            stages(self.pipeline, resources, self.writer, self._jobs, self._zones, once=mode == "once")
+        )
         self._watching = anyio.create_task_group()
         self._watching_for: dict[str, anyio.CancelScope] = {}
         self._trigger_states: dict[str, TriggerState] = {}
@@ -122,6 +127,8 @@ class Runtime:
                 self.writer.poke(Stage.REWIND, Stage.CALENDAR, Stage.RELEASE)
                 if self.waking:
                     await self.writer.call(note_left_behind)
+                if self._watches and self._resources.follows_machine:
+                    self.alongside(self._zones.watch_machine)
                 ready.set_result(None)
                 await anyio.sleep_forever()
             self.writer.stages = {n: s for n, s in self.writer.stages.items() if n in WHILE_STOPPING}
@@ -156,11 +163,10 @@ class Runtime:
 
     async def admit(self, people: Sequence[HostedRecipient], agents: Sequence[HostedAgent]) -> None:
         """Take on recipients and agents. Their schedules are reconciled before any stage works for them."""
-        await self.writer.call(lambda turn: membership.introduce_recipients(turn, people))
+        await self.writer.call(partial(self._introduce_recipients, people))
         if self.store.shared and not self.waking:
             agents = await self._strangers(agents)
-        introduce = partial(membership.introduce_agents, agents=agents, starting=self.waking)
-        self._trigger_states |= await self.writer.call(introduce)
+        self._trigger_states |= await self.writer.call(partial(self._introduce_agents, agents))
         async with anyio.create_task_group() as preparing:
             for agent in agents:
                 if agent.triggers:
@@ -173,6 +179,16 @@ class Runtime:
             for channel in self._resources.inbound.unheard(self._heard):
                 listen = partial(channel.run, self.writer)
                 self.alongside(partial(self._leadership.hold, joined("", channel.name), listen))
+
+    async def _introduce_recipients(self, people: Sequence[HostedRecipient], turn: Turn) -> None:
+        await membership.introduce_recipients(turn, people)
+        await self._zones.settle(turn, people)
+
+    async def _introduce_agents(self, agents: Sequence[HostedAgent], turn: Turn) -> dict[str, TriggerState]:
+        await travel.move(
+            turn, {agent.name: agent.zone.key for agent in agents}
+        )  # one may have a new recipient
+        return await membership.introduce_agents(turn, agents, starting=self.waking)
 
     async def _strangers(self, agents: Sequence[HostedAgent]) -> list[HostedAgent]:
         """Return the agents that the store does not know. Other replicas may be running the rest."""

@@ -13,6 +13,7 @@ from reactor.model.stage import Stage
 from reactor.runtime.pipeline import Pipeline
 from reactor.runtime.resources import Resources
 from reactor.runtime.retention import Pruner
+from reactor.runtime.zones import Zones
 from reactor.safety import switches
 from reactor.safety.approved_calls import Approvals
 from reactor.schedules.reconcile import finish_rollouts
@@ -29,12 +30,13 @@ POLLED = tuple(stage for stage in Stage if stage not in (Stage.REWIND, Stage.UNP
 
 
 def stages(
-    pipeline: Pipeline, resources: Resources, writer: Writer, jobs: Jobs, *, once: bool
+    pipeline: Pipeline, resources: Resources, writer: Writer, jobs: Jobs, zones: Zones, *, once: bool
 ) -> dict[Stage, StageWork]:
     registry, decider, calendar = resources.registry, pipeline.decider, pipeline.calendar
     clock, guarded = resources.clock, resources.guarded
     approvals = Approvals(registry, decider, pipeline.after_wakes, writer, jobs, clock, guarded)
     return {
+        Stage.ZONES: zones.follow_store,
         Stage.REWIND: partial(_rewind, registry, calendar),
         Stage.RECOVER: pipeline.recover,
         Stage.ROLLOUT: partial(finish_rollouts, registry),

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import anyio
 from anyio.abc import TaskStatus
@@ -49,10 +50,14 @@ class TriggerRunner:
     _written: bool = False
 
     def __post_init__(self) -> None:
-        self.agent, self.zone, self.published = self._hosted.name, self._hosted.zone, self._hosted.published
+        self.agent, self.published = self._hosted.name, self._hosted.published
         self.siblings: Mapping[str, Trigger] = self._hosted.triggers
         self._trigger, self._id = self.siblings[self.name], joined(self.agent, self.name)
         self._unconfirmed = self._state.problem is not None
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return self._hosted.zone
 
     async def supervise(self, *, task_status: TaskStatus[None] = anyio.TASK_STATUS_IGNORED) -> None:
         """Run the trigger. It counts as started after the first `prepare`, whether that worked or not."""

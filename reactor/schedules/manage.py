@@ -1,5 +1,6 @@
 """Looking at stored schedules and changing them, one at a time."""
 
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -12,7 +13,7 @@ from reactor.kernel import Turn
 from reactor.model.ids import joined
 from reactor.model.records import ActionClass
 from reactor.safety import switches
-from reactor.schedules import removed
+from reactor.schedules import removed, travel
 from reactor.schedules.reconcile import adopt, check_chains
 from reactor.schedules.slots import Occurrence, slot_rows
 from reactor.schedules.spec import AD_HOC, AGENT_MADE, JUST_NOW, Spec, read_spec
@@ -147,7 +148,9 @@ async def add(turn: Turn, additions: list[Addition]) -> list[Schedule]:
     ids = [joined(each.agent, each.name) for each in additions]
     rows = {row.id: row for row in await turn.tx.fetch(ScheduleRow, Q.LOCK_SCHEDULES, ids=ids)}
     stored = {switch.id: switch for switch in await turn.tx.fetch(SwitchRow, Q.LOCK_SWITCHES, ids=ids)}
-    for key, each in zip(ids, additions, strict=True):
+    zones = await travel.zones_of(turn, {each.agent for each in additions})
+    for key, given in zip(ids, additions, strict=True):
+        each = _as_stored(given, rows.get(key), zones[given.agent])
         if key in stored and key not in rows:  # a person had switched off an earlier one of that name
             switches.switch_on(turn, stored[key], each.by)
         if each.by != Actor.PERSON and key not in rows:
@@ -164,10 +167,19 @@ async def add(turn: Turn, additions: list[Addition]) -> list[Schedule]:
     return [record(rows[key], stored.get(key)) for key in ids]
 
 
+def _as_stored(addition: Addition, row: ScheduleRow | None, zone: str) -> Addition:
+    spec = addition.spec.living_in(zone)
+    if row and not addition.replace:
+        spec = spec.as_first_read(read_spec(row.spec))
+    return addition if spec is addition.spec else dataclasses.replace(addition, spec=spec)
+
+
 def _check_replacing(row: ScheduleRow, switch: SwitchRow | None, addition: Addition) -> None:
     if row.owner not in (AD_HOC, AGENT_MADE):
         raise ConfigError(f"the schedule {row.name!r} is declared by {row.owner!r}; change it there")
-    differs = replace(read_spec(row.spec), holidays=addition.spec.holidays) != addition.spec
+    old, new = read_spec(row.spec), addition.spec
+    zone = new.tz if new.kind == "at" else old.tz  # a one-off is the same wherever its instant is read
+    differs = replace(old, holidays=new.holidays, floating=new.floating, tz=zone) != new
     if differs and not addition.replace:
         raise ConfigError(f"a different schedule named {row.name!r} exists; replace it, or use a new name")
     if differs and switch:

@@ -14,7 +14,7 @@ from reactor.kernel import JournalKind, Turn, kv
 from reactor.model.ids import joined
 from reactor.model.stage import Stage
 from reactor.safety import switches
-from reactor.schedules import pause, removed, rollout
+from reactor.schedules import pause, removed, rollout, travel
 from reactor.schedules.rollout import Declaration, Standing
 from reactor.schedules.spec import AD_HOC, AGENT_MADE, Spec, plan, read_spec
 from reactor.store.query_names import Q
@@ -61,7 +61,8 @@ def check_chains(predecessors: Mapping[str, str | None], starts: Iterable[str]) 
 
 async def declare(context: Context, specs: Mapping[str, Spec], *, starting: bool = True) -> None:
     """Apply a trigger's schedules if they have changed, or at a start, which restores those removed by hand."""
-    fingerprint = hashlib.blake2s(msgspec.json.encode(specs)).hexdigest()
+    anywhere = {name: spec.living_in("") for name, spec in specs.items()}
+    fingerprint = hashlib.blake2s(msgspec.json.encode(anywhere)).hexdigest()
     published = context.published.get(context.name)  # another replica may have applied the change first
     if (
         (starting and not context.resting)
@@ -78,8 +79,9 @@ async def declare(context: Context, specs: Mapping[str, Spec], *, starting: bool
 async def _reconcile(turn: Turn, declarations: list[Declaration]) -> None:
     agents = {each.agent for each in declarations}
     stored, off = await lock_calendars(turn, agents)
+    zones = await travel.zones_of(turn, agents)
     for each in declarations:
-        _apply(turn, stored, off, each, each.specs)
+        _apply(turn, stored, off, each, each.specs, zones[each.agent])
         rollout.publish(turn, each)
     starting = {(each.agent, each.owner) for each in declarations if each.starting}
     standing = await rollout.settle(turn, agents, starting)
@@ -99,9 +101,11 @@ async def finish_rollouts(registry: Registry, turn: Turn) -> None:
     stored, off = await lock_calendars(turn, agents)
     standing = await rollout.settle(turn, agents)
     declared = {key for key, row in stored.items() if row.owner not in (AD_HOC, AGENT_MADE)}
+    zones = await travel.zones_of(turn, agents)
     for (agent, owner), now in standing.items():
         if now.agreed and agent in registry.agents and (ours := registry.agents[agent].published.get(owner)):
-            _apply(turn, stored, off, ours, [name for name in ours.specs if joined(agent, name) in declared])
+            names = [name for name in ours.specs if joined(agent, name) in declared]
+            _apply(turn, stored, off, ours, names, zones[agent])
     await _prune(turn, stored.values(), off, standing)
 
 
@@ -134,11 +138,14 @@ def _apply(
     off: Mapping[str, SwitchRow],
     declaration: Declaration,
     names: Iterable[str],
+    zone: str,
 ) -> None:
     agent, owner = declaration.agent, declaration.owner
     kv.remember(turn, joined(agent, owner), {"declared": declaration.fingerprint})
     for name in names:
-        key, spec = joined(agent, name), declaration.specs[name]
+        key, spec = joined(agent, name), declaration.specs[name].living_in(zone)
+        if key in stored and spec.kind == "at":
+            spec = spec.as_first_read(read_spec(stored[key].spec))
         stored[key] = row = adopt(turn, stored.get(key), agent, name, owner, spec)
         if key in off and off[key].off_by == Actor.DEPLOY:
             switches.switch_on(turn, off[key], Actor.DEPLOY)
@@ -187,6 +194,8 @@ def adopt(turn: Turn, row: ScheduleRow | None, agent: str, name: str, owner: str
 def _next_slot(row: ScheduleRow, old: Spec, new: Spec, now: float) -> float | None:
     if old.timing == new.timing:
         return row.next_slot
+    if old.crons and old.crons == new.crons and new.floating:
+        return travel.next_slot(row, old, new, now)
     if old.kind == new.kind == "every" and row.next_slot is not None and row.last_fire_at is not None:
         return max(now, row.next_slot - old.seconds + new.seconds)
     return new.first_slot(now)

@@ -47,6 +47,8 @@ class Spec(msgspec.Struct, frozen=True, omit_defaults=True):
     chain: str | None = None
     made_at: float = 0
     """If an agent made it in a wake: the chain that its first slot goes on with, and when that was."""
+    floating: bool = False
+    """It named no zone, so `tz` is its recipient's. For a one-off, as that was when it was made."""
 
     @property
     def zone(self) -> ZoneInfo:
@@ -55,6 +57,24 @@ class Spec(msgspec.Struct, frozen=True, omit_defaults=True):
     @property
     def timing(self) -> object:
         return self.kind, self.crons, self.crons and self.tz, self.seconds, self.at
+
+    @property
+    def travels(self) -> bool:
+        """Whether it moves when its recipient's zone does. A one-off keeps its instant."""
+        return self.floating and self.kind != "at"
+
+    def living_in(self, zone: str) -> "Spec":
+        """Return it as it is for a recipient in that zone."""
+        return msgspec.structs.replace(self, tz=zone) if self.travels and zone != self.tz else self
+
+    def as_first_read(self, stored: "Spec") -> "Spec":
+        """Keep the instant of a stored one-off that is given again unchanged, after a change of zone."""
+        if not (self.kind == stored.kind == "at" and self.floating and stored.floating):
+            return self
+        was, now = (
+            datetime.fromtimestamp(each.at, each.zone).replace(tzinfo=None) for each in (stored, self)
+        )
+        return msgspec.structs.replace(self, tz=stored.tz, at=stored.at) if was == now else self
 
     def first_slot(self, now: float) -> float | None:
         """Return a new schedule's first slot. An interval starts at once."""

@@ -99,11 +99,11 @@ def load_setup(folder: Path | None, *, live: bool) -> Setup:
     except ConfigError as error:
         raise blame(file, str(error)) from None
     instance = instance_of(app)
-    instance.resources.inert = True
+    instance.resources.inert, instance.resources.follows_machine = True, False
     guard(instance, root)  # a sandboxed engine sees no more than it would under `reactor run`
     if isinstance(store := whole["store"].value, str) and not is_url(store):
         instance.resources.guarded.hidden.add(root / os.path.expanduser(store))
     for hosted in instance.registry.agents.values():
         hosted.config.tools = ()
         hosted.config.judge = hosted.config.judge if live else None
-    return Setup(root=root, zone=ZoneInfo(options["tz"]), live=live, app=app, clock=clock)
+    return Setup(root=root, zone=instance.resources.zone, live=live, app=app, clock=clock)

@@ -14,6 +14,7 @@ _SWITCH = ("id", "agent", "source", "off_by", "reason", "failures", "failing", "
 async def convert(tx: Batching) -> None:
     await _split_switches(tx)
     await _link_what_was_said(tx)
+    await _mark_floating_schedules(tx)
 
 
 async def _split_switches(tx: Batching) -> None:
@@ -61,3 +62,21 @@ async def _link_what_was_said(tx: Batching) -> None:
             said.append(max((id for id, whole in nudges if one_line(whole, 140) == text), default=""))
         changed.append({"id": recipient, "attention": json.dumps(attention)})
     await tx.execute("UPDATE recipients SET attention = :attention WHERE id = :id", changed)
+
+
+async def _mark_floating_schedules(tx: Batching) -> None:
+    """Let the schedules added at run time follow their recipient's zone, if they are in it.
+
+    Format 1 does not say whether one named its zone. Those that are declared say so at the next start.
+    """
+    added = await tx.select(
+        "SELECT s.id, s.spec, a.zone FROM schedules s JOIN agents a ON a.id = s.agent "
+        "WHERE s.owner IN (:ad_hoc, :agent_made)",
+        {"ad_hoc": "\x1fad-hoc", "agent_made": "\x1fagent"},
+    )
+    changed = [
+        {"id": id, "spec": f'{spec.removesuffix("}")},"floating":true}}'}
+        for id, spec, zone in added
+        if json.loads(spec).get("tz") == zone
+    ]
+    await tx.execute("UPDATE schedules SET spec = :spec WHERE id = :id", changed)

@@ -28,8 +28,8 @@ def assemble(file: Setting, builder: Builder) -> tuple[list[Agent], dict[str, An
     file = file.holding(_DEFAULTS | file.table())
     _check_person(file)
     options = _options(file, builder)
-    with file["timezone"].blamed():
-        options["tz"] = values.zone(file["timezone"].value).key
+    with (zone := file["timezone"]).blamed():
+        options["tz"] = None if zone.value is None else values.zone(zone.value).key
     options["store"] = _store(file, builder)
     people, agents = file["recipients"], file["agents"]
     options["recipients"] = [_recipient(name, people[name], builder) for name in people.table()]

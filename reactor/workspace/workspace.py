@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 from zoneinfo import ZoneInfo
@@ -12,6 +13,7 @@ from reactor.errors import ConfigError, StoreError
 from reactor.runtime.instance import Instance
 from reactor.workspace import loader, toml_file
 from reactor.workspace.builder import Builder, blame
+from reactor.workspace.stored_zones import adopt_stored_zones
 
 FILE = "reactor.toml"
 
@@ -25,7 +27,6 @@ class Workspace:
     root: Path
     store: str = field(repr=False)
     """A path, or a URL that may hold a password."""
-    zone: ZoneInfo
     agents: tuple[str, ...]
     """Their names, in the file's order."""
     file: toml_file.Setting = field(repr=False)
@@ -41,7 +42,12 @@ class Workspace:
         except ConfigError as error:
             raise blame(file, str(error)) from None
         names = tuple(agent.name for agent in agents)
-        return cls(root=root, store=options["store"], zone=ZoneInfo(options["tz"]), agents=names, file=file)
+        return cls(root=root, store=options["store"], agents=names, file=file)
+
+    @cached_property
+    def zone(self) -> ZoneInfo:
+        """The one in force: set with `reactor tz`, or in the file, or else the machine's."""
+        return instance_of(self.reactor(live=False)).resources.zone
 
     @property
     def state(self) -> Path:
@@ -64,6 +70,8 @@ class Workspace:
         agents, options = loader.assemble(self.file, Builder(self.root, live=live))
         app = Reactor(*agents, **options | overrides)
         guard(instance_of(app), self.root)
+        if not live:
+            adopt_stored_zones(instance_of(app))
         return app
 
     def real_sinks(self) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from reactor import Agent
 from reactor.testing import FakeClock
 from tests.store.released.stopped import BROKEN, END, SET_ASIDE, Stopped
 from tests.support import HOUR, MINUTE
@@ -58,12 +59,15 @@ async def test_nothing_but_the_switches_and_what_was_said_is_changed(empty, scen
             for attention in [json.loads(stored)]
         }
         nodes = old.sql("SELECT id, alive_until FROM @nodes")
-        schedules = Counter(old.sql(schedules))
+        schedules = Counter(
+            (*row[:4], row[4].replace(',"floating":true', ""), *row[5:]) for row in old.sql(schedules)
+        )
         return old.rows() | {
             **{
                 table: Counter(row[:columns] for row in old.sql(f"SELECT * FROM @{table}"))
                 for table, columns in widened.items()
             },
+            **dict.fromkeys(("escalations", "exchanges", "notes", "refs")),
             "problems": None,
             "idle_tasks": None,
             "estimates": None,
@@ -76,6 +80,16 @@ async def test_nothing_but_the_switches_and_what_was_said_is_changed(empty, scen
     before = kept()
     await old.open()
     assert kept() == before
+
+
+async def test_what_was_added_at_run_time_moves_with_its_recipient(empty, reactor):
+    old = empty().load("format_1")
+    added = "SELECT agent, name, spec FROM @schedules WHERE owner NOT IN ('calendar', 'heartbeat')"
+    [(agent, name)] = [
+        (agent, name) for agent, name, spec in old.sql(added) if json.loads(spec)["kind"] == "cron"
+    ]
+    app = reactor(Agent(agent), store=old.location, tz="Asia/Tokyo")
+    assert f"{(await app.resume_schedule(name)).next_fire_at:%a %H:%M %Z}" == "Sat 09:00 JST"
 
 
 async def test_each_schedule_keeps_who_paused_it_and_its_count_of_failures(app):

@@ -94,7 +94,7 @@ class Entry:
 
     def spec_in(self, zone: ZoneInfo) -> Spec:
         """As it is stored for an agent whose recipient lives in that zone."""
-        return self._spec if self._spec.tz else replace(self._spec, tz=zone.key)
+        return self._spec if self._spec.tz else replace(self._spec, tz=zone.key, floating=True)
 
     def storable_spec(self, zone: ZoneInfo, today: date) -> Spec:
         """Make the spec of an entry that no calendar declares, and that must do without its Python objects."""
@@ -219,7 +219,8 @@ class At(Entry):
 
     def spec_in(self, zone: ZoneInfo) -> Spec:
         spec = super().spec_in(zone)
-        return replace(spec, at=self.when.replace(tzinfo=self.when.tzinfo or spec.zone).timestamp())
+        at = self.when.replace(tzinfo=self.when.tzinfo or spec.zone).timestamp()
+        return replace(spec, at=at, floating=spec.floating and self.when.tzinfo is None)
 
 
 class After(Entry):

@@ -13,7 +13,7 @@ from reactor.errors import ConfigError
 from reactor.kernel import JournalKind, Turn
 from reactor.model.records import ActionClass, action_class
 from reactor.safety import switches
-from reactor.schedules import manage, pause, reconcile, reminders, removed
+from reactor.schedules import manage, pause, reconcile, reminders, removed, travel
 from reactor.schedules.spec import AGENT_MADE, Spec, plan, read_spec
 from reactor.store.rows import Actor, SwitchRow
 from reactor.text import one_line
@@ -101,6 +101,8 @@ class _Bound:
 
         async def add(turn: Turn, rows: Rows, stored: Switches) -> str:
             spec = reminders.spec_of(text, when, datetime.fromtimestamp(turn.now, self._zone))
+            if row := agent_edits.same_reminder(spec, rows, _off(stored)):
+                return f"It is set already. {_sentence(manage.record(row, None))}"
             name = reminders.name_for(text, rows)
             added = await self._add_spec(name, spec, turn, rows, stored)
             return (
@@ -123,7 +125,7 @@ class _Bound:
 
         async def update(turn: Turn, rows: Rows, stored: Switches) -> str:
             old = read_spec(agent_edits.own(name, rows).spec)
-            spec = agent_edits.changed(name, old, text, expr, when, after, tz)
+            spec = agent_edits.changed(name, old, text, expr, when, after, tz, self._zone)
             return f"Updated. {await self._store(turn, rows, stored, name, spec)}"
 
         if when or expr or after or tz:
@@ -208,7 +210,8 @@ class _Bound:
             )
         if len(spec.text) > _LONGEST_TEXT:
             raise ConfigError(f"the text may have at most {_LONGEST_TEXT} characters. Shorten it.")
-        spec = _with_origin(spec, binding, turn.now)
+        zones = await travel.zones_of(turn, [self._agent])  # it may have changed since this wake began
+        spec = _with_origin(spec.living_in(zones[self._agent]), binding, turn.now)
         their_words = spec.reminder and spec.terms.asked_for
         if not their_words:
             await removed.check_not_removed(turn, self._agent, name, spec)

@@ -36,6 +36,13 @@ class QuietWindow:
     start: str
     end: str
     tz: str | None = None
+    by_day: tuple[tuple[str, str], ...] = ()
+    """If the days differ: such as ("mon-fri", "22:00-07:00"). `start` and `end` are then those of the first."""
+
+    def __str__(self) -> str:
+        """As a policy reads it."""
+        spans = [" ".join(each) for each in self.by_day] or [f"{self.start}-{self.end}"]
+        return "; ".join(f"{span} {self.tz or ''}".strip() for span in spans)
 
 
 @dataclass(frozen=True, slots=True)

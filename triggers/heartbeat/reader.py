@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Collection
-from dataclasses import replace
 from pathlib import Path
 
 from reactor.errors import ConfigError
@@ -18,6 +17,7 @@ from reactor.triggers.heartbeat.document.merge import Timed, merge, only_lists
 from reactor.triggers.heartbeat.document.node import Node
 from reactor.triggers.heartbeat.document.outline import outline
 from reactor.triggers.heartbeat.document.preprocess import split_lines
+from reactor.triggers.heartbeat.document.quiet import Quiet, gather
 from reactor.triggers.heartbeat.document.roles import (
     is_file_title,
 )
@@ -42,7 +42,8 @@ def parse(text: str, *, beat: float = 1800, apart: Collection[str] = ()) -> Plan
     """
     apart = {*apart} - {"checklist"}
     written, findings = split_lines(storable(text)), Findings()
-    root, settings = outline(written, findings), Settings(findings)
+    root, settings = outline(written, findings), Settings(findings, Quiet(findings, written))
+    settings.quiet.take_front_matter()
     sorter = _sort(root, settings, apart)
     timed = [_timed(draft, settings.beat or beat, findings) for draft in _drafts(sorter, settings)]
     kept = _named(timed, apart) if apart else {}
@@ -54,13 +55,12 @@ def parse(text: str, *, beat: float = 1800, apart: Collection[str] = ()) -> Plan
     if not tasks:
         checks.warn_of_commented_steps(root, findings)
     wakes = checks.wakes_per_day(tasks, findings)
+    quiet_hours = settings.quiet.hours(settings.zone)
     rule_lines = ledger.lines_of(node for rule in sorter.rules for node in rule)
     return Plan(
         tasks=tasks,
         rules=tuple(dict.fromkeys(filter(None, map(ledger.text_of, sorter.rules)))),
-        quiet_hours=replace(settings.quiet, tz=settings.quiet.tz or settings.zone)
-        if settings.quiet
-        else None,
+        quiet_hours=quiet_hours,
         warnings=tuple(f"line {line}: {warning}" for line, warning in sorted(findings.warnings)),
         unused=tuple(ledger.unused(written, rule_lines.union(*(task.lines for task in tasks)), findings)),
         lines=tuple(written),
@@ -76,6 +76,8 @@ def _sort(root: Node, settings: Settings, apart: Collection[str]) -> Sorter:
         settings.read_title(first)
         at = root.children.index(first)
         root.children[at : at + 1] = first.children
+    for node in root.walk():
+        gather(node)
     settings.read_top(root)
     for node in list(root.walk())[1:]:
         lift_schedule(node)

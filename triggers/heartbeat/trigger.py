@@ -109,12 +109,11 @@ class Heartbeat(Declarer):
     ) -> tuple[str, ...]:
         apart = await self._apart(context)
         plan = await user_code.call(_parse, text, self.beat, apart)
-        quiet = plan.quiet_hours
-        context.instruct(plan.rules, f"{quiet.start}-{quiet.end} {quiet.tz or ''}".strip() if quiet else None)
+        context.instruct(plan.rules, str(plan.quiet_hours) if plan.quiet_hours else None)
         specs = {}
         for task in plan.tasks:
             name = f"{context.name}/{task.name}" if self._must_yield(context, task.name) else task.name
-            specs[name] = self._spec(task, task.tz or context.zone.key)
+            specs[name] = replace(self._spec(task, task.tz or context.zone.key), floating=not task.tz)
         await declare(context, specs, starting=starting)
         names = [task.name for task in plan.tasks]
         unknown = [

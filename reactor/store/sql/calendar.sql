@@ -95,3 +95,11 @@ SELECT * FROM schedules WHERE owner IN :owners AND next_slot IS NOT NULL AND age
 SELECT * FROM schedules WHERE id IN (
     SELECT id FROM schedules WHERE due_at < :end UNION SELECT id FROM schedules WHERE follows IS NOT NULL
 )
+
+-- name: stored_zones
+SELECT owner, value FROM memories WHERE owner IN :owners AND key = '"zone"'
+
+-- name: recipients_in_use
+-- Those for whom a node is waking agents.
+SELECT DISTINCT a.recipient FROM agents a
+WHERE a.recipient IN :recipients AND EXISTS (SELECT 1 FROM hosted_agents h WHERE h.name = a.id)

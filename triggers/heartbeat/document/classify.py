@@ -25,6 +25,7 @@ from reactor.triggers.heartbeat.document import doubts
 from reactor.triggers.heartbeat.document.findings import Unused
 from reactor.triggers.heartbeat.document.labels import Label
 from reactor.triggers.heartbeat.document.node import Node
+from reactor.triggers.heartbeat.document.quiet import only_gives_hours
 from reactor.triggers.heartbeat.document.roles import (
     Scope,
     is_rule,
@@ -105,10 +106,12 @@ class Sorter:
         if label.key == "zone" and not scope.when:
             self.settings.take_zone(node)
         if label.role == "quiet" and scope.within != "quiet" and is_rule(node, scope):
-            self.settings.take_quiet_hours(node)
+            self.settings.quiet.take(node)
             scope = replace(scope, within=scope.within and "quiet")
         if is_rule(node, scope) and scope.within in ("", "date", "condition"):
             return self._rule(node, scope)
+        if scope.within == "quiet" and only_gives_hours(node):
+            return Part(list(node.walk()), Weight.GUIDANCE)
         when = label.when or self._implied_schedule(node, scope)
         repeats = bool(when and when.repeats)
         on_its_own = node.kind in ("heading", "row") or not (scope.when or scope.within)

@@ -10,6 +10,7 @@ from reactor.text import one_line
 class Unused(StrEnum):
     COMMENT = "a comment"
     FRONT_MATTER = "front matter"
+    QUIET_HOURS = "read as quiet hours"
     TITLE = "a title only"
     LAYOUT = "layout"
     TEMPLATE = "a template's own words"

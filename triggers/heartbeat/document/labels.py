@@ -173,7 +173,8 @@ def _role(text: str, name: str, when: When | None, window: Window | None, *, tit
     if pair := _KEY.match(fold(text)):
         head = pair[1]
     repeats = bool(when and (when.has("count", "cron") or (when.period and not when.period.adverb)))
-    if key != "status" and _is_off(text, when):
+    only_some_days = says(text, "no_hours") and starts(head, "quiet")  # "Quiet hours: …, off on weekends"
+    if key != "status" and _is_off(text, when) and not only_some_days:
         return "off"
     step = title and re.match(r"\W*step \d", fold(text))  # "Step 5: Done" is neither a log nor a rule
     if not (repeats or step) and is_only(head, "done") and not (when and title):

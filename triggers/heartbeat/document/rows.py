@@ -43,7 +43,7 @@ def _scalar(lines: list[str]) -> str:
 
 def table(lines: list[str], first: int) -> Iterator[Node]:
     """A node for each row of a table of jobs or of fields, or one for a table of anything else."""
-    header, _, *rows = map(_cells, lines)
+    header, _, *rows = map(cells_of, lines)
     if len(header) == 2 and any(len(row) == 2 and names_rate(row[0]) for row in rows):  # fields and values
         for number, (key, *values) in [(first, header), *enumerate(rows, first + 2)]:
             if key.strip("-") or values:
@@ -68,7 +68,7 @@ def table(lines: list[str], first: int) -> Iterator[Node]:
         yield node
 
 
-def _cells(line: str) -> list[str]:
+def cells_of(line: str) -> list[str]:
     """The cells of a row. A Markdown parser would drop those for which the header has no column."""
     inside = line.lstrip("> \t").removeprefix("|").removesuffix("|")
     return [cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", inside)]

@@ -5,12 +5,11 @@ from dataclasses import dataclass, field, replace
 from reactor.triggers.heartbeat.document.findings import Findings, Unused
 from reactor.triggers.heartbeat.document.labels import Label, read_label
 from reactor.triggers.heartbeat.document.node import Node
+from reactor.triggers.heartbeat.document.quiet import Quiet
 from reactor.triggers.heartbeat.document.wording import is_empty, is_only, says, starts
 from reactor.triggers.heartbeat.phrases.grammar import Frequency, read_tokens
 from reactor.triggers.heartbeat.phrases.rules import values
-from reactor.triggers.heartbeat.phrases.time_of_day import covers, spell
 from reactor.triggers.heartbeat.phrases.when import TIMES, When, every_beat, length_of
-from reactor.triggers.heartbeat.plan import QuietWindow
 
 
 def beat_in(when: When) -> float | None:
@@ -27,9 +26,9 @@ def beat_in(when: When) -> float | None:
 @dataclass
 class Settings:
     findings: Findings
+    quiet: Quiet
     beat: float | None = None
     zone: str | None = None
-    quiet: QuietWindow | None = None
     cadence: list[tuple[Node, When]] = field(default_factory=list)
     """Schedules for the checklist that are more than a beat."""
 
@@ -76,33 +75,6 @@ class Settings:
         if not node.label.zone and not says(node.label.text, "local"):
             self._warn(node, 'names no known time zone. Write it like "Timezone: Europe/Rome".')
 
-    def take_quiet_hours(self, section: Node) -> None:
-        """Set the quiet hours from a line, or from the lines under a heading such as "Quiet hours"."""
-        timed = [node for node in section.walk() if node.label.window]
-        # A section may list the waking hours as well.
-        for node in [node for node in timed if not _is_awake(node.label)] or timed:
-            self._take_window(node, awake=_is_awake(node.label) or _is_awake(section.label))
-        if not timed and any(character.isdigit() for node in section.walk() for character in node.label.text):
-            self._warn(section, 'gives no span that can be read. Write it like "Quiet hours: 22:00-07:00".')
-
-    def _take_window(self, node: Node, *, awake: bool) -> None:
-        label = node.label
-        start, end = label.window or (0, 0)
-        if awake:
-            start, end = end, start
-        tokens = read_tokens(label.text)
-        hours = QuietWindow(spell(start), spell(end), label.zone)
-        if start == end:
-            self._warn(node, "starts and ends at the same time, so it sets no quiet hours.")
-        elif self.quiet and (self.quiet.start, self.quiet.end) != (hours.start, hours.end):
-            self._warn(node, f"is a second quiet span; only {self.quiet.start}-{self.quiet.end} is kept.")
-        elif not self.quiet:
-            self.quiet = hours
-            if any(token.kind == "days" for token in tokens):
-                self._warn(node, "names days, but quiet hours hold on every day.")
-            if any((token.kind, token.value) == ("bad", "zone") for token in tokens):
-                self._warn(node, 'names a time zone that is not known. Write it like "Europe/Rome".')
-
     def _warn(self, node: Node, text: str) -> None:
         self.findings.warn(node.line, text, about=node.label.text)
 
@@ -129,10 +101,3 @@ def _gives_cadence(node: Node, label: Label, *, opens: bool) -> bool:
     only_says_when = opens and gives_beat and not says(label.text, "verbs", "orders")
     orders = starts(label.text, "verbs") and not starts(label.text, "runner") and not gives_beat
     return node.kind == "line" and (only_says_when or (label.of_itself and not orders))
-
-
-def _is_awake(label: Label) -> bool:
-    """Whether it gives the hours that are not quiet: "Active hours: 8-22", "stay quiet outside 8-22"."""
-    if label.window and not covers(label.window, 14 * 60):
-        return False  # "23:00-07:00: only message me about fire"
-    return says(label.text, "outside_of") or (says(label.text, "awake") and not says(label.text, "quiet"))
