@@ -4,19 +4,20 @@ import json
 import logging
 import time
 from contextlib import suppress
+from dataclasses import replace
 from types import SimpleNamespace
 
 import anyio
 import pytest
 from aiohttp import web
 
-from reactor import Agent, Recipient, SinkError, StoreError
+from reactor import Agent, Escalation, Recipient, SinkError, StoreError
 from reactor.delivery.inbound import Seat
 from reactor.sinks import Ntfy, ntfy_presses
 from reactor.sinks.ntfy_buttons import Signer, looks_random
 from tests.sinks.ntfy_server import TOKEN, RealNtfy, buttons, until
 from tests.sinks.receivers import Receiver, message
-from tests.support import DAY, HOUR
+from tests.support import DAY, HOUR, NO_LEVERS
 
 pytestmark = pytest.mark.anyio
 
@@ -354,3 +355,30 @@ async def test_someone_who_is_added_later_is_heard(ntfy, reactor):
             await app.idle()
             await ntfy.press((await ntfy.read(topic))[0], "Noise")
             assert (await line_of(journal, "nudge_rated")).agent == agent
+
+
+async def all_presses_count(app, ntfy, text):
+    """Send a message and rate it. Presses count in their order, so the earlier ones have then counted too."""
+    journal = app.journal()
+    await app.emit("home", text)
+    await app.idle()
+    await ntfy.press((await ntfy.read(TOPIC))[-1], "Noise")
+    await line_of(journal, "nudge_rated")
+
+
+@pytest.mark.parametrize(("label", "times"), [(None, 3), ("Seen", 1), ("Done", 1), ("Later", 2)])
+async def test_a_button_ends_an_alarms_repeats_and_counts_once_across_a_restart(
+    ntfy, reactor, clock, label, times
+):
+    policy = replace(NO_LEVERS, escalate=Escalation(every="10m", times=2))
+    async with reactor(Agent("home"), sinks=[Ntfy(TOPIC, base_url=ntfy.url)], policy=policy) as app:
+        await app.emit("home", "Smoke", urgency=5)
+        await app.idle()
+        if label:
+            await ntfy.press((await ntfy.read(TOPIC))[0], label)
+        await all_presses_count(app, ntfy, "Post is here")
+        await clock.advance(2 * HOUR)
+    async with reactor(Agent("home"), sinks=[Ntfy(TOPIC, base_url=ntfy.url)], policy=policy) as app:
+        await all_presses_count(app, ntfy, "The bus is late")
+        await clock.advance(2 * HOUR)
+    assert sum("Smoke" in each["message"] for each in await ntfy.read(TOPIC)) == times
