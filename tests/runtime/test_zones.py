@@ -225,6 +225,15 @@ async def test_one_persons_choice_moves_nobody_else_and_is_in_the_journal(reacto
     assert line.detail == {"recipient": "default", "zone": TOKYO, "was": "Europe/Rome"}
 
 
+async def test_the_chat_command_moves_what_is_held(reactor, clock, inbox):
+    async with reactor(Agent("home"), policy=NIGHTS) as app:
+        await clock.advance(11 * HOUR)
+        await app.emit("home", "The parcel has come")
+        await app.hear("/tz new york")
+        await app.idle()
+    assert inbox.texts == ["The time zone is America/New_York. It is Mon 17:00 there.", "The parcel has come"]
+
+
 async def test_an_agent_may_not_change_the_zone(reactor):
     errors = []
 

@@ -60,6 +60,8 @@ def test_weekdays_and_weekends_are_told_apart(text):
         ("Quiet hours: 22:00-07:00, none on weekends", "mon-fri 22:00-07:00"),
         ("Quiet hours: 22:00-07:00, on weekends until 9:00", "mon-fri 22:00-07:00; sat-sun 22:00-09:00"),
         ("Quiet hours: 22:00-07:00, all day Sunday", "mon-sat 22:00-07:00; sun 00:00-24:00"),
+        ("Active hours: 08:00-22:00, quiet hours 22:00-08:00", "22:00-08:00"),
+        ("## Quiet hours\n\n- 23:00-08:00, for none but fire\n- Skip work email on Sundays", "23:00-08:00"),
         ("Quiet hours: 22:00-07:00 Monday to Sunday", "22:00-07:00"),
         ("Quiet hours: 01:00-10:00 on Saturday nights", "sun 01:00-10:00"),
         ("Quiet hours: 22:00-07:00 Asia/Tokyo on weekdays", "mon-fri 22:00-07:00 Asia/Tokyo"),
@@ -90,6 +92,7 @@ def test_other_weeks_are_read_and_can_be_stored_as_one_string(text, hours):
         "Quiet hours: 22:00-07:00 on wekdays, 23:00-09:00 on wekends",
         "## Quiet hours\n\n- 22:00-07:00\n- Weekends: an hour longer",
         "Active hours: 07:00-22:00 Mon-Fri",
+        "Quiet hours: 22:00-07:00 and 13:00-15:00 on weekends",
     ],
 )
 def test_days_that_are_not_understood_are_warned_of_and_no_night_is_lost(text):

@@ -9,7 +9,14 @@ from reactor.model.quiet_hours import WEEK, spell_days
 from reactor.triggers.heartbeat.document.findings import Findings, Unused
 from reactor.triggers.heartbeat.document.labels import Label, read_label
 from reactor.triggers.heartbeat.document.node import Node
-from reactor.triggers.heartbeat.document.quiet_spans import NO_HOURS, WHOLE_DAY, Span, read_line, under
+from reactor.triggers.heartbeat.document.quiet_spans import (
+    NO_HOURS,
+    WHOLE_DAY,
+    Span,
+    is_plain,
+    read_line,
+    under,
+)
 from reactor.triggers.heartbeat.document.rows import cells_of
 from reactor.triggers.heartbeat.document.wording import is_only, says
 from reactor.triggers.heartbeat.phrases.time_of_day import Window, covers, spell
@@ -73,7 +80,7 @@ class Quiet:
     def _read(self, node: Node, above: Span | None, *, awake: bool) -> Iterator[_Line]:
         awake, tabled = awake or _is_awake(node.label), node.kind in ("row", "table")
         for number, text in self._texts(node):
-            found = read_line(text)
+            found = read_line(text, under_days=above is not None)
             if not (tabled or found.names_days or above or node.label.window):
                 found.spans = []  # a remark such as "None after 9:00"
             if found.unknown_zone and found.spans:
@@ -81,7 +88,9 @@ class Quiet:
                 self.findings.warn(number, advice, about=text)
             spans = [under(span, above) for span in found.spans]
             # Days with no span are a heading for the lines under them, or something that is not understood.
-            unclear = found.unclear or bool(found.days and (node.kind == "row" or not node.children))
+            unclear = found.unclear or bool(
+                found.days and found.about_hours and (tabled or not node.children)
+            )
             yield _Line(number, text, spans, awake or (tabled and says(text, "awake")), unclear, found.zone)
             above = found.days if found.days and node.children else above
         for child in node.children if node.kind != "row" else ():
@@ -108,7 +117,9 @@ class Quiet:
         given = [(line, span) for line in lines for span in line.spans]
         if not given:
             return None
-        first, usual = next(((line, span) for line, span in given if _is_plain(span)), (None, Span(NO_HOURS)))
+        first, usual = next(
+            ((line, span) for line, span in given if is_plain(span.times)), (None, Span(NO_HOURS))
+        )
         unclear = (
             line for line in lines if line.unclear or (not first and any(None in s.times for s in line.spans))
         )
@@ -132,6 +143,9 @@ class Quiet:
             days = _ending_days(span, times)
             if times[0] == times[1] and not span.days:
                 self._warn(line, "starts and ends at the same time, so it sets no quiet hours.")
+                continue
+            if span.days and _is_beside(times, usual):
+                self._warn(line, f"is a second quiet span; only {_spelled(_filled(usual, usual))} is kept.")
                 continue
             clash = [day for other in taken if not other < days for day in other & days if week[day] != times]
             if clash:
@@ -189,17 +203,16 @@ def _quiet_part(week: Week, awake: list[bool]) -> Week | None:
     """Turn waking hours into the nights between them. Returns None for a week that makes no sense."""
     if not any(awake):
         return None if week == dict.fromkeys(WEEK, WHOLE_DAY) else week
-    if not all(awake) or len(week) < len(WEEK) or any(map(_has_no_edges, week.values())):
+    if not all(awake) or len(week) < len(WEEK) or not all(map(is_plain, week.values())):
         return None
     return {day: (week[(day - 1) % 7][1], week[day][0]) for day in week}
 
 
-def _is_plain(span: Span) -> bool:
-    return None not in span.times and not _has_no_edges(_filled(span, span))
-
-
-def _has_no_edges(times: Window) -> bool:
-    return (times[0] - times[1]) % 1440 == 0
+def _is_beside(times: Window, usual: Span) -> bool:
+    """Whether a span is meant on top of the usual one, as a nap is, and not in its place."""
+    other = _filled(usual, usual)
+    overlaps = covers(times, other[0]) or covers(other, times[0])
+    return not (usual.days or usual.never or overlaps) and is_plain(times) and is_plain(other)
 
 
 def _filled(span: Span, usual: Span) -> Window:

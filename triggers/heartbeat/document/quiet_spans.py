@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field, replace
 
-from reactor.triggers.heartbeat.document.wording import says, starts
+from reactor.triggers.heartbeat.document.wording import ends, says, starts
 from reactor.triggers.heartbeat.phrases.grammar import read_tokens
 from reactor.triggers.heartbeat.phrases.time_of_day import window
 from reactor.triggers.heartbeat.phrases.tokens import Token
@@ -47,19 +47,32 @@ class Reading:
     days: Span | None = None
     """What a line with days and no span hands down to the lines under it."""
     names_days: bool = False
+    about_hours: bool = False
+    """Its days seem meant for the quiet hours, and not for a remark such as "Skip work email on Sundays"."""
     unclear: bool = False
     zone: str | None = None
     unknown_zone: bool = False
 
 
-def read_line(text: str) -> Reading:
+def read_line(text: str, *, under_days: bool = False) -> Reading:
     tokens = _tokens(text)
-    timed = [token for token in tokens if token.kind == "window"]
     named = [token for token in tokens if token.kind in ("days", "never")]
+    timed = [token for token in tokens if token.kind == "window"]
+    if not (named or under_days):  # "none" and "until 9:00" are then only words
+        timed = [
+            token
+            for token in timed
+            if None not in token.value and not says(text[token.start : token.end], "all_day", "no_hours")
+        ]
+    if says(text, "quiet"):  # the line may give the waking hours as well
+        timed = [
+            token for token in timed if not ends(re.split(r"\d", text[: token.start])[-1], "awake")
+        ] or timed
     found = Reading(
         spans=[Span(token.value) for token in timed],
         days=Span(NO_HOURS) if named and not timed else None,
         names_days=bool(named),
+        about_hours=any(token.start < 4 for token in named) or says(text, "quiet", "hush"),
         unclear=bool(named) and any(token.kind in _NOT_UNDERSTOOD for token in tokens),
         zone=next((token.value for token in tokens if token.kind == "zone"), None),
         unknown_zone=any((token.kind, token.value) == ("bad", "zone") for token in tokens),
@@ -143,6 +156,12 @@ def _is_qualified(days: Token, span: Token, tokens: list[Token], text: str) -> b
     )
     is_additive = days.kind == "days" and says(text[span.end : end], "as_well")
     return is_additive or any(not says(word, "nights", "just") for word in words)
+
+
+def is_plain(times: Times) -> bool:
+    """Whether a span has a start and an end of its own."""
+    start, end = times
+    return start is not None and end is not None and (start - end) % 1440 != 0
 
 
 def under(span: Span, above: Span | None) -> Span:
