@@ -9,6 +9,7 @@ from reactor.attention.review import Review
 from reactor.commands.events import Notified
 from reactor.commands.notes import Notes
 from reactor.commands.safety import Approval
+from reactor.commands.zones import Zone
 from reactor.errors import (
     BacklogFull,
     ConfigError,
@@ -92,6 +93,7 @@ __all__ = [
     "Story",
     "TickReport",
     "Wake",
+    "Zone",
     "read_reply",
     "tool",
 ]

@@ -1,5 +1,6 @@
 """HTTP requests to an address that may itself be a secret."""
 
+import json
 import re
 import time
 from collections.abc import AsyncGenerator
@@ -9,7 +10,6 @@ from http.client import responses
 from typing import TYPE_CHECKING, Any
 
 import anyio
-import msgspec
 
 from reactor.errors import ConfigError, NoAnswer, SinkError
 from reactor.system import http
@@ -122,9 +122,10 @@ async def _read(response: "ClientResponse", patience: float) -> bytes:
 
 def _fields(body: bytearray) -> dict[str, Any]:
     try:
-        return msgspec.json.decode(body, type=dict[str, Any])
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        fields = json.loads(body)  # msgspec would refuse the whole for one lone surrogate
+    except (ValueError, RecursionError):
         return {}
+    return fields if isinstance(fields, dict) else {}
 
 
 def _retry_after(header: str) -> float | None:

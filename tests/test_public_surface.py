@@ -24,7 +24,7 @@ METHODS = {
     "Schedule": ["when"],
     "Sink": ["send"],
     "Clock": None,
-    "Telegram": ["handle_press"],
+    "Telegram": ["handle_message", "handle_press"],
 }
 
 

@@ -30,12 +30,12 @@ def _stands_in_for(sink: Sink) -> str | None:
     return getattr(sink, "fallback_for", None)
 
 
-def _further(policy: Policy | None) -> str | None:
+def _further(policy: Policy) -> str | None:
     """Name the sink that is kept for alarms that nobody answers."""
-    return policy.escalate.then if policy and policy.escalate else None
+    return policy.escalate.then if policy.escalate else None
 
 
-def check_sinks(sinks: Mapping[str, Sink], policy: Policy | None = None) -> int:
+def check_sinks(sinks: Mapping[str, Sink], policy: Policy) -> int:
     """Check the fallbacks and the further sink, and return the lowest urgency that any of the others takes."""
     if (further := _further(policy)) and further not in sinks:
         raise ConfigError(f"escalate: then names the sink {further!r}, but there are: {', '.join(sinks)}")

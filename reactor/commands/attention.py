@@ -92,7 +92,7 @@ def _away(until: datetime | None, asked: object) -> str:
 async def away(instance: Instance, until: When | None, *, recipient: str | None = None) -> datetime | None:
     """Hold all but alarms and reminders until then, and send it as one summary. None ends it now."""
     person = instance.registry.recipient(recipient or DEFAULT_RECIPIENT)
-    now = instance.now().astimezone(person.zone)
+    now = await instance.now_for(person)
     end = None if until is None else read_when(until, now, "the end of being away")
     if end and not now < end <= now + _LONGEST_AWAY:
         raise ConfigError(f"being away must end within the coming year, not on {end:%a %Y-%m-%d %H:%M}")

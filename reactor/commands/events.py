@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 from reactor import values
+from reactor.agents.registry import HostedAgent
 from reactor.agents.trigger import Trigger
 from reactor.attention import decisions
 from reactor.commands.table import command
@@ -54,7 +55,7 @@ async def emit(
 ) -> str:
     """Store an event for an agent, and return its id. A repeated `key` returns the id that it had before."""
     hosted = instance.registry.agent(agent)
-    deadline, expires_at = read_limits(deadline, expires_at, instance.now().astimezone(hosted.zone))
+    deadline, expires_at = await _limits(instance, hosted, deadline, expires_at)
     event = Event(
         text,
         topic=topic,
@@ -71,6 +72,14 @@ async def emit(
     )
     async with instance.session() as runtime:
         return (await runtime.pipeline.accept(arrival))[0]
+
+
+async def _limits(
+    instance: Instance, agent: HostedAgent, deadline: When | None, expires_at: When | None
+) -> tuple[datetime | None, datetime | None]:
+    if deadline is None and expires_at is None:
+        return None, None
+    return read_limits(deadline, expires_at, await instance.now_for(agent.recipient))
 
 
 @cache
@@ -141,7 +150,7 @@ async def _notify(
 ) -> Notified:
     hosted, by = instance.registry.agent(agent), asker.get()
     check_event(said)
-    limits = read_limits(deadline, expires_at, instance.now().astimezone(hosted.zone))
+    limits = await _limits(instance, hosted, deadline, expires_at)
 
     async def consider(turn: Turn) -> Notified:
         nudge = decisions.from_outside(turn, hosted, storable(said.text), said.urgency or 3, said.topic)

@@ -55,7 +55,7 @@ def _done(texts: list[str], asked: object) -> str:
     return f"Done: {what}." if texts else "Done."
 
 
-@command(says=_done)
+@command(says=_done, briefly=lambda *_: "Marked as done.")
 async def done(instance: Instance, id: str, *, recipient: str | None = None) -> list[str]:
     """End the matters of a message, and return their texts. They do not interrupt again for a week.
 

@@ -21,7 +21,6 @@ from reactor.schedules.reminders import Reminder
 from reactor.schedules.spec import AD_HOC, AGENT_MADE
 from reactor.store.protocol import Transaction
 from reactor.store.rows import Actor, SwitchRow
-from reactor.text import one_line
 from reactor.tools import permissions
 from reactor.tools.base import Binding
 from reactor.triggers.calendar.entries import After, At, Cron, Entry, EntryOptions, Every
@@ -138,7 +137,8 @@ async def add_schedule(
     hosted = instance.registry.agent(agent or next(iter(agents)))
     if not isinstance(entry, Entry):
         raise ConfigError(f"a schedule is a Cron, Every, At or After, not {entry!r}")
-    spec = entry.storable_spec(hosted.zone, instance.resources.clock.now().date())
+    now = await instance.now_for(hosted.recipient)
+    spec = entry.storable_spec(hosted.zone, now.date())
     addition = manage.Addition(hosted.name, entry.name, spec, replace, asker.get())
     async with instance.session() as runtime:
         return await runtime.writer.submit(manage.add, addition)
@@ -161,14 +161,7 @@ def _reminding(reminder: Reminder, asked: object) -> str:
     return f"You will be reminded on {local_time(reminder.at)}. To cancel: reactor schedule remove {reminder.name}"
 
 
-def _reminding_briefly(reminder: Reminder, asked: object) -> str:
-    what = one_line(reminder.text, 100)
-    return (
-        f"You will be reminded on {reminder.at:%a %d %b at %H:%M}: {what}\nTo cancel: /done {reminder.name}"
-    )
-
-
-@command(says=_reminding, briefly=_reminding_briefly)
+@command(says=_reminding)
 async def remind(instance: Instance, text: str, when: When, *, recipient: str | None = None) -> Reminder:
     """Send the person these words at that time, with no engine and past every lever.
 
@@ -187,7 +180,7 @@ async def add_reminder(
     if not agents:
         raise ConfigError(f"a reminder is kept in an agent's calendar, and {person.name!r} has no agent")
     agent = agents[0]
-    spec = structs.replace(reminders.spec_of(text, when, instance.now().astimezone(person.zone)), about=about)
+    spec = structs.replace(reminders.spec_of(text, when, await instance.now_for(person)), about=about)
 
     async def add(turn: Turn) -> str:
         rows, _ = await reconcile.lock_calendars(turn, [agent])

@@ -40,7 +40,7 @@ class Said:
         given = command.signature.bind(*args, **kwargs).arguments
         if "recipient" in command.signature.parameters:
             given["recipient"] = self.person.name
-        return command.in_words(await COMMANDS[command.name](self.instance, **given), given, brief=True)
+        return command.in_words(await COMMANDS[command.name](self.instance, **given), given)
 
     async def state(self) -> Attention:
         return await self.instance.read(lambda tx: attention_of(tx, self.person.name))
@@ -101,10 +101,9 @@ async def _away(said: Said, words: str) -> str:
 
 
 def _end_of(words: str, said: Said, examples: str) -> datetime:
-    words = re.sub(r"(?i)^(?:for|until|till|til|to)\s+", "", words)
-    if words.isdigit() and len(words) < 3:  # hours, days, or a time?
-        raise ConfigError(f"give {words} its unit, as in {examples}")
-    if end := time_in(words, said.at):
+    if re.fullmatch(r"(?i)(?:for )?\d+", words):  # minutes, hours or days?
+        raise ConfigError(f"give the number its unit, as in {examples}")
+    if end := time_in(re.sub(r"(?i)^(?:for|until|till|til|to)\s+", "", words), said.at):
         return end
     raise ConfigError(f"{one_line(words, 40)!r} is no time that I can read. Try {examples}.")
 
@@ -156,7 +155,9 @@ async def _remind(said: Said, words: str) -> str:
     if at and at > said.at:  # it may have been heard late, and is then due at once
         at = max(at, said.instance.now())
     if at and text:
-        return await said.ask(schedules.remind, text, at)
+        made = await schedules.remind(said.instance, text, at, recipient=said.person.name)
+        what = one_line(made.text, 100)
+        return f"You will be reminded on {made.at:%a %d %b at %H:%M}: {what}\nTo cancel: /done {made.name}"
     if said.about and not text:
         return await said.ask(matters.later, said.about, at)
     how = "/remind 17:00 call the bank, or reply to a message with /remind tomorrow 9:00"

@@ -109,7 +109,7 @@ def _config(workspace: Workspace, instance: Instance) -> Iterator[Finding]:
 
 
 def _zones(workspace: Workspace, instance: Instance, now: datetime) -> Iterator[Finding]:
-    if "timezone" not in workspace.file:
+    if "timezone" not in workspace.file and workspace.zone.key in ("UTC", "Etc/UTC"):  # as on most servers
         text = f"none is set, so this machine's is used: {workspace.zone.key}"
         yield Finding("warning", "zone", text, f'Set yours at the top of {FILE}: timezone = "Europe/Rome"')
     for zone in (workspace.zone, *(person.zone for person in instance.registry.recipients.values())):

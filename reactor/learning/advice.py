@@ -53,7 +53,7 @@ class Calibration:
 
 def advise(history: History, person: HostedRecipient) -> Calibration:
     before, enough = replay(history, person.policy, person.zone), len(history.verdicts) >= FEWEST_RATINGS
-    least = routing.check_sinks(person.sinks)
+    least = routing.check_sinks(person.sinks, person.policy)
     return Calibration(
         ratings=len(history.verdicts),
         enough=enough,

@@ -82,18 +82,6 @@ class QuietHours:
     def __str__(self) -> str:
         return "; ".join(map(str, self.windows))
 
-    @property
-    def start(self) -> time:
-        return self.windows[0].start
-
-    @property
-    def end(self) -> time:
-        return self.windows[0].end
-
-    @property
-    def zone(self) -> ZoneInfo | None:
-        return self.windows[0].zone
-
 
 class ByDay(Mapping[str, str | None]):
     """A table of quiet hours as it was given. It cannot change, so a policy that holds it can be hashed."""

@@ -1,6 +1,7 @@
-"""Finds the time in what a person types into a chat, as in "me at 9 to call the bank"."""
+"""Finds the time in what a person types into a chat, as in "me at nine to call the bank"."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 
@@ -8,14 +9,25 @@ from reactor.errors import ConfigError
 from reactor.model.when import read_when
 
 _MOST_WORDS = 8
-_BARE_HOUR = re.compile(r"(?i)(?:^|(?<=\bat ))(1[0-2]|[1-9])(?=$| (?:today|tomorrow|on )\b)")
-_EARLY_HOUR = re.compile(r"(?i)(?<![\d.:])([1-5][:.]\d\d)(?! ?[ap]\.?m|[\w.:])")
-_PART_OF_DAY = re.compile(r"(?i)morning|afternoon|evening|night")
+_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+_NUMBER = re.compile(rf"\b(?:{'|'.join(_NUMBERS)})\b")
+_BARE_HOUR = re.compile(r"(?:^|(?<=\bat ))(1[0-2]|[1-9])(?=$| (?:today|tomorrow|on)\b)")
+_EARLY_HOUR = re.compile(r"(?<![\d.:])([1-5][:.]\d\d)(?! ?[ap]\.?m|[\w.:])")
+_PART_OF_DAY = re.compile("morning|afternoon|evening|night")
+_APART = re.compile(
+    r"(?is)((?:on )?(?:[a-z]+day|tomorrow|tonight)(?: (?:morning|afternoon|evening|night))?)"
+    r"\s(?!at \d|\d\d?[:.ap])(.+)\s(at \S+(?: [ap]m)?)"
+)
 _NIGHT_ENDS = 7
+# A time reads the same with these at its edge, but they belong to the text: "the bins", "turn the oven on".
+_NOT_OF_THE_TIME = re.compile(
+    r"(?i)\b(?:the|this|on|of|and|by|at)$|^(?:the \D|of|and|(?:on|by) (?:in|at)\b|on to)"
+)
 
 
 def time_in(text: str, now: datetime) -> datetime | None:
     """Read text that is only a time. A bare hour is the next waking one, since the answer shows how it was read."""
+    text = _NUMBER.sub(lambda word: str(_NUMBERS.index(word[0]) + 1), " ".join(text.lower().split()))
     spellings = [text]
     if not _PART_OF_DAY.search(text):
         text = _EARLY_HOUR.sub(r"\1pm", text)
@@ -30,19 +42,23 @@ def time_in(text: str, now: datetime) -> datetime | None:
 
 
 def split_time(text: str, now: datetime) -> tuple[datetime | None, str]:
-    """Take the longest time from the start of a text, or else from its end. Also returns the rest."""
+    """Take the longest time from the start or the end of a text. Also returns the rest."""
     text = re.sub(r"(?i)^me\b\s*", "", text.strip())
-    words = list(re.finditer(r"\S+", text))
-    for count in range(min(len(words), _MOST_WORDS), 0, -1):
-        head, tail = words[count - 1].end(), words[-count].start()
-        for time, rest in ((text[:head], text[head:]), (text[tail:], text[:tail])):
-            # A number by itself is a time only if it is all that was said: "buy 2", "3 eggs".
-            if not (time.isdigit() and rest) and (at := time_in(" ".join(time.rstrip(":,").split()), now)):
-                return at, _subject(time, rest, first=time == text[:head])
+    for time, rest in _splits(text):
+        # A number by itself is a time only if it is all that was said: "buy 2", "3 eggs".
+        is_number = time.isdigit() or time.lower() in _NUMBERS
+        if not (is_number and rest) and (at := time_in(time.rstrip(":,"), now)):
+            return at, re.sub(r"(?i)^(?:to|that|about)\s+", "", rest.strip(" \n,:-"))
     return None, text
 
 
-def _subject(time: str, rest: str, *, first: bool) -> str:
-    """Return what a reminder is of. A "the" that was read with the time before it belongs here."""
-    article = time.split()[-1] if first and time.split()[-1].lower() in ("the", "this") else ""
-    return re.sub(r"(?i)^(?:to|that|about)\s+", "", f"{article} {rest.strip()}".strip(" ,:-"))
+def _splits(text: str) -> Iterator[tuple[str, str]]:
+    """Yield what may be the time, each with the rest. A day may come first and its hour last."""
+    words = list(re.finditer(r"\S+", text))
+    counts = range(min(len(words), _MOST_WORDS), 0, -1)
+    if apart := _APART.fullmatch(text):
+        yield f"{apart[1]} {apart[3]}", apart[2]
+    for head, tail in ((words[count - 1].end(), words[-count].start()) for count in counts):
+        for time, rest in ((text[:head], text[head:]), (text[tail:], text[:tail])):
+            if not _NOT_OF_THE_TIME.search(time):
+                yield time, rest

@@ -23,7 +23,7 @@ def enrol_recipient(resources: Resources, recipient: Recipient, *, declared: boo
     names = (str(getattr(sink, "name", None) or type(sink).__name__.lower()) for sink in recipient.sinks)
     sinks = uniquely_named(zip(names, recipient.sinks, strict=True))
     policy = recipient.policy
-    if (least := routing.check_sinks(sinks)) > (policy.min_urgency or 1):  # or it would go nowhere
+    if (least := routing.check_sinks(sinks, policy)) > (policy.min_urgency or 1):  # or it would go nowhere
         policy = replace(policy, min_urgency=least)
     zone = values.zone(recipient.tz or resources.home)
     hosted = HostedRecipient(recipient.name, zone, policy, sinks, recipient, declared)

@@ -61,9 +61,17 @@ class Instance:
         self._dead_man = dead_man
         self._opening = anyio.Lock()
         self._turn: Turn | None = None
+        self._knows_zones = False
 
     def now(self) -> datetime:
         return self.resources.clock.now().astimezone(self.resources.zone)
+
+    async def now_for(self, person: HostedRecipient) -> datetime:
+        """Return the time where a person is. The store may know of a zone that they chose, so it is opened once."""
+        if not self._knows_zones:
+            async with self.session():
+                pass
+        return self.now().astimezone(person.zone)
 
     def agent_names(self, agent: str | None) -> list[str]:
         """Return that agent's name, or with None every agent's."""
@@ -184,4 +192,5 @@ class Instance:
         except BaseException:
             self.runtime = None
             raise
+        self._knows_zones = True
         return runtime

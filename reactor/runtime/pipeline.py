@@ -50,7 +50,7 @@ class Pipeline:
         self.breaker = Breaker(self.decider, self.calendar)
         self._intake = Intake(writer, debouncing=debouncing)
         self._budgets = Budgets(
-            registry, self.decider, resources.budget, resources.zone, Demand(registry).needs
+            registry, self.decider, resources.budget, lambda: resources.zone, Demand(registry).needs
         )
         budget = self._budgets.gate
         self._gates: list[Gate] = [partial(switches.gate, registry), budget]

@@ -96,7 +96,7 @@ class Pruner:
         return {
             "before": now - retention,
             "repeats_before": now - repeats,
-            "done_before": now - DONE_FOR,
+            "week_before": now - DONE_FOR,
             "day": first_day.date().isoformat(),
             "owners": self._owners,
         }

@@ -185,9 +185,8 @@ class Runtime:
         await self._zones.settle(turn, people)
 
     async def _introduce_agents(self, agents: Sequence[HostedAgent], turn: Turn) -> dict[str, TriggerState]:
-        await travel.move(
-            turn, {agent.name: agent.zone.key for agent in agents}
-        )  # one may have a new recipient
+        # One may have a new recipient.
+        await travel.move(turn, {agent.name: agent.zone.key for agent in agents})
         return await membership.introduce_agents(turn, agents, starting=self.waking)
 
     async def _strangers(self, agents: Sequence[HostedAgent]) -> list[HostedAgent]:

@@ -34,7 +34,8 @@ class Budgets:
     registry: Registry
     decider: decisions.Decider
     overall: Budget | None
-    zone: ZoneInfo
+    zone: Callable[[], ZoneInfo]
+    """Gives that of the overall budget, which can change."""
     needs: Callable[[Turn, str, ZoneInfo, str], Awaitable[Needs]]
     """Gives the needs in a scope, by its zone and for the period "day" or "month"."""
 
@@ -100,7 +101,7 @@ class Budgets:
             turn.tx.run(Q.UNPARK_RESERVED, now=turn.now)
 
     def _zone_of(self, scope: str) -> ZoneInfo:
-        return self.registry.agents[scope].zone if scope else self.zone
+        return self.registry.agents[scope].zone if scope else self.zone()
 
     async def _accounts(self, turn: Turn, agents: set[str]) -> dict[str, Account]:
         """Read the account of each scope that has a budget."""

@@ -20,7 +20,7 @@ from reactor.schedules.reconcile import Declarer
 from reactor.schedules.spec import Spec, options_of, plan, read_spec, too_late, why_missed
 from reactor.store.query_names import Q
 from reactor.store.rows import EventRow, ScheduleRow, to_json
-from reactor.store.wake import SLOT_RANK, WakeRow
+from reactor.store.wake import SLOT_RANK, WakeRow, is_untrusted
 from reactor.system import subprocesses, user_code
 from reactor.waking import nudges
 from reactor.waking.contracts import Ending
@@ -214,7 +214,7 @@ def slot_rows(turn: Turn, occurrence: Occurrence, start_by: float | None) -> tup
     if before := occurrence.follows:
         event.data = json.dumps({"after": before.wake.source, "output": before.output})
         event.cause = before.wake.id
-        event.untrusted = max(event.untrusted, *(each.untrusted for each in before.events))
+        event.untrusted = int(spec.untrusted or is_untrusted(before.wake.options, before.events))
         event.depth, event.chain = max(each.depth for each in before.events), before.events[0].chain
     turn.poke(Stage.DISPATCH, due_at)
     return wake, event

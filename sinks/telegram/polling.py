@@ -45,9 +45,8 @@ class Poller:
         # An offset is used once: after an idle week the ids start anywhere, and an old one would hide them.
         self._done &= {update["update_id"] for update in updates}
         if not (new := [update for update in updates if update["update_id"] not in self._done]):
-            await anyio.sleep(
-                max(0, began + QUICKEST_POLL - time.monotonic())
-            )  # it may have answered at once
+            # It may have answered at once.
+            await anyio.sleep(max(0, began + QUICKEST_POLL - time.monotonic()))
         return new
 
     def done(self, update: Update) -> None:

@@ -37,7 +37,7 @@ class Telegram(Routed):
         *,
         thread_id: int | None = None,
         allowed_users: Sequence[int] | None = None,
-        buttons: bool | None = None,
+        buttons: bool = True,
         listen: bool = True,
         poll: bool = True,
         base_url: str = "https://api.telegram.org",
@@ -46,7 +46,7 @@ class Telegram(Routed):
         super().__init__(**options)
         self._bot = Bot(token, base_url)
         self._chat = Chat(self._bot, chat_id, thread_id, allowed_users)
-        self._buttons = listen if buttons is None else buttons
+        self._buttons = buttons and listen
         self._progress = Progress[Formatted, str | None]()
         self._seats: Sequence[Seat] = ()
         self._listener = Listener(self._bot, self._places)

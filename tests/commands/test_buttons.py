@@ -14,8 +14,14 @@ def data_of(message):
 @pytest.mark.parametrize(
     ("kind", "topic", "labels"),
     [
-        ("nudge", "冷" * 200, [["Useful", "Noise", "Too late"], ["Snooze 1h", "Mute topic"]]),
-        ("nudge", None, [["Useful", "Noise", "Too late"], ["Snooze 1h"]]),
+        (
+            "nudge",
+            "冷" * 200,
+            [["Useful", "Noise", "Too late"], ["Snooze 1h", "Mute topic"], ["Done", "Later"]],
+        ),
+        ("nudge", None, [["Useful", "Noise", "Too late"], ["Snooze 1h"], ["Done", "Later"]]),
+        ("reminder", None, [["Done", "Later"]]),
+        ("answer", None, []),
         ("digest", "news", [["Useful", "Noise", "Too late"]]),
         ("notice", None, []),
         ("review", None, []),

@@ -50,7 +50,7 @@ async def test_the_request_holds_the_prompt_a_strict_schema_and_the_options(serv
     assert body.pop("messages")[0]["content"].startswith(wake.prompt)
     form = body.pop("response_format")["json_schema"]
     assert form["strict"] and form["schema"]["additionalProperties"] is False
-    keys = ["urgency", "message", "topic", "deadline", "expires_at"]
+    keys = ["urgency", "message", "topic", "deadline", "expires_at", "same_as", "notes"]
     assert form["schema"]["required"] == list(form["schema"]["properties"]) == keys
     assert body == {"model": "m", "max_tokens": 99, "temperature": 0, "top_p": 0.5}
 

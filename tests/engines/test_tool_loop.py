@@ -113,3 +113,31 @@ async def test_the_judge_gets_no_tools(server, equipped):
     chat = server.chat(says('{"tell": "yes"}'), extra_body={"tool_choice": "auto"})
     assert await chat.judge("HEARTBEAT_OK, but it rains", equipped)
     assert not {"tools", "tool_choice"} & server.bodies[0].keys()
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [None, "gemma3:1b does not support tools", '"auto" tool choice requires --enable-auto-tool-choice'],
+)
+async def test_a_chat_is_answered_in_plain_words_even_by_a_model_that_takes_no_tools(
+    server, reactor, inbox, refusal
+):
+    answer = 200, {"choices": [{"message": {"content": "It is 950."}}]}
+    steps = [(400, {"error": {"message": refusal}}), answer] if refusal else [answer]
+    async with reactor(Agent("home", server.chat(*steps))) as app:
+        await app.hear("how much?")
+        await app.idle()
+    assert inbox.texts == ["It is 950."]
+    assert ["tools" in body for body in server.bodies] == ([True, False] if refusal else [True])
+    assert not any("response_format" in body for body in server.bodies)
+
+
+async def test_a_chat_model_keeps_notes_in_silence(server, reactor, inbox):
+    content = '{"urgency": 1, "message": "HEARTBEAT_OK", "topic": "", "same_as": null, "notes": "It was 12"}'
+    async with reactor(
+        Agent("home", server.chat((200, {"choices": [{"message": {"content": content}}]})))
+    ) as app:
+        for _ in range(2):
+            await app.emit("home", "Look")
+            await app.idle()
+    assert not inbox.texts and "It was 12" in server.bodies[1]["messages"][0]["content"]

@@ -383,3 +383,10 @@ async def test_an_agent_that_sets_the_same_reminder_again_adds_none(reactor, clo
             "tea-2": "Mon 13:00 CET",
             "call": "Mon 13:00 CET",
         }
+
+
+async def test_a_reactor_that_is_not_running_reads_times_in_the_chosen_zone(reactor):
+    await reactor(Agent("home")).set_zone("Tokyo")
+    reminder = await reactor(Agent("home")).remind("Call", "tomorrow 9:00")
+    until = await reactor(Agent("home")).away("tomorrow 9:00")
+    assert reminder.at == until == at("2027-01-05 01:00")

@@ -105,11 +105,10 @@ async def test_the_kinds_of_update_are_only_added_to(server, telegram, serving):
 
 
 async def test_a_sink_that_does_not_listen_only_sends(server, telegram, serving):
-    async with serving(ann=telegram(listen=False), bob=telegram(BOB, listen=False, buttons=True)) as app:
+    async with serving(ann=telegram(listen=False)) as app:
         assert not buttons(await say(app, server, "ann"))
-        assert buttons(await say(app, server, "bob"))
         await anyio.wait_all_tasks_blocked()
-    assert [method for method, _ in server.calls] == ["sendMessage"] * 2
+    assert [method for method, _ in server.calls] == ["sendMessage"]
 
 
 async def test_it_may_share_its_bot_with_a_sink_that_listens(server, telegram, serving):

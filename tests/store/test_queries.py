@@ -25,7 +25,12 @@ SMALL = {
         "commits",
         "declarations",
     },
-    "these indexes hold only what is still open": {"wakes_running", "approvals_open", "nudges_held"},
+    "these indexes hold only what is still open": {
+        "wakes_running",
+        "approvals_open",
+        "nudges_held",
+        "escalations_due",
+    },
 }
 # A query, the table that it may walk, and why.
 ALLOWED = {
@@ -34,6 +39,7 @@ ALLOWED = {
     ("last_line", "journal"): "it reads only the last key",
     ("unrated_nudges", "nudges"): "it walks back from the newest, up to its limit",
     ("last_message_to_rate", "messages"): "it walks back from the newest, up to its limit",
+    ("last_message_on_a_matter", "messages"): "it walks back from the newest, up to its limit",
     ("lately_sent", "nudges"): "it walks back from the newest, up to its limit",
     ("ratings_since", "ratings"): "a person makes each row",
     ("schedules_planned_ahead", "schedules"): "it is for a clock that was set back",

@@ -161,7 +161,7 @@ def test_false_turns_a_lever_off(assembled):
 @pytest.mark.parametrize(("line", "start"), [("", 20), ('quiet_hours = "22:00-07:00"', 22)])
 def test_a_heartbeats_quiet_hours_apply_unless_the_file_sets_them(assembled, line, start):
     _, options = assembled(f"[policy]\nmin_urgency = 4\n{line}")
-    assert quiet_hours_for(options["policy"], "20:00-06:00").start.hour == start
+    assert quiet_hours_for(options["policy"], "20:00-06:00").windows[0].start.hour == start
 
 
 def test_a_schedule_takes_holidays_retries_and_a_condition(assembled, tmp_path):

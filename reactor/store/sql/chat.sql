@@ -5,7 +5,8 @@ SELECT * FROM exchanges WHERE id IN :ids
 SELECT * FROM exchanges WHERE identity = :identity AND identity IS NOT NULL
 
 -- name: earlier_exchanges
-SELECT * FROM exchanges WHERE recipient = :recipient AND id < :id AND at + 0 >= :since AND (text <> '' OR quoted <> '')
+-- The `|| ''` and `+ 0` keep the planner on the index of recipients.
+SELECT * FROM exchanges WHERE recipient = :recipient AND id || '' < :id AND at + 0 >= :since AND (text <> '' OR quoted <> '')
 ORDER BY id DESC LIMIT :most
 
 -- name: set_answer
@@ -18,8 +19,8 @@ UPDATE exchanges SET untrusted = 1 WHERE id = :id
 SELECT message_id FROM refs WHERE id = :id
 
 -- name: last_message_on_a_matter
-SELECT id FROM messages WHERE recipient = :recipient AND kind IN ('nudge', 'digest', 'reminder') AND at > 0
-ORDER BY at DESC, id DESC LIMIT 1
+SELECT id FROM messages WHERE recipient = :recipient AND kind IN ('nudge', 'digest', 'reminder')
+ORDER BY id DESC LIMIT 1
 
 -- name: nudges_named
 SELECT * FROM nudges WHERE recipient = :recipient AND id IN (

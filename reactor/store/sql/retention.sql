@@ -4,7 +4,7 @@
 -- name: old_nudges
 SELECT n.at, n.id, n.state IN ('sent', 'reviewed', 'withdrawn') AND n.decided_at < :before
     AND (n.matter IS NULL OR n.decided_at < :repeats_before)
-    AND (n.done_at IS NULL OR n.done_at < :done_before)
+    AND (n.done_at IS NULL OR n.done_at < :week_before)
     AND NOT EXISTS (SELECT 1 FROM ratings r WHERE r.id = n.id)
     AND NOT EXISTS (
         SELECT 1 FROM deliveries d WHERE d.message_id IN (n.message_id, n.review_id) AND d.state IN ('pending', 'failed')
@@ -61,7 +61,8 @@ WHERE s.next_slot IS NULL AND s.follows IS NULL AND (s.planned_at, s.id) > (:at,
 ORDER BY s.planned_at, s.id LIMIT :most
 
 -- name: old_exchanges
-SELECT x.at, x.id, 1 = 1
+-- A press, which has no text, stays for as long as its button works, so that it counts once.
+SELECT x.at, x.id, x.text <> '' OR x.at < :week_before
 FROM exchanges x WHERE (x.at, x.id) > (:at, :id) AND x.at < :before ORDER BY x.at, x.id LIMIT :most
 
 -- name: old_notes
