@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from reactor.attention.rules import ALL_CLEAR, AWAY
 from reactor.model.records import ALARM, Message
 from reactor.store.rows import AWAITED, Kind, MessageRow, NudgeRow
-from reactor.text import clip
+from reactor.text import clip, one_line
 
 SINCE = "\nSince then: "
 """It joins newer words to a nudge's own."""
@@ -17,7 +17,8 @@ ROOM = 8000
 
 _AROUND_AN_ITEM = 40
 _LONGEST_ITEM = 1000
-_MOST_REQUESTS = _MOST_REPEATED = 10
+_MOST_REQUESTS = 10
+_MOST_REPEATED, _LONGEST_REPEATED = 40, 150
 _WEEKDAY_IS_CLEAR = 6 * 86400
 
 
@@ -54,16 +55,18 @@ def fitting(nudges: Sequence[NudgeRow]) -> tuple[list[NudgeRow], list[NudgeRow]]
 def compose(id: str, nudges: Sequence[NudgeRow], more: int, zone: ZoneInfo, now: float) -> MessageRow:
     """Make the message of these nudges as it reads now. `more` counts those that it had no room for."""
     first, crowded = nudges[0], bool(more) or (len(nudges) > 1 and _is_crowded(nudges))
-    shown = nudges[:_MOST_REPEATED] if first.kind == Kind.REPEAT else nudges
-    items = [_item(nudge, zone, now, shortened=crowded) for nudge in shown]
+    repeats = first.kind == Kind.REPEAT and len(nudges) > 1 and not first.sink
+    items = (
+        _repeats(nudges, zone, now) if repeats else [_item(n, zone, now, shortened=crowded) for n in nudges]
+    )
     asks = first.kind == Kind.APPROVAL
     if len(items) > 1 or more:  # requests are numbered, like their buttons
         marks = [f"{number}. " if asks else "• " for number in range(1, len(items) + 1)]
         items = [mark + item.replace("\n", "\n  ") for mark, item in zip(marks, items, strict=True)]
     if more:
         items.append(f"…and {more} more. See: reactor {'approvals' if asks else 'review'}")
-    if len(shown) < len(nudges):
-        items.append(f"…and {len(nudges) - len(shown)} more alarms that nobody has answered")
+    if repeats and first.remark:
+        items.append(first.remark)
     if first.rule == AWAY and not asks:
         items.insert(0, "While you were away:")
     kinds = {nudge.kind for nudge in nudges}
@@ -94,6 +97,14 @@ def _dated(text: str, nudge: NudgeRow, zone: ZoneInfo, now: float) -> str:
 def _item(nudge: NudgeRow, zone: ZoneInfo, now: float, *, shortened: bool) -> str:
     text = _dated(_shortened(nudge) if shortened else nudge.text, nudge, zone, now)
     return f"{text}\n{nudge.remark}" if nudge.remark else text
+
+
+def _repeats(nudges: Sequence[NudgeRow], zone: ZoneInfo, now: float) -> list[str]:
+    """List alarms that have been sent whole before, in a line each."""
+    lines = [
+        _dated(one_line(each.text, _LONGEST_REPEATED), each, zone, now) for each in nudges[:_MOST_REPEATED]
+    ]
+    return [*lines, f"…and {len(nudges) - len(lines)} more alarms"] if len(nudges) > len(lines) else lines
 
 
 def _shortened(nudge: NudgeRow) -> str:

@@ -34,7 +34,7 @@ def count(state: Attention, nudges: list[NudgeRow], policy: Policy, zone: ZoneIn
             if series.is_flapping(now) and repeat_window_of(policy):
                 nudge.remark = _remark(series, zone)
             series.pace.count(now)
-            nudge.series = series.id
+            nudge.series, series.goes_on = series.id, series.goes_on or not series.over
 
 
 def _alarms_again(state: Attention, nudge: NudgeRow, now: float) -> bool:

@@ -179,13 +179,16 @@ def _send(turn: Turn, person: HostedRecipient, draft: Draft) -> None:
         turn, person, message, only=first.sink, without=without, all_clear=first.rule == ALL_CLEAR
     )
     if escalation := person.policy.escalate:
-        _await_answers(turn, nudges, turn.now + interval_of(escalation))
+        _await_answers(turn, draft, turn.now + interval_of(escalation))
 
 
-def _await_answers(turn: Turn, sent: list[NudgeRow], until: float) -> None:
-    """Have the alarms among these nudges repeated, unless they are answered by then. See `delivery.escalation`."""
-    for nudge in sent:
+def _await_answers(turn: Turn, sent: Draft, until: float) -> None:
+    """Have the alarms in a message repeated, unless they are answered by then. See `delivery.escalation`."""
+    for nudge in sent.nudges:
         if (nudge.kind, nudge.urgency) == (Kind.NUDGE, ALARM) and not nudge.resolves:
-            alarm = {"recipient": nudge.recipient, "nudge": nudge.id, "message": nudge.message_id}
-            turn.tx.run(Q.ESCALATE, id=nudge.series or nudge.id, due_at=until, **alarm)
+            id = nudge.series or nudge.id
+            alarm = {"id": id, "nudge": nudge.id, "message": nudge.message_id, "due_at": until}
+            turn.tx.run(
+                Q.GO_ON_ESCALATING if id in sent.going_on else Q.ESCALATE, recipient=nudge.recipient, **alarm
+            )
             turn.poke(Stage.ESCALATE, until)

@@ -51,6 +51,12 @@ def same_subject(one: str, other: str) -> bool:
     return bool(first & second or not first or not second)
 
 
+def share_a_subject(one: str, other: str) -> bool:
+    """Whether two texts share a word that names a thing."""
+    shared = set(_WORD.findall(one.casefold())) & set(_WORD.findall(other.casefold()))
+    return any(not _NO_SUBJECT.fullmatch(word) for word in shared)
+
+
 def tells_of_recovery(text: str, alarm: str) -> bool:
     """Whether a text says in plain English that what an alarm told of is over."""
     words, before = (set(_WORD.findall(each.casefold())) for each in (text, alarm))

@@ -37,6 +37,8 @@ class Draft(NamedTuple):
     nudges: list[NudgeRow]
     more: int
     """How many it has no room for."""
+    going_on: set[str]
+    """The series of alarms that had been sent before, and only go on."""
 
 
 @dataclass
@@ -80,7 +82,8 @@ class RecipientQueue:
             nudges, rest = composing.fitting([nudge for nudge in group if nudge not in outdated])
             self._leave_out(outdated, _OUTDATED, now)
             self._leave_out(rest, _NO_ROOM, now)
-            self.messages.append(Draft(nudges, len(rest)))
+            going_on = {series.id for series in self.state.series if series.goes_on}
+            self.messages.append(Draft(nudges, len(rest), going_on))
             counting.count(self.state, nudges, self.policy, self.zone, now)
 
     def _leave_out(self, nudges: list[NudgeRow], why: Decision, now: float) -> None:
@@ -227,7 +230,7 @@ class RecipientQueue:
             self.changed.append(alarm)
         if decision.until is not None:
             self.release_at = min(self.release_at or decision.until, decision.until)
-        if (nudge.state, nudge.rule) != (NudgeState.HELD, decision.rule):
+        if (nudge.state, nudge.rule, decision.action) != (NudgeState.HELD, decision.rule, "hold"):
             self._record(nudge, decision, now)
             if last and nudge.state == NudgeState.REPEAT and gist(last.text) == gist(nudge.text):
                 nudge.rule = "same_text"
@@ -240,6 +243,8 @@ class RecipientQueue:
         if self.waiting.get(matter or "") is nudge:
             del self.waiting[matter or ""]
         self.held.pop(nudge.id, None)
+        for series in self.state.series:
+            series.goes_on &= series.id != nudge.series
         for each in [nudge, told] if told and told is not nudge else [nudge]:
             each.matter, each.done_at = matter, now
             each.state = each.state if each.state == NudgeState.SENT else NudgeState.REVIEWED

@@ -19,6 +19,7 @@ from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
 from reactor.store.rows import Kind, MessageRow, NudgeRow, NudgeState, RecipientRow
 from reactor.text import counted, one_line
+from reactor.values import Unchosen
 
 URGENCY = 2
 _AT_ONCE = 200
@@ -244,9 +245,11 @@ async def send_due_reviews(registry: Registry, turn: Turn) -> float | None:
 
 
 def _postponed(row: RecipientRow, person: HostedRecipient, now: float) -> float | None:
-    """Return until when a due review must wait. Only one that is late keeps to the quiet hours."""
+    """Return until when a due review must wait. It passes quiet hours only at a time that the person chose."""
     on_time = (next_review(person.policy, person.zone, now - _ON_TIME) or now) <= now
-    return undisturbed_until(row, person, now, quiet_hours=not on_time)
+    return undisturbed_until(
+        row, person, now, quiet_hours=not on_time or isinstance(person.policy.review, Unchosen)
+    )
 
 
 def undisturbed_until(

@@ -53,7 +53,7 @@ def _away(nudge: NudgeRow, case: Situation, otherwise: Decision) -> Decision | N
         return None
     if case.state.is_away(case.now):
         return Decision("hold", AWAY, "the person is away", case.state.away_until)
-    if hold := _quiet(nudge, case) or _snoozed(case):
+    if otherwise.rule != DEADLINE and (hold := _quiet(nudge, case) or _snoozed(case)):
         return replace(hold, rule=AWAY)
     return Decision("send", AWAY, "it was held while the person was away")
 

@@ -16,6 +16,8 @@ from reactor.store.rows import RESOLUTION, NudgeRow
 
 _REMEMBERED, _REMEMBERED_FOR = 40, 48 * 3600
 _LONGEST_TEXT = 300
+_CALM = 90 * 60
+"""A sender that raises an alarm more often than this is only saying that it goes on."""
 _READINGS = (
     r"\d{4}-\d\d-\d\d[T ]\d\d:[\d:.]+",
     r"\d\d?(?::\d\d){1,2}",
@@ -45,6 +47,8 @@ class Series(msgspec.Struct, omit_defaults=True):
     seen_at: float = 0
     raised: int = 0
     over: bool = False
+    goes_on: bool = False
+    """It has been sent, and has not ended, been done or paused since. So it is not escalated anew."""
     pace: Pace = msgspec.field(default_factory=Pace)
 
     @property
@@ -60,6 +64,8 @@ class Series(msgspec.Struct, omit_defaults=True):
         over = not _raises(nudge)
         if over != self.over and self.pace.held_until(pace.ALARMS, now):
             self.pace.wait_from = now
+        if abs(now - self.seen_at) > _CALM or (over and not self.is_flapping(now)):
+            self.goes_on = False
         self.id = self.id or nudge.id
         self.last, self.seen_at, self.over = nudge.id, now, over
         if not over:

@@ -24,7 +24,7 @@ from reactor.runtime.instance import Instance
 from reactor.schedules.reminders import Reminder
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
-from reactor.store.rows import Actor, MessageRow, NudgeRow
+from reactor.store.rows import Actor, Kind, MessageRow, NudgeRow
 from reactor.text import clip, counted, one_line
 from reactor.waking import chat
 
@@ -52,7 +52,7 @@ async def acknowledge(instance: Instance, id: str | None = None, *, recipient: s
 
 def _done(texts: list[str], asked: object) -> str:
     what = f'"{one_line(texts[0], 60)}"' if len(texts) == 1 else counted(len(texts), "matter")
-    return f"Done: {what}." if texts else "Done."
+    return f"Done: {what}." if texts else "That message holds no matter to end."
 
 
 @command(says=_done, briefly=lambda *_: "Marked as done.")
@@ -65,7 +65,7 @@ async def done(instance: Instance, id: str, *, recipient: str | None = None) -> 
 
     async def work(turn: Turn) -> list[str]:
         await _check_asker(instance, turn, person, by, "mark a matter as done")
-        nudges = await nudges_named(turn.tx, person, id)
+        nudges = [nudge for nudge in await nudges_named(turn.tx, person, id) if nudge.kind != Kind.ANSWER]
         await closing.mark_done(turn, person, nudges)
         return [nudge.text for nudge in nudges]
 

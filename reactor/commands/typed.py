@@ -18,11 +18,12 @@ from reactor.model.when_in_words import split_time, time_in
 from reactor.runtime.instance import Instance
 from reactor.schedules import manage
 from reactor.schedules.spec import read_spec
-from reactor.store.rows import ScheduleRow
+from reactor.store.rows import Kind, NudgeRow, ScheduleRow
 from reactor.text import listed, one_line
 
 _COMMAND = re.compile(r"/([^\W\d]\w{0,31})(?:@\w+)?[.!?]?(?:\s+(.*))?", re.DOTALL)
 ENDS = ("off", "end", "stop", "back", "no", "0")
+_TO_CANCEL = "To cancel: /done "
 _OTHER_WORDS = {"start": "help", "snooze": "quiet", "ack": "seen", "later": "remind", "timezone": "tz"}
 
 
@@ -41,6 +42,12 @@ class Said:
         if "recipient" in command.signature.parameters:
             given["recipient"] = self.person.name
         return command.in_words(await COMMANDS[command.name](self.instance, **given), given)
+
+    async def replied_to(self) -> list[NudgeRow]:
+        """Return the nudges of the message that was replied to, if any."""
+        if not (about := self.about):
+            return []
+        return await self.instance.read(lambda tx: matters.nudges_named(tx, self.person, about))
 
     async def state(self) -> Attention:
         return await self.instance.read(lambda tx: attention_of(tx, self.person.name))
@@ -130,20 +137,37 @@ async def _unmute(said: Said, words: str) -> str:
 
 async def _topics(said: Said, otherwise: str) -> list[str]:
     """Return the topics of the message that was replied to."""
-    if not (about := said.about):
+    if not said.about:
         raise ConfigError(f"send this as a reply to a message, or as {otherwise}.")
-    nudges = await said.instance.read(lambda tx: matters.nudges_named(tx, said.person, about))
+    nudges = await said.replied_to()
     if not (topics := list(dict.fromkeys(nudge.topic for nudge in nudges if nudge.topic))):
         raise ConfigError("that message has no topic. /done keeps it away for a week.")
     return topics
 
 
 async def _done(said: Said, words: str) -> str:
+    nudges = await said.replied_to()
+    names = [words.lower(), *(n.text.rpartition(_TO_CANCEL)[2] for n in nudges if n.kind == Kind.ANSWER)]
     for row in await _reminders(said):
-        if row.name == words.lower():
+        if row.name in names:
             await said.ask(schedules.remove_schedule, row.name, agent=row.agent)
             return f"The reminder is cancelled: {one_line(read_spec(row.spec).text, 100)}"
-    return await said.ask(matters.done, said.about or words or "last")  # in a reply, words are only a comment
+    if not (words and len(nudges) > 1):  # in a reply about one matter, words are only a comment
+        return await said.ask(matters.done, said.about or words or "last")
+    return "\n".join([await said.ask(matters.done, nudge.id) for nudge in _named(nudges, words)])
+
+
+def _named(nudges: list[NudgeRow], words: str) -> list[NudgeRow]:
+    """Return those of a merged message's nudges that the words pick out."""
+    if words.lower() in ("all", "both"):
+        return nudges
+    wanted = set(re.findall(r"\w+", words.casefold())) - {"the", "my"}
+    found = [n for n in nudges if wanted <= set(re.findall(r"\w+", f"{n.topic or ''} {n.text}".casefold()))]
+    if len(found) != 1:
+        raise ConfigError(
+            "that message has several matters. Give a word that only one has, or send /done alone."
+        )
+    return found
 
 
 async def _seen(said: Said, words: str) -> str:
@@ -157,7 +181,7 @@ async def _remind(said: Said, words: str) -> str:
     if at and text:
         made = await schedules.remind(said.instance, text, at, recipient=said.person.name)
         what = one_line(made.text, 100)
-        return f"You will be reminded on {made.at:%a %d %b at %H:%M}: {what}\nTo cancel: /done {made.name}"
+        return f"You will be reminded on {made.at:%a %d %b at %H:%M}: {what}\n{_TO_CANCEL}{made.name}"
     if said.about and not text:
         return await said.ask(matters.later, said.about, at)
     how = "/remind 17:00 call the bank, or reply to a message with /remind tomorrow 9:00"

@@ -33,6 +33,8 @@ async def mark_done(turn: Turn, person: HostedRecipient, nudges: Sequence[NudgeR
         queue.mark_done(nudge, turn.now)
         turn.note(JournalKind.MATTER_DONE, nudge.agent, nudge.subject, nudge=nudge.id)
     turn.tx.put(*queue.changed)
+    for message in {nudge.message_id for nudge in queue.changed if nudge.message_id}:
+        turn.tx.run(Q.WITHDRAW_DONE, message=message)
     decisions.store_changed(turn, row, queue.state)
 
 

@@ -76,7 +76,7 @@ def _repeat_of(turn: Turn, alarm: NudgeRow, number: int, plan: Escalation) -> Nu
         source=alarm.source,
         recipient=alarm.recipient,
         at=turn.now,
-        text=clip(alarm.text, _LONGEST_REPEAT),
+        text=alarm.text if further else clip(alarm.text, _LONGEST_REPEAT),
         urgency=ALARM,
         kind=Kind.REPEAT,
         topic=alarm.topic,

@@ -25,7 +25,7 @@ class Policy:
     """One span, or spans by the day on which they end: {"mon-fri": "22:00-07:00", "sat-sun": "23:00-09:00"}."""
     min_gap: Duration | None = timedelta(minutes=45)
     repeat_after: Duration | None = timedelta(hours=20)
-    review: str | None = _REVIEW
+    review: str | None = values.Unchosen(_REVIEW)
     overdraft: int | None = 2
     """Messages a day that may pass the levers to meet a deadline. None is the same as 0."""
     escalate: Escalation | None = None

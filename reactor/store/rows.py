@@ -234,7 +234,7 @@ class NudgeRow(Row):
     same_as: str | None = None
     """The nudge that it says again. For a reminder or an answer, the message that it is about."""
     occasion: str | None = None
-    """A digest of what its sender said, if the matter is a sender's. Another one raises the matter anew."""
+    """Its `attention.done.Occasion`, joined."""
     done_at: float | None = None
     asked: int = 0
     """The person asked for it: it comes from a one-off of theirs, or is a request made in a chat."""

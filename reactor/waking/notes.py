@@ -26,7 +26,10 @@ def bounded(text: str) -> str:
     return clip(storable(text[: 2 * LONGEST].strip()), LONGEST)
 
 
-def keep(turn: Turn, wake: WakeRow, text: str, *, untrusted: bool) -> None:
+async def keep(turn: Turn, wake: WakeRow, text: str, *, had_notes: bool, untrusted: bool) -> None:
+    """Store a wake's notes, unless those that it read were cleared while it ran."""
+    if had_notes and not await of_wakes(turn, [wake]):
+        return
     if text:
         turn.tx.put(NotesRow(id_of(wake), wake.agent, wake.source, turn.now, text, int(untrusted)))
     else:

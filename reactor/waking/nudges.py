@@ -11,15 +11,16 @@ import msgspec
 from reactor.agents.registry import HostedAgent
 from reactor.attention.composing import LATE, SINCE
 from reactor.attention.decisions import from_outside, notice, open_alarms
-from reactor.attention.matters import digest, ends, matter_of, same_subject
-from reactor.attention.rewording import outline
+from reactor.attention.matters import ends, matter_of, same_subject
 from reactor.kernel import JournalKind, Turn
+from reactor.model.ids import joined
 from reactor.model.records import ALARM, LONGEST_TEXT, TODAY, Reading
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
 from reactor.store.rows import OVERTAKEN, RESOLUTION, EventRow, Kind, NudgeRow, grouped
 from reactor.store.wake import WakeOptions, WakeRow, is_untrusted
 from reactor.text import clip, storable
+from reactor.waking.occasions import occasion_of
 
 _OUT_OF_ORDER = 5
 _READ_UNTRUSTED = "the engine had read untrusted text"
@@ -95,18 +96,6 @@ def own_words(events: Sequence[EventRow]) -> str:
 
 def as_it_is(turn: Turn, agent: HostedAgent, wake: WakeRow, events: Sequence[EventRow]) -> NudgeRow:
     return _nudge(turn, agent, wake, events, own_words(events), given_urgency(wake, events), wake.topic)
-
-
-def _occasion(wake: WakeRow, events: Sequence[EventRow], text: str) -> str | None:
-    """Return what tells this time that a sender raised a matter from another: its key, or else its words.
-
-    The matter is the sender's only if it has their topic or their words. An engine may tell of anything.
-    """
-    if wake.schedule or not (wake.topic or text == own_words(events)):
-        return None
-    last = events[-1]
-    own_key = last.key if last.cause is None else None  # what an agent sends always has one
-    return digest(own_key or outline(last.text))
 
 
 def unhandled(turn: Turn, agent: HostedAgent, wake: WakeRow, events: Sequence[EventRow]) -> NudgeRow:
@@ -228,6 +217,7 @@ def _nudge(
     expiries = [event.expires_at for event in events if event.expires_at is not None]
     overtaken = events[-1].resolves == OVERTAKEN
     asked_for = wake.options.once and not wake.options.unasked
+    occasion = occasion_of(agent, wake, events, text)
     return NudgeRow(
         id=turn.new_id("n"),
         wake_id=wake.id,
@@ -246,7 +236,7 @@ def _nudge(
         deadline=wake.slot + LATE if wake.slot and asked_for else deadline_of(events),
         since=_since(wake, events),
         by_engine=int(urgency == ALARM and events[-1].depth > 0),
-        occasion=_occasion(wake, events, text),
+        occasion=joined(*occasion) if occasion else None,
         asked=int(asked_for),
     )
 

@@ -54,7 +54,8 @@ async def record(turn: Turn, outcomes: list[Outcome]) -> Results:
             turn.tallies.add(agent.name, agent.zone, "cost", usage.cost)
         if wake and outcome.answer:
             if (kept := outcome.claim.new_notes) is not None:
-                notes.keep(turn, wake, kept, untrusted=outcome.claim.untrusted)
+                had_notes = outcome.claim.notes is not None
+                await notes.keep(turn, wake, kept, had_notes=had_notes, untrusted=outcome.claim.untrusted)
             await _complete(turn, agent, wake, events, outcome.answer, usage, results)
             await further_wakes.after_reading(turn, outcome.claim, wake, outcome.unread)
             if wake.recurs and not wake.options.follower and usage and usage.cost:

@@ -31,6 +31,7 @@ async def test_two_weeks_away_end_with_one_message(reactor, inbox, clock):
         assert inbox.texts == ["Smoke", "No more smoke", "Call home", "Visa of 09 Jan"]
         await clock.advance(HOUR)
         flags = [item.flag for item in (await app.review()).items]
+        assert (await app.status()).held_count == 0 and len(await app.done(inbox.messages[-1].id)) == 7
     [summary] = inbox.texts[4:]
     assert summary.startswith("While you were away:\n• ") and summary.count("• ") == 7
     assert "A leak (from Mon 04 Jan 12:00)" in summary and "Briefing of 18 Jan" in summary
@@ -73,3 +74,12 @@ async def test_a_notice_joins_the_summary_and_nothing_held_means_no_summary(reac
 async def test_an_end_that_cannot_be_meant_is_refused(reactor, until):
     with pytest.raises(ConfigError, match="being away"):
         await reactor(Agent("home")).away(until)
+
+
+async def test_after_the_return_a_deadline_passes_a_snooze(reactor, inbox, clock):
+    async with reactor(Agent("home"), policy=Policy()) as app:
+        await app.away("14:00")
+        await app.snooze("5h")
+        await app.notify("home", "Check in", deadline="15:00")
+        await clock.advance(DAY)
+    assert [each.at for each in inbox.messages] == [at("14:00")]

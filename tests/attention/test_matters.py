@@ -4,11 +4,11 @@ import re
 
 import pytest
 
-from reactor import Agent, Cron, NotFound, Policy, Reply
+from reactor import Agent, Cron, NotFound, Policy, Reply, SinkError
 from reactor.app import instance_of
 from reactor.delivery.buttons import buttons_for
 from reactor.learning.replay import read_history, replay
-from tests.support import DAY, HOUR, MINUTE, Brain, at, undated
+from tests.support import DAY, HOUR, MINUTE, Brain, Inbox, at, undated
 
 pytestmark = [pytest.mark.anyio, pytest.mark.contract]
 
@@ -194,3 +194,71 @@ async def test_a_replay_knows_what_was_done_and_when_the_person_was_away(reactor
         )
     replayed = replay(history, Policy(), at("12:00").tzinfo)
     assert [replayed[id].rule for id in sorted(replayed)] == ["allowed", "done", "away"]
+
+
+@pytest.mark.parametrize(
+    ("task", "reply", "expr", "days"),
+    [
+        ("Take your pill", None, "0 13 * * *", [4, 5, 6, 7, 8, 9, 10, 11]),
+        ("Drink some water", None, "0 13-18 * * *", [4, 5, 6, 7, 8, 9, 10, 11]),
+        ("Remind me to take my pill", "Time for your pill!", "0 13 * * *", [4, 5, 6, 7, 8, 9, 10, 11]),
+        ("Which bin is it?", "The blue one goes out", "0 13 * * MON", [4, 11]),
+        ("Check whether the rent is due", RENT, "0 13 * * *", [4]),
+        ("Remind me to pay the rent if it is due", RENT, "0 13 * * *", [4]),
+        ("- Look at the bills\n- Remind me to stretch", RENT, "0 13 * * *", [4]),
+    ],
+)
+@pytest.mark.sqlite_only
+async def test_done_ends_one_occasion_of_what_a_task_is_there_to_say(
+    reactor, inbox, clock, task, reply, expr, days
+):
+    agent = Agent("home", reply and Brain(reply), triggers=[Cron("task", task, expr)])
+    async with reactor(agent, policy=Policy()) as app:
+        await clock.advance(70 * MINUTE)
+        for _ in range(7):
+            await app.done("last")
+            await clock.advance(DAY)
+    assert [message.at.day for message in inbox.messages if message.kind == "nudge"] == days
+
+
+@pytest.mark.parametrize(
+    ("again", "told"),
+    [
+        ({"text": "The disk is 82% full"}, False),
+        ({"text": "The disk is 99% full"}, True),
+        ({"text": "The disk is 83% full", "urgency": 4}, True),
+        ({"text": "The disk is 81% full", "deadline": "18:00"}, True),
+    ],
+)
+async def test_a_worse_reading_passes_what_is_done(reactor, inbox, clock, again, told):
+    async with reactor(Agent("home"), policy=Policy()) as app:
+        await app.emit("home", "The disk is 81% full", topic="disk")
+        await app.idle()
+        await app.done("last")
+        await clock.advance(2 * DAY)
+        await app.emit("home", topic="disk", **again)
+        await app.idle()
+    assert len(inbox.texts) == 1 + told
+
+
+async def test_a_sink_that_comes_back_does_not_ring_for_what_is_done(reactor, inbox, clock):
+    phone = Inbox(SinkError(retry_after=7200), name="phone")
+    async with reactor(Agent("home"), sinks=[inbox, phone]) as app:
+        await app.emit("home", "Smoke", urgency=5)
+        await app.idle()
+        await app.done("last")
+        await clock.advance(DAY)
+    assert (inbox.texts, phone.texts) == (["Smoke"], [])
+
+
+async def test_words_after_done_pick_one_matter_of_a_merged_message(reactor, inbox, clock):
+    async with reactor(Agent("home"), policy=Policy()) as app:
+        await app.snooze()
+        for text in (RENT, "The car tax is due"):
+            await app.notify("home", text)
+        await clock.advance(HOUR)
+        for words in ("/done not yet", "/done due", "/done the Rent"):
+            await app.hear(words, about=inbox.messages[0].id)
+        await app.idle()
+    assert ["several matters" in text for text in inbox.texts[1:3]] == [True, True]
+    assert inbox.texts[3] == f'Done: "{RENT}".'

@@ -135,3 +135,11 @@ async def test_a_failed_review_is_not_retried_once_a_later_one_has_told_its_item
             await step()
             await app.idle()
     assert len(sink.texts) == 1
+
+
+@pytest.mark.parametrize(("chosen", "sent"), [({}, "Mon 00:00"), ({"review": "0 18 * * SUN"}, "Sun 18:00")])
+async def test_the_review_passes_quiet_hours_only_at_a_chosen_time(reactor, inbox, clock, chosen, sent):
+    async with reactor(Agent("home"), policy=Policy(quiet_hours={"sun": "00:00-24:00"}, **chosen)) as app:
+        await app.notify("home", "A curiosity", urgency=2)
+        await clock.advance(8 * DAY)
+    assert [f"{message.at:%a %H:%M}" for message in inbox.messages] == [sent]

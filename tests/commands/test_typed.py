@@ -130,3 +130,12 @@ async def test_commands_take_effect(chat, inbox, clock):
 )
 def test_the_time_is_found_in_a_reminder(words, time, text):
     assert split_time(words, at("12:00")) == (time and at(time), text)
+
+
+async def test_done_as_a_reply_to_a_confirmation_cancels_that_reminder(chat, inbox):
+    await chat("/remind 15:00 tea")
+    confirmation = inbox.messages[-1].id
+    for _ in range(2):
+        await chat.app.hear("/done", about=confirmation)
+    await chat.app.idle()
+    assert inbox.texts[-2:] == ["The reminder is cancelled: tea", "That message holds no matter to end."]

@@ -110,7 +110,22 @@ async def test_a_storm_is_repeated_in_few_and_short_messages(escalating, inbox, 
             await clock.advance(MINUTE / 6)
         await clock.advance(DAY)
     repeats = [text for text in inbox.texts + siren.texts if "Repeat" in text or "Nobody" in text]
-    assert len(repeats) <= 10 and max(text.count("is down") for text in repeats) == 10
+    assert len(repeats) <= 10 and max(map(len, inbox.texts)) < 4000
+    assert all(f"web-{number} is down" in "".join(siren.texts) for number in range(60))
+
+
+@pytest.mark.parametrize(("seen", "repeats", "further"), [(True, 0, 0), (False, 3, 1)])
+async def test_an_alarm_that_keeps_coming_is_escalated_once(
+    escalating, inbox, siren, clock, seen, repeats, further
+):
+    async with escalating() as app:
+        for number in range(24):
+            await app.emit("home", "Smoke", urgency=5)
+            await app.idle()
+            if seen and not number:
+                await app.acknowledge()
+            await clock.advance(HOUR / 2)
+    assert (sum("Repeat" in text for text in inbox.texts), len(siren.texts)) == (repeats, further)
 
 
 async def test_it_goes_on_after_a_restart_with_one_repeat_for_the_time_between(

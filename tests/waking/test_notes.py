@@ -110,3 +110,12 @@ async def test_old_notes_go_only_with_their_task(reactor, clock):
 def test_a_model_writes_notes_in_its_json(reply, kind, text, notes):
     reading = read_reply(reply)
     assert (reading.kind, reading.text, reading.notes) == (kind, text, notes)
+
+
+async def test_a_running_wake_does_not_bring_back_cleared_notes(reactor, clock):
+    brain = Brain(Reply("", notes="Outside words"), takes=600, clock=clock)
+    async with reactor(Agent("home", brain, triggers=[PRICE], timeout="1h")) as app:
+        await clock.advance(2 * HOUR)
+        await app.clear_notes("price")
+        await clock.advance(HOUR / 2)
+        assert await app.notes() == []

@@ -45,6 +45,17 @@ INSERT INTO escalations (id, recipient, nudge, message, due_at, repeats)
 VALUES (:id, :recipient, :nudge, :message, :due_at, 0)
 ON CONFLICT (id) DO UPDATE SET nudge = excluded.nudge, message = excluded.message, due_at = excluded.due_at
 
+-- name: go_on_escalating
+-- Unless it has been answered, or has had all its repeats.
+UPDATE escalations SET nudge = :nudge, message = :message, due_at = :due_at WHERE id = :id AND recipient = :recipient
+
+-- name: withdraw_done
+-- From a sink that is failing, and would bring it long after it was dealt with.
+UPDATE deliveries SET state = 'expired'
+WHERE message_id = :message AND state = 'pending'
+    AND NOT EXISTS (SELECT 1 FROM nudges n WHERE n.message_id = :message AND n.done_at IS NULL)
+    AND EXISTS (SELECT 1 FROM outlets o WHERE o.id = deliveries.outlet AND o.node IS NULL AND o.problem IS NOT NULL)
+
 -- name: escalating_recipients
 SELECT r.* FROM recipients r
 WHERE r.id IN (SELECT recipient FROM escalations WHERE due_at <= :now)
