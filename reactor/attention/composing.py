@@ -96,6 +96,13 @@ def _dated(text: str, nudge: NudgeRow, zone: ZoneInfo, now: float) -> str:
 
 def _item(nudge: NudgeRow, zone: ZoneInfo, now: float, *, shortened: bool) -> str:
     text = _dated(_shortened(nudge) if shortened else nudge.text, nudge, zone, now)
+    if (
+        nudge.rule == AWAY
+        and nudge.deadline is not None
+        and nudge.deadline < now
+        and nudge.kind == Kind.NUDGE
+    ):
+        text += f" (it was needed by {datetime.fromtimestamp(nudge.deadline, zone):%a %d %b %H:%M})"
     return f"{text}\n{nudge.remark}" if nudge.remark else text
 
 

@@ -119,6 +119,10 @@ class Attention(msgspec.Struct, omit_defaults=True):
         """Return the series of alarms of which a nudge is the latest word."""
         return [series for series in self.series if series.last == nudge.id]
 
+    def has_ended(self, nudge: NudgeRow) -> bool:
+        """Whether its matter has been resolved, or something has told of the end of its alarm."""
+        return bool(nudge.resolves) or any(each.over for each in self.series if each.id == nudge.series)
+
     def engine_pace(self, agent: str) -> Pace:
         return self.engine_alarms.setdefault(agent, Pace())
 

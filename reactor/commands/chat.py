@@ -10,6 +10,7 @@ from reactor.agents.registry import HostedAgent, HostedRecipient
 from reactor.attention import decisions
 from reactor.attention.threads import thread_of
 from reactor.commands import buttons, typed
+from reactor.commands.said import Said
 from reactor.commands.table import command
 from reactor.delivery import escalation
 from reactor.delivery.inbound import Seat
@@ -108,9 +109,8 @@ async def _handle(
     if typed.is_command(exchange.text):
         turn.note(JournalKind.COMMAND_HEARD, None, None, recipient=person.name, text=exchange.text[:200])
         at = datetime.fromtimestamp(exchange.at, person.zone)
-        return storable(
-            await typed.carry_out(typed.Said(instance, person, exchange.about, at), exchange.text)
-        )
+        said = Said(instance, person, exchange.about, exchange.quoted, at)
+        return storable(await typed.carry_out(said, exchange.text))
     if not (agent := _addressed(instance.agents_of(person), thread)):
         return "You have no agent that could answer. /help lists the commands."
     if not agent.config.engine:

@@ -85,7 +85,7 @@ async def later(
         await closing.cancel_reminders(turn, person, nudges)
         text = clip("\n".join(nudge.text for nudge in nudges), LONGEST_TEXT)
         reminder = await schedules.add_reminder(
-            within, person, text, when or _usual(person, nudges, turn.now), id
+            within, person, text, when or _usual(person, nudges, turn.now), about=id
         )
         await escalation.acknowledge(turn, person.name, nudges)
         return reminder
@@ -122,7 +122,7 @@ async def nudges_named(tx: Transaction, person: HostedRecipient, given: str) -> 
         return []  # the review
     if found := await in_play(tx, person, name):
         return found
-    raise NotFound(f"{person.name} has no message and no open matter {name!r}")
+    raise NotFound(f"there is no message and no open matter {name!r}")
 
 
 async def last_message(tx: Transaction, person: HostedRecipient) -> str:

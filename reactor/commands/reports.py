@@ -3,7 +3,6 @@
 from reactor import reports
 from reactor.agents.agent import DEFAULT_RECIPIENT
 from reactor.attention.broken import gone_agents
-from reactor.attention.state import attention_of
 from reactor.commands.matters import nudges_named
 from reactor.commands.table import command
 from reactor.runtime.instance import Instance
@@ -54,7 +53,7 @@ async def overview(instance: Instance, *, recipient: str = DEFAULT_RECIPIENT) ->
 
     async def view(tx: Transaction) -> str:
         found = await reports.read_status(tx, now, agents, instance.budgets())
-        return chat_text.overview(found, await attention_of(tx, person.name))
+        return await chat_text.overview(tx, found, person.name)
 
     return await instance.read(view)
 

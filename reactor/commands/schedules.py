@@ -173,14 +173,22 @@ async def remind(instance: Instance, text: str, when: When, *, recipient: str | 
 
 
 async def add_reminder(
-    instance: Instance, person: HostedRecipient, text: str, when: When, about: str | None = None
+    instance: Instance,
+    person: HostedRecipient,
+    text: str,
+    when: When,
+    *,
+    about: str | None = None,
+    asked_at: datetime | None = None,
 ) -> Reminder:
-    """Store a reminder. `about` is the message that it brings back."""
+    """Store a reminder. `about` is the message that it brings back. Its time is read as of `asked_at`, or now."""
     agents, by = [agent.name for agent in instance.agents_of(person)], asker.get()
     if not agents:
         raise ConfigError(f"a reminder is kept in an agent's calendar, and {person.name!r} has no agent")
     agent = agents[0]
-    spec = structs.replace(reminders.spec_of(text, when, await instance.now_for(person)), about=about)
+    spec = structs.replace(
+        reminders.spec_of(text, when, asked_at or await instance.now_for(person)), about=about
+    )
 
     async def add(turn: Turn) -> str:
         rows, _ = await reconcile.lock_calendars(turn, [agent])

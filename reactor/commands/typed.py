@@ -4,53 +4,28 @@ import difflib
 import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
 from reactor import values
-from reactor.agents.registry import HostedRecipient
-from reactor.attention.state import Attention, attention_of
-from reactor.commands import attention, matters, reports, schedules, zones
-from reactor.commands.table import COMMANDS, Command, P, R
+from reactor.commands import attention, matters, reports, typed_reminders, zones
+from reactor.commands.said import Said, has_words
 from reactor.errors import ConfigError, NotFound
-from reactor.model.when_in_words import split_time, time_in
-from reactor.runtime.instance import Instance
-from reactor.schedules import manage
-from reactor.schedules.spec import read_spec
-from reactor.store.rows import Kind, NudgeRow, ScheduleRow
-from reactor.text import listed, one_line
+from reactor.model.records import ALARM
+from reactor.model.when_in_words import time_in
+from reactor.store.rows import NudgeRow
+from reactor.text import listed, one_line, suggest
 
 _COMMAND = re.compile(r"/([^\W\d]\w{0,31})(?:@\w+)?[.!?]?(?:\s+(.*))?", re.DOTALL)
 ENDS = ("off", "end", "stop", "back", "no", "0")
-_TO_CANCEL = "To cancel: /done "
-_OTHER_WORDS = {"start": "help", "snooze": "quiet", "ack": "seen", "later": "remind", "timezone": "tz"}
-
-
-@dataclass(frozen=True)
-class Said:
-    """Who typed a command, in reply to what, and when."""
-
-    instance: Instance
-    person: HostedRecipient
-    about: str | None
-    at: datetime
-
-    async def ask(self, command: Command[P, R], /, *args: P.args, **kwargs: P.kwargs) -> str:
-        """Ask a command for this person, and return its result in words."""
-        given = command.signature.bind(*args, **kwargs).arguments
-        if "recipient" in command.signature.parameters:
-            given["recipient"] = self.person.name
-        return command.in_words(await COMMANDS[command.name](self.instance, **given), given)
-
-    async def replied_to(self) -> list[NudgeRow]:
-        """Return the nudges of the message that was replied to, if any."""
-        if not (about := self.about):
-            return []
-        return await self.instance.read(lambda tx: matters.nudges_named(tx, self.person, about))
-
-    async def state(self) -> Attention:
-        return await self.instance.read(lambda tx: attention_of(tx, self.person.name))
+_OTHER_WORDS = {
+    "start": "help",
+    "snooze": "quiet",
+    "ack": "seen",
+    "later": "remind",
+    "undo": "cancel",
+    "timezone": "tz",
+}
 
 
 class Typed(NamedTuple):
@@ -84,7 +59,7 @@ async def _status(said: Said, words: str) -> str:
 
 
 async def _why(said: Said, words: str) -> str:
-    return await said.ask(reports.reasons, words or said.about or "last")
+    return await said.ask(reports.reasons, words or said.about or said.last())
 
 
 async def _quiet(said: Said, words: str) -> str:
@@ -116,6 +91,8 @@ def _end_of(words: str, said: Said, examples: str) -> datetime:
 
 
 async def _mute(said: Said, words: str) -> str:
+    if words.lower() == "off":
+        return await _unmute(said, "")
     topic, duration = words, None
     for split in re.finditer(r"(?i)(?:^|\s+)(?:for\s+)?(?=\d)", words[:300]):
         with suppress(ConfigError):
@@ -123,7 +100,12 @@ async def _mute(said: Said, words: str) -> str:
             topic, duration = words[: split.start()], words[split.end() :]
             break
     topics = [topic] if topic else await _topics(said, "/mute TOPIC")
-    return "\n".join([await said.ask(attention.mute, each, duration=duration) for each in topics])
+    answer = "\n".join([await said.ask(attention.mute, each, duration=duration) for each in topics])
+    state = await said.state()
+    known = {each.topic.casefold() for each in state.said + state.set_aside + state.done if each.topic}
+    if topic and topic.casefold() not in known:
+        answer += f"\nNo recent message has that topic.{suggest(topic, known)}"
+    return answer
 
 
 async def _unmute(said: Said, words: str) -> str:
@@ -146,61 +128,29 @@ async def _topics(said: Said, otherwise: str) -> list[str]:
 
 
 async def _done(said: Said, words: str) -> str:
+    if await typed_reminders.confirmed(said):
+        return await typed_reminders.cancel(said, "")
     nudges = await said.replied_to()
-    names = [words.lower(), *(n.text.rpartition(_TO_CANCEL)[2] for n in nudges if n.kind == Kind.ANSWER)]
-    for row in await _reminders(said):
-        if row.name in names:
-            await said.ask(schedules.remove_schedule, row.name, agent=row.agent)
-            return f"The reminder is cancelled: {one_line(read_spec(row.spec).text, 100)}"
     if not (words and len(nudges) > 1):  # in a reply about one matter, words are only a comment
-        return await said.ask(matters.done, said.about or words or "last")
+        return await said.ask(matters.done, said.about or words or said.last())
     return "\n".join([await said.ask(matters.done, nudge.id) for nudge in _named(nudges, words)])
+
+
+async def _seen(said: Said, words: str) -> str:
+    is_alarm = any(nudge.urgency == ALARM for nudge in await said.replied_to())
+    return await said.ask(matters.acknowledge, said.about if is_alarm else None)
 
 
 def _named(nudges: list[NudgeRow], words: str) -> list[NudgeRow]:
     """Return those of a merged message's nudges that the words pick out."""
     if words.lower() in ("all", "both"):
         return nudges
-    wanted = set(re.findall(r"\w+", words.casefold())) - {"the", "my"}
-    found = [n for n in nudges if wanted <= set(re.findall(r"\w+", f"{n.topic or ''} {n.text}".casefold()))]
+    found = [nudge for nudge in nudges if has_words(f"{nudge.topic or ''} {nudge.text}", words)]
     if len(found) != 1:
         raise ConfigError(
             "that message has several matters. Give a word that only one has, or send /done alone."
         )
     return found
-
-
-async def _seen(said: Said, words: str) -> str:
-    return await said.ask(matters.acknowledge, said.about)
-
-
-async def _remind(said: Said, words: str) -> str:
-    at, text = split_time(words, said.at)
-    if at and at > said.at:  # it may have been heard late, and is then due at once
-        at = max(at, said.instance.now())
-    if at and text:
-        made = await schedules.remind(said.instance, text, at, recipient=said.person.name)
-        what = one_line(made.text, 100)
-        return f"You will be reminded on {made.at:%a %d %b at %H:%M}: {what}\n{_TO_CANCEL}{made.name}"
-    if said.about and not text:
-        return await said.ask(matters.later, said.about, at)
-    how = "/remind 17:00 call the bank, or reply to a message with /remind tomorrow 9:00"
-    if words:
-        raise ConfigError(f"say {'of what' if at else 'when'}, as in {how}")
-    lines = [
-        f"• {values.moment(row.next_slot, said.person.zone):%a %d %b %H:%M}: "
-        f"{one_line(read_spec(row.spec).text, 80)} (/done {row.name})"
-        for row in await _reminders(said)
-    ]
-    return "\n".join([*(lines or ["You have no reminders."]), f"To set one: {how}"])
-
-
-async def _reminders(said: Said) -> list[ScheduleRow]:
-    """Return the person's coming reminders, the next first."""
-    agents = [agent.name for agent in said.instance.agents_of(said.person)]
-    rows = await said.instance.read(lambda tx: manage.rows_of(tx, agents))
-    coming = [row for row in rows if row.next_slot is not None and read_spec(row.spec).reminder]
-    return sorted(coming, key=lambda row: row.next_slot or 0)
 
 
 async def _review(said: Said, words: str) -> str:
@@ -209,7 +159,12 @@ async def _review(said: Said, words: str) -> str:
 
 async def _tz(said: Said, words: str) -> str:
     answer = await said.ask(zones.set_zone, words)
-    return answer if words else f"{answer} To change it: /tz Tokyo"
+    if not words:
+        return f"{answer} To change it, send /tz and a city."
+    kept = await typed_reminders.coming(said)
+    return (
+        f"{answer} Your reminders keep their moment, not their hour; /remind lists them." if kept else answer
+    )
 
 
 async def _help(said: Said, words: str) -> str:
@@ -224,7 +179,8 @@ TYPED = {
     "why": Typed("Why a message was sent", _why),
     "done": Typed("This matter is dealt with", _done),
     "seen": Typed("Stop repeating an alarm", _seen),
-    "remind": Typed("Set a reminder, as in /remind 17:00 call the bank", _remind),
+    "remind": Typed("Set a reminder, as in /remind 17:00 call the bank", typed_reminders.remind),
+    "cancel": Typed("Cancel the last reminder, or one that you name", typed_reminders.cancel),
     "quiet": Typed("Only alarms for a while, as in /quiet 2h", _quiet),
     "away": Typed("Only alarms and reminders, then a summary, as in /away until Monday", _away),
     "mute": Typed("Keep a topic for the weekly review", _mute),

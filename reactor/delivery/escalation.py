@@ -22,8 +22,7 @@ _LONGEST_REPEAT = 2000
 
 def is_open(alarm: NudgeRow, state: Attention) -> bool:
     """Whether an alarm still stands: it is not done, not resolved, and nothing has told of its end."""
-    ended = any(series.over for series in state.series if series.id == alarm.series)
-    return alarm.matter is not None and alarm.done_at is None and not (alarm.resolves or ended)
+    return alarm.matter is not None and alarm.done_at is None and not state.has_ended(alarm)
 
 
 async def repeat_due(registry: Registry, decider: Decider, turn: Turn) -> float | None:

@@ -4,20 +4,27 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from reactor.attention.state import Attention
+from reactor.attention.state import Attention, attention_of
 from reactor.reports import status_text
 from reactor.reports.narrate import when
 from reactor.reports.status import Status
 from reactor.reports.story import Story, read_story
 from reactor.store.protocol import Transaction
-from reactor.store.rows import NudgeRow
+from reactor.store.query_names import Q
+from reactor.store.rows import EscalationRow, NudgeRow
 from reactor.text import counted, listed, plain
 
 _MOST_LINES, _MOST_NUDGES, _MOST_EVENTS = 25, 5, 3
 
 
-def overview(status: Status, state: Attention) -> str:
+async def overview(tx: Transaction, status: Status, recipient: str) -> str:
+    state = await attention_of(tx, recipient)
+    repeating = await tx.fetch(EscalationRow, Q.ESCALATIONS_OF, recipient=recipient)
+    alarms = await tx.fetch(NudgeRow, Q.NUDGES, ids=[row.nudge for row in repeating[:_MOST_NUDGES]])
     lines = [
+        f'An alarm waits for your answer: "{plain(a.text, 80)}"' for a in alarms if not state.has_ended(a)
+    ]
+    lines += [
         f"{name} is {condition}. Today: {today}. Last wake: {last}. Next: {coming}."
         for name, condition, _, last, coming, today in status_text.table(status)
     ]

@@ -7,13 +7,15 @@ from datetime import datetime
 
 from reactor.attention import decisions
 from reactor.attention.matters import text_matter
+from reactor.attention.state import attention_of
+from reactor.attention.threads import originals, thread_of
 from reactor.errors import ConfigError
 from reactor.kernel import JournalKind, Turn
 from reactor.model.records import LONGEST_TEXT, TODAY
 from reactor.model.when import When, read_when
 from reactor.schedules.spec import JUST_NOW, Spec, options_of, read_spec
 from reactor.store.query_names import Q
-from reactor.store.rows import AgentRow, Kind, NudgeRow, ScheduleRow
+from reactor.store.rows import RESOLUTION, AgentRow, Kind, NudgeRow, ScheduleRow
 from reactor.store.wake import WakeOptions
 from reactor.text import storable, unused_name
 
@@ -52,6 +54,8 @@ async def tell(turn: Turn, decider: decisions.Decider, due: Sequence[ScheduleRow
     recipients = {agent.id: agent.recipient for agent in agents}
     nudges = [_nudge(turn, row, recipients[row.agent]) for row in due]
     for row, nudge in zip(due, nudges, strict=True):
+        if nudge.same_as and await _has_ended(turn, nudge.recipient, nudge.same_as):
+            nudge.remark = "This has been resolved since."
         turn.tx.run(Q.COUNT_FIRED, id=row.id, now=turn.now, wake=nudge.id)
         turn.note(
             JournalKind.SCHEDULE_FIRED,
@@ -62,6 +66,15 @@ async def tell(turn: Turn, decider: decisions.Decider, due: Sequence[ScheduleRow
             nudge=nudge.id,
         )
     await decider.consider(turn, nudges)
+
+
+async def _has_ended(turn: Turn, recipient: str, message: str) -> bool:
+    """Whether all that a message told of is over, so that its reminder must not pass for news."""
+    state, told = (
+        await attention_of(turn.tx, recipient),
+        originals(await thread_of(turn.tx, recipient, message)),
+    )
+    return bool(told) and all(nudge.resolves != RESOLUTION and state.has_ended(nudge) for nudge in told)
 
 
 def _nudge(turn: Turn, row: ScheduleRow, recipient: str) -> NudgeRow:

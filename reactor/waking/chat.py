@@ -108,7 +108,7 @@ async def answer(turn: Turn, agent: HostedAgent, wake: WakeRow, text: str) -> Nu
 
 
 def apology(agent: str, what: str) -> str:
-    return f"The agent {agent} {what.rstrip('.')}.\nCommands such as /remind and /done still work; /help lists them."
+    return f"The agent {agent} {what.rstrip('.')}.\nCommands still work, and /help lists them."
 
 
 async def is_talking(tx: Transaction, agents: list[str]) -> bool:

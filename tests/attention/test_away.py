@@ -34,7 +34,10 @@ async def test_two_weeks_away_end_with_one_message(reactor, inbox, clock):
         assert (await app.status()).held_count == 0 and len(await app.done(inbox.messages[-1].id)) == 7
     [summary] = inbox.texts[4:]
     assert summary.startswith("While you were away:\n• ") and summary.count("• ") == 7
-    assert "A leak (from Mon 04 Jan 12:00)" in summary and "Briefing of 18 Jan" in summary
+    assert (
+        "A leak (from Mon 04 Jan 12:00) (it was needed by Tue 05 Jan 18:00)" in summary
+        and "Briefing of 18 Jan" in summary
+    )
     assert (flags.count("earlier report"), flags.count("expired"), len(flags)) == (13, 1, 15)
 
 

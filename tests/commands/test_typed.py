@@ -3,6 +3,10 @@
 import pytest
 
 from reactor import Agent, Policy
+from reactor.app import instance_of
+from reactor.commands.chat import Hearing
+from reactor.delivery.inbound import Seat
+from reactor.delivery.words import Words
 from reactor.model.when_in_words import split_time
 from tests.support import DAY, HOUR, Brain, at
 
@@ -59,6 +63,9 @@ async def chat(reactor, inbox):
         ("/remind 17:00", False, "say of what"),
         ("/remind buy milk", False, "say when"),
         ("/remind today 9:00 stretch", False, "has passed"),
+        ("/remind pills every day at 8", False, "a reminder comes once"),
+        ("/mute rnet", False, "No recent message has that topic. Did you mean 'rent'?"),
+        ("/mute off", False, "Nothing is muted."),
         ("/review", False, "Nothing waits for the review."),
         ("/away 3 days", False, "Away until Thu 07 Jan 12:00."),
         ("/away until friday", False, "Away until Fri 08 Jan 09:00."),
@@ -95,9 +102,9 @@ async def test_commands_take_effect(chat, inbox, clock):
     assert all(words in status for words in ("Muted: rent.", "snoozed until 14:00", "away until Tue"))
     await chat("/remind me in 2 hours to stretch")
     await chat("/remind tomorrow 8:00", reply=True)
-    assert (await chat("/remind 18:00 cook")).endswith("/done cook")
+    assert (await chat("/remind 18:00 cook")).endswith("/cancel")
     assert (await chat("/remind")).count("• ") == 3
-    assert await chat("/done cook") == "The reminder is cancelled: cook"
+    assert await chat("/cancel Cook") == "Cancelled the reminder for Mon 04 Jan at 18:00: cook"
     await clock.advance(DAY - HOUR)
     assert [(each.text, each.at) for each in inbox.messages if each.kind == "reminder"] == [
         ("stretch", at("14:00")),
@@ -123,6 +130,18 @@ async def test_commands_take_effect(chat, inbox, clock):
         ("tomorrow call the bank at 15:00", "2027-01-05 15:00", "call the bank"),
         ("17:00 book the trip for friday", "17:00", "book the trip for friday"),
         ("turn the oven on in 20 minutes", "12:20", "turn the oven on"),
+        ("me at 9 to call the bank tomorrow", "2027-01-05 09:00", "call the bank"),
+        ("at 9 o'clock tea", "21:00", "tea"),
+        ("17:00 pack for tomorrow", "17:00", "pack for tomorrow"),
+        *(
+            (words, None, words)
+            for words in (
+                "dentist on the 15th at 9",
+                "at 9 next week vet",
+                "tax tomorow at 9",
+                "at 3pm EST call",
+            )
+        ),
         ("9", "21:00", ""),
         ("buy 2", None, "buy 2"),
         ("", None, ""),
@@ -132,10 +151,30 @@ def test_the_time_is_found_in_a_reminder(words, time, text):
     assert split_time(words, at("12:00")) == (time and at(time), text)
 
 
-async def test_done_as_a_reply_to_a_confirmation_cancels_that_reminder(chat, inbox):
+@pytest.mark.parametrize("words", ["/done", "/cancel"])
+async def test_a_reply_to_a_confirmation_moves_or_cancels_that_reminder(chat, inbox, words):
     await chat("/remind 15:00 tea")
-    confirmation = inbox.messages[-1].id
-    for _ in range(2):
-        await chat.app.hear("/done", about=confirmation)
+    first = inbox.messages[-1].id
+    await chat("/remind 16:00 coffee")
+    await chat.app.hear("/remind 19:00", about=first)
     await chat.app.idle()
-    assert inbox.texts[-2:] == ["The reminder is cancelled: tea", "That message holds no matter to end."]
+    moved = inbox.messages[-1]
+    assert "19:00: tea" in moved.text and "15:00" not in await chat("/remind")
+    await chat.app.hear(words, about=moved.id)
+    assert await chat("/cancel") == "Cancelled the reminder for Mon 04 Jan at 16:00: coffee"
+    assert "no such reminder" in await chat("/undo")
+
+
+async def test_a_command_in_reply_to_other_text_does_not_fall_on_the_last_message(chat, inbox):
+    for words in ("/done", "/remind 15:00"):
+        await chat.app.hear(words, quoted="Lunch on Friday?")
+    await chat.app.idle()
+    assert "not one of my messages" in inbox.texts[1] and "15:00: Lunch on Friday?" in inbox.texts[2]
+
+
+async def test_a_reminder_that_is_heard_after_its_time_is_marked_late(chat, inbox):
+    instance = instance_of(chat.app)
+    seat = Seat(None, "inbox", instance.registry.recipient("default"), None)
+    await Hearing(lambda: instance).hear(Words(text="/remind in 20 minutes tea", age=7200), [seat])
+    await chat.app.idle()
+    assert inbox.texts[-1] == "tea (from Mon 10:20)"

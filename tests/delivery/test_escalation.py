@@ -204,3 +204,26 @@ async def test_replicas_never_double_a_repeat(escalating, postgres_url, inbox, s
 def test_a_setting_that_cannot_work_is_refused(reactor, options, complaint):
     with pytest.raises(ConfigError, match=complaint):
         reactor(policy=Policy(escalate=Escalation(**options)))
+
+
+async def test_status_shows_the_alarm_and_seen_stops_it_in_reply_to_any_message(escalating, inbox, clock):
+    async with escalating() as app:
+        await app.emit("home", "Smoke", urgency=5)
+        await app.idle()
+        await app.hear("/status")
+        await app.idle()
+        await app.hear("/seen", about=inbox.messages[1].id)
+        await clock.advance(DAY)
+    assert inbox.texts[1].startswith('An alarm waits for your answer: "Smoke"')
+    assert inbox.texts[2:] == ["Seen. 1 alarm will not be repeated."]
+
+
+@pytest.mark.parametrize("topic", ["gas", None])
+async def test_later_says_when_the_alarm_has_ended_meanwhile(escalating, inbox, clock, topic):
+    async with escalating() as app:
+        await app.emit("home", "Gas leak", urgency=5, topic=topic)
+        await app.idle()
+        await app.press(button(inbox.messages[0], "Later"))
+        await app.emit("home", "All clear", resolves=True, topic=topic)
+        await clock.advance(DAY)
+    assert inbox.texts == ["Gas leak", "All clear", "Gas leak\nThis has been resolved since."]
