@@ -1,26 +1,22 @@
 """/remind and /cancel."""
 
-import re
 from datetime import datetime
 
 from reactor.attention.threads import thread_of
 from reactor.commands import matters, schedules
 from reactor.commands.said import Said, has_words
 from reactor.errors import ConfigError, NotFound
-from reactor.model.when_in_words import split_time
+from reactor.model.when_in_words import RECURS, split_time
 from reactor.schedules import manage
 from reactor.schedules.spec import read_spec
 from reactor.store.rows import Kind, ScheduleRow
 from reactor.text import one_line
 
 _HOW = "/remind 17:00 call the bank, or reply to a message with /remind tomorrow 9:00"
-_RECURS = re.compile(
-    r"(?i)\b(?:every|each) (?:\d+ )?(?:\w*day|morning|evening|night|week|month|hour|minute)|\bdaily at\b"
-)
 
 
 async def remind(said: Said, words: str) -> str:
-    if _RECURS.search(words):
+    if RECURS.search(words):
         raise ConfigError("a reminder comes once. For one that recurs, ask your agent in plain words.")
     at, text = split_time(words, said.at)
     if at and not text and (moved := await confirmed(said)):

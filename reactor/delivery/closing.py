@@ -14,7 +14,7 @@ from reactor.model.records import ActionClass
 from reactor.schedules import reconcile
 from reactor.schedules.spec import read_spec
 from reactor.store.query_names import Q
-from reactor.store.rows import Actor, AgentRow, NudgeRow, RecipientRow
+from reactor.store.rows import Actor, AgentRow, Kind, NudgeRow, RecipientRow
 from reactor.text import one_line
 from reactor.tools.base import Binding, Tool, Toolset, from_function, tool
 
@@ -74,7 +74,8 @@ class _Bound:
         async def work(turn: Turn) -> str:
             said = (await attention_of(turn.tx, self._person.name)).matter_named(id or "")
             target = said.nudge if said else None if id else self._binding.about
-            if not (nudges := originals(await thread_of(turn.tx, self._person.name, target or ""))):
+            thread = await thread_of(turn.tx, self._person.name, target or "")
+            if not (nudges := [nudge for nudge in originals(thread) if nudge.kind != Kind.ANSWER]):
                 raise ConfigError("give the id of one of the matters that the prompt lists.")
             await mark_done(turn, self._person, nudges)
             return f"Marked as done: {one_line(nudges[0].text, 200)}"

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from reactor import values
-from reactor.engines import tool_calls
+from reactor.engines import plain_requests, tool_calls
 from reactor.engines.endpoint import Endpoint, ToolsRefused
 from reactor.engines.response import Completion
 from reactor.errors import ConfigError, EngineError
@@ -117,30 +117,33 @@ class Chat:
         if is_chat(wake):
             return await self._talk(wake)
         if wake.tools:
-            return await self._rated(await self._work(wake, f"{_TOOLS_IN_WORDS}\n{_REPLY_IN_WORDS}"), wake)
+            text, _ = await self._work(f"{wake.prompt}\n\n{_TOOLS_IN_WORDS}\n{_REPLY_IN_WORDS}", wake)
+            return await self._rated(text, wake)
         return await self._ask(f"{wake.prompt}\n\n{_REPLY_IN_WORDS}", "reply", _REPLY, wake)
 
     async def _talk(self, wake: Wake) -> str:
         """Answer the person in plain words. A model whose server refuses tools answers without them."""
-        if wake.tools:
-            try:
-                return await self._work(wake, _TOOLS_IN_CHAT)
-            except ToolsRefused as error:
-                log.warning("wake %s answers without its tools: %s", wake.id, error)
-        return await self._ask(f"{wake.prompt}\n\n{_NO_TOOLS}", "answer", None, wake)
+        try:
+            answer, called = await self._work(f"{_TOOLS_IN_CHAT}\n{wake.prompt}", wake)
+        except ToolsRefused as error:
+            log.warning("wake %s answers without its tools: %s", wake.id, error)
+            answer, called = await self._ask(f"{_NO_TOOLS}\n{wake.prompt}", "answer", None, wake), False
+        return answer if called else await plain_requests.make_good(wake, answer)
 
-    async def _work(self, wake: Wake, instruction: str) -> str:
-        """Run the tool loop. It sends no schema: beside tools, servers refuse one or let it block every call."""
+    async def _work(self, prompt: str, wake: Wake) -> tuple[str, bool]:
+        """Run the tool loop, and return the reply and whether any tool was called.
+
+        It sends no schema: beside tools, servers refuse one or let it block every call.
+        """
         tools = {tool.__name__: tool for tool in wake.tools}
-        prompt = storable(f"{wake.prompt}\n\n{instruction}")
-        messages: list[dict[str, Any]] = [{"role": "user", "content": prompt}]
+        messages: list[dict[str, Any]] = [{"role": "user", "content": storable(prompt)}]
         request = {"messages": messages, "tools": [tool_calls.declare(tool) for tool in tools.values()]}
         for step in range(1, self._max_steps + 1):
             completion = await self._exchange(request, wake)
             if not completion.tool_calls:
                 if not completion.text.strip():
                     raise EngineError("the model's reply has no content")
-                return completion.text
+                return completion.text, step > 1
             if step < self._max_steps:  # no call runs whose result nobody would read
                 messages += await tool_calls.carry_out(completion, step, tools, self._max_result_chars)
         fix = "raise max_steps, or narrow the task"

@@ -9,6 +9,10 @@ from datetime import datetime
 from reactor.errors import ConfigError
 from reactor.model.when import WEEKDAYS, read_when
 
+RECURS = re.compile(
+    r"(?i)\b(?:every|each) (?:\d+ )?(?:\w*day|morning|evening|night|week|month|hour|minute)|\bdaily at\b"
+)
+
 _MOST_WORDS = 8
 _NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 _NUMBER = re.compile(rf"\b(?:{'|'.join(_NUMBERS)})\b")

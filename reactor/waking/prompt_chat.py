@@ -21,12 +21,16 @@ _LATE = 120
 
 
 def write_chat_prompt(claim: Claim, talk: Talk, wake: Wake) -> str:
-    """The person's words are always whole. The message, its cause and the earlier exchanges share the room."""
+    """Write the prompt. The person's words are whole, and come last, since a small model answers what it read last.
+
+    The message, its cause and the earlier exchanges share the room.
+    """
     claim.prompted = True
     share, exchange = claim.agent.config.prompt_chars // 3, talk.exchange
     waited = wake.now.timestamp() - exchange.at
     late = f"\n\n(They wrote this {values.roughly(waited)} ago.)" if waited > _LATE else ""
     sections = {
+        "How to answer": _HOW,
         "Standing rules": prompt.standing_rules(claim),
         "Your notes": prompt.kept_notes(claim),
         **prompt.matters(claim, wake, advice=False),
@@ -36,7 +40,6 @@ def write_chat_prompt(claim: Claim, talk: Talk, wake: Wake) -> str:
         "What they forwarded or quoted": prompt.fenced([exchange.quoted]) if exchange.quoted else "",
         "What the person says": (exchange.text or "Nothing of their own.") + late,
         "Since then": "" if wake.name == chat.NAME else _causes(list(claim.events), 3 * share),
-        "How to answer": _HOW,
     }
     return prompt.assemble(wake, "The person has written to you, and is waiting for your answer.", sections)
 

@@ -141,3 +141,35 @@ async def test_a_chat_model_keeps_notes_in_silence(server, reactor, inbox):
             await app.emit("home", "Look")
             await app.idle()
     assert not inbox.texts and "It was 12" in server.bodies[1]["messages"][0]["content"]
+
+
+@pytest.mark.parametrize(
+    ("words", "answer", "reminders"),
+    [
+        (
+            "remind me at nine",
+            "You will be reminded on Mon 04 Jan at 21:00: The rent is due",
+            ["The rent is due"],
+        ),
+        (
+            "Can you remind me to cook in 2 hours?",
+            "You will be reminded on Mon 04 Jan at 14:00: cook",
+            ["cook"],
+        ),
+        ("remind me every day at 8", "No reminder has been set", []),
+        ("Paid, thanks!", "Marked as done: The rent is due", []),
+        ("not paid", "Sure", []),
+        ("remind me sometime", "No reminder has been set", []),
+    ],
+)
+async def test_a_promise_with_no_tool_call_is_kept_or_corrected(
+    server, reactor, inbox, words, answer, reminders
+):
+    engine = server.chat((200, {"choices": [{"message": {"content": "Sure, I'll remind you."}}]}))
+    async with reactor(Agent("home", engine)) as app:
+        await app.notify("home", "The rent is due")
+        await app.idle()
+        await app.hear(words, about=inbox.messages[0].id)
+        await app.idle()
+        assert [each.text for each in await app.list_schedules()] == reminders
+    assert answer in inbox.texts[1]
