@@ -26,7 +26,7 @@ max_per_day = 4
 min_gap = "45m"
 # quiet_hours = "22:00-07:00"   # the default; once set here, it overrides HEARTBEAT.md
 # quiet_hours = {{ mon-fri = "22:00-07:00", sat-sun = "23:00-09:00" }}   # or by the day on which they end
-# Repeat an alarm until you answer it. Add then = "NAME" to try a further sink after the last time.
+# Repeat an alarm until you answer it. then = "NAME" keeps that sink for one last try, and for nothing else.
 # escalate = {{ every = "10m", times = 6 }}
 
 # With no engine, what you send with `reactor emit home "..."` goes straight to the policy.

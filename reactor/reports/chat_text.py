@@ -5,6 +5,7 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from reactor.attention.state import Attention, attention_of
+from reactor.kernel import JournalKind
 from reactor.reports import status_text
 from reactor.reports.narrate import when
 from reactor.reports.status import Status
@@ -14,7 +15,7 @@ from reactor.store.query_names import Q
 from reactor.store.rows import EscalationRow, NudgeRow
 from reactor.text import counted, listed, plain
 
-_MOST_LINES, _MOST_NUDGES, _MOST_EVENTS = 25, 5, 3
+_MOST_LINES, _MOST_NUDGES, _MOST_EVENTS, _MOST_STEPS = 25, 5, 3, 5
 
 
 async def overview(tx: Transaction, status: Status, recipient: str) -> str:
@@ -64,5 +65,6 @@ def _reasons(nudge: NudgeRow, story: Story) -> Iterator[str]:
             if wake.event_count > _MOST_EVENTS:
                 yield f"• and {counted(wake.event_count - _MOST_EVENTS, 'more event')}"
     steps = [step for each in story.nudges if each.id == nudge.id for step in each.steps]
-    yield from (f"{step.at:%a %H:%M}: {step.says}." for step in steps[-_MOST_NUDGES:])
+    decided = [step for step in steps if step.kind != JournalKind.ALARM_REPEATED]
+    yield from (f"{step.at:%a %H:%M}: {step.says}." for step in decided[-_MOST_STEPS:])
     yield f"More: reactor why {nudge.id}"
