@@ -44,11 +44,17 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: f"\\x{ord(found[0]):02x}", text)
 
 
+def nearest(word: str, known: Iterable[str], least: float = 0.6) -> str | None:
+    """The known word that is most like this one, whatever its case, if their likeness is `least` or more."""
+    spelling = {name.lower(): name for name in known}
+    close = difflib.get_close_matches(word.lower(), spelling, 1, least)
+    return spelling[close[0]] if close else None
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """ " Did you mean …?" if a known word is close, else nothing."""
-    spelling = {name.lower(): name for name in known}
-    close = difflib.get_close_matches(word.lower(), spelling, 1)
-    return f" Did you mean {spelling[close[0]]!r}?" if close else ""
+    close = nearest(word, known)
+    return "" if close is None else f" Did you mean {close!r}?"
 
 
 def storable(text: str) -> str:

@@ -10,6 +10,7 @@ from typing import Any, Unpack
 
 import msgspec
 
+from reactor.delivery.buttons import NOT_DONE
 from reactor.delivery.inbound import Seat, press_among
 from reactor.errors import SinkError
 from reactor.model.records import Message
@@ -85,7 +86,7 @@ class Ntfy(Routed):
 
     async def _send_part(self, message: Message, buttons: Row, text: str, number: int, total: int) -> None:
         fields: dict[str, Any] = {
-            "title": payload.title(message) + (f" ({number}/{total})" if total > 1 else ""),
+            "title": payload.title(message, number, total),
             "priority": message.urgency if number == 1 else min(message.urgency, SILENT),
         }
         # Buttons go under the part that rings, but a request is to be read to its end first.
@@ -131,6 +132,6 @@ class Ntfy(Routed):
         if len(self._counted) > _MOST_REMEMBERED:
             del self._counted[next(iter(self._counted))]
         # The phone has shown success already. Of a press from before this run, an earlier one may have told.
-        if answer.startswith("Not done") and posted_at >= self._made_at:
+        if answer.startswith(NOT_DONE) and posted_at >= self._made_at:
             with suppress(SinkError):
                 await self._publish(answer, title="reactor", priority=SILENT)

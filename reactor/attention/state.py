@@ -84,12 +84,14 @@ class Attention(msgspec.Struct, omit_defaults=True):
     def is_away(self, now: float) -> bool:
         return (self.away_until or 0) > now
 
+    def matters(self) -> list[Said]:
+        """Return the recent matters, open or done."""
+        return self.said + self.set_aside + self.done
+
     def matter_named(self, short_id: str) -> Said | None:
         """Find an open or done matter by its short id, however a model or a person has dressed that."""
         wanted = short_id.strip(" []\"'").lower()
-        return next(
-            (said for said in self.said + self.set_aside + self.done if wanted == said.short_id != ""), None
-        )
+        return next((said for said in self.matters() if wanted == said.short_id != ""), None)
 
     def mark_done(self, nudge: NudgeRow, now: float) -> None:
         said = Said(now, nudge.topic, one_line(nudge.text, _LONGEST_SAID), nudge.id, nudge.urgency)
@@ -105,7 +107,7 @@ class Attention(msgspec.Struct, omit_defaults=True):
 
     def _number_for(self, nudge: NudgeRow, text: str) -> int:
         """Return the number that a nudge's matter has, or else a new one."""
-        for old in self.said + self.set_aside + self.done:
+        for old in self.matters():
             if old.number and (old.nudge in (nudge.id, nudge.same_as) or old.text == text):
                 return old.number
         self.last_number += 1
@@ -114,6 +116,9 @@ class Attention(msgspec.Struct, omit_defaults=True):
     def is_muted(self, topic: str | None, now: float) -> bool:
         until = self.muted.get((topic or "").casefold(), now)
         return until is None or until > now
+
+    def muted_topics(self, now: float) -> list[str]:
+        return [topic for topic in self.muted if self.is_muted(topic, now)]
 
     def series_of(self, nudge: NudgeRow) -> list[Series]:
         """Return the series of alarms of which a nudge is the latest word."""

@@ -34,7 +34,7 @@ async def act_on(instance: Instance, data: str, recipient: str, key: str | None 
     (button, id, number), identity = pressed, key and joined(person.name, key)
 
     async def work(within: Instance, turn: Turn) -> str | None:
-        for known in await turn.tx.fetch(ExchangeRow, Q.KNOWN_EXCHANGE, identity=identity) if key else ():
+        if known := await known_exchange(turn, identity):
             return known.answer
         messages = await turn.tx.fetch(MessageRow, Q.MESSAGES, ids=[id])
         if not any(each.recipient == person.name and button.suits(each) for each in messages):
@@ -51,6 +51,12 @@ async def act_on(instance: Instance, data: str, recipient: str, key: str | None 
     return await instance.in_one_turn(work)
 
 
+async def known_exchange(turn: Turn, identity: str | None) -> ExchangeRow | None:
+    """Find the press or the words that were stored with this identity, so that they count once."""
+    rows = await turn.tx.fetch(ExchangeRow, Q.KNOWN_EXCHANGE, identity=identity) if identity else []
+    return rows[0] if rows else None
+
+
 async def _ask(instance: Instance, button: buttons.Button, message: MessageRow, number: int | None) -> str:
     if number:
         message = replace(message, topic=" ".join((message.topic or "").split()[number - 1 : number]))
@@ -58,5 +64,5 @@ async def _ask(instance: Instance, button: buttons.Button, message: MessageRow, 
     try:
         answer = asked.in_words(await asked(instance, **arguments), arguments, brief=True)
     except (ConfigError, NotFound) as error:
-        answer = f"Not done: {error}"
+        answer = f"{buttons.NOT_DONE}: {error}"
     return clip(answer, _LONGEST_ANSWER)

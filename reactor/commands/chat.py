@@ -79,7 +79,7 @@ async def _take(
 ) -> str:
     """Store words together with all that they do, so that they are handled once."""
     identity = words.key and joined(person.name, words.key)
-    for known in await turn.tx.fetch(ExchangeRow, Q.KNOWN_EXCHANGE, identity=identity) if identity else ():
+    if known := await buttons.known_exchange(turn, identity):
         return known.id
     text, quoted = (clip(storable(each.strip()), LONGEST_WORDS) for each in (words.text, words.quoted))
     exchange = ExchangeRow(
@@ -136,10 +136,9 @@ class Hearing:
 
     async def hear(self, words: Words, seats: Sequence[Seat]) -> None:
         async def work(within: Instance, turn: Turn) -> None:
-            for seat in seats if words.reply_to else ():
-                if about := await turn.tx.value(
-                    Q.MESSAGE_BY_REF, id=joined(seat.person.name, words.reply_to or "")
-                ):
+            for seat in seats:
+                ref = words.reply_to and joined(seat.person.name, words.reply_to)
+                if ref and (about := await turn.tx.value(Q.MESSAGE_BY_REF, id=ref)):
                     await _take(within, turn, seat.person, words, about, seat.name)
                     return
             quoted = "\n\n".join(dict.fromkeys(filter(None, [words.replied_text, words.quoted])))

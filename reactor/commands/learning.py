@@ -79,7 +79,7 @@ async def miss(
     """Record what should have been said and was not. A person's only agent need not be named."""
     if agent is None:
         person = instance.registry.recipient(DEFAULT_RECIPIENT if recipient is None else recipient)
-        theirs = [each.name for each in instance.registry.agents.values() if each.recipient is person]
+        theirs = [each.name for each in instance.agents_of(person)]
         agent = theirs[0] if len(theirs) == 1 else None
     else:
         person = instance.registry.agent(agent).recipient

@@ -102,8 +102,9 @@ def _usual(person: HostedRecipient, nudges: list[NudgeRow], now: float) -> datet
 
 async def _check_asker(instance: Instance, turn: Turn, person: HostedRecipient, by: Actor, what: str) -> None:
     """Refuse an agent, unless it is answering the person. It must not stop an alarm that they have not seen."""
-    agents = [agent.name for agent in instance.agents_of(person)] if by != Actor.PERSON else []
-    if by != Actor.PERSON and not await chat.is_talking(turn.tx, agents):
+    if by == Actor.PERSON:
+        return
+    if not await chat.is_talking(turn.tx, [agent.name for agent in instance.agents_of(person)]):
         raise ReactorError(f"only a person can {what}, and this was asked by an agent")
 
 

@@ -1,6 +1,5 @@
 """The commands that a person can type into a chat. Each reads its words, and asks a command of the one table."""
 
-import difflib
 import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -10,11 +9,12 @@ from typing import NamedTuple
 from reactor import values
 from reactor.commands import attention, matters, reports, typed_reminders, zones
 from reactor.commands.said import Said, has_words
+from reactor.delivery.buttons import NOT_DONE
 from reactor.errors import ConfigError, NotFound
 from reactor.model.records import ALARM
 from reactor.model.when_in_words import time_in
 from reactor.store.rows import NudgeRow
-from reactor.text import listed, one_line, suggest
+from reactor.text import listed, nearest, one_line, suggest
 
 _COMMAND = re.compile(r"/([^\W\d]\w{0,31})(?:@\w+)?[.!?]?(?:\s+(.*))?", re.DOTALL)
 ENDS = ("off", "end", "stop", "back", "no", "0")
@@ -44,14 +44,13 @@ async def carry_out(said: Said, text: str) -> str:
     [(word, rest)] = _COMMAND.findall(text)
     word = _OTHER_WORDS.get(word.lower(), word.lower())
     if word not in TYPED:
-        close = difflib.get_close_matches(word, TYPED, 1, 0.5)
-        return f"There is no command /{word}. " + (
-            f"Did you mean /{close[0]}?" if close else "/help lists them."
-        )
+        close = nearest(word, TYPED, 0.5)
+        hint = f"Did you mean /{close}?" if close else "/help lists them."
+        return f"There is no command /{word}. {hint}"
     try:
         return await TYPED[word].run(said, rest.strip())
     except (ConfigError, NotFound) as error:
-        return f"Not done: {error}"
+        return f"{NOT_DONE}: {error}"
 
 
 async def _status(said: Said, words: str) -> str:
@@ -73,12 +72,10 @@ async def _away(said: Said, words: str) -> str:
     examples = "/away 3d, /away until Monday or /away off"
     if not words:
         state = await said.state()
-        until = (
-            values.moment(state.away_until, said.person.zone) if state.is_away(said.at.timestamp()) else None
-        )
-        return (
-            f"You are away until {until:%a %d %b %H:%M}." if until else "You are not away."
-        ) + f" Send {examples}."
+        if not state.is_away(said.at.timestamp()):
+            return f"You are not away. Send {examples}."
+        until = values.moment(state.away_until, said.person.zone)
+        return f"You are away until {until:%a %d %b %H:%M}. Send {examples}."
     return await said.ask(attention.away, None if words.lower() in ENDS else _end_of(words, said, examples))
 
 
@@ -102,7 +99,7 @@ async def _mute(said: Said, words: str) -> str:
     topics = [topic] if topic else await _topics(said, "/mute TOPIC")
     answer = "\n".join([await said.ask(attention.mute, each, duration=duration) for each in topics])
     state = await said.state()
-    known = {each.topic.casefold() for each in state.said + state.set_aside + state.done if each.topic}
+    known = {each.topic.casefold() for each in state.matters() if each.topic}
     if topic and topic.casefold() not in known:
         answer += f"\nNo recent message has that topic.{suggest(topic, known)}"
     return answer
@@ -110,8 +107,7 @@ async def _mute(said: Said, words: str) -> str:
 
 async def _unmute(said: Said, words: str) -> str:
     if not (words or said.about):
-        state = await said.state()
-        muted = [topic for topic in state.muted if state.is_muted(topic, said.at.timestamp())]
+        muted = (await said.state()).muted_topics(said.at.timestamp())
         return f"Muted: {listed(muted)}. Send /unmute TOPIC." if muted else "Nothing is muted."
     topics = [words] if words else await _topics(said, "/unmute TOPIC")
     return "\n".join([await said.ask(attention.unmute, each) for each in topics])

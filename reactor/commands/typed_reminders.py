@@ -65,7 +65,9 @@ async def cancel(said: Said, words: str) -> str:
 
 async def confirmed(said: Said) -> ScheduleRow | None:
     """Return the reminder whose confirmation the person has replied to."""
-    thread = await said.instance.read(lambda tx: thread_of(tx, said.person.name, said.about or ""))
+    if not (about := said.about):
+        return None
+    thread = await said.instance.read(lambda tx: thread_of(tx, said.person.name, about))
     answers = {nudge.text for nudge in thread if nudge.kind == Kind.ANSWER}
     rows = await coming(said) if answers else []
     return next((row for row in rows if _confirmation(_in_words(said, row)) in answers), None)

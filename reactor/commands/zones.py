@@ -16,7 +16,7 @@ from reactor.errors import ConfigError
 from reactor.kernel import Turn
 from reactor.runtime import zones
 from reactor.runtime.instance import Instance
-from reactor.text import one_line, suggest
+from reactor.text import nearest, one_line
 
 _OFFSET = re.compile(r"(?:utc|gmt)? ?([-+]) ?(\d\d?)(?:[:.]?([0-5]\d))?")
 _REGIONS = re.compile(r"(Africa|America|Asia|Atlantic|Australia|Europe|Indian|Pacific)/")
@@ -87,7 +87,7 @@ def read_zone(text: str, now: datetime) -> str:
         return _at_offset(-length if offset[1] == "-" else length, text, now)
     known = _spellings()
     if not (names := known.get(_plain(text))):
-        raise ConfigError(f"unknown time zone {text!r}.{_nearest(text)}")
+        raise ConfigError(f"unknown time zone {text!r}.{_hint(text)}")
     if len({now.astimezone(ZoneInfo(name)).utcoffset() for name in names}) > 1:
         raise ConfigError(f"{text!r} may be {' or '.join(names)}. Say which.")
     return names[0]
@@ -102,14 +102,11 @@ def _at_offset(offset: timedelta, text: str, now: datetime) -> str:
     raise ConfigError(f"for {text!r}, name a place, such as {' or '.join(there[:4]) or 'Europe/Rome'}.")
 
 
-def _nearest(text: str) -> str:
+def _hint(text: str) -> str:
     known = _spellings()
-    close = re.search("'(.*)'", suggest(_plain(text), [each for each in known if len(each) > 3]))
-    return (
-        f" Did you mean {known[close[1]][0]!r}?"
-        if close
-        else ' Name a large city, such as "Rome", or "UTC+2".'
-    )
+    if close := nearest(_plain(text), [each for each in known if len(each) > 3]):
+        return f" Did you mean {known[close][0]!r}?"
+    return ' Name a large city, such as "Rome", or "UTC+2".'
 
 
 @cache

@@ -64,6 +64,8 @@ BUTTONS = {
     "approve": _answer("Approve", "approve"),
     "reject": _answer("Reject", "reject"),
 }
+NOT_DONE = "Not done"
+"""How the answer to a press or a command starts if it was refused."""
 UNKNOWN = "This button no longer works."
 LONGEST_DATA = 64
 _DATA = re.compile("([a-z]+):([A-Za-z0-9]+)(?::([1-9][0-9]?))?")

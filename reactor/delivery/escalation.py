@@ -91,11 +91,8 @@ def _repeat_of(turn: Turn, alarm: NudgeRow, number: int, plan: Escalation) -> Nu
 def _count(turn: Turn, row: EscalationRow, alarm: NudgeRow, repeat: NudgeRow, plan: Escalation) -> None:
     """Store that an alarm went again. The repeat before it is withdrawn, or a sink that is down would pile them up."""
     turn.tx.run(Q.WITHDRAW_REPEAT, message=row.message)
-    row.message, row.repeats, row.due_at = (
-        repeat.message_id or "",
-        row.repeats + 1,
-        turn.now + interval_of(plan),
-    )
+    row.message, row.due_at = repeat.message_id or "", turn.now + interval_of(plan)
+    row.repeats += 1
     detail = {"nudge": alarm.id, "message": row.message, "sink": repeat.sink}
     turn.note(JournalKind.ALARM_REPEATED, alarm.agent, alarm.subject, **detail)
     if repeat.sink or (row.repeats >= plan.times and not plan.then):

@@ -8,8 +8,7 @@ from zoneinfo import ZoneInfo
 from reactor import cron, values
 from reactor.errors import ConfigError
 from reactor.model.escalation import Escalation
-from reactor.model.quiet_hours import ByDay, read_quiet_hours
-from reactor.model.quiet_hours import QuietHours as QuietHours
+from reactor.model.quiet_hours import ByDay, QuietHours, read_quiet_hours
 from reactor.values import Duration
 
 _REVIEW = "0 18 * * SUN"

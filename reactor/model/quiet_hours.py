@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 from reactor import values
 from reactor.errors import ConfigError
+from reactor.model.when import WEEKDAYS
 from reactor.text import suggest
 
 Days = frozenset[int]
@@ -16,7 +17,6 @@ Days = frozenset[int]
 
 WEEK: Days = frozenset(range(7))
 
-_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _GROUPS = {
     spelling: frozenset(days)
     for spellings, days in {
@@ -123,7 +123,7 @@ def _windows(entries: Iterable[tuple[str, str | None]]) -> tuple[Window, ...]:
         if twice := days & named_by.keys():
             day = min(twice)
             raise ConfigError(
-                f"quiet_hours names {_NAMES[day].title()} twice, in {named_by[day]!r} and {key!r}. "
+                f"quiet_hours names {WEEKDAYS[day].title()} twice, in {named_by[day]!r} and {key!r}. "
                 "Give each day once."
             )
         named_by |= dict.fromkeys(days, key)
@@ -160,10 +160,10 @@ def _read_days(key: str) -> Days:
 
 
 def _day(word: str, key: str) -> int:
-    for day, name in enumerate(_NAMES):
+    for day, name in enumerate(WEEKDAYS):
         if len(word) > 1 and (f"{name}s".startswith(word) or word == f"{name[:3]}s"):
             return day
-    known = [*_NAMES, *(name[:3] for name in _NAMES), "weekdays", "weekend"]
+    known = [*WEEKDAYS, *(name[:3] for name in WEEKDAYS), "weekdays", "weekend"]
     hint = suggest(word, known) or ' Write days like "mon-fri", "sat, sun" or "weekend".'
     raise ConfigError(f"quiet_hours: {key!r} does not name days of the week.{hint}")
 
@@ -176,4 +176,4 @@ def spell_days(days: Iterable[int]) -> str:
             runs[-1].append(day)
         else:
             runs.append([day])
-    return ",".join("-".join(_NAMES[day][:3] for day in sorted({run[0], run[-1]})) for run in runs)
+    return ",".join("-".join(WEEKDAYS[day][:3] for day in sorted({run[0], run[-1]})) for run in runs)

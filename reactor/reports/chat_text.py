@@ -40,7 +40,7 @@ def _levers(state: Attention, now: datetime) -> Iterator[str]:
     for what, until in (("You are away", state.away_until), ("Messages are snoozed", state.snoozed_until)):
         if until and until > now.timestamp():
             yield f"{what} until {when(datetime.fromtimestamp(until // 60 * 60, now.tzinfo), now)}."
-    if muted := [topic for topic in state.muted if state.is_muted(topic, now.timestamp())]:
+    if muted := state.muted_topics(now.timestamp()):
         yield f"Muted: {listed(muted)}."
 
 

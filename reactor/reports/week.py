@@ -7,7 +7,7 @@ from itertools import pairwise
 from zoneinfo import ZoneInfo
 
 from reactor.kernel import FIGURES
-from reactor.model.policy import QuietHours
+from reactor.model.quiet_hours import QuietHours
 from reactor.reports.figures import Figures, Report, summed
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q

@@ -122,9 +122,8 @@ async def gate(registry: Registry, turn: Turn, wakes: Sequence[WakeRow]) -> dict
     refused = {}
     for wake in wakes:
         against = off.keys() & _over(wake)
-        if (
-            wake.options.chat
-        ):  # the breaker neither counts nor stops it: the person may try as often as they like
+        # The breaker neither counts nor stops a chat: the person may try as often as they like.
+        if wake.options.chat:
             against = {id for id in against if off[id].off_by != Actor.BREAKER}
         if not against or (against <= trials and may_be_trial(registry.agents[wake.agent], wake)):
             trials -= against

@@ -70,10 +70,8 @@ async def tell(turn: Turn, decider: decisions.Decider, due: Sequence[ScheduleRow
 
 async def _has_ended(turn: Turn, recipient: str, message: str) -> bool:
     """Whether all that a message told of is over, so that its reminder must not pass for news."""
-    state, told = (
-        await attention_of(turn.tx, recipient),
-        originals(await thread_of(turn.tx, recipient, message)),
-    )
+    state = await attention_of(turn.tx, recipient)
+    told = originals(await thread_of(turn.tx, recipient, message))
     return bool(told) and all(nudge.resolves != RESOLUTION and state.has_ended(nudge) for nudge in told)
 
 

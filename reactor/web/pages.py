@@ -12,7 +12,8 @@ from reactor.attention.state import attention_of
 from reactor.commands import attention, safety
 from reactor.errors import ConfigError
 from reactor.learning import ratings
-from reactor.model.policy import QuietHours, quiet_hours_for
+from reactor.model.policy import quiet_hours_for
+from reactor.model.quiet_hours import QuietHours
 from reactor.reports import week
 from reactor.reports.status import Status, read_status
 from reactor.reports.story import read_story

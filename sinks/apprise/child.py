@@ -58,9 +58,8 @@ def deliver(order: dict[str, Any]) -> tuple[str, int]:
         return "login", refusals[0]
     if http_statuses and http_statuses[-1] >= 400:
         return "refused", http_statuses[-1]
-    status = re.search(
-        r"\berror=([345][0-9][0-9])([0-9][0-9])?\b", warnings.getvalue()
-    )  # ntfy adds two digits
+    # ntfy adds two digits to the status.
+    status = re.search(r"\berror=([345][0-9][0-9])([0-9][0-9])?\b", warnings.getvalue())
     return ("refused", int(status[1])) if status else ("failed", 0)
 
 

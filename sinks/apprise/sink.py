@@ -49,7 +49,7 @@ class Apprise(Routed):
     async def _send_part(self, message: Message, text: str, number: int, total: int) -> None:
         order = {
             "url": self._url,
-            "title": payload.title(message) + (f" ({number}/{total})" if total > 1 else ""),
+            "title": payload.title(message, number, total),
             "body": text,
             "type": _TYPES.get(message.urgency, "info"),
             "split": self._splits,

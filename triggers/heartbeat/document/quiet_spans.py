@@ -3,14 +3,12 @@
 import re
 from dataclasses import dataclass, field, replace
 
+from reactor.model.quiet_hours import Days
 from reactor.triggers.heartbeat.document.wording import ends, says, starts
 from reactor.triggers.heartbeat.phrases.grammar import read_tokens
 from reactor.triggers.heartbeat.phrases.time_of_day import window
 from reactor.triggers.heartbeat.phrases.tokens import Token
 from reactor.triggers.heartbeat.phrases.words import fold, role
-
-Days = frozenset[int]
-"""Monday is 0."""
 
 Times = tuple[int | None, int | None]
 """Minutes of the day. An end that is None is that of the usual span, as in "weekends until 9:00"."""
