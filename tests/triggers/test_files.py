@@ -2,10 +2,11 @@ import asyncio
 import errno
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import threading
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 
 import anyio
 import pytest
@@ -14,7 +15,7 @@ from reactor import Agent
 from reactor.errors import BacklogFull, ConfigError, StoreError
 from reactor.kernel.clock import SystemClock
 from reactor.runtime.supervisor import TriggerRunner
-from reactor.triggers.files import notifications, pacing
+from reactor.triggers.files import contents, notifications, pacing
 from reactor.triggers.files.scan import scan
 from reactor.triggers.files.selection import select
 from reactor.triggers.files.settling import differences
@@ -33,6 +34,10 @@ class Folder:
         for name in names:
             (self.root / name).parent.mkdir(parents=True, exist_ok=True)
             (self.root / name).write_text(text)
+
+    def touch(self, *names):
+        for name in names:
+            os.utime(self.root / name, (0, (self.root / name).stat().st_mtime - 60))
 
     def watched(self, path=None, clock=None, **options):
         agent = Agent("home", self.brain, triggers=[Files(path or self.root, **options)])
@@ -117,6 +122,107 @@ async def test_a_save_is_one_modification_however_the_editor_does_it(folder, clo
         (folder.root / "sedAb12").replace(folder.root / "atomic")
         folder.write("rewritten", text="new")
         assert await folder.news() == ["modified atomic", "modified rewritten"]
+
+
+async def test_a_file_is_modified_only_if_its_content_differs(folder):
+    folder.write("touched", "replaced", "edited")
+    async with folder.watched():
+        folder.write("new")
+        assert await folder.news() == ["added new"]
+        folder.write("copy")
+        (folder.root / "copy").replace(folder.root / "replaced")
+        folder.write("edited", text="y")
+        folder.touch("touched", "replaced", "edited", "new")
+        assert await folder.news() == ["modified edited"]
+    folder.write("replaced", text="z")
+    folder.touch("touched", "replaced", "edited", "new")
+    async with folder.watched():
+        assert await folder.news() == ["modified replaced"]
+        folder.write("edited")
+        assert await folder.news() == ["modified edited"]
+
+
+async def test_state_without_digests_or_the_newer_patterns_gains_them_in_silence(folder, monkeypatch):
+    folder.write("same", "edited", ".stversions/old")
+    with monkeypatch.context() as earlier:
+        earlier.setattr(contents, "affordable", lambda files: [])
+        earlier.setattr("reactor.triggers.files.selection.DROPPINGS", [])
+        await folder.watched().tick()
+    folder.write("edited", text="y")
+    folder.touch("edited")
+    async with folder.watched():
+        assert await folder.news() == ["modified edited"]
+        folder.touch("same", "edited")
+        assert await folder.news() == []
+
+
+@pytest.mark.parametrize("once", [False, True])
+async def test_a_big_folder_is_read_in_portions_to_its_end(folder, monkeypatch, once):
+    async def news():
+        if once:
+            await folder.watched(settle=0).tick()
+            return folder.unread()
+        async with folder.watched():
+            return await folder.news()
+
+    monkeypatch.setattr(contents, "PORTION_FILES", 2)
+    folder.write(*"abcdefg")
+    assert await news() == []
+    folder.write("g", text="y")
+    folder.touch(*"abcdefg")
+    assert await news() == ["modified g"]
+
+
+@pytest.mark.parametrize(("limit", "size"), [("LARGEST_FILE", 4), ("LARGEST_TOTAL", 5)])
+async def test_a_file_beyond_the_limits_is_judged_by_its_time(folder, monkeypatch, limit, size):
+    monkeypatch.setattr(contents, limit, size)
+    folder.write("small")
+    folder.write("big", text="large")
+    async with folder.watched():
+        folder.touch("small", "big")
+        assert await folder.news() == ["modified big"]
+
+
+def test_a_file_that_is_no_longer_as_it_was_seen_gets_no_digest(folder):
+    folder.write("grown", "pipe", "gone", "same")
+    seen = scan(folder.root, select("*", (), True), []).files
+    folder.write("grown", text="more")
+    for name in ("pipe", "gone"):
+        (folder.root / name).unlink()
+    os.mkfifo(folder.root / "pipe")
+    assert list(contents.read(folder.root, seen).digests) == ["same"]
+
+
+async def test_a_database_that_this_process_has_open_keeps_its_locks(folder):
+    path = folder.root / "host.db"
+    write = f"import sqlite3; sqlite3.connect({str(path)!r}, timeout=0).execute('BEGIN IMMEDIATE')"
+    with closing(sqlite3.connect(path)) as db:
+        db.executescript("CREATE TABLE t (a); BEGIN IMMEDIATE")
+        async with folder.watched():
+            other = subprocess.run([sys.executable, "-c", write], capture_output=True, text=True)
+    assert "database is locked" in other.stderr
+
+
+async def test_what_sync_tools_keep_for_themselves_is_ignored(folder):
+    names = """.stfolder/marker .stversions/a~1.pdf ~syncthing~a.pdf.tmp .stignore .dropbox .dropbox.cache/a
+        .sync_5f1.db .nextcloudsync.log .a.pdf.~1f2e3d .sync/Archive/a.pdf a.pdf.!sync @eaDir/a/t.jpg #recycle/a
+        .SynologyWorkingDirectory/a .tmp.driveupload/1 .tmp.drivedownload/2 .a.pdf.icloud $RECYCLE.BIN/a
+        .Trash-1000/files/a"""
+    private = names.split()
+    theirs = ["a.sync-conflict-1.pdf", "dropbox/a", "recycle/a", "sync/a"]
+    async with folder.watched():
+        folder.write(*private, *(f"deep/{name}" for name in private), *theirs)
+        assert await folder.news() == [f"added {name}" for name in theirs]
+
+
+@pytest.mark.parametrize("placeholder", ["in/.a.pdf.icloud", "in/a.pdf.nextcloud"])
+async def test_a_file_that_gives_way_to_a_placeholder_is_not_deleted(folder, placeholder):
+    folder.write("in/a.pdf")
+    async with folder.watched():
+        (folder.root / "in/a.pdf").rename(folder.root / placeholder)
+        assert await folder.news() == []
+        (folder.root / placeholder).unlink()
+        assert await folder.news() == ["deleted in/a.pdf"]
 
 
 async def test_every_file_of_a_tree_copied_or_moved_in_is_announced(folder, tmp_path):

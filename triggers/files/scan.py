@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import stat
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ Stamp = tuple[int, int]
 """A file's size, and its modification time in nanoseconds."""
 
 ROOT = ""
+_PLACEHOLDER = re.compile(r"\.(.+)\.icloud|(.+)\.(?:nextcloud|owncloud|rsls)")
 _GONE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 
 
@@ -27,7 +29,7 @@ class Scan:
     unreadable: dict[str, str] = field(default_factory=dict)
     """What could not be read, each with the reason. What lies below it is unknown, not deleted."""
     held: set[str] = field(default_factory=set)
-    """Files that a download is still to fill."""
+    """Files that a download is still to fill, or that a sync tool has swapped for a placeholder."""
     missing: bool = False
     entries: int = 0
 
@@ -44,7 +46,10 @@ def scan(root: Path, selection: Selection, mounts: Collection[str]) -> Scan:
         status = root.stat()
         if stat.S_ISREG(status.st_mode):
             # A watch on the file itself would go deaf at the first atomic save.
-            found.files[ROOT], found.folders[str(root.parent)] = _stamp(status), _identity(root.parent.stat())
+            found.files[ROOT], found.folders[str(root.parent)] = (
+                stamp_of(status),
+                identity_of(root.parent.stat()),
+            )
             return found
         waiting = [(ROOT, (root / "..").stat().st_dev)]
     except OSError as error:
@@ -73,7 +78,7 @@ def _read(
         found.mounts.add(folder)
     elif folder in mounts and not entries:
         raise OSError("it is no longer mounted")
-    found.folders[path] = _identity(status)
+    found.folders[path] = identity_of(status)
     found.entries += len(entries)
     inner, parts = [], [name for name in entries if name.endswith(".part")]
     for entry in entries.values():
@@ -88,6 +93,8 @@ def _read(
                 found.held.add(name)
             else:
                 found.files[name] = stamp
+        elif placeholder := _PLACEHOLDER.fullmatch(entry.name):
+            found.held.add(name.removesuffix(entry.name) + (placeholder[1] or placeholder[2]))
     return inner
 
 
@@ -98,14 +105,14 @@ def _file(found: Scan, name: str, entry: os.DirEntry[str]) -> Stamp | None:
         if error.errno not in _GONE:
             found.unreadable[name] = _reason(error)
         return None
-    return _stamp(status) if stat.S_ISREG(status.st_mode) else None
+    return stamp_of(status) if stat.S_ISREG(status.st_mode) else None
 
 
-def _stamp(status: os.stat_result) -> Stamp:
+def stamp_of(status: os.stat_result) -> Stamp:
     return status.st_size, status.st_mtime_ns
 
 
-def _identity(status: os.stat_result) -> tuple[int, int]:
+def identity_of(status: os.stat_result) -> tuple[int, int]:
     return status.st_dev, status.st_ino
 
 

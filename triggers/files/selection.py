@@ -10,9 +10,17 @@ from reactor.errors import ConfigError
 
 _DOWNLOADS = "*.part *.partial *.filepart *.crdownload *.download *.opdownload *.aria2 *.!qb .*.??????"
 _EDITORS = r"*.tmp *.temp *~ .*.sw? .#* \#*# ~$* .~lock.* *.kate-swp .goutputstream-* *___jb_*___"
-_SYSTEMS = ".ds_store ._* thumbs.db desktop.ini .nfs* .fuse_hidden* .trash*/ lost+found/ @eadir/ .git/"
+_SYSTEMS = """.ds_store ._* thumbs.db desktop.ini .nfs* .fuse_hidden* lost+found/ .git/ .appledouble/ .fseventsd/
+    .spotlight-v100/ .temporaryitems/ .documentrevisions-v100/ system?volume?information/"""
+_BINS = r""".trash*/ $recycle.bin/ .recycle/ \#recycle/ @recycle/ \#snapshot/ @recently-snapshot/ .snapshot/
+    .snapshots/ .zfs/ @eadir/ .@__thumb/"""
+_SYNC_TOOLS = """.stfolder* .stversions/ .stignore .syncthing.* ~syncthing~* .dropbox .dropbox.*
+    .sync_*.db* .csync_journal.db* .owncloudsync.log* .nextcloudsync.log* .nextcloudpermissions.log
+    .sync-exclude.lst .*.~* *.nextcloud *.owncloud .sync/ *.!sync *.rsls .synologyworkingdirectory/
+    .tmp.drive* .shortcut-targets-by-id/ .*.icloud .849c9593-d756-4e56-8d6e-42412f2a707b .debris/ .megaignore
+    .seafile-data/ .unison.* .rsync-partial/ .~tmp~/ *.ffs_db *.ffs_lock *.ffs_tmp"""
 _DATABASES = "*.db-wal *.db-shm *.db-journal *.db.lock *.db.holder *.sqlite*-wal *.sqlite*-shm"
-DROPPINGS = " ".join([_DOWNLOADS, _EDITORS, _SYSTEMS, _DATABASES]).split()
+DROPPINGS = " ".join([_DOWNLOADS, _EDITORS, _SYSTEMS, _BINS, _SYNC_TOOLS, _DATABASES]).split()
 
 
 class Selection:

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Unpack
 
@@ -10,11 +10,11 @@ from reactor import values
 from reactor.agents.trigger import Context, Trigger, TriggerOptions
 from reactor.errors import BacklogFull, ConfigError, StoreError, describe
 from reactor.system import user_code
-from reactor.triggers.files import settling
+from reactor.triggers.files import contents, settling
 from reactor.triggers.files.known_files import KnownFiles
 from reactor.triggers.files.notifications import Notifier
 from reactor.triggers.files.pacing import Pause, longest_rest, shortest_rest
-from reactor.triggers.files.scan import Scan, scan
+from reactor.triggers.files.scan import Scan, Stamp, scan
 from reactor.triggers.files.selection import listed, select
 from reactor.values import Duration, Location
 
@@ -60,6 +60,8 @@ class Files(Trigger):
         try:
             if context.once:
                 await watch.look()
+                while watch.more_to_read:
+                    await watch.look()
             else:
                 await user_code.within(_START_PATIENCE, context.clock, watch.look())
         except user_code.TimedOut:  # a hung share must not keep the other triggers from starting
@@ -82,6 +84,7 @@ class _Watch:
         self._files, self._context, self._root, self._known = files, context, root, known
         self._pending: settling.Pending = {}
         self._due_at = math.inf
+        self.more_to_read = False
         self._pause = Pause(context.clock)
         self._notifier: Notifier | None = None
         self._listened_at = 0.0
@@ -98,14 +101,17 @@ class _Watch:
                 self._notifier.stop()
 
     async def look(self) -> Scan:
-        began = self._now()
+        began, self.more_to_read = self._now(), False
         found: Scan = await user_code.call(scan, self._root, self._files._selection, self._known.mounts)
         problem = _problem(self._root, found)
         try:
             if await self._known.adopt(found, self._files._selection):
                 await self._announce(found, began)
+                await self._take_missing_digests(found)
+                if self.more_to_read:
+                    self._due_at = began
         except (BacklogFull, StoreError) as error:
-            self._due_at = self._now() + _STORE_AGAIN
+            self._due_at, self.more_to_read = self._now() + _STORE_AGAIN, False
             cause = "too many events are waiting" if isinstance(error, BacklogFull) else describe(error)
             problem = f"Changes in {self._root} will be announced later: {cause}"
         await self._context.report(problem)
@@ -119,9 +125,35 @@ class _Watch:
             ready = settling.old_enough(changes, began, settle) if settle else changes
         else:
             ready = settling.at_rest(self._pending, began, settle)
-        await self._known.announce(ready, self._files._changes)
-        self._pending = {name: seen for name, seen in self._pending.items() if name not in ready}
+        doubtful = {
+            name: stamp for name, stamp in ready.items() if stamp and self._known.may_be_same(name, stamp)
+        }
+        certain = {name: stamp for name, stamp in ready.items() if name not in doubtful}
+        await self._known.update(certain, {}, self._files._changes)
+        done = certain.keys() | await self._read(doubtful)
+        self._pending = {name: seen for name, seen in self._pending.items() if name not in done}
         self._due_at = min((since for _, since in self._pending.values()), default=math.inf) + settle
+
+    async def _take_missing_digests(self, found: Scan) -> None:
+        """Read the files that are known without a digest, so that a later change has one to be compared with."""
+        stamps, digests = self._known.stamps, self._known.digests
+        if "modified" in self._files._changes and len(digests) < len(stamps) and not self.more_to_read:
+            lacking = (
+                name for name in await user_code.call(contents.affordable, stamps) if name not in digests
+            )
+            await self._read(
+                {name: stamps[name] for name in lacking if found.files.get(name) == stamps[name]}
+            )
+
+    async def _read(self, files: Mapping[str, Stamp]) -> set[str]:
+        """Read a portion of these files, announce those that differ, and return the names that are done."""
+        if not files:
+            return set()
+        portion: contents.Portion = await user_code.call(contents.read, self._root, files)
+        read: settling.Changes = {name: files[name] for name in portion.digests}
+        await self._known.update(read, portion.digests, self._files._changes)
+        self.more_to_read = portion.more
+        return set(read)
 
     def _listen(self, found: Scan) -> bool:
         """Keep notifications on the folders that exist now. False if there are none to rely on."""
