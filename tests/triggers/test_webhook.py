@@ -170,11 +170,11 @@ PARTS = '--b\r\nContent-Disposition: form-data; name="text"\r\n\r\nCaffè\r\n--b
         (PARTS, "multipart/form-data; boundary=b", ("Caffè", None, None)),
         ('\ufeff{"text": "a\nb", "urgency": 5.0, "n": NaN, "m": 1e999}', JSON, ("a\nb", 5, None)),
         ('{"text": "cut \\ud83d", "urgency": "Critical", "topic": 7}', JSON, ("cut \\ud83d", 5, "7")),
-        ('{"urgency": 90, "topic": {}}', JSON, ('{"urgency": 90, "topic": {}}', None, None)),
+        ('{"urgency": 90, "topic": {}}', JSON, ("urgency: 90", None, None)),
         ('{"text": "x", "urgency": null, "topic": " "}', JSON, ("x", None, None)),
         ('{"job": 7} failed', "text/plain", ('{"job": 7} failed', None, None)),
         ("[ERROR] {disk} full", FORM, ("[ERROR] {disk} full", None, None)),
-        ("[1, 2]", JSON, ("[1, 2]", None, None)),
+        ("[1, 2]", JSON, ("1, 2", None, None)),
     ],
 )
 async def test_bodies_are_read_as_senders_really_write_them(site, body, kind, expected):

@@ -1,20 +1,26 @@
-"""Alertmanager's notifications: an event for each alert that begins or ends.
+"""Notifications from Alertmanager and Grafana: an event for each alert that begins or ends.
 
 It sends no delivery id, and lists an alert again on every retry, repeat and change to its group. So a key
 names an episode: the alert, when it began, and whether it is over.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from reactor.model.records import Event
 from reactor.text import one_line
-from reactor.triggers.webhook import fields
+from reactor.triggers.webhook import credentials, fields
+from reactor.triggers.webhook.leaves import spelled
 
 MOST_ALERTS = 10_000
 _MOST_REMEMBERED = 2000
 _RESOLUTION = 3
+_MOST_VALUES = 10
+_READING = re.compile(
+    r"\[ (?:var|metric)='([^']{0,200})'.{0,1000}? value=([-+]?\d+(?:\.\d+)?(?:e[-+]\d+)?) ?\]"
+)
 
 Alert = dict[str, Any]
 
@@ -27,13 +33,19 @@ def alerts_in(body: Any) -> list[Alert]:
     return sorted(alerts, key=lambda alert: (_is_over(alert), -(_severity(alert) or 3)))
 
 
-def event(alert: Alert, usual_urgency: int) -> Event:
+def custom_message(body: dict[str, Any]) -> str:
+    """Return the message that a Grafana user wrote for a single alert. Its stock one only lists the alert again."""
+    message = fields.scalar(body.get("message"))
+    return message if len(body["alerts"]) == 1 and not message.startswith("**") else ""
+
+
+def event(alert: Alert, message: str, usual_urgency: int) -> Event:
     over, urgency = _is_over(alert), _severity(alert)
     name = one_line(fields.scalar(alert["labels"].get("alertname")), 100) or "alert"
     identity = fields.scalar(alert.get("fingerprint")) or fields.digest(alert["labels"])
     began = fields.digest([identity, alert.get("startsAt")])
     return Event(
-        _text(name, alert),
+        _text(name, alert, message),
         topic=fields.label(f"{name}/{identity}"),
         urgency=min(urgency or usual_urgency, _RESOLUTION) if over else urgency,
         key=f"{began}/{fields.digest(alert.get('endsAt'))}" if over else began,
@@ -83,9 +95,26 @@ def _severity(alert: Alert) -> int | None:
     return fields.urgency(word) if word.isalpha() else None
 
 
-def _text(name: str, alert: Alert) -> str:
+def _text(name: str, alert: Alert, message: str) -> str:
     notes = alert["annotations"] if isinstance(alert.get("annotations"), dict) else {}
-    said = dict.fromkeys(fields.scalar(notes.get(key)) for key in ("summary", "description", "message"))
+    said = dict.fromkeys(
+        [*(fields.scalar(notes.get(key)) for key in ("summary", "description", "message")), message]
+    )
     where = ", ".join(f"{key}={value}" for key, value in alert["labels"].items() if key != "alertname")
     head = f"{'Resolved' if _is_over(alert) else 'Firing'}: {name}" + (f" ({where})" if where else "")
-    return "\n".join(filter(None, [head, *said]))
+    return credentials.masked("\n".join(filter(None, [head, *said, _measured(alert, notes)])))
+
+
+def _measured(alert: Alert, notes: dict[str, Any]) -> str:
+    """Say what was measured: Grafana's `values`, its older `valueString`, or an annotation named `value`."""
+    if isinstance(given := alert.get("values"), dict) and given:
+        readings = list(given.items())
+    else:
+        found = _READING.findall(fields.scalar(alert.get("valueString"))[:10_000])
+        readings = [(name, float(value)) for name, value in found] or [("", notes.get("value"))]
+    shown = [(name, spelled(value)) for name, value in readings[:_MOST_VALUES] if fields.scalar(value)]
+    if len(shown) > 1 and shown[-1][1] in ("0", "1"):
+        shown.pop()  # a rule's last step is its condition, which only says whether it fires
+    if len({value for _, value in shown}) > 1:
+        return "Values: " + ", ".join(f"{name}={value}" for name, value in shown)
+    return f"Value: {shown[0][1]}" if shown else ""

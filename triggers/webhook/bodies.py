@@ -4,9 +4,9 @@ import codecs
 import email
 import json
 import re
-from collections.abc import Iterable
-from contextlib import suppress
-from email.utils import collapse_rfc2231_value
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from email.message import Message
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -22,6 +22,8 @@ _TOO_MANY = f"a form may have at most {MOST_FIELDS} fields"
 _OBJECTS = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 # Ours, even with the wrong quotes or with those that a shell has eaten.
 _OURS = re.compile(r"""\s*'?(?:\[\s*)?\{\s*\\?["'“]?(?:text|urgency|topic)\\?["'”]?\s*:""")
+# Python has these as codecs. They rewrite text, and the first two take quadratic time.
+_NO_CHARSETS = ("punycode", "idna", "unicode-escape", "raw-unicode-escape")
 _FIELD = re.compile(r"[^\s=&]+=")
 # Shell scripts paste raw newlines into strings, and Python's own encoder writes NaN.
 _JSON = json.JSONDecoder(strict=False, parse_constant=lambda name: None)
@@ -48,7 +50,9 @@ def parse(request: Request) -> Any:
     if kind == _FORM and _FIELD.match(text):
         if text.count("&") >= MOST_FIELDS:
             raise Refused(400, _TOO_MANY)
-        return _form(parse_qsl(text, keep_blank_values=True, encoding=request.charset or "utf-8"))
+        with _strictly(request.charset, "a %-escape in the form") as encoding:
+            pairs = parse_qsl(text, keep_blank_values=True, encoding=encoding, errors="strict")
+        return _form(pairs)
     return text
 
 
@@ -61,11 +65,35 @@ def events_in(body: Any) -> list[dict[str, Any]]:
     return body
 
 
-def _decode(raw: bytes, charset: str | None) -> str:
-    with suppress(LookupError, ValueError):
-        if not charset or codecs.lookup(charset).name != "punycode":  # no charset, and quadratic to decode
-            return raw.decode(charset or "utf-8", "replace").removeprefix("\ufeff")
-    raise Refused(400, "the charset in Content-Type is unknown; send UTF-8")
+def unpacked(value: Any) -> Any:
+    """Return the objects that a string holds as JSON, as a form's field may. Any other value stays as it is."""
+    if isinstance(value, str) and _OBJECTS.match(value):
+        with suppress(Refused):
+            return _json(value)
+    return value
+
+
+def _decode(raw: bytes, charset: str | None, what: str = "the body") -> str:
+    with _strictly(charset, what) as encoding:
+        return raw.decode(encoding).removeprefix("\ufeff")
+
+
+@contextmanager
+def _strictly(charset: str | None, what: str) -> Iterator[str]:
+    """Give the encoding to read with, and refuse what is not valid in it. A guess would garble words unnoticed."""
+    try:
+        encoding = codecs.lookup(charset or "utf-8").name
+        if encoding in _NO_CHARSETS:
+            raise LookupError(encoding)
+        yield encoding
+    except UnicodeDecodeError:
+        raise Refused(
+            400,
+            f"{what} is not valid {encoding.upper()}. Send UTF-8, or name the encoding that it has "
+            'in Content-Type, as in "; charset=windows-1252"',
+        ) from None
+    except (LookupError, ValueError):
+        raise Refused(400, "the charset in Content-Type is unknown; send UTF-8") from None
 
 
 def _json(text: str) -> Any:
@@ -110,7 +138,19 @@ def _parts(request: Request) -> Iterable[tuple[str, str]]:
     if not form.is_multipart():
         raise Refused(400, "the form's parts do not match the boundary in Content-Type")
     for part in form.walk():
-        name = part.get_param("name", header="Content-Disposition")
+        name, filename = (_disposition(part, key, request.charset) for key in ("name", "filename"))
         if name and isinstance(raw := part.get_payload(decode=True), bytes):
-            value = part.get_filename() or _decode(raw, part.get_content_charset())
-            yield collapse_rfc2231_value(name), value
+            charset = part.get_content_charset() or request.charset
+            yield name, filename or _decode(raw, charset, "a field of the form")
+
+
+def _disposition(part: Message, key: str, charset: str | None) -> str:
+    """Read a parameter of a part's Content-Disposition from its bytes, since `email` garbles all but ASCII."""
+    what, header = "a name in the form", Message()
+    for name, value in part.raw_items():
+        if name.lower() == "content-disposition":
+            header[name] = _decode(value.encode("ascii", "surrogateescape"), charset, what)
+    found = header.get_param(key, "", header="Content-Disposition")
+    if isinstance(found, tuple):  # name*=CHARSET''ESCAPES
+        return _decode(found[2].encode("raw-unicode-escape"), found[0] or charset, what)
+    return found

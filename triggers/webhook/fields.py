@@ -9,7 +9,6 @@ from typing import Any
 from reactor.errors import ConfigError
 from reactor.model.records import ALARM
 from reactor.model.when import When, read_limits
-from reactor.text import clip
 from reactor.triggers.webhook.request import Headers, Refused
 
 _URGENCIES = {
@@ -25,7 +24,6 @@ _URGENCIES = {
 }
 _DELIVERY_HEADERS = ("Idempotency-Key", "webhook-id", "X-GitHub-Delivery")
 _LONGEST_LABEL = 200
-_LONGEST_SUMMARY = 2000
 
 
 def scalar(value: Any) -> str:
@@ -74,14 +72,14 @@ def _time(value: Any) -> When | None:
     return None if value in (None, "") else text or json.dumps(value)
 
 
-def summary(body: Any, headers: Headers) -> str:
-    """The text of a body that has no `text` field."""
-    if isinstance(body, str):
-        return body.strip()
-    if body in (None, {}, []):
-        return ""
-    kind = f"GitHub {event}: " if (event := headers.get("X-GitHub-Event")) else ""
-    return clip(kind + json.dumps(body, ensure_ascii=False), _LONGEST_SUMMARY)
+def own_text(body: dict[str, Any]) -> str:
+    """Return the `text` of our own format. That of a Teams card is only one of its parts."""
+    return "" if body.get("@type") == "MessageCard" else scalar(body.get("text"))
+
+
+def names_a_channel(body: dict[str, Any]) -> bool:
+    """Whether `topic` is where the message goes, as for ntfy. Taken as ours, it would make all news one matter."""
+    return "message" in body and not body.keys() & {"text", "urgency"}
 
 
 def delivery_id(headers: Headers, body: dict[str, Any], first: str) -> str | None:

@@ -14,7 +14,7 @@ from reactor.agents.trigger import Context, Trigger, TriggerOptions
 from reactor.errors import ConfigError
 from reactor.model.records import LONGEST_TEXT, Event
 from reactor.text import clip
-from reactor.triggers.webhook import alertmanager, bodies, fields
+from reactor.triggers.webhook import alertmanager, bodies, fields, wording
 from reactor.triggers.webhook.auth import Check, CheckFailed, scheme
 from reactor.triggers.webhook.request import Headers, Refused, Request
 from reactor.values import Secret
@@ -92,7 +92,7 @@ class Webhook(Trigger):
             parsed.of_alerts = True
             wanted = [alert for alert in alerts if self._passes(body, headers, alert, parsed)]
             for alert in wanted[: alertmanager.MOST_ALERTS]:
-                event = alertmanager.event(alert, self.terms.urgency)
+                event = alertmanager.event(alert, alertmanager.custom_message(body), self.terms.urgency)
                 text = self._text(body, headers, alert, parsed) or event.text
                 parsed.events.append(replace(event, text=text))
             if wanted:
@@ -117,16 +117,17 @@ class Webhook(Trigger):
 
     def _event(self, body: Any, headers: Headers, worded: str, now: datetime) -> Event:
         given = body if isinstance(body, dict) else {}
-        own = fields.scalar(given.get("text"))
+        own = fields.own_text(given)
         deadline = expires_at = None
         if own and self._strict:
             fields.check(given)
             deadline, expires_at = fields.limits(given, now)
-        if not (text := worded or own or fields.summary(body, headers)):
+        if not (text := worded or own or wording.plain_words(body, headers)):
             raise Refused(400, 'the body is empty. Send text, or JSON such as {"text": "Backup failed"}')
+        has_topic = worded or not fields.names_a_channel(given)
         return Event(
             text,
-            topic=fields.label(given.get("topic")),
+            topic=fields.label(given.get("topic")) if has_topic else None,
             urgency=fields.urgency(given.get("urgency")),
             key=fields.delivery_id(headers, given, self._scheme.delivery_header),
             data=body,
