@@ -10,22 +10,41 @@ from reactor.triggers.heartbeat.trigger import Heartbeat
 from reactor.triggers.stream import Stream
 
 if TYPE_CHECKING:
+    from reactor.triggers.agenda.trigger import Agenda
+    from reactor.triggers.feed.trigger import Feed
     from reactor.triggers.files.trigger import Files
+    from reactor.triggers.mail.trigger import Mail
+    from reactor.triggers.page import Page
+    from reactor.triggers.poll.trigger import Poll
     from reactor.triggers.threshold.trigger import Threshold
     from reactor.triggers.webhook.trigger import Webhook
 else:
-    _HOMES = {"Files": "files.trigger", "Threshold": "threshold.trigger", "Webhook": "webhook.trigger"}
+    _HOMES = {
+        "Agenda": "agenda.trigger",
+        "Feed": "feed.trigger",
+        "Files": "files.trigger",
+        "Mail": "mail.trigger",
+        "Page": "page",
+        "Poll": "poll.trigger",
+        "Threshold": "threshold.trigger",
+        "Webhook": "webhook.trigger",
+    }
     __getattr__ = _lazy.exports(__name__, _HOMES)
 
 __all__ = [
     "After",
+    "Agenda",
     "At",
     "BusinessDays",
     "Calendar",
     "Cron",
     "Every",
+    "Feed",
     "Files",
     "Heartbeat",
+    "Mail",
+    "Page",
+    "Poll",
     "Retry",
     "Stream",
     "Subscribe",

@@ -16,6 +16,8 @@ class TriggerState(NamedTuple):
     shown: str | None = None
     """Its problem and its warnings, as the status has them."""
     problem: str | None = None
+    at_once: bool = False
+    """The problem is told without waiting for it to pass."""
 
 
 async def join(turn: Turn, *, alone: bool) -> None:

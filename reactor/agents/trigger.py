@@ -1,6 +1,7 @@
 """What a trigger is, and what it is given."""
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Protocol, TypedDict, Unpack
 from zoneinfo import ZoneInfo
@@ -10,16 +11,17 @@ from reactor.errors import ConfigError
 from reactor.kernel import Writer
 from reactor.model.activity import Activity
 from reactor.model.protocols import Clock
-from reactor.model.records import ActionClass, Event, action_class
+from reactor.model.records import LONGEST_TEXT, ActionClass, Event, action_class
 from reactor.store.rows import to_json
 from reactor.store.wake import WakeOptions
-from reactor.text import suggest
+from reactor.text import storable, suggest
 from reactor.values import Duration
 
 
 class TriggerOptions(TypedDict, total=False):
     """What every source of events takes."""
 
+    text: str | None
     topic: str | None
     urgency: int
     max_urgency: int
@@ -51,13 +53,26 @@ class Context(Protocol):
     def zone(self) -> ZoneInfo:
         """The recipient's, which may change while the trigger runs."""
 
-    async def emit(self, *events: Event, remember: Mapping[str, Any] | None = None) -> list[str]:
-        """Store events, and with them what to remember (None forgets a key). Returns their ids."""
+    def after_quiet_hours(self, moment: float) -> float:
+        """Return that time, or the end of the recipient's quiet hours if it lies within them."""
+
+    async def emit(
+        self, *events: Event, remember: Mapping[str, Any] | None = None, reminders: bool = False
+    ) -> list[str]:
+        """Store events, and with them what to remember (None forgets a key). Returns their ids.
+
+        `reminders` says that the person asked for these events at this time, so that they pass the levers.
+        """
 
     async def recall(self) -> dict[str, Any]: ...
 
-    async def report(self, problem: str | None, *, warnings: Sequence[str] = ()) -> None:
-        """Say what is broken, or that all is well again. A problem that lasts is told; warnings are only shown."""
+    async def report(
+        self, problem: str | None, *, warnings: Sequence[str] = (), at_once: bool = False
+    ) -> None:
+        """Say what is broken, or that all is well again. Warnings are only shown.
+
+        A problem is told if it lasts, or `at_once` if waiting cannot help.
+        """
 
     def instruct(self, rules: tuple[str, ...], quiet_hours: str | None) -> None:
         """Set this trigger's share of the agent's standing rules."""
@@ -74,11 +89,18 @@ class Trigger:
     """A file that tells the agent what to do, and that no sandboxed command may write."""
     hook: str | None = None
     """The name under which the web server hands it requests."""
+    batches = False
+    """The events that it gives at once share a wake, even with no engine and no debounce."""
+    gives_context = False
+    """A task may name it in its `context`, and then gets `as_context`."""
 
     def __init__(self, name: str, **options: Unpack[TriggerOptions]) -> None:
         refuse_unknown(options, TriggerOptions)
         self.name = values.label(name, "a trigger's name", 100)
-        topic, timeout = options.get("topic"), options.get("timeout")
+        topic, timeout, text = options.get("topic"), options.get("timeout"), options.get("text")
+        if text is not None and not (isinstance(text, str) and 0 < len(text.strip()) <= LONGEST_TEXT):
+            raise ConfigError(f"text must say what to do with the events, in 1 to {LONGEST_TEXT} characters")
+        self.task = None if text is None else storable(text.strip())
         self.topic = None if topic is None else values.label(topic, "topic")
         self.debounce = values.seconds(options.get("debounce") or 0, "debounce")
         self.max_wait = values.seconds(options.get("max_wait", max(60, 10 * self.debounce)), "max_wait")
@@ -105,6 +127,10 @@ class Trigger:
 
     async def run(self, context: Context) -> None:
         """Watch until cancelled. After an error, `prepare` and `run` are called again with back-off."""
+
+    async def as_context(self, remembered: dict[str, Any], now: datetime) -> str:
+        """Return what a task should know of this source now, given what the trigger has remembered."""
+        raise NotImplementedError
 
 
 def refuse_unknown(options: Mapping[str, object], known: Any) -> None:

@@ -1,6 +1,5 @@
 """reactor mcp: a durable calendar and a polite way to reach a person, for any MCP host."""
 
-from importlib.util import find_spec
 from typing import Annotated
 
 import anyio
@@ -9,6 +8,7 @@ import typer
 from reactor.cli.common import AgentOption, WorkspaceOption
 from reactor.daemon.client import Client
 from reactor.errors import ConfigError
+from reactor.system import extras
 
 
 def mcp(
@@ -17,8 +17,7 @@ def mcp(
     folder: WorkspaceOption = None,
 ) -> None:
     """Serve an agent's calendar tools and `notify` over stdio."""
-    if not find_spec("mcp"):
-        raise ConfigError("this needs the mcp extra: pip install 'agent-reactor[mcp]'")
+    extras.need("mcp", "this")
     from reactor.mcp_server import Tools, serve
 
     client = Client(folder, agent=True)

@@ -10,7 +10,7 @@ from typing import Any
 from reactor import Reactor
 from reactor.app import instance_of
 from reactor.daemon.systemd import SECRETS
-from reactor.doctor import machine
+from reactor.doctor import machine, sources
 from reactor.doctor.machine import Finding
 from reactor.engines import Chat
 from reactor.errors import ConfigError, ReactorError, describe
@@ -27,7 +27,8 @@ from reactor.system import user_code
 from reactor.text import counted, one_line
 from reactor.triggers import Files, Heartbeat, Threshold
 from reactor.triggers.heartbeat.reader import parse, read_text
-from reactor.workspace import loader
+from reactor.triggers.poll.poller import Poller
+from reactor.workspace import loader, registry
 from reactor.workspace.builder import Absent, Builder
 from reactor.workspace.toml_file import Setting
 from reactor.workspace.workspace import FILE, Workspace
@@ -44,6 +45,12 @@ class _Inspector(Builder):
         super().__init__(root, live=False)
         self.found: list[Finding] = []
         self.models: list[tuple[str, dict[str, Any]]] = []
+        self.sources: list[Setting] = []
+
+    def typed(self, family: registry.Family, table: Setting) -> Any:
+        if isinstance(built := super().typed(family, table), Poller):
+            self.sources.append(table)
+        return built
 
     def arguments(
         self, make: Callable[..., Any], table: Setting, *, own: Collection[str], without: Collection[str]
@@ -87,6 +94,8 @@ async def examine(folder: Path | None, send: bool) -> list[Finding]:
     found = [*_config(workspace, instance), *_zones(workspace, instance, now), await _store(workspace)]
     found += [*_machine(workspace, instance), *inspector.found, *_heartbeats(instance)]
     found += [await _model(where, arguments, now) for where, arguments in inspector.models]
+    found += await sources.try_each(inspector.sources, workspace.root, now)
+    found += sources.texts_without_engine(instance.registry)
     for person in instance.registry.recipients.values():
         for name, sink in person.sinks.items():
             found.append(await _sink(person.name, name, sink, now, send))
@@ -149,7 +158,7 @@ def _machine(workspace: Workspace, instance: Instance) -> Iterator[Finding]:
 
 def _programs(table: Setting, given: dict[str, Any], root: Path) -> Iterator[Finding]:
     cwd = root / os.path.expanduser(given.get("cwd") or ".")
-    commands = [(key, given.get(key)) for key in ("argv", "command", "only_if")]
+    commands = [(key, given.get(key)) for key in ("argv", "command", "only_if", "token_command")]
     commands += [("context", item) for item in given.get("context") or ()]
     commands += [("sandbox", ["bwrap"])] if given.get("sandbox") else []
     for key, argv in commands:

@@ -18,6 +18,7 @@ from reactor.errors import StoreError, describe, log_if_unexpected
 from reactor.kernel import JournalKind, Leadership, Turn, Writer, kv
 from reactor.model.activity import Activity
 from reactor.model.ids import joined
+from reactor.model.policy import quiet_hours_for
 from reactor.model.protocols import Clock
 from reactor.model.records import Event
 from reactor.store.query_names import Q
@@ -58,6 +59,10 @@ class TriggerRunner:
     @property
     def zone(self) -> ZoneInfo:
         return self._hosted.zone
+
+    def after_quiet_hours(self, moment: float) -> float:
+        hours = quiet_hours_for(self._hosted.recipient.policy, self._hosted.quiet_hours)
+        return (hours and hours.end_after(moment, self.zone)) or moment
 
     async def supervise(self, *, task_status: TaskStatus[None] = anyio.TASK_STATUS_IGNORED) -> None:
         """Run the trigger. It counts as started after the first `prepare`, whether that worked or not."""
@@ -106,19 +111,24 @@ class TriggerRunner:
         if self._unconfirmed:
             self._set_state(TriggerState())
 
-    async def emit(self, *events: Event, remember: Mapping[str, Any] | None = None) -> list[str]:
+    async def emit(
+        self, *events: Event, remember: Mapping[str, Any] | None = None, reminders: bool = False
+    ) -> list[str]:
         if self._trigger.sole and not await self._leadership.is_ours(self._id):
             raise StoreError("another replica has taken this trigger over")
-        ids = await self._accept(Arrival(self._hosted, self.name, self._trigger, events, remember))
+        arrival = Arrival(self._hosted, self.name, self._trigger, events, remember, reminders=reminders)
+        ids = await self._accept(arrival)
         self._worked()
         return ids
 
     async def recall(self) -> dict[str, Any]:
         return await self.writer.call(lambda turn: kv.recall(turn, self._id))
 
-    async def report(self, problem: str | None, *, warnings: Sequence[str] = ()) -> None:
+    async def report(
+        self, problem: str | None, *, warnings: Sequence[str] = (), at_once: bool = False
+    ) -> None:
         shown = storable("\n".join(filter(None, [problem, *warnings])))
-        self._set_state(TriggerState(shown or None, storable(problem) if problem else None))
+        self._set_state(TriggerState(shown or None, storable(problem) if problem else None, at_once))
 
     def _set_state(self, state: TriggerState) -> None:
         self._unconfirmed = False
@@ -139,7 +149,7 @@ async def _write_states(turn: Turn, states: list[tuple[str, str, TriggerState]])
         if before != state.shown:
             _show(turn, agent, name, state.shown)
         if before or state.problem:
-            await _keep_problem(turn, agent, name, state.problem)
+            await _keep_problem(turn, agent, name, state)
 
 
 def _show(turn: Turn, agent: str, name: str, shown: str | None) -> None:
@@ -150,11 +160,11 @@ def _show(turn: Turn, agent: str, name: str, shown: str | None) -> None:
         turn.note(JournalKind.TRIGGER_RECOVERED, agent, None, trigger=name)
 
 
-async def _keep_problem(turn: Turn, agent: str, name: str, cause: str | None) -> None:
+async def _keep_problem(turn: Turn, agent: str, name: str, state: TriggerState) -> None:
     problem = problems.of_agent(ProblemKind.TRIGGER, agent, name)
-    if cause:
+    if cause := state.problem:
         text = f"The trigger {name!r} of the agent {agent} is not working: {clip(cause, 400)}"
         problem = await problems.report(turn, problem, text)
-        problems.tell(turn, problem, at=problem.since + problems.PATIENCE)
+        problems.tell(turn, problem, at=None if state.at_once else problem.since + problems.PATIENCE)
     else:
         await problems.clear(turn, problem)

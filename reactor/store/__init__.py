@@ -4,10 +4,10 @@ import os
 import re
 from collections.abc import Callable
 from functools import cache, partial
-from importlib.util import find_spec
 
 from reactor.errors import ConfigError
 from reactor.store.protocol import Store
+from reactor.system import extras
 
 
 def is_url(location: str | os.PathLike[str]) -> bool:
@@ -28,8 +28,7 @@ def opener(location: str | os.PathLike[str], *, read_only: bool = False) -> Call
     from reactor.store.address import read_address
 
     address = read_address(os.fspath(location))
-    if not find_spec("asyncpg"):
-        raise ConfigError("PostgreSQL needs the postgres extra: pip install 'agent-reactor[postgres]'")
+    extras.need("postgres", "PostgreSQL")
 
     def postgres() -> Store:
         from reactor.store.postgres import PostgresStore

@@ -84,10 +84,18 @@ class WakeOptions(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=Tr
     context: tuple[str | tuple[str, ...], ...] = ()
     skip_unchanged: bool = False
     cwd: str | None = None
+    env: tuple[str, ...] = ()
+    """The variables that its `only_if` and context commands get."""
+    reminder: bool = False
+    """The person asked for its events at this time. What comes of them passes the levers."""
+    own_words: bool = False
+    """Its events reach the person as they are, whatever an engine says."""
+    hides_data: bool = False
+    """Its events' texts say all that a model needs, so a prompt leaves their data out."""
     chat: str | None = None
     """The exchange that it answers. The person is waiting."""
     tainted: bool = False
-    """Beside its events, it reads something that came from untrusted text: notes, or a part of a chat."""
+    """Beside its events, it reads something that came from untrusted text: notes, context, or a part of a chat."""
 
     @property
     def precious(self) -> bool:

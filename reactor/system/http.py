@@ -72,25 +72,37 @@ async def request(
     body: bytes | None = None,
     within: float | None = None,
     connect_within: float | None = None,
+    redirects: int = 0,
 ) -> AsyncIterator["ClientResponse"]:
-    """Make one request in a session of its own. It follows no redirect, which could carry a secret elsewhere."""
+    """Make one request. By default it follows no redirect, which could carry a secret elsewhere."""
     import aiohttp
 
     timeout = aiohttp.ClientTimeout(total=within, connect=connect_within)
     async with (
         aiohttp.ClientSession(timeout=timeout) as session,
-        session.request(method, url, data=body, headers=headers, allow_redirects=False) as response,
+        session.request(
+            method,
+            url,
+            data=body,
+            headers=headers,
+            allow_redirects=redirects > 0,
+            max_redirects=redirects + 1,
+        ) as response,
     ):
         yield response
 
 
 async def read_text(response: "ClientResponse") -> str:
+    return (await read_bytes(response, MOST_BYTES)).decode("utf-8-sig", errors="replace")
+
+
+async def read_bytes(response: "ClientResponse", most: int) -> bytes:
     received = bytearray()
     async for chunk in response.content.iter_chunked(65536):
         received += chunk
-        if len(received) > MOST_BYTES:
-            raise ReactorError(f"the answer is larger than {MOST_BYTES // 10**6} MB")
-    return received.decode("utf-8-sig", errors="replace")
+        if len(received) > most:
+            raise ReactorError(f"the answer is larger than {most // 10**6} MB")
+    return bytes(received)
 
 
 def cause(error: Exception) -> str:

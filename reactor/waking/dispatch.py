@@ -10,7 +10,7 @@ from reactor.model.stage import Stage
 from reactor.store.query_names import Q
 from reactor.store.rows import EventRow, RecipientRow, grouped
 from reactor.store.wake import ALARM_RANK, EVENT_RANK, Refusal, WakeRow, WakeState
-from reactor.waking import chat, further_wakes, notes, overdue
+from reactor.waking import chat, further_wakes, notes, overdue, prompt_context
 from reactor.waking.contracts import Claim, Gate
 from reactor.waking.runner import WakeRunner
 from reactor.waking.shares import Shares
@@ -106,7 +106,9 @@ class Dispatcher:
             claim.notes = kept.get(notes.id_of(claim.wake))
             if claim.wake.options.chat:
                 claim.talk = await chat.talk_of(turn, claim.agent, claim.wake)
-            if any(each and each.untrusted for each in (claim.notes, claim.talk)):
+            if any(
+                each and each.untrusted for each in (claim.notes, claim.talk)
+            ) or prompt_context.sources_of(claim):
                 claim.wake.taint(turn.tx)
             self._runner.start(turn, claim)
         return claims

@@ -49,6 +49,7 @@ class Arrival:
     depth: int = 0
     chain: str | None = None
     by_agent: bool = False
+    reminders: bool = False
     data: Sequence[str | None] = ()
     lanes: Sequence[str | None] = ()
 
@@ -129,10 +130,10 @@ class Intake:
         wake.size += 1
         # The settings may have changed since the burst began. One event that is no agent's makes the wake none.
         by_agent = arrival.by_agent and (wake.size == 1 or wake.options.by_agent)
-        wake.terms = to_json(replace(trigger.terms, by_agent=True)) if by_agent else trigger.stored_terms
+        wake.terms = _terms(arrival, by_agent=by_agent)
         given = _urgency(arrival, event)
         urgency = given or trigger.terms.urgency
-        if urgency >= TODAY or event.resolves or event.deadline:
+        if urgency >= TODAY or event.resolves or event.deadline or arrival.reminders:
             overdue.watch(turn, wake, turn.now + overdue.PATIENCE)
         # With no lane to keep a topic's events in order, they need one rank.
         rank = rank_of(3 if wake.topic and not lane else max(urgency, TODAY) if event.deadline else urgency)
@@ -144,7 +145,7 @@ class Intake:
         if given == ALARM:
             turn.poke(Stage.ALARMS)
             self._pacing.forget(turn, _group(arrival, wake.topic))  # so that its all-clear does not wait
-        elif self._debouncing:
+        elif self._debouncing and not arrival.reminders:
             wake.due_at = self._due(turn, arrival, wake, urgency)
         turn.poke(Stage.DISPATCH, wake.due_at)
         return wake
@@ -160,6 +161,14 @@ class Intake:
                 due = max(due, min(wake.due_at or due, self._pacing.join(turn, wake.lane, urgency)))
         end = min(wake.deadline or math.inf, wake.expires_at or math.inf)
         return min(due, max(turn.now, end - _TIME_TO_THINK))
+
+
+def _terms(arrival: Arrival, *, by_agent: bool) -> str:
+    """Return the stored options of the wake that these events join."""
+    trigger = arrival.trigger
+    if arrival.reminders:  # only the person's own `text` lets an engine leave one out
+        return to_json(replace(trigger.terms, reminder=True, own_words=not trigger.task))
+    return to_json(replace(trigger.terms, by_agent=True)) if by_agent else trigger.stored_terms
 
 
 def _add(turn: Turn, arrival: Arrival, event: Event, data: str | None, wake: WakeRow, *, alone: bool) -> str:
@@ -229,9 +238,11 @@ def _urgency(arrival: Arrival, event: Event) -> int | None:
 
 def _lane(arrival: Arrival, event: Event) -> str | None:
     """Return the lane in which an event merges. An alarm has none, nor has one that nothing reads with others."""
-    if _urgency(arrival, event) == ALARM or not (arrival.agent.config.engine or arrival.trigger.debounce):
+    merges = arrival.agent.config.engine or arrival.trigger.debounce or arrival.trigger.batches
+    if _urgency(arrival, event) == ALARM or not merges:
         return None
-    return _group(arrival, _topic(arrival, event))
+    group = _group(arrival, _topic(arrival, event))
+    return joined(group, "reminders") if arrival.reminders else group
 
 
 def _group(arrival: Arrival, topic: str | None) -> str:

@@ -75,8 +75,9 @@ def is_alarm(events: Sequence[EventRow]) -> bool:
 
 
 def is_urgent(wake: WakeRow, events: Sequence[EventRow]) -> bool:
-    """Whether these are events of which the person should know today, or by a deadline. A task's text is none."""
-    return not wake.schedule and (given_urgency(wake, events) >= TODAY or deadline_of(events) is not None)
+    """Whether these are events of which the person should know today, or by a set time. A task's text is none."""
+    is_timed = wake.options.reminder or deadline_of(events) is not None
+    return not wake.schedule and (given_urgency(wake, events) >= TODAY or is_timed)
 
 
 def deadline_of(events: Sequence[EventRow]) -> float | None:
@@ -129,7 +130,7 @@ async def from_answer(
     turn: Turn, agent: HostedAgent, wake: WakeRow, events: Sequence[EventRow], answer: Answer
 ) -> NudgeRow | None:
     reading = answer.reading
-    if await must_be_told(turn, agent, wake, events):
+    if wake.options.own_words or await must_be_told(turn, agent, wake, events):
         return _with_addition(turn, wake, as_it_is(turn, agent, wake, events), reading)
     if reading.kind == "silent":
         return None
@@ -175,8 +176,9 @@ async def brought_up_to_date(turn: Turn, nudge: NudgeRow, events: Sequence[Event
 def _with_addition(turn: Turn, wake: WakeRow, nudge: NudgeRow, reading: Reading) -> NudgeRow:
     """Put an engine's message after the sender's words, unless it starts with them."""
     if reading.kind != "message":
-        reason = "an engine cannot silence an alarm, or its end"
-        turn.note(JournalKind.ALARM_PASSED_ON, wake.agent, wake.id, reason=reason)
+        if not wake.options.reminder:
+            reason = "an engine cannot silence an alarm, or its end"
+            turn.note(JournalKind.ALARM_PASSED_ON, wake.agent, wake.id, reason=reason)
         return nudge
     text = reading.text if reading.text.startswith(nudge.text) else f"{nudge.text}\n\n{reading.text}"
     nudge.text, nudge.topic = clip(text, LONGEST_TEXT), nudge.topic or reading.topic
@@ -218,6 +220,7 @@ def _nudge(
     overtaken = events[-1].resolves == OVERTAKEN
     asked_for = wake.options.once and not wake.options.unasked
     occasion = occasion_of(agent, wake, events, text)
+    kind = Kind.OVERTAKEN if overtaken else Kind.REMINDER if wake.options.reminder else Kind.NUDGE
     return NudgeRow(
         id=turn.new_id("n"),
         wake_id=wake.id,
@@ -228,8 +231,8 @@ def _nudge(
         text=text,
         urgency=urgency,
         topic=topic,
-        kind=Kind.OVERTAKEN if overtaken else Kind.NUDGE,
-        matter=None if overtaken else matter_of(person, topic, text, urgency),
+        kind=kind,
+        matter=matter_of(person, topic, text, urgency) if kind == Kind.NUDGE else None,
         expires_at=max(expiries) if len(expiries) == len(events) else None,
         quiet=agent.quiet_hours,
         resolves=events[-1].resolves,

@@ -1,7 +1,7 @@
 """What must not depend on a model goes to the person as it is, if its wake is slow or cannot run.
 
-An alarm waits a minute at most, and so does its end. What the person should know today waits a few hours: an event
-of urgency 4, a one-off, and the slot of a rare task. An event with a deadline goes just before that.
+An alarm waits a minute at most, as do its end and a reminder. What the person should know today waits a few hours:
+an event of urgency 4, a one-off, and the slot of a rare task. An event with a deadline goes just before that.
 The wake itself still runs when it can.
 """
 
@@ -86,7 +86,7 @@ async def _agents(turn: Turn, registry: Registry, wakes: Sequence[WakeRow]) -> d
 def _for_today(turn: Turn, agent: HostedAgent, wake: WakeRow, events: Sequence[EventRow]) -> NudgeRow | None:
     """Make the nudge of a wake that has waited too long, or else plan the next look at one that may yet."""
     precious, urgency = wake.options.precious, nudges.given_urgency(wake, events)
-    deadline = nudges.deadline_of(events)
+    deadline = wake.created_at if wake.options.reminder else nudges.deadline_of(events)
     if _waits_by_choice(wake, must_start=precious or deadline is not None) or not (
         precious or nudges.is_urgent(wake, events)
     ):

@@ -3,6 +3,8 @@
 import json
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from reactor import values
 from reactor.model.records import Event, Wake
 from reactor.silence.classify import SILENCE
@@ -45,6 +47,10 @@ The urgency scale:
 1: not worth telling
 If it matters, add "deadline" (they must know by then) or "expires_at" (no use after that), as "YYYY-MM-DD HH:MM".
 To leave a few lines for this task's next wake, add "notes". For that in silence, make "message" HEARTBEAT_OK."""
+_ON_EVENTS = "Look at the events below, and decide whether the person needs to know."
+_ADD_TO_REMINDERS = (
+    "The person is sent the events below as they are. Write only what they need beside, if anything."
+)
 _SAME_AS = 'If your message only says a listed matter again, add "same_as" with its id.'
 
 
@@ -54,9 +60,7 @@ def write_prompt(claim: Claim, wake: Wake) -> str:
     sections = {
         "Task": _task(claim, wake),
         "Standing rules": standing_rules(claim),
-        "Events": ""
-        if claim.wake.schedule
-        else _events(claim.events, wake.events, claim.agent.config.prompt_chars),
+        "Events": "" if claim.wake.schedule else _events(claim, wake.events),
         "Context": _context(claim.part),
         "Your notes": kept_notes(claim),
         **lately,
@@ -95,8 +99,11 @@ def fenced(lines: Sequence[str]) -> str:
 
 
 def _task(claim: Claim, wake: Wake) -> str:
+    if claim.wake.options.own_words:
+        return _ADD_TO_REMINDERS
     if not claim.wake.schedule:
-        return "Look at the events below, and decide whether the person needs to know."
+        trigger = claim.agent.triggers.get(claim.wake.source)
+        return f"{_ON_EVENTS}\n{trigger.task}" if trigger and trigger.task else _ON_EVENTS
     task = claim.events[0].text
     if wake.slot and (wake.now - wake.slot).total_seconds() > 300:
         task += f"\n\nThis was due at {wake.slot:%A %H:%M} and runs late."
@@ -115,8 +122,10 @@ def _context(part: Part) -> str:
     return "\n".join(sections)
 
 
-def _events(rows: Sequence[EventRow], events: Sequence[Event], room: int) -> str:
+def _events(claim: Claim, events: Sequence[Event]) -> str:
     """Write the section of events. They fit, since `further_wakes` has taken the others."""
+    room, hidden = claim.agent.config.prompt_chars, claim.wake.options.hides_data
+    rows = [replace(row, data=None) if hidden else row for row in claim.events]
     spare = max(0, room - sum(prompt_room.size(row, room) for row in rows))
     spare //= max(1, sum(prompt_room.data_size(row, room) == prompt_room.most_data(room) for row in rows))
     lines = [(event, _line(row, event, room, spare)) for row, event in zip(rows, events, strict=True)]
@@ -138,7 +147,7 @@ def _line(row: EventRow, event: Event, room: int, spare: int) -> str:
     line = f"[{', '.join(marks)}] {text}"
     if len(text) < len(event.text):
         line += "… (it goes on, too long for one prompt)"
-    elif event.data is not None:
+    elif row.data is not None:
         data = json.dumps(event.data, ensure_ascii=False)
         shown = prompt_room.fitting(
             data, prompt_room.data_size(row, room) + spare, trusted=not event.untrusted

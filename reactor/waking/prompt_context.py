@@ -3,13 +3,19 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from datetime import datetime
+from functools import partial
 
+from reactor.agents.trigger import Trigger
 from reactor.errors import ReactorError
+from reactor.kernel import kv
+from reactor.model.ids import joined
 from reactor.store.wake import WakeOptions
 from reactor.system import subprocesses
-from reactor.text import one_line, quotable
+from reactor.system.program import Program
+from reactor.text import one_line
 from reactor.tools import permissions
-from reactor.tools.base import Binding, Tool, Toolset
+from reactor.tools.base import Binding, Tool
 from reactor.waking.contracts import Claim
 from reactor.waking.prompt_room import Excerpt, Part, in_parts
 
@@ -19,17 +25,29 @@ PromptContext = list[tuple[str, str]]
 """What was run, and its output."""
 
 
-async def gather(options: WakeOptions, toolsets: Sequence[Toolset], binding: Binding) -> PromptContext:
-    """Run each item, a command or the name of one of the agent's tools. One that fails fails the wake."""
+async def gather(claim: Claim, binding: Binding, now: datetime) -> PromptContext:
+    """Run each item: a command, or the name of a tool or trigger of the agent. One that fails fails the wake."""
+    options, sources = claim.wake.options, sources_of(claim)
     named = any(isinstance(item, str) for item in options.context)
     context = []
-    async with permissions.allowed(toolsets if named else (), binding) as tools:
+    async with permissions.allowed(claim.agent.config.tools if named else (), binding) as tools:
         for item in options.context:
-            if isinstance(item, str):
-                context.append(await _from_tool(item, tools, binding))
+            if not isinstance(item, str):
+                context.append(await _from_command(item, options))
+            elif item in sources and item not in tools:
+                remembered = await binding.writer.call(partial(kv.recall, owner=joined(binding.agent, item)))
+                context.append(
+                    (item, await sources[item].as_context(remembered, now.astimezone(binding.zone)))
+                )
             else:
-                context.append(await _from_command(item, options.cwd))
+                context.append(await _from_tool(item, tools, binding))
     return context
+
+
+def sources_of(claim: Claim) -> dict[str, Trigger]:
+    """Return the triggers that a task names in its context. What they give is outside text."""
+    named = (item for item in claim.wake.options.context if isinstance(item, str))
+    return {name: each for name in named if (each := claim.agent.triggers.get(name)) and each.gives_context}
 
 
 def parts_of(claim: Claim) -> tuple[list[Part], str | None]:
@@ -49,18 +67,18 @@ def digest(context: PromptContext) -> str:
     return hashlib.blake2s(ascii(context).encode()).hexdigest()
 
 
-async def _from_command(argv: Sequence[str], cwd: str | None) -> tuple[str, str]:
-    done = await subprocesses.run(argv, cwd=cwd)
+async def _from_command(argv: Sequence[str], options: WakeOptions) -> tuple[str, str]:
+    done = await subprocesses.run(argv, cwd=options.cwd, env=options.env)
     if done.code:
-        said = quotable(done.stderr[-300:], ())
-        raise ReactorError(f"the context command {argv[0]!r} {done.ending}: {said}")
+        said = Program(argv, options.env, options.cwd, confined=False).last_words(done.stderr)
+        raise ReactorError(f"the context command {argv[0]!r} {done.ending}{said}")
     return one_line(" ".join(argv), 60), done.stdout
 
 
 async def _from_tool(name: str, tools: dict[str, Tool], binding: Binding) -> tuple[str, str]:
     if name not in tools or permissions.needs_approval(tools[name], binding):
         raise ReactorError(
-            f"the context {name!r} is no tool that this wake may call by itself. "
+            f"the context {name!r} is no agenda, and no tool that this wake may call by itself. "
             'A command is a list of its own: context = [["df", "-h"]]'
         )
     return name, permissions.as_text(await tools[name].run(**tools[name].check({})))

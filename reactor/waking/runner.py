@@ -123,7 +123,7 @@ class WakeRunner:
         if may_skip and terms.checked and not await self._slots.condition_holds(wake):
             return "condition_false"
         binding = self._thinker.binding(claim)
-        claim.context = await prompt_context.gather(terms, claim.agent.config.tools, binding)
+        claim.context = await prompt_context.gather(claim, binding, self._clock.now())
         if terms.skip_unchanged and wake.schedule:
             claim.digest = prompt_context.digest(claim.context)
             known = await self._writer.call(partial(kv.recall, owner=wake.schedule))

@@ -9,7 +9,6 @@ import re
 import subprocess
 import sys
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Unpack
 
@@ -20,6 +19,7 @@ from reactor.model.records import ALARM, Message
 from reactor.sinks import http, payload
 from reactor.sinks.options import Routed, SinkOptions
 from reactor.sinks.split import Parts
+from reactor.system import extras
 from reactor.values import Secret
 
 _TYPES = {4: "warning", ALARM: "failure"}
@@ -34,8 +34,7 @@ class Apprise(Routed):
         self._destination = self._url
         if re.search(r"[\s,][\w+]+://", self._url):
             raise ConfigError("url must be one URL; give each its own sink, so that each retries on its own")
-        if find_spec("apprise") is None:
-            raise ConfigError("the apprise sink needs an extra: pip install 'agent-reactor[apprise]'")
+        extras.need("apprise", "the apprise sink")
         self._splits = _option(self._url, "overflow") in ("", "split")
         self._parts = Parts(sys.maxsize, len)
         if self._splits and re.match("ntfys?://", self._url, re.IGNORECASE):

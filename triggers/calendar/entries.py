@@ -65,6 +65,7 @@ class TaskOptions(TypedDict, total=False):
     context: Sequence[str | Sequence[str]]
     skip_unchanged: bool
     cwd: Location | None
+    env: Sequence[str]
     retry: Retry | int | None
     timeout: Duration | None
 
@@ -139,7 +140,7 @@ def terms_of(options: TaskOptions, kind: str) -> WakeOptions:
     attempts = values.whole(retry.attempts, "retry's attempts")
     command = () if only_if is None or callable(only_if) else subprocesses.check_argv(only_if, "only_if")
     speak, cwd = options.get("speak", "if_needed"), options.get("cwd")
-    context = _context(options)
+    context, env = _context(options), subprocesses.check_env(options.get("env", ()), "env")
     values.choice(speak, "speak", get_args(Speak))
     return WakeOptions(
         action=int(action_class(options.get("action", ActionClass.READ))),
@@ -155,6 +156,7 @@ def terms_of(options: TaskOptions, kind: str) -> WakeOptions:
         context=context,
         skip_unchanged=bool(options.get("skip_unchanged")),
         cwd=os.fspath(cwd) if (command or context) and cwd is not None else None,
+        env=env if command or context else (),
     )
 
 

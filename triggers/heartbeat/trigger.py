@@ -1,6 +1,6 @@
 """Keeps an agent's schedules in step with its HEARTBEAT.md, which it only ever reads."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -48,12 +48,19 @@ class Heartbeat(Declarer):
         timeout: Duration | None = None,
         tasks: Mapping[str, TaskOptions] | None = None,
         cwd: Location | None = None,
+        env: Sequence[str] = (),
     ) -> None:
         super().__init__(name, action=action, urgency=urgency, timeout=timeout)
         self.path = Path(path).expanduser()
         self.beat = values.seconds(every, "every", positive=True)
         self.instructions = self.path
-        usual: TaskOptions = {"action": action, "urgency": urgency, "timeout": timeout, "cwd": cwd}
+        usual: TaskOptions = {
+            "action": action,
+            "urgency": urgency,
+            "timeout": timeout,
+            "cwd": cwd,
+            "env": env,
+        }
         self.task_options = {
             task: _task_terms(task, usual, options) for task, options in (tasks or {}).items()
         }

@@ -210,12 +210,12 @@ def test_what_to_always_report_is_a_criterion(line):
 @pytest.mark.parametrize(
     ("title", "trigger"),
     [
-        ("Mail (when new mail arrives)", "webhook"),
+        ("Mail (when new mail arrives)", "mail"),
         ("After each deploy", "webhook"),
         ("On payment received", "webhook"),
         ("Scans (when a file lands in the inbox)", "files"),
-        ("Poczta (gdy przyjdzie nowa wiadomość)", "webhook"),
-        ("邮件（收到新邮件时）", "webhook"),
+        ("Poczta (gdy przyjdzie nowa wiadomość)", "mail"),
+        ("邮件（收到新邮件时）", "mail"),
     ],
 )
 def test_a_title_that_names_an_event_is_shown_the_trigger_to_set_up(title, trigger):

@@ -17,6 +17,7 @@ from reactor.triggers.heartbeat.phrases.when import FOREIGN, every_beat
 _REWRITE = 'Write it like "every 2 hours" or "Mondays at 09:00".'
 _TRIGGER = "To wake on the event itself, add a trigger to reactor.toml: [[agents.NAME.triggers]] with"
 _FILES = 'type = "files" and path = "FOLDER".'
+_MAIL = 'type = "mail", url = "imaps://USER@HOST/INBOX" and password_env.'
 _WEBHOOK = 'type = "webhook", a name, auth and secret_env, for whatever sees the event to call.'
 
 REMARK = f"has a time, but is read as a remark, so it does not run. {_REWRITE}"
@@ -40,9 +41,8 @@ def if_it_stays(node: Node, scope: Scope, weight: Weight) -> str:
     if scope.within not in ("", "date") or (scope.when and node.kind != "heading"):
         return ""
     if label.problem == EVENT:
-        return (
-            f"{EVENT}, so it runs {instead}. {_TRIGGER} {_FILES if says(label.quoted, 'files') else _WEBHOOK}"
-        )
+        keys = _MAIL if says(label.quoted, "mail") else _FILES if says(label.quoted, "files") else _WEBHOOK
+        return f"{EVENT}, so it runs {instead}. {_TRIGGER} {keys}"
     if weight >= Weight.WORK and node.is_title and not scope.when and is_date(label.text):
         return f"is one date, but what has no time under it runs {instead}. Remove it once done."
     plain_title = label.problem == FOREIGN and node.is_title and not re.search(r"[\d(]", label.text)

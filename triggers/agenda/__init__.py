@@ -1,0 +1,1 @@
+"""Appointments in an iCalendar address or file."""

@@ -1,0 +1,1 @@
+"""New entries of RSS, Atom and JSON feeds."""

@@ -1,0 +1,1 @@
+"""New mail, over IMAP."""

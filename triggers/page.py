@@ -1,0 +1,124 @@
+"""The Page trigger: the text under a CSS selector."""
+
+import difflib
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, Unpack
+
+from reactor import values
+from reactor.agents.trigger import TriggerOptions
+from reactor.errors import ConfigError
+from reactor.model.records import Event
+from reactor.system import extras, user_code
+from reactor.text import clip, one_line
+from reactor.triggers.poll import plain_text
+from reactor.triggers.poll.download import Document, Download
+from reactor.triggers.poll.poller import Poller
+from reactor.triggers.poll.watch import Found
+from reactor.values import Address, Duration, Secret
+
+_LONGEST_TEXT = 200_000
+_QUOTED_WHOLE, _LONGEST_QUOTE, _BEFORE_A_CHANGE = 300, 1500, 60
+
+
+class Page(Poller):
+    """Gives an event when the text under `select` changes. The first look only records it."""
+
+    hides_data = True
+
+    def __init__(
+        self,
+        url: Address,
+        *,
+        select: str = "body",
+        name: str = "page",
+        every: Duration = "1h",
+        username: str | None = None,
+        password: Secret | None = None,
+        **options: Unpack[TriggerOptions],
+    ) -> None:
+        extras.need("page", "a page trigger")
+        self._download = Download(
+            url, username, password, example="https://example.org/tickets", accept="text/html"
+        )
+        self._select = _checked(select)
+        super().__init__(name, every, (self._download.url, self._select), **options)
+
+    async def look(self, cursor: Any, now: datetime) -> Found:
+        events = []
+        if document := await self._download.if_changed(cursor["version"] if cursor else {}, now):
+            title, text = await user_code.call(self._read, document)
+            if cursor and cursor["text"] != text:
+                events.append(await user_code.call(self._change, title, cursor["text"], text, now))
+            cursor = {"version": document.version, "text": text}
+        empty = f"there is no text under {self._select!r}. Text that a script fills in cannot be seen"
+        summary = f'under {self._select!r} it says "{one_line(cursor["text"], 80)}"'
+        return Found(cursor, events, summary=summary, warnings=[] if cursor["text"] else [empty])
+
+    def _read(self, document: Document) -> tuple[str, str]:
+        """Return the page's title, and the text of all that the selector matches."""
+        from selectolax.lexbor import LexborHTMLParser
+
+        host, kind = self._download.host, document.content_type.lower()
+        if kind and not any(word in kind for word in ("text/", "html", "xml", "json")):
+            raise ConfigError(f"{host} gives {one_line(kind, 60)}, which is no page. Check the url")
+        html = plain_text.decoded(document.body, document.charset) if document.charset else document.body
+        page = LexborHTMLParser(html, encoding=True)
+        title = one_line(found.text(), 80) if (found := page.css_first("title")) else ""
+        if document.moved and page.css_first("input[type=password]") and self._select == "body":
+            raise ConfigError(f"{host} leads to a login page. Give a url that needs no login")
+        if not (elements := page.css(self._select)):
+            raise ConfigError(
+                f"nothing on the page at {host} matches {self._select!r}. "
+                "It may have a new layout or ask for a login; correct select, or the url"
+            )
+        text = "\n".join(filter(None, (plain_text.of_element(element.clone()) for element in elements)))
+        if len(text) > _LONGEST_TEXT:
+            raise ConfigError(
+                f"{self._select!r} holds over {_LONGEST_TEXT:,} characters. Set select to a smaller part"
+            )
+        return title, text
+
+    def _change(self, title: str, old: str, new: str, at: datetime) -> Event:
+        """Word a change. With its time, a return to an earlier text is no repeat of the first such change."""
+        was, now = (old, new) if max(len(old), len(new)) <= _QUOTED_WHOLE else _differences(old, new)
+        page = f"{title} ({self._download.host})" if title else f"The page at {self._download.host}"
+        text = f"{self.name}: {page} has changed, as seen at {at:%H:%M}.\nWas: {_quoted(was)}\nNow: {_quoted(now)}"
+        return Event(text, data={"old": old, "new": new})
+
+
+def _checked(select: str) -> str:
+    from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+    try:
+        LexborHTMLParser("").css(values.label(select, "select", 1000))
+    except SelectolaxError:
+        raise ConfigError(f'select must be a CSS selector, such as "#price", not {select!r}') from None
+    return select.strip()
+
+
+def _differences(old: str, new: str) -> tuple[str, str]:
+    """Return the lines that went and those that came. Each stretch starts a little before its change."""
+    before, after = old.split("\n"), new.split("\n")
+    # Without the end that both share, lines that repeat are not taken for changes.
+    tail = _shared_start(before[::-1], after[::-1])
+    before, after = before[: len(before) - tail], after[: len(after) - tail]
+    went, came = [], []
+    for change, a, a_end, b, b_end in difflib.SequenceMatcher(None, before, after).get_opcodes():
+        if change != "equal":
+            # A bare number says little without the line above it.
+            is_short = change == "replace" and a > 0 and len(before[a]) < _BEFORE_A_CHANGE
+            was, now = "\n".join(before[a - is_short : a_end]), "\n".join(after[b - is_short : b_end])
+            same = max(0, _shared_start(was, now) - _BEFORE_A_CHANGE)
+            went.append(f"…{was[same:]}" if same else was)
+            came.append(f"…{now[same:]}" if same else now)
+    return "\n".join(filter(None, went)), "\n".join(filter(None, came))
+
+
+def _shared_start(one: Sequence[str], other: Sequence[str]) -> int:
+    differing = (place for place, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))
+
+
+def _quoted(text: str) -> str:
+    return clip(text.replace("\n", " | "), _LONGEST_QUOTE) or "(nothing)"
