@@ -3,12 +3,12 @@
 import difflib
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from reactor import values
 from reactor.agents.trigger import TriggerOptions
 from reactor.errors import ConfigError
-from reactor.model.records import Event
+from reactor.model.records import TODAY, Event
 from reactor.system import extras, user_code
 from reactor.text import clip, one_line
 from reactor.triggers.poll import plain_text
@@ -16,6 +16,9 @@ from reactor.triggers.poll.download import Document, Download
 from reactor.triggers.poll.poller import Poller
 from reactor.triggers.poll.watch import Found
 from reactor.values import Address, Duration, Secret
+
+if TYPE_CHECKING:
+    from selectolax.lexbor import LexborNode
 
 _LONGEST_TEXT = 200_000
 _QUOTED_WHOLE, _LONGEST_QUOTE, _BEFORE_A_CHANGE = 300, 1500, 60
@@ -42,21 +45,30 @@ class Page(Poller):
             url, username, password, example="https://example.org/tickets", accept="text/html"
         )
         self._select = _checked(select)
+        # What the quota leaves over then waits for the morning, so that nobody is left with an old price.
+        options.setdefault(
+            "urgency", min(TODAY, values.urgency(options.get("max_urgency", TODAY), "max_urgency"))
+        )
         super().__init__(name, every, (self._download.url, self._select), **options)
 
     async def look(self, cursor: Any, now: datetime) -> Found:
         events = []
         if document := await self._download.if_changed(cursor["version"] if cursor else {}, now):
-            title, text = await user_code.call(self._read, document)
+            title, text, has_login = await user_code.call(self._read, document)
+            is_new_login = not cursor["has_login"] if cursor else document.moved
+            if has_login and is_new_login and self._select == "body":
+                raise ConfigError(
+                    f"{self._download.host} asks for a login. Give a url that needs none, or set select"
+                )
             if cursor and cursor["text"] != text:
                 events.append(await user_code.call(self._change, title, cursor["text"], text, now))
-            cursor = {"version": document.version, "text": text}
+            cursor = {"version": document.version, "text": text, "has_login": has_login}
         empty = f"there is no text under {self._select!r}. Text that a script fills in cannot be seen"
         summary = f'under {self._select!r} it says "{one_line(cursor["text"], 80)}"'
         return Found(cursor, events, summary=summary, warnings=[] if cursor["text"] else [empty])
 
-    def _read(self, document: Document) -> tuple[str, str]:
-        """Return the page's title, and the text of all that the selector matches."""
+    def _read(self, document: Document) -> tuple[str, str, bool]:
+        """Return the page's title, the text of all that the selector matches, and whether it asks for a password."""
         from selectolax.lexbor import LexborHTMLParser
 
         host, kind = self._download.host, document.content_type.lower()
@@ -65,19 +77,17 @@ class Page(Poller):
         html = plain_text.decoded(document.body, document.charset) if document.charset else document.body
         page = LexborHTMLParser(html, encoding=True)
         title = one_line(found.text(), 80) if (found := page.css_first("title")) else ""
-        if document.moved and page.css_first("input[type=password]") and self._select == "body":
-            raise ConfigError(f"{host} leads to a login page. Give a url that needs no login")
         if not (elements := page.css(self._select)):
             raise ConfigError(
                 f"nothing on the page at {host} matches {self._select!r}. "
                 "It may have a new layout or ask for a login; correct select, or the url"
             )
-        text = "\n".join(filter(None, (plain_text.of_element(element.clone()) for element in elements)))
+        text = "\n".join(filter(None, map(_text_of, elements)))
         if len(text) > _LONGEST_TEXT:
             raise ConfigError(
                 f"{self._select!r} holds over {_LONGEST_TEXT:,} characters. Set select to a smaller part"
             )
-        return title, text
+        return title, text, page.css_first("input[type=password]") is not None
 
     def _change(self, title: str, old: str, new: str, at: datetime) -> Event:
         """Word a change. With its time, a return to an earlier text is no repeat of the first such change."""
@@ -95,6 +105,11 @@ def _checked(select: str) -> str:
     except SelectolaxError:
         raise ConfigError(f'select must be a CSS selector, such as "#price", not {select!r}') from None
     return select.strip()
+
+
+def _text_of(element: "LexborNode") -> str:
+    """Shops also give a price as the content of a `meta` element."""
+    return plain_text.of_element(element.clone()) or plain_text.tidy(element.attributes.get("content") or "")
 
 
 def _differences(old: str, new: str) -> tuple[str, str]:

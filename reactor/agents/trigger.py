@@ -89,8 +89,8 @@ class Trigger:
     """A file that tells the agent what to do, and that no sandboxed command may write."""
     hook: str | None = None
     """The name under which the web server hands it requests."""
-    batches = False
-    """The events that it gives at once share a wake, even with no engine and no debounce."""
+    polled = False
+    """The events that it gives at once share a wake, even with no engine. It cannot use up a day's quota alone."""
     gives_context = False
     """A task may name it in its `context`, and then gets `as_context`."""
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime, time, timedelta
 
 from reactor.attention import alarm_rules, done, pace
-from reactor.attention.matters import gist
+from reactor.attention.matters import gist, has_topic
 from reactor.attention.rewording import rewording, tells_more
 from reactor.attention.situation import Decision, Situation
 from reactor.model.policy import gap_of, next_review, quiet_hours_for, repeat_window_of
@@ -202,7 +202,11 @@ def _over_quota(nudge: NudgeRow, case: Situation) -> Decision | None:
 
 def _topic_cap(nudge: NudgeRow, case: Situation) -> Decision | None:
     times, urgency = case.state.told_today(nudge.topic, case.now, case.zone)
-    if case.policy.max_per_day is None or times < _MOST_ON_A_TOPIC or nudge.urgency > urgency:
+    if (quota := case.policy.max_per_day) is None or nudge.urgency > urgency:
+        return None
+    # A whole source tells of many matters, so it only has to leave room for others.
+    of_a_source = nudge.topic == nudge.source and not has_topic(nudge.matter or "")
+    if times < max(_MOST_ON_A_TOPIC, quota - 1 if of_a_source else 0):
         return None
     # A change of state waits for tomorrow, or the person would be left with one that no longer holds.
     last = case.last_sent
@@ -210,7 +214,8 @@ def _topic_cap(nudge: NudgeRow, case: Situation) -> Decision | None:
         _reverses(nudge, last) or tells_more(last.text, nudge.text, any_word=False)
     )
     waits = nudge.urgency >= TODAY or changed or (nudge.state, nudge.rule) == (NudgeState.HELD, "topic_cap")
-    return _not_today(case, "topic_cap", f"the topic {nudge.topic!r} was told twice today", waits=waits)
+    often = "twice" if times == 2 else f"{times} times"
+    return _not_today(case, "topic_cap", f"the topic {nudge.topic!r} was told {often} today", waits=waits)
 
 
 def _not_today(case: Situation, rule: str, reason: str, *, waits: bool) -> Decision:

@@ -28,6 +28,9 @@ from reactor.text import clip, storable
 from reactor.waking.intake import Accept, Arrival
 
 _SLOWEST_RESTART = _STEADY = 300
+_WEEK = 7 * 86400
+_PATIENCE_WHEN_BACK = 86400
+"""For a fault that was told within the week and has passed since, so that one which comes and goes does not nag."""
 
 log = logging.getLogger("reactor")
 
@@ -162,9 +165,18 @@ def _show(turn: Turn, agent: str, name: str, shown: str | None) -> None:
 
 async def _keep_problem(turn: Turn, agent: str, name: str, state: TriggerState) -> None:
     problem = problems.of_agent(ProblemKind.TRIGGER, agent, name)
+    owner = joined("", "trigger problems", agent)
     if cause := state.problem:
         text = f"The trigger {name!r} of the agent {agent} is not working: {clip(cause, 400)}"
         problem = await problems.report(turn, problem, text)
-        problems.tell(turn, problem, at=None if state.at_once else problem.since + problems.PATIENCE)
-    else:
-        await problems.clear(turn, problem)
+        passed = (await kv.recall(turn, owner)).get(name)
+        is_back = (
+            passed and passed["cause"] == problems.cause_of(text, agent) and turn.now - passed["at"] < _WEEK
+        )
+        patience = _PATIENCE_WHEN_BACK if is_back else 0 if state.at_once else problems.PATIENCE
+        problems.tell(turn, problem, at=problem.since + patience)
+        return
+    for told in await problems.stored(turn, [problem]):
+        if told.notice:
+            kv.remember(turn, owner, {name: {"cause": problems.cause_of(told.text, agent), "at": turn.now}})
+    await problems.clear(turn, problem)

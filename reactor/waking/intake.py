@@ -238,7 +238,7 @@ def _urgency(arrival: Arrival, event: Event) -> int | None:
 
 def _lane(arrival: Arrival, event: Event) -> str | None:
     """Return the lane in which an event merges. An alarm has none, nor has one that nothing reads with others."""
-    merges = arrival.agent.config.engine or arrival.trigger.debounce or arrival.trigger.batches
+    merges = arrival.agent.config.engine or arrival.trigger.debounce or arrival.trigger.polled
     if _urgency(arrival, event) == ALARM or not merges:
         return None
     group = _group(arrival, _topic(arrival, event))

@@ -138,7 +138,7 @@ async def from_answer(
     if answer.report and urgency < TODAY and not answer.deadline:
         return None
     nudge = _nudge(turn, agent, wake, events, reading.text, urgency, answer.topic or wake.topic)
-    nudge.topic = nudge.topic or reading.topic
+    nudge.topic = answer.topic or wake.topic or reading.topic or nudge.topic
     if answer.expires_at:
         nudge.expires_at = answer.expires_at.timestamp()
     if answer.deadline:
@@ -230,7 +230,7 @@ def _nudge(
         at=turn.now,
         text=text,
         urgency=urgency,
-        topic=topic,
+        topic=topic or _source_label(agent, wake, urgency),
         kind=kind,
         matter=matter_of(person, topic, text, urgency) if kind == Kind.NUDGE else None,
         expires_at=max(expiries) if len(expiries) == len(events) else None,
@@ -242,6 +242,12 @@ def _nudge(
         occasion=joined(*occasion) if occasion else None,
         asked=int(asked_for),
     )
+
+
+def _source_label(agent: HostedAgent, wake: WakeRow, urgency: int) -> str | None:
+    """Return a polled source's name, as a topic that is only a label. The person can mute it, and it is capped."""
+    trigger = None if wake.schedule or wake.options.reminder else agent.triggers.get(wake.source)
+    return wake.source if trigger and trigger.polled and urgency < ALARM else None
 
 
 def _since(wake: WakeRow, events: Sequence[EventRow]) -> float | None:

@@ -25,7 +25,10 @@ _MOST_A_DAY, _MOST_STEPS = 150, 300_000
 _RECENT = timedelta(days=90)
 """Single entries older than this are not parsed. The recent ones help to tell whose calendar it is."""
 _LINKS = ("X-GOOGLE-CONFERENCE", "X-MICROSOFT-SKYPETEAMSMEETINGURL", "CONFERENCE")
-_CANCELLED = re.compile(r"(?i)(cancell?ed|declined):")
+_CANCELLED = re.compile(
+    r"(?i)(cancell?ed|declined|abgesagt|annulé|annullat[oa]|cancelad[oa]|geannuleerd"
+    r"|anulowan[eo]|отменено|已取消) ?[:：]"
+)
 
 
 class Appointment(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -46,6 +49,8 @@ class Appointment(msgspec.Struct, frozen=True, omit_defaults=True):
 class Calendar:
     appointments: list[Appointment]
     warnings: list[str]
+    left_out: list[str]
+    """Those of the warnings that name an entry which cannot be read."""
 
 
 def read(data: bytes, charset: str | None, start: datetime, end: datetime, me: owner.Hints) -> Calendar:
@@ -53,8 +58,10 @@ def read(data: bytes, charset: str | None, start: datetime, end: datetime, me: o
     text = _unfolded(data, charset)
     series, usual_zone = _series(_with_own_zones(text), start - _RECENT), _property(text, "X-WR-TIMEZONE")
     entries = [entry for each in series.entries.values() for entry in each]
-    mine = owner.addresses(me, _property(text, "X-WR-CALNAME"), entries)
-    found, remarks = [], series.remarks
+    mine, is_sure = owner.addresses(me, _property(text, "X-WR-CALNAME"), entries)
+    found, left_out, remarks = [], series.left_out, series.remarks
+    if not is_sure:
+        remarks.append("it is unclear which guest of its meetings you are. Set me to your address")
     if "\ufffd" in text:
         remarks.append("some letters are lost, since it is not saved as UTF-8")
     for uid, own in series.entries.items():
@@ -62,15 +69,15 @@ def read(data: bytes, charset: str | None, start: datetime, end: datetime, me: o
             occurrences = _occurrences(own, usual_zone, start, end)
             found += [each for entry in occurrences if (each := _appointment(uid, entry, start.tzinfo, mine))]
         except Exception:
-            remarks.append(f"{_title(own[0])!r} is left out, since its times or repeats cannot be read")
+            left_out.append(f"{_title(own[0])!r} is left out, since its times or repeats cannot be read")
     found = sorted(
         (each for each in found if each.end >= start.timestamp()), key=lambda each: (each.start, each.title)
     )
     if len(found) > _MOST_APPOINTMENTS:
         remarks.append(f"only its first {_MOST_APPOINTMENTS:,} appointments are read")
-    remarks = list(dict.fromkeys(remarks))
+    remarks = list(dict.fromkeys(left_out + remarks))
     more = [f"…and {len(remarks) - _MOST_WARNINGS} more of the kind"] if len(remarks) > _MOST_WARNINGS else []
-    return Calendar(found[:_MOST_APPOINTMENTS], remarks[:_MOST_WARNINGS] + more)
+    return Calendar(found[:_MOST_APPOINTMENTS], remarks[:_MOST_WARNINGS] + more, left_out[:_MOST_WARNINGS])
 
 
 def _unfolded(data: bytes, charset: str | None) -> str:
@@ -128,22 +135,23 @@ def _is_zone(name: str) -> bool:
 class _Series:
     entries: dict[str, list[Any]]
     """By UID: an entry, and the changes to single occurrences of it."""
+    left_out: list[str]
     remarks: list[str]
 
 
 def _series(text: str, since: datetime) -> _Series:
     from icalendar import Event
 
-    found = _Series({}, [])
+    found = _Series({}, [], [])
     for block in _blocks(text, "VEVENT"):
         if _is_long_over(block, since):
             continue
         try:
-            entry: Any = Event.from_ical(block)
+            entry: Any = Event.from_ical(_mended(block))
             start = entry["DTSTART"].dt
         except Exception:
             title = one_line(_property(block, "SUMMARY"), 80) or "an entry"
-            found.remarks.append(f"{title!r} is left out, since it has no start that can be read")
+            found.left_out.append(f"{title!r} is left out, since it has no start that can be read")
             continue
         if isinstance(start, datetime) and not start.tzinfo and (zone := entry["DTSTART"].params.get("TZID")):
             found.remarks.append(
@@ -152,6 +160,12 @@ def _series(text: str, since: datetime) -> _Series:
         entry["UID"] = uid = str(entry.get("UID") or fingerprint(_title(entry), str(start)))
         found.entries.setdefault(uid, []).append(entry)
     return found
+
+
+def _mended(block: str) -> str:
+    """Mend two slips that real programs make: a time or rule with no value, and spaces within a rule."""
+    block = re.sub(r"(?im)^(?:RRULE|EXDATE|RDATE|DTEND|DURATION)(?:;[^:\n]*)?:\n", "", block)
+    return re.sub(r"(?im)^RRULE:.*", lambda rule: rule[0].replace(" ", ""), block)
 
 
 def _is_long_over(block: str, since: datetime) -> bool:

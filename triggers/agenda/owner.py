@@ -6,6 +6,8 @@ from typing import Any, Literal, NamedTuple
 
 Answer = Literal["accepted", "declined", "open"]
 
+_ENOUGH_MEETINGS = 5
+
 
 class Hints(NamedTuple):
     given: Sequence[str] = ()
@@ -14,17 +16,23 @@ class Hints(NamedTuple):
     """Names that may be addresses of theirs, such as the login."""
 
 
-def addresses(hints: Hints, calendar_name: str, entries: Sequence[Any]) -> set[str]:
-    """Return the addresses that may be the person's. With no hint that occurs, that is whoever is in most meetings."""
+def addresses(hints: Hints, calendar_name: str, entries: Sequence[Any]) -> tuple[set[str], bool]:
+    """Return the addresses that may be the person's, and whether that is sure enough.
+
+    With no hint that occurs, they are whoever is in the most meetings.
+    """
     if hints.given:
-        return {address.lower() for address in hints.given}
+        return {address.lower() for address in hints.given}, True
     meetings = [
         {*_guests(entry), _address(entry.get("ORGANIZER"))} - {""} for entry in entries if _guests(entry)
     ]
     counts = Counter(address for people in meetings for address in people)
     most = max(counts.values(), default=0)
     hinted = {hint.lower() for hint in (*hints.likely, calendar_name)} & counts.keys()
-    return hinted or {address for address, count in counts.items() if count == most}
+    busiest = {address for address, count in counts.items() if count == most}
+    return hinted or busiest, bool(hinted) or len(counts) < 2 or (
+        len(busiest) == 1 and most >= _ENOUGH_MEETINGS
+    )
 
 
 def answer(entry: Any, mine: set[str]) -> Answer:

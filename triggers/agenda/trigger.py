@@ -73,10 +73,11 @@ class Agenda(Poller):
         """Read the calendar, also just before each reminder, so that a late change counts."""
         moment = now.timestamp()
         state = msgspec.convert(cursor, State) if cursor else State(moment)
-        state.read_at, fault, warnings = min(state.read_at, moment), None, []
+        state.read_at, fault, warnings, broken = min(state.read_at, moment), None, [], []
         try:
             calendar = await self._read(now, max(state.read_at, moment - _WEEK))
             state.appointments, warnings = calendar.appointments, calendar.warnings
+            broken = due.for_the_review(state, calendar.left_out, now)
         except ReactorError as error:
             if not cursor:
                 raise
@@ -86,7 +87,7 @@ class Agenda(Poller):
         coming = sum(moment <= each.start < moment + _WEEK for each in state.appointments)
         return Found(
             msgspec.to_builtins(state),
-            found.events,
+            [*found.events, *broken],
             found.reminders,
             summary=f"{counted(coming, 'appointment')} in the next week",
             warnings=warnings,
@@ -106,7 +107,7 @@ class Agenda(Poller):
             then = datetime.fromtimestamp(state.read_at, now.tzinfo)
             note = f"The calendar cannot be read now. This is as it was on {then:%a %d %b at %H:%M}."
             return f"{note}\n{wording.briefing(state.appointments, now)}"
-        notes = [f"Of this calendar, {warning}." for warning in calendar.warnings]
+        notes = [f"Of this calendar, {warning}." for warning in calendar.left_out]
         return "\n".join([wording.briefing(calendar.appointments, now), *notes])
 
     async def _read(self, now: datetime, since: float) -> ical.Calendar:

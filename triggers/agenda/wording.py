@@ -7,19 +7,24 @@ from reactor import values
 from reactor.triggers.agenda.ical import Appointment
 
 _EVENING = 17
+_HALF_A_DAY = 12 * 3600
 
 
 def reminder(appointment: Appointment, now: datetime) -> str:
     start, moment = datetime.fromtimestamp(appointment.start, now.tzinfo), now.timestamp()
-    if moment >= appointment.end > appointment.start:
-        lead = f"Over already ({start:%a %d %b})"
-    elif appointment.all_day or start.date() != now.date():
+    if appointment.all_day or start.date() != now.date():
         lead = _day(start.date(), now.date())
     elif (minutes := round((appointment.start - moment) / 60)) > 0:
         lead = f"In {minutes} min" if minutes < 60 else f"In {values.spell_duration(minutes * 60)}"
     else:
         lead = "Now" if minutes == 0 else f"Began {values.spell_duration(-minutes * 60)} ago"
     return "\n".join(filter(None, [f"{lead}: {_line(appointment, start.date(), now)}", appointment.link]))
+
+
+def notice(appointment: Appointment, now: datetime) -> str:
+    """Word an appointment so that it stays true while the policy holds it."""
+    day = datetime.fromtimestamp(appointment.start, now.tzinfo).date()
+    return f"{day:%a %d %b}: {_line(appointment, day, now)}"
 
 
 def briefing(appointments: Sequence[Appointment], now: datetime) -> str:
@@ -59,6 +64,7 @@ def _line(appointment: Appointment, day: date, now: datetime) -> str:
     if appointment.all_day:
         when = "all day" if last == day else f"all day, until {last:%a %d %b}"
     elif appointment.end > appointment.start:
+        last = first if appointment.end - appointment.start < _HALF_A_DAY else last  # 23:00–01:00 is clear
         when = f"{clock(appointment.start, first)}–{clock(appointment.end, last)}"
     else:
         when = clock(appointment.start, first)

@@ -3,6 +3,7 @@
 import codecs
 import io
 import json
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -35,7 +36,12 @@ class Entry:
     title: Text
     link: str
     published: datetime | None
+    updated: datetime | None
     body: Text
+
+    @property
+    def date(self) -> datetime | None:
+        return self.published or self.updated
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,15 +73,19 @@ def _from_xml(document: Document, host: str) -> Contents | None:
     )
     if not parsed.get("version"):
         return None
-    if not parsed.entries and isinstance(parsed.get("bozo_exception"), SAXException):
-        raise ReactorError(f"the feed at {host} is damaged, and has no entry that can be read")
+    if isinstance(parsed.get("bozo_exception"), SAXException):
+        if len(parsed.entries) > len(re.findall(rb"</(?:\w+:)?(?:item|entry)\s*>", document.body)):
+            parsed.entries.pop()  # it is cut off, and would pass for known when it comes whole
+        if not parsed.entries:
+            raise ReactorError(f"the feed at {host} is damaged, and has no entry that can be read")
     entries = [
         Entry(
             id=each.get("id", ""),
             title=_detail(each.get("title_detail")),
             link=_link(each),
-            published=_time(each.get("published_parsed") or dict(each).get("updated_parsed")),
-            body=_detail(each.get("summary_detail") or next(iter(each.get("content", ())), None)),
+            published=_time(each.get("published_parsed")),
+            updated=_time(dict(each).get("updated_parsed")),
+            body=_detail(next(iter(each.get("content", ())), None) or each.get("summary_detail")),
         )
         for each in parsed.entries
     ]
@@ -112,10 +122,11 @@ def _from_json(body: bytes) -> Contents | None:
             id=_field(item, "id"),
             title=Text(_field(item, "title")),
             link=_field(item, "url", "external_url"),
-            published=_iso_time(_field(item, "date_published", "date_modified")),
-            body=Text(plain)
-            if (plain := _field(item, "content_text", "summary"))
-            else Text(_field(item, "content_html"), is_html=True),
+            published=_iso_time(_field(item, "date_published")),
+            updated=_iso_time(_field(item, "date_modified")),
+            body=Text(html, is_html=True)
+            if (html := _field(item, "content_html"))
+            else Text(_field(item, "content_text", "summary")),
         )
         for item in feed["items"]
         if isinstance(item, dict)

@@ -4,7 +4,7 @@ from collections.abc import Container
 from contextlib import suppress
 from datetime import datetime
 from typing import Any, Unpack
-from urllib.parse import urljoin
+from urllib.parse import unquote, urljoin
 
 from reactor.agents.trigger import TriggerOptions
 from reactor.model.records import Event
@@ -19,7 +19,7 @@ from reactor.triggers.poll.watch import Found
 from reactor.values import Address, Duration, Secret
 
 _ACCEPT = "application/atom+xml, application/rss+xml, application/feed+json, application/xml;q=0.9"
-_MARKS_OF_GONE_ENTRIES = 2000
+_MARKS_OF_GONE_ENTRIES = 3000
 _LONGEST_LINK = 1000
 
 
@@ -71,7 +71,7 @@ class Feed(Poller):
             start if title and start != title else "",
             link,
         ]
-        published = entry.published and entry.published.isoformat()
+        published = entry.date and entry.date.isoformat()
         data = {"title": title, "link": link, "published": published, "body": body}
         return Event("\n".join(filter(None, lines)), data=data)
 
@@ -79,17 +79,21 @@ class Feed(Poller):
         """Make a link absolute by the feed's site, and not by its own address, which may be a secret."""
         with suppress(ValueError):
             link = urljoin(urljoin(self._download.origin, site), link) if link else ""
-        return clip("".join(link.split()), _LONGEST_LINK) if http.is_address(link) else ""
+        if not http.is_address(link) or any(secret in unquote(link) for secret in self._download.secrets):
+            return ""  # a private podcast repeats its token in every link
+        return clip("".join(link.split()), _LONGEST_LINK)
 
 
-def _marks(entry: Entry) -> tuple[str, str]:
-    """Return two marks, of which either shows an entry to be known. Some feeds give no ids, and some change them."""
-    date = entry.published and entry.published.isoformat()
-    words = fingerprint(entry.title.raw, entry.link.partition("://")[2], date or entry.body.raw)
-    if entry.id:
-        return fingerprint(entry.id), words
-    # With no id, an edited body is no news, but another title or date at one link is.
-    return (fingerprint(entry.title.raw, entry.link, date) if entry.title.raw else words), words
+def _marks(entry: Entry) -> tuple[str, ...]:
+    """Return the marks, of which any shows an entry to be known.
+
+    An edit is no news, unless the entry is also published anew, as a status page does with each update.
+    """
+    title, body = entry.title.raw, entry.body.raw
+    id = entry.id or [title or body, entry.link, str(entry.date)]
+    # A site that moves changes its ids and links.
+    words = (title or body, str(entry.date)) if entry.date else (title, body, entry.link.partition("://")[2])
+    return fingerprint(id, str(entry.published)), fingerprint(id, body), fingerprint(*words)
 
 
 def _new(listed: list[Entry], seen: Container[str]) -> list[Entry]:
@@ -98,13 +102,13 @@ def _new(listed: list[Entry], seen: Container[str]) -> list[Entry]:
     When a feed grows longer or loses an entry, older ones appear at its end. Those are no news.
     """
     known = [place for place, entry in enumerate(listed) if any(mark in seen for mark in _marks(entry))]
-    oldest = min(filter(None, (listed[place].published for place in known)), default=None)
+    oldest = min(filter(None, (listed[place].date for place in known)), default=None)
     new, skipped = {}, set(known)
     for place, entry in enumerate(listed):
-        is_old = oldest and entry.published and entry.published < oldest and place > known[-1]
+        is_old = oldest and entry.date and entry.date < oldest and place > known[-1]
         if place not in skipped and not is_old:
             new[_marks(entry)[0]] = entry
     newest_last = list(reversed(new.values()))
-    if all(entry.published for entry in newest_last):
-        newest_last.sort(key=lambda entry: entry.published.timestamp() if entry.published else 0)
+    if all(entry.date for entry in newest_last):
+        newest_last.sort(key=lambda entry: entry.date.timestamp() if entry.date else 0)
     return newest_last

@@ -19,7 +19,7 @@ from reactor.triggers.mail.message import Contents, Header
 
 _ANSWER_WITHIN = 30
 _HEADERS_AT_ONCE = 250
-_LARGEST_HEADER, _LARGEST_TEXT = 20_000, 200_000
+_LARGEST_HEADER, _LARGEST_TEXT = 20_000, 500_000
 _MOST_PARTS, _MOST_TEXTS = 100, 6
 
 
@@ -221,5 +221,5 @@ def _leaves(structure: Any, number: str) -> Iterator[_Leaf]:
         for place, part in enumerate(structure[0], 1):
             yield from _leaves(part, f"{number}.{place}".lstrip("."))
     else:
-        is_text = (structure[0].lower(), structure[1].lower()) in ((b"text", b"plain"), (b"text", b"html"))
+        is_text = b"/".join(structure[:2]).lower() in (b"text/plain", b"text/html", b"message/rfc822")
         yield _Leaf(f"{number}.MIME", number, is_text) if number else _Leaf("HEADER", "TEXT", is_text)

@@ -1,14 +1,15 @@
 """Reads a message's header and parts, in whatever form a mail program wrote them."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from email import message_from_bytes, policy
-from email.headerregistry import HeaderRegistry
+from email import message_from_bytes
+from email.errors import HeaderParseError
+from email.header import decode_header
 from email.message import Message
 from email.utils import parsedate_to_datetime
+from typing import cast
 
 from reactor.text import one_line
 from reactor.triggers.poll import plain_text
@@ -16,9 +17,7 @@ from reactor.triggers.poll.poller import fingerprint
 
 FIELDS = ("FROM", "SUBJECT", "DATE", "MESSAGE-ID", "LIST-ID", "LIST-UNSUBSCRIBE", "PRECEDENCE")
 
-# Every field is read as free text, since the strict parsers raise on some that senders write.
-_LENIENT = policy.default.clone(header_factory=HeaderRegistry(use_default_map=False))
-_STUB = 200
+_STUB = 500
 """A plain text shorter than this may only say that the mail is in HTML."""
 
 
@@ -55,7 +54,7 @@ class Contents:
 
 
 def header(uid: int, raw: bytes, flags: Sequence[bytes], arrived: datetime | None) -> Header:
-    message, marks = message_from_bytes(raw, policy=_LENIENT), {flag.lower() for flag in flags}
+    message, marks = message_from_bytes(raw), {flag.lower() for flag in flags}
     fields = {name: _field(message, name) for name in FIELDS}
     name, _, address = fields["FROM"].rpartition("<")
     return Header(
@@ -75,9 +74,18 @@ def header(uid: int, raw: bytes, flags: Sequence[bytes], arrived: datetime | Non
 
 
 def _field(message: Message, name: str) -> str:
-    with suppress(ValueError, LookupError):
-        return " ".join(str(message.get(name, "")).split())
-    return ""
+    """Read a field as free text, since the strict parsers raise on some that senders write."""
+    return _words(next((value for key, value in message.raw_items() if key.upper() == name), ""))
+
+
+def _words(text: str) -> str:
+    text = " ".join(text.encode(errors="surrogateescape").decode(errors="replace").split())
+    with suppress(HeaderParseError, ValueError):
+        text = "".join(
+            part if isinstance(part, str) else plain_text.decoded(part, charset or "raw-unicode-escape")
+            for part, charset in decode_header(text)
+        )
+    return " ".join(text.split())
 
 
 def _date(text: str) -> datetime | None:
@@ -90,22 +98,47 @@ def _date(text: str) -> datetime | None:
 
 def contents(parts: Sequence[tuple[bytes, bytes]]) -> Contents:
     """Find the text and the attachments among a message's parts, each given as its header and the start of its body."""
-    texts: dict[str, list[str]] = {"text/plain": [], "text/html": []}
-    attachments = []
-    for head, body in parts:
-        part = message_from_bytes(
-            re.sub(rb"[\r\n]*\Z", b"", head, count=1) + b"\r\n\r\n" + body, policy=_LENIENT
-        )
-        kind, name = part.get_content_type(), one_line(part.get_filename() or "", 100)
-        attached = part.get_content_disposition() == "attachment"
-        if kind in texts and not (name or attached):
-            data = part.get_payload(decode=True)
-            texts[kind].append(
-                plain_text.decoded(data if isinstance(data, bytes) else b"", part.get_content_charset())
-            )
+    joined = (head.rstrip(b"\r\n") + b"\r\n\r\n" + body for head, body in parts)
+    text, attachments = _read([message_from_bytes(part) for part in joined])
+    return Contents(plain_text.bounded(text), attachments)
+
+
+def _read(parts: Sequence[Message]) -> tuple[str, list[str]]:
+    plain: list[str] = []
+    html: list[str] = []
+    forwarded, attachments = [], []
+    for part in parts:
+        kind, name = part.get_content_type(), one_line(_words(part.get_filename() or ""), 100)
+        attached, charset = part.get_content_disposition() == "attachment", part.get_content_charset()
+        if kind == "message/rfc822":
+            for inner in _inner(part):
+                text, files = _read(_leaves(inner))
+                forwarded.append(
+                    f"Forwarded from {_field(inner, 'FROM')}: {_field(inner, 'SUBJECT')}\n{text}"
+                )
+                attachments += files
+        elif kind in ("text/plain", "text/html") and not attached and not (name and (plain or html)):
+            data = cast(bytes, part.get_payload(decode=True))
+            if kind == "text/plain":
+                plain.append(plain_text.decoded(data, charset))
+            else:
+                html.append(plain_text.from_html(plain_text.decoded(data, charset) if charset else data))
         elif attached or not part["Content-ID"] or part.get_content_maintype() != "image":  # or it is a logo
             attachments.append(name or f"(unnamed, {one_line(kind, 60)})")
-    text = plain_text.tidy("\n".join(texts["text/plain"]))
-    if len(text) < _STUB:
-        text = max(text, plain_text.tidy("\n".join(map(plain_text.from_html, texts["text/html"]))), key=len)
-    return Contents(plain_text.bounded(text), attachments)
+    text = _better(plain_text.tidy("\n".join(plain)), "\n".join(filter(None, html)))
+    return "\n".join(filter(None, [text, *forwarded])), attachments
+
+
+def _inner(part: Message) -> list[Message]:
+    return cast(list[Message], part.get_payload()) if part.is_multipart() else []
+
+
+def _leaves(message: Message) -> list[Message]:
+    if message.get_content_maintype() != "multipart":
+        return [message]
+    return [leaf for part in _inner(message) for leaf in _leaves(part)]
+
+
+def _better(plain: str, html: str) -> str:
+    is_stub = len(plain) < _STUB and ("HTML" in plain or 1.5 * len(plain) < len(html))
+    return html if html and is_stub else plain

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from reactor import values
 from reactor.errors import ConfigError, ReactorError
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 LARGEST = 20_000_000
 WITHIN = 60
 _REDIRECTS = 5
+_SECRET_NAME = re.compile("key|token|auth|secret|pass|sig|feed", re.IGNORECASE)
 _CONDITIONS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 
 Version = dict[str, str]
@@ -57,6 +58,16 @@ class Download:
         if self.username:
             login = base64.b64encode(f"{self.username}:{password}".encode(errors="surrogateescape"))
             self._headers["Authorization"] = f"Basic {login.decode()}"
+
+    @property
+    def secrets(self) -> list[str]:
+        """The parts of the address that look like secrets."""
+        parts = urlsplit(self.url)
+        named = [
+            value for name, value in parse_qsl(parts.query) if _SECRET_NAME.search(name) and len(value) > 5
+        ]
+        steps = re.split(r"[/.]", unquote(parts.path))
+        return named + [step for step in steps if len(step) >= 20 and sum(map(str.isdigit, step)) > 4]
 
     async def if_changed(self, known: Version, now: datetime) -> Document | None:
         """Fetch the document, or return None if it is still the known version."""

@@ -27,16 +27,24 @@ _LONG_LINK = re.compile(r"(https?://[^\s/]+/)\S{150,}")
 
 
 def decoded(data: bytes, charset: str | None) -> str:
-    """Decode by the labels that browsers go by, in which "iso-8859-1" and "gb2312" mean what senders mean."""
+    """Decode text by its label. Browsers' labels come first, in which "iso-8859-1" means what senders mean by it."""
     import webencodings
 
-    return str(webencodings.decode(data, webencodings.lookup(charset or "") or webencodings.UTF8)[0])
+    label = (charset or "").strip().lower().removeprefix("unicode-1-1-")
+    encoding = webencodings.UTF8 if label in ("", "ascii", "us-ascii") else webencodings.lookup(label)
+    if encoding and encoding.name != "replacement":
+        return str(webencodings.decode(data, encoding)[0])
+    try:
+        return data.decode(label, "replace")
+    except (LookupError, ValueError):
+        return data.decode(errors="replace")
 
 
-def from_html(html: str) -> str:
+def from_html(html: str | bytes) -> str:
+    """Return the text of a document. Given bytes, it goes by the encoding that the document declares."""
     from selectolax.lexbor import LexborHTMLParser
 
-    body = LexborHTMLParser(html).body
+    body = LexborHTMLParser(html, encoding=True).body
     return of_element(body) if body else ""
 
 
@@ -45,7 +53,7 @@ def of_element(element: "LexborNode") -> str:
     for unseen in reversed(element.css(_UNSEEN)):
         if unseen.mem_id != element.mem_id:
             unseen.decompose()
-    for cell in element.css("td, th"):
+    for cell in element.css("td, th, del, s"):
         cell.insert_child(" ")
     for block in element.css(_BLOCKS):
         if block.mem_id != element.mem_id:

@@ -20,7 +20,7 @@ class Poller(Trigger):
     """A subclass writes `look`. It gets back-off, health, one replica at a time, and `run --once`."""
 
     sole = True
-    batches = True
+    polled = True
     hides_data = False
     """Whether its events' data only repeats their texts, for engines that are programs."""
 

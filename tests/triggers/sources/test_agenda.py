@@ -98,7 +98,7 @@ async def test_only_an_accepted_invitation_passes_the_levers(told, inbox, option
 
 async def test_an_open_invitation_says_so_and_does_not_wake_anyone_at_night(told):
     found = await told(calendar(invitation("Sales", "1400", "NEEDS-ACTION"), invitation("Spam", "2330", "")))
-    assert found == ["Mon 13:45 In 15 min: Sales, 14:00–15:00 (an invitation that you have not accepted)"]
+    assert found == ["Mon 13:45 Mon 04 Jan: Sales, 14:00–15:00 (an invitation that you have not accepted)"]
 
 
 @pytest.mark.parametrize(
@@ -126,6 +126,7 @@ async def test_repeats_exceptions_moves_and_cancellations_are_followed(told):
         entry("Standup", "DTSTART:20270107T130000Z", *change("07"), "STATUS:CANCELLED"),
         entry("Off", "1500", "STATUS:CANCELLED"),
         entry("Canceled: Review", "1600"),
+        entry("Abgesagt: Jour fixe", "1700"),
     )
     assert [line[:9] for line in await told(text, 6 * DAY)] == ["Mon 13:45", "Wed 16:45", "Fri 13:45"]
 
@@ -191,8 +192,10 @@ CLEAN = calendar(entry("Zahnärztin", "1400", "BEGIN:VALARM", "TRIGGER:-PT5M", "
         CLEAN.encode("utf-16"),
         CLEAN.encode().replace(b"\xc3\xa4", b"\xc3\r\n \xa4"),
         CLEAN + CLEAN,
+        CLEAN.replace("DURATION", "RRULE:\r\nEXDATE:\r\nDURATION"),
+        CLEAN.replace("DURATION", "RRULE:FREQ=WEEKLY;BYDAY=MO, FR\r\nDURATION"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 async def test_a_calendar_reads_the_same_however_it_was_saved(told, saved):
     assert await told(saved) == ["Mon 13:45 In 15 min: Zahnärztin, 14:00–15:00"]
@@ -271,12 +274,38 @@ async def test_after_an_absence_what_goes_on_is_told_as_late_and_what_is_over_wa
         "Mon 15:20 Began 20m ago: Running, 15:00–16:00\nIn 10 min: Next, 15:30–16:30"
     ]
     [item] = (await reactor(Agent("home")).review()).items
-    assert item.text == "Over already (Mon 04 Jan): Over, 13:00–14:00" and len(brain.wakes) == 1
+    assert item.text == "Mon 04 Jan: Over, 13:00–14:00" and len(brain.wakes) == 1
 
 
 async def test_a_flooded_calendar_cannot_interrupt_without_bound(told):
     rule = "RRULE:FREQ=HOURLY;BYMINUTE=0,10,20,30,40,50;COUNT=60"
-    assert len(await told(calendar(entry("Buy now", "1300", rule)), 11 * HOUR)) <= 30 + 4
+    found = await told(calendar(entry("Buy now", "1300", rule), entry("Dentist", "2305")), 11 * HOUR)
+    assert len(found) == 12 + 3 + 1 and found[-1] == "Mon 22:50 In 15 min: Dentist, 23:05–00:05"
+
+
+async def test_a_broken_entry_is_named_once_in_the_review_and_costs_no_call(reactor, told):
+    assert await told(calendar(entry("Bad", "DTSTART:soon")), 2 * DAY, brain := Brain()) == []
+    [item] = (await reactor(Agent("home")).review()).items
+    assert "'Bad' is left out" in item.text and brain.wakes == []
+
+
+async def test_a_whole_day_that_is_added_during_it_is_told_but_none_at_the_first_look(told):
+    holiday, tax = (entry(title, "DTSTART;VALUE=DATE:20270104") for title in ("Holiday", "Tax"))
+    await told(calendar(holiday), HOUR)
+    assert await told(calendar(holiday, tax)) == ["Mon 13:00 Today: Tax, all day"]
+
+
+async def test_an_invitation_that_is_accepted_at_the_last_minute_gets_its_reminder(told):
+    await told(calendar(invitation("Call", "2300", "NEEDS-ACTION")), 650 * MINUTE)
+    assert await told(calendar(invitation("Call", "2300", "ACCEPTED"))) == [
+        "Mon 22:50 In 10 min: Call, 23:00–00:00"
+    ]
+
+
+async def test_where_the_owner_is_a_guess_the_status_asks_for_me(reactor, file):
+    file.write_text(calendar(invitation("Call", "2300", "DECLINED")))
+    await (app := reactor(Agent("home", triggers=[Agenda(file)]))).tick()
+    assert "Set me to your address" in (await problems(app))[0]
 
 
 async def test_a_task_takes_the_days_appointments_as_untrusted_context(reactor, clock, site):

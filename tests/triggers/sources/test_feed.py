@@ -5,9 +5,9 @@ import logging
 import pytest
 from aiohttp import web
 
-from reactor import Agent
+from reactor import Agent, Policy
 from reactor.triggers import Feed
-from tests.support import DAY, HOUR, MINUTE, Brain
+from tests.support import DAY, HOUR, MINUTE, Brain, undated
 from tests.triggers.sources.samples import events, problems, rss
 from tests.triggers.sources.servers import Site
 
@@ -109,8 +109,33 @@ def item(title, day, more=""):
         ([rss(item("B", 4)), rss(item("Backdated", 1), item("B", 4))], ["Backdated"]),
         ([rss(item("Menu", 4)), rss(item("Menu", 5))], ["Menu"]),
         ([rss("A"), rss("A", "B", "B")], ["B"]),
+        ([rss(item("A", 4)), rss(item("A", 4).replace("//example", "//www.example"))], []),
+        (
+            [rss(item("Outage", day, f"<guid>1</guid><description>{day}</description>")) for day in (4, 5)],
+            ["Outage"],
+        ),
+        (
+            [
+                rss("A"),
+                rss("<guid>2</guid><title>B</title>", "A").partition("<title>B")[0],
+                rss("<guid>2</guid><title>B</title>", "A"),
+            ],
+            ["B"],
+        ),
     ],
-    ids=["returns", "new id", "edited", "no id", "grows", "backdated", "daily", "listed twice"],
+    ids=[
+        "returns",
+        "new id",
+        "edited",
+        "no id",
+        "grows",
+        "backdated",
+        "daily",
+        "listed twice",
+        "moved",
+        "status",
+        "cut",
+    ],
 )
 async def test_only_what_a_reader_would_call_new_is_news(news_of, versions, wanted):
     assert titles(await news_of(*versions)) == wanted
@@ -120,6 +145,48 @@ async def test_another_address_under_the_same_name_is_a_first_look(news_of, site
     await news_of(rss("A"))
     site.url += "2"
     assert titles(await news_of(rss("B"), rss("C", "B"))) == ["C"]
+
+
+async def test_a_link_that_repeats_the_feeds_secret_is_left_out(news_of):
+    [event] = await news_of(
+        rss(), rss('<title>A</title><enclosure url="https://example.org/1.mp3?t=query-secret"/>')
+    )
+    assert "secret" not in f"{event.text} {event.data}"
+
+
+async def test_a_posts_whole_text_goes_before_its_teaser(news_of):
+    whole = '<c:encoded xmlns:c="http://purl.org/rss/1.0/modules/content/">It mends a hole</c:encoded>'
+    [event] = await news_of(rss(), rss(f"<title>A</title><description>Read on</description>{whole}"))
+    assert event.data["body"] == "It mends a hole"
+
+
+async def test_a_busy_feed_leaves_room_for_other_news(reactor, clock, inbox, site):
+    site.body = rss()
+    async with reactor(Agent("home", triggers=[Feed(site.url)]), policy=Policy()) as app:
+        for title in ("Rain", "Elections", "Football", "Markets", "Cooking", "Travel"):
+            await clock.advance(HOUR)
+            site.body = rss(title)
+        await app.emit("home", "The parcel is waiting")
+        await clock.advance(2 * HOUR)
+    assert [undated(text) for text in inbox.texts] == [
+        "News: Rain",
+        "News: Elections",
+        "News: Football",
+        "The parcel is waiting",
+    ]
+
+
+async def test_a_fault_that_comes_and_goes_is_told_again_only_when_it_lasts_a_day(
+    reactor, clock, inbox, site
+):
+    site.body = rss()
+    async with reactor(Agent("home", triggers=[Feed(site.url)])):
+        for site.status in (503, 200) * 4:
+            await clock.advance(3 * HOUR)
+        assert len(inbox.texts) == 1
+        site.status = 503
+        await clock.advance(DAY + 2 * HOUR)
+    assert len(inbox.texts) == 2
 
 
 async def test_a_relative_link_gives_the_feeds_address_not_away(news_of):

@@ -188,6 +188,13 @@ BODIES = {
     ),
     "請求書": raw("Content-Type: text/plain; charset=ISO-2022-JP", "請求書".encode("iso2022_jp")),
     "Счёт": raw('Content-Type: text/plain; charset="koi8-r"', "Счёт".encode("koi8_r")),
+    "Größe": raw("Content-Type: text/plain; charset=us-ascii", "Größe".encode()),
+    "Müller": raw("Content-Type: text/plain; charset=ibm850", "Müller".encode("cp850")),
+    "Цена": raw("Content-Type: text/html", "<meta charset=windows-1251>Цена".encode("cp1251")),
+    "Paid": alternative("Your mail program cannot show HTML, which is a pity.", "<p>Paid</p>"),
+    "Forwarded from Office <office@example.org>: Bill\nPay 900": raw(
+        "Content-Type: message/rfc822", mail("Bill", "Pay 900")
+    ),
     "Żółw": raw("Subject: no charset", "Żółw".encode()),
     "Café": raw("Content-Type: text/plain; charset=unknown-8bit", "Café".encode()),
     "Total: 5 € & tax\nThanks": raw(
@@ -211,6 +218,7 @@ async def test_headers_are_read_however_they_are_written(read):
         'From: "Büro, Nord" <b@example.org>\nSubject: Grüße\nDate: yesterday'.encode(),
         b"From: <<broken@\nSubject: =?nothing?Q?plain?=\nDate: Mon, 04 Jan 0001 00:00:00 +2300",
         b"X-Only: this",
+        "From: Łódź =?gb2312?B?1uzpRrv5?= <z@example.org>\nSubject: =?windows-874?Q?=E4=B7=C2?=".encode(),
     ]
     found = await read(*(head + b"\n\nText" for head in heads))
     assert [event.text.partition("\n")[0] for event in found] == [
@@ -218,6 +226,7 @@ async def test_headers_are_read_however_they_are_written(read):
         "Mail from Büro, Nord <b@example.org>: Grüße",
         "Mail from < <broken@>: plain",
         "Mail from an unknown sender: (no subject)",
+        "Mail from Łódź 朱镕基 <z@example.org>: ไทย",
     ]
     assert all(event.data["date"] for event in found)
 
@@ -231,7 +240,7 @@ async def test_attachments_are_named_and_the_text_is_found_behind_a_large_one(re
     message.add_attachment("a;b", subtype="plain", filename="list.txt")
     message.add_attachment(forwarded)
     [event] = await read(message.as_bytes())
-    assert event.data["attachments"] == ["Rechnung März.pdf", "list.txt", "(unnamed, message/rfc822)"]
+    assert event.data["attachments"] == ["Rechnung März.pdf", "list.txt"]
     assert "attached: Rechnung März.pdf, list.txt" in event.text and "See the invoice. See" in event.text
     assert len(event.text) < 1800
 

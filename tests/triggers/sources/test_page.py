@@ -49,6 +49,7 @@ async def test_what_a_reader_cannot_see_is_no_change(changes_of, same):
         ("$<b>9</b>.<i>99</i>", "$9.99"),
         ("<ul><li>One<li>Two</ul>End<br>Last", "One\nTwo\nEnd\nLast"),
         ("<table><tr><td>Mon:<td>5<tr><td>Tue:<td>6</table>", "Mon: 5\nTue: 6"),
+        ("<del>€349</del><ins>€299</ins>", "€349 €299"),
         ("", ""),
     ],
 )
@@ -107,6 +108,27 @@ async def test_on_the_default_policy_the_person_hears_of_each_change(reactor, cl
             site.body = page(state)
             await clock.advance(HOUR * 1.25)
     assert [undated(text).rpartition("Now: ")[2] for text in inbox.texts] == list(states[1:])
+
+
+async def test_past_the_quota_the_latest_price_comes_the_next_morning(reactor, clock, inbox, site):
+    site.body = page("€349")
+    async with reactor(Agent("home", triggers=[Page(site.url, select="#price")]), policy=Policy()):
+        for price in (339, 329, 319, 299, 249, 199):
+            await clock.advance(HOUR)
+            site.body = page(f"€{price}")
+        await clock.advance(14 * HOUR)
+    assert len(inbox.texts) == 4 and undated(inbox.texts[-1]).endswith("Now: €199")
+
+
+async def test_a_login_form_in_place_of_a_whole_page_is_no_change(changes_of):
+    assert await changes_of("Packed", "Password <input type=password>", "Packed", select="body") == []
+
+
+async def test_a_meta_element_gives_its_content(changes_of):
+    [event] = await changes_of(
+        *(f"<meta itemprop=price content={n}>" for n in (9, 7)), select="[itemprop=price]"
+    )
+    assert event.data == {"old": "9", "new": "7"}
 
 
 def test_a_bad_selector_is_refused():
