@@ -11,6 +11,7 @@ from reactor.store.rows import EventRow, NotesRow, NudgeRow, NudgeState, SwitchR
 from reactor.store.wake import Refusal, WakeRow, is_untrusted
 from reactor.tools.base import Binding
 from reactor.waking.chat import Talk
+from reactor.waking.examples import Example
 from reactor.waking.prompt_room import NO_CONTEXT, Part
 
 
@@ -25,6 +26,8 @@ class Claim:
     nudge_states: Mapping[str, NudgeState]
     """By id, of the nudges that `attention` recalls."""
     notes: NotesRow | None = None
+    examples: Sequence[Example] = ()
+    """Of what the person has rated."""
     talk: Talk | None = None
     """For a chat."""
     new_notes: str | None = None

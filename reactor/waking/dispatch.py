@@ -10,7 +10,7 @@ from reactor.model.stage import Stage
 from reactor.store.query_names import Q
 from reactor.store.rows import EventRow, RecipientRow, grouped
 from reactor.store.wake import ALARM_RANK, EVENT_RANK, Refusal, WakeRow, WakeState
-from reactor.waking import chat, further_wakes, notes, overdue, prompt_context
+from reactor.waking import chat, examples, further_wakes, notes, overdue, prompt_context
 from reactor.waking.contracts import Claim, Gate
 from reactor.waking.runner import WakeRunner
 from reactor.waking.shares import Shares
@@ -101,8 +101,10 @@ class Dispatcher:
             for agent, wake in zip(agents, wakes, strict=True)
         ]
         kept = await notes.of_wakes(turn, wakes)
+        rated = await examples.of_recipients(turn, {a.recipient.name for a in agents if a.config.engine})
         turn.new_wakes.write()
         for claim in claims:
+            claim.examples = examples.for_wake(rated[claim.agent.recipient.name], claim.wake)
             claim.notes = kept.get(notes.id_of(claim.wake))
             if claim.wake.options.chat:
                 claim.talk = await chat.talk_of(turn, claim.agent, claim.wake)

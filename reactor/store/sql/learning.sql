@@ -24,6 +24,16 @@ SELECT id FROM messages WHERE recipient = :recipient AND kind IN ('nudge', 'dige
 SELECT r.day, r.agent, r.verdict, CASE WHEN n.state = 'sent' THEN 1 ELSE 0 END, r.text
 FROM ratings r LEFT JOIN nudges n ON n.id = r.id WHERE r.day >= :since ORDER BY r.id
 
+-- name: rated_examples
+-- What the person called noise, and what they missed: recorded as such, or found worth it in the review.
+-- A miss that names no agent is for all of theirs. The last column says that a nudge may hold outside text.
+SELECT r.recipient, r.agent, r.verdict, n.source, substr(coalesce(r.text, n.text), 1, :longest),
+    CASE WHEN n.id IS NULL THEN 0 ELSE 1 END
+FROM ratings r LEFT JOIN nudges n ON n.id = r.id
+WHERE r.recipient IN :recipients AND r.at >= :since AND (n.id IS NULL OR n.kind = 'nudge')
+    AND (r.verdict IN ('noise', 'miss') OR (r.verdict = 'useful' AND n.state <> 'sent'))
+ORDER BY r.at DESC, r.id DESC
+
 -- name: open_deliveries
 SELECT * FROM deliveries WHERE state = 'pending' AND outlet IN (SELECT id FROM outlets WHERE recipient = :recipient)
 

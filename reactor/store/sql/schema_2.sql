@@ -139,3 +139,5 @@ CREATE TABLE notes (
 );
 CREATE INDEX notes_by_agent ON notes (agent);
 CREATE INDEX notes_by_age ON notes (at, id);
+
+CREATE INDEX ratings_of_recipient ON ratings (recipient, at);
