@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -10,10 +11,12 @@ import msgspec
 from reactor import values
 from reactor.engines import plain_requests, tool_calls
 from reactor.engines.endpoint import Endpoint, ToolsRefused
+from reactor.engines.prices import Prices, reports_cost
 from reactor.engines.response import Completion
 from reactor.errors import ConfigError, EngineError
 from reactor.model.records import Wake, is_chat
 from reactor.silence.classify import read_reply
+from reactor.system import connections
 from reactor.text import storable
 from reactor.values import Duration, Secret
 
@@ -72,6 +75,9 @@ _OWN_FIELDS = {
 }
 
 _TOOL_FIELDS = ("tool_choice", "parallel_tool_calls")
+_NO_PRICES = (
+    "Give the engine its price_in and price_out. A cost that the server reports counts in their place."
+)
 
 
 class Chat:
@@ -89,10 +95,12 @@ class Chat:
         temperature: float | None = None,
         structured: bool = True,
         extra_body: Mapping[str, Any] | None = None,
+        extra_headers: Mapping[str, str] | Secret | None = None,
         retries: int = 3,
         backoff: Duration = "2s",
         price_in: float = 0,
         price_out: float = 0,
+        price_cached: float | None = None,
     ) -> None:
         if not isinstance(structured, bool):
             raise ConfigError(f"structured must be true or false, not {structured!r}")
@@ -100,10 +108,14 @@ class Chat:
         self._max_steps = values.whole(max_steps, "max_steps", 2, 1000)
         self._max_result_chars = values.whole(max_result_chars, "max_result_chars", 200)
         retries, backoff = values.whole(retries, "retries", 0, 20), values.seconds(backoff, "backoff")
-        self._endpoint = Endpoint(base_url, api_key, retries=retries, backoff=backoff)
-        self._prices = _amount(price_in, "price_in"), _amount(price_out, "price_out")
-        priced = any(self._prices)
-        self.unmeasured = {} if priced else {"cost": "Give the engine its price_in and price_out."}
+        self._endpoint = Endpoint(base_url, api_key, extra_headers, retries=retries, backoff=backoff)
+        self._prices = Prices(
+            fresh=_amount(price_in, "price_in"),
+            cached=price_in if price_cached is None else _amount(price_cached, "price_cached"),
+            out=_amount(price_out, "price_out"),
+        )
+        measured = price_in or price_out or reports_cost(self._endpoint.name)
+        self.unmeasured = {} if measured else {"cost": _NO_PRICES}
         self._body = _check_extra(extra_body)
         self._body["model"] = values.label(model, "model", 500)
         self._body["max_tokens"] = values.whole(max_tokens, "max_tokens")
@@ -138,14 +150,15 @@ class Chat:
         tools = {tool.__name__: tool for tool in wake.tools}
         messages: list[dict[str, Any]] = [{"role": "user", "content": storable(prompt)}]
         request = {"messages": messages, "tools": [tool_calls.declare(tool) for tool in tools.values()]}
-        for step in range(1, self._max_steps + 1):
-            completion = await self._exchange(request, wake)
-            if not completion.tool_calls:
-                if not completion.text.strip():
-                    raise EngineError("the model's reply has no content")
-                return completion.text, step > 1
-            if step < self._max_steps:  # no call runs whose result nobody would read
-                messages += await tool_calls.carry_out(completion, step, tools, self._max_result_chars)
+        async with connections.kept():
+            for step in range(1, self._max_steps + 1):
+                completion = await self._exchange(request, wake)
+                if not completion.tool_calls:
+                    if not completion.text.strip():
+                        raise EngineError("the model's reply has no content")
+                    return completion.text, step > 1
+                if step < self._max_steps:  # no call runs whose result nobody would read
+                    messages += await tool_calls.carry_out(completion, step, tools, self._max_result_chars)
         fix = "raise max_steps, or narrow the task"
         raise EngineError(f"the model still called tools after {self._max_steps} steps; {fix}")
 
@@ -198,13 +211,7 @@ class Chat:
     async def _exchange(self, request: dict[str, Any], wake: Wake) -> Completion:
         """One step of a conversation, charged to the wake."""
         body = {k: v for k, v in self._body.items() if "tools" in request or k not in _TOOL_FIELDS}
-        response = await self._endpoint.complete(body | request)
-        tokens_in, tokens_out = response.tokens()
-        if not tokens_in + tokens_out:  # or a budget would never be reached
-            tokens_in, tokens_out = len(msgspec.json.encode(request)) // 4, len(response.text) // 4
-        wake.usage.tokens_in += tokens_in
-        wake.usage.tokens_out += tokens_out
-        wake.usage.cost += (tokens_in * self._prices[0] + tokens_out * self._prices[1]) / 1e6
+        response = await self._endpoint.complete(body | request, partial(self._prices.charge, wake.usage))
         return response.completion()
 
 

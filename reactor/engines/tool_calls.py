@@ -34,10 +34,9 @@ async def carry_out(
         calls.append(call | {"id": call_id, "type": "function", "function": function})
         result = storable(_cut(await _run(number, name, arguments, tools), longest))
         results.append({"role": "tool", "tool_call_id": call_id, "content": result or "(no output)"})
-    said = {"role": "assistant", "content": completion.text, "tool_calls": calls}
-    if completion.reasoning_content:  # a thinking model needs it back to go on
-        said["reasoning_content"] = completion.reasoning_content
-    return [said, *results]
+    # A thinking model needs its own fields back to go on, even empty ones, and each server has other names.
+    turn = {name: value for name, value in completion.turn.items() if value is not None}
+    return [{"content": ""} | turn | {"role": "assistant", "tool_calls": calls}, *results]
 
 
 def _read(call: dict[str, Any]) -> tuple[str, dict[str, Any] | None]:

@@ -28,6 +28,7 @@ from reactor.schedules.reconcile import Declarer, declare_again
 from reactor.store.orphans import clear_orphans
 from reactor.store.query_names import Q
 from reactor.store.rows import AgentRow
+from reactor.system import connections
 from reactor.waking.overdue import hurry_alarms, watch_left_behind
 
 Mode = Literal["serving", "once", "sending", "resting"]
@@ -90,7 +91,7 @@ class Runtime:
         await self.store.open(self.writer.node)
         try:
             with self._resources.clock.following(self.activity):
-                async with anyio.create_task_group() as writing:
+                async with connections.kept(own=True), anyio.create_task_group() as writing:
                     writing.start_soon(self.writer.run)
                     async with anyio.create_task_group() as attending:
                         attending.start_soon(self.store.attend, self._hinted, self._dropped)

@@ -3,16 +3,18 @@
 import os
 import re
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING
 from urllib.parse import SplitResult, urlsplit
 
 from reactor.errors import ConfigError, ReactorError
+from reactor.system import connections
 
 if TYPE_CHECKING:
     from aiohttp import ClientResponse
 
 MOST_BYTES = 4_000_000
+_OWN_HEADERS = ("content-type", "content-length", "transfer-encoding", "connection")
 
 
 def is_address(text: str) -> bool:
@@ -41,6 +43,25 @@ def check_token(token: str | None, what: str) -> str:
     if not isinstance(token, str) or not re.fullmatch(r"[ -~]+", token.strip()):
         raise ConfigError(f"{what} must be one line of ASCII text; leave it out if the server needs none")
     return token.strip()
+
+
+def check_headers(headers: Mapping[str, str] | str | None, what: str) -> dict[str, str]:
+    """Read headers from a mapping, or from lines of `Name: value`. They may be secrets, so no error quotes one."""
+    form = f'{what} must give each header a name and a line of ASCII text, such as "X-Team: blue"'
+    if isinstance(headers, str):
+        lines = [line.partition(":") for line in headers.splitlines() if line.strip()]
+        headers = {name.strip(): value for name, _, value in lines}
+    if not isinstance(headers, Mapping | None):
+        raise ConfigError(form)
+    checked = {}
+    for name, value in (headers or {}).items():
+        is_named = isinstance(name, str) and re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII)
+        if not (is_named and isinstance(value, str) and re.fullmatch(r"[ -~]+", value.strip())):
+            raise ConfigError(form)
+        if name.lower() in _OWN_HEADERS:
+            raise ConfigError(f"{what} cannot set {name}; leave it out")
+        checked[name] = value.strip()
+    return checked
 
 
 def bearer(token: str) -> dict[str, str]:
@@ -73,22 +94,52 @@ async def request(
     within: float | None = None,
     connect_within: float | None = None,
     redirects: int = 0,
+    reuse: bool = False,
 ) -> AsyncIterator["ClientResponse"]:
-    """Make one request. By default it follows no redirect, which could carry a secret elsewhere."""
+    """Make one request, through the proxy that the environment names for it.
+
+    By default it follows no redirect, which could carry a secret elsewhere. With `reuse` it may take a
+    kept connection, and is sent again on a new one if that turns out to be dead.
+    """
     import aiohttp
 
-    timeout = aiohttp.ClientTimeout(total=within, connect=connect_within)
-    async with (
-        aiohttp.ClientSession(timeout=timeout) as session,
-        session.request(
+    from reactor.system.http_route import ProxyRefusal, Route
+
+    async def send(connector: aiohttp.BaseConnector | None) -> "ClientResponse":
+        session = aiohttp.ClientSession(  # one for each request, so that no cookie outlives it
+            connector=connector,
+            connector_owner=connector is None,
+            timeout=aiohttp.ClientTimeout(total=within, connect=connect_within),
+            request_class=route.request_class,  # type: ignore[arg-type]
+        )
+        await stack.enter_async_context(session)
+        sending = session.request(
             method,
             url,
             data=body,
             headers=headers,
             allow_redirects=redirects > 0,
             max_redirects=redirects + 1,
-        ) as response,
-    ):
+        )
+        try:
+            return await stack.enter_async_context(sending)
+        except aiohttp.ClientHttpProxyError as error:
+            status = error.status
+        except (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError, ConnectionError):
+            if connector and route.reused:
+                return await send(None)
+            raise
+        raise ProxyRefusal(status)  # out here, since aiohttp's error holds the proxy's login
+
+    route = Route()
+    async with AsyncExitStack() as stack:
+        try:
+            response = await send(connections.shared() if reuse else None)
+            route.check(response)
+        except (aiohttp.ClientError, OSError) as error:
+            if route.proxy:
+                error.add_note(route.proxy.advice)
+            raise
         yield response
 
 
@@ -107,8 +158,16 @@ async def read_bytes(response: "ClientResponse", most: int) -> bytes:
 
 def cause(error: Exception) -> str:
     """Why a request failed, in our own words, since aiohttp's hold the whole address."""
+    return "; ".join([_cause(error), *getattr(error, "__notes__", ())])
+
+
+def _cause(error: Exception) -> str:
     import aiohttp
 
+    from reactor.system.http_route import ProxyRefusal
+
+    if isinstance(error, ProxyRefusal):
+        return str(error)
     if isinstance(error, TimeoutError):
         return "timed out"
     if isinstance(error, aiohttp.ClientSSLError):
