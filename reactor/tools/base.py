@@ -13,6 +13,7 @@ from reactor.errors import ConfigError
 from reactor.kernel import Writer
 from reactor.model.records import ActionClass, Guarded, Sender, action_class
 from reactor.system import user_code
+from reactor.tools.schemas import with_items
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -134,4 +135,4 @@ def _describe(function: Callable[..., Any]) -> tuple[inspect.Signature, type[msg
         raise ConfigError(f"the tool {function.__name__} cannot be described to a model: {error}") from None
     schema = {key: value for key, value in definitions.pop("Arguments").items() if key != "title"}
     signature = signature.replace(parameters=parameters, return_annotation=Any)
-    return signature, arguments, schema | ({"$defs": definitions} if definitions else {})
+    return signature, arguments, with_items(schema | ({"$defs": definitions} if definitions else {}))

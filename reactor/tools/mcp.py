@@ -115,9 +115,25 @@ class McpTools(Toolset):
 
 
 def _text(result: "types.CallToolResult") -> str:
-    if not result.content and result.structured_content is not None:
-        return json.dumps(result.structured_content, ensure_ascii=False)
-    return "\n".join(map(_part, result.content))
+    """The result's text, then its structured data, unless the text only spells that out."""
+    parts, data = [_part(part) for part in result.content], result.structured_content
+    if data is not None and not _repeats(parts, data):
+        parts.append(json.dumps(data, ensure_ascii=False))
+    return "\n".join(parts)
+
+
+def _repeats(parts: list[str], data: Any) -> bool:
+    read = [_parsed(part) for part in parts]
+    # Servers wrap a value that is no object, as in {"result": 3}, and give a list one part for each item.
+    forms = [data, *data.values()] if isinstance(data, dict) and len(data) == 1 else [data]
+    return bool(parts) and any(form in (*parts, *read, parts, read) for form in forms)
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
 
 
 def _part(part: Any) -> str:

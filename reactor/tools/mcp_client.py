@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from reactor.errors import ConfigError, ReactorError, describe, first_error
 from reactor.model.records import Guarded
-from reactor.system import http, sandbox, subprocesses, user_code
+from reactor.system import http, proxies, sandbox, subprocesses, user_code
 from reactor.system.program import Program
 from reactor.text import clip, quotable, redact
 
@@ -31,7 +31,10 @@ class Connector:
         self.name = f"the MCP server {program.argv[0] if program else _host(self._url)!r}"
 
     def secrets(self) -> list[str]:
-        return self._program.secrets() if self._program else [self._token, urlsplit(self._url).query]
+        if self._program:
+            return self._program.secrets()
+        proxy = proxies.for_url(self._url)
+        return [self._token, urlsplit(self._url).query, *(proxy.secrets if proxy else ())]
 
     def quote(self, error: BaseException) -> str:
         error = first_error(error)
@@ -56,8 +59,12 @@ class Connector:
         except ReactorError:
             raise
         except Exception as error:
-            more = self._program.last_words(_tail(stderr)) if self._program else "; check url and the token"
+            more = self._program.last_words(_tail(stderr)) if self._program else self._advice()
             raise ReactorError(f"cannot connect to {self.name} ({self.quote(error)}){more}") from None
+
+    def _advice(self) -> str:
+        proxy = proxies.for_url(self._url)
+        return "; check url and the token" + (f"; {proxy.advice}" if proxy else "")
 
     async def close(self, stack: AsyncExitStack) -> None:
         try:
@@ -81,7 +88,13 @@ class Connector:
         import httpx2
         from mcp.client.streamable_http import streamable_http_client
 
-        client = httpx2.AsyncClient(headers=http.bearer(self._token), timeout=self._timeout, trust_env=False)
+        proxy = proxies.for_url(self._url)
+        client = httpx2.AsyncClient(
+            headers=http.bearer(self._token),
+            timeout=self._timeout,
+            proxy=httpx2.Proxy(proxy.url, headers=proxy.headers) if proxy else None,
+            trust_env=False,
+        )
         await stack.enter_async_context(client)
         # Kept open, so that a network fault fails one call and does not cancel the engine.
         return streamable_http_client(self._url, http_client=client, keep_open_on_network_error=True)

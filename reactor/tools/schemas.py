@@ -1,4 +1,4 @@
-"""Turns a JSON schema from elsewhere, however odd, into a Python signature."""
+"""Makes a JSON schema, however odd, fit for a model, and turns it into a Python signature."""
 
 import re
 from collections.abc import Container
@@ -14,6 +14,25 @@ _TYPES: dict[str, Any] = {
     "array": list[Any],
     "object": dict[str, Any],
 }
+_HOLDS_SCHEMAS = ("items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf", "not")
+_NAMES_SCHEMAS = ("properties", "patternProperties", "$defs", "definitions")
+
+
+def with_items(schema: Any) -> Any:
+    """Give every array a schema for its items, without which OpenAI refuses the whole request."""
+    if isinstance(schema, list):
+        return [with_items(each) for each in schema]
+    if not isinstance(schema, dict):
+        return schema
+    schema = schema | {key: with_items(schema[key]) for key in _HOLDS_SCHEMAS if key in schema}
+    for key in _NAMES_SCHEMAS:
+        if isinstance(schema.get(key), dict):
+            schema[key] = {name: with_items(each) for name, each in schema[key].items()}
+    kinds, items = schema.get("type"), schema.get("items")
+    if "array" in (kinds if isinstance(kinds, list) else [kinds]) and not isinstance(items, dict):
+        places = items if isinstance(items, list) else schema.get("prefixItems")  # those of a tuple
+        schema["items"] = {"anyOf": places} if places else {}
+    return schema
 
 
 class Arguments:
@@ -22,7 +41,7 @@ class Arguments:
     def __init__(self, schema: dict[str, Any]) -> None:
         properties, required = schema.get("properties"), schema.get("required")
         properties = properties if isinstance(properties, dict) else {}
-        self.schema = schema | {"type": "object", "properties": properties}
+        self.schema = with_items(schema | {"type": "object", "properties": properties})
         self._required = [n for n in required if isinstance(n, str)] if isinstance(required, list) else []
         names = dict.fromkeys([*self._required, *properties])
         self._real: dict[str, str] = {}

@@ -9,7 +9,7 @@ import uvicorn
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
+from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
 server = MCPServer("test")
 
@@ -33,6 +33,11 @@ def write(path: str) -> str:
 def about(ctx: Context) -> str:
     header = (ctx.headers or {}).get("authorization")
     return f"{os.getpid()} {os.environ.get('NAMED')} {os.environ.get('OTHER')} {header}"
+
+
+@server.tool()
+def give(texts: list[str], data: dict) -> CallToolResult:
+    return CallToolResult(content=[TextContent(text=text) for text in texts], structured_content=data)
 
 
 @server.tool()

@@ -33,6 +33,18 @@ async def test_a_stdio_server_has_our_classes_keeps_secrets_and_ends_with_the_wa
     assert not psutil.pid_exists(int(pid))
 
 
+async def test_structured_data_reaches_the_model_once(offered):
+    cases = [
+        (["Found 1 bill"], {"due": "Monday"}, 'Found 1 bill\n{"due": "Monday"}'),
+        ([], {"bills": []}, '{"bills": []}'),
+        (['{ "b": 2, "a": 1 }'], {"a": 1, "b": 2}, '{ "b": 2, "a": 1 }'),
+        (["3"], {"result": "3"}, "3"),
+        (["rent", "tax"], {"result": ["rent", "tax"]}, "rent\ntax"),
+    ]
+    async with offered(McpTools(SERVER, action="read")) as tools:
+        assert [await tools["give"](texts, data) for texts, data, _ in cases] == [told for *_, told in cases]
+
+
 async def test_a_cancelled_wake_leaves_no_server(offered):
     with anyio.CancelScope() as scope:
         async with offered(McpTools(SERVER, action="read")) as tools:
