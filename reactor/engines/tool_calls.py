@@ -35,7 +35,7 @@ async def carry_out(
         result = storable(_cut(await _run(number, name, arguments, tools), longest))
         results.append({"role": "tool", "tool_call_id": call_id, "content": result or "(no output)"})
     # A thinking model needs its own fields back to go on, even empty ones, and each server has other names.
-    turn = {name: value for name, value in completion.turn.items() if value is not None}
+    turn = {name: value for name, value in completion.turn.items() if value is not None or name == "content"}
     return [{"content": ""} | turn | {"role": "assistant", "tool_calls": calls}, *results]
 
 
