@@ -125,7 +125,7 @@ async def test_each_request_brings_the_proxys_login_and_none_from_netrc(proxy, t
     async with connections.kept():
         for _ in range(3):
             await get("http://model.invalid/a", reuse=True)
-    assert proxy.connections < len(proxy.heads) == 3
+    assert (len(proxy.heads), proxy.connections) == (3, 1)
     for head in proxy.heads:
         assert head.startswith("GET http://model.invalid/a ") and "\nAuthorization" not in head
         assert f"Proxy-Authorization: Basic {LOGIN}" in head
