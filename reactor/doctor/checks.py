@@ -94,6 +94,7 @@ async def examine(folder: Path | None, send: bool) -> list[Finding]:
     found = [*_config(workspace, instance), *_zones(workspace, instance, now), await _store(workspace)]
     found += [*_machine(workspace, instance), *inspector.found, *_heartbeats(instance)]
     found += [await _model(where, arguments, now) for where, arguments in inspector.models]
+    found += _judgement(instance)
     found += await sources.try_each(inspector.sources, workspace.root, now)
     found += sources.texts_without_engine(instance.registry)
     for person in instance.registry.recipients.values():
@@ -202,6 +203,13 @@ async def _model(where: str, arguments: dict[str, Any], now: datetime) -> Findin
         fix = "Check that its server runs, and base_url, model and api_key_env."
         return Finding("error", "model", f"{where}: {describe(error)}", fix)
     return Finding("ok", "model", f"{where}: {arguments['model']} answers")
+
+
+def _judgement(instance: Instance) -> Iterator[Finding]:
+    if any(agent.config.engine for agent in instance.registry.agents.values()):
+        yield Finding(
+            "ok", "judgement", "how well an engine judges is not checked here; `reactor eval` scores it"
+        )
 
 
 async def _sink(recipient: str, name: str, sink: Sink, now: datetime, send: bool) -> Finding:

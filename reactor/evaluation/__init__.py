@@ -1,0 +1,1 @@
+"""Scores an engine on situations whose right answer is known."""
