@@ -29,12 +29,22 @@ class Program:
 
     async def output(self, argv: Sequence[str], guarded: Guarded, stdin: str = "") -> str:
         """Run the program and return its stdout, or raise an error that says how it ended."""
+        done = await self.run(argv, guarded, stdin)
+        if done.code:
+            raise ReactorError(self.failure(done))
+        return done.stdout
+
+    async def run(
+        self, argv: Sequence[str], guarded: Guarded, stdin: str = "", *, also: Sequence[str] = ()
+    ) -> subprocesses.Finished:
+        """Run the program, however it ends. `also` names further variables, which need not be set."""
         argv = await sandbox.confine(self.sandbox, argv, self.cwd, guarded)
-        done = await subprocesses.run(argv, stdin=stdin, cwd=self.cwd, env=self.env)
-        if not done.code:
-            return done.stdout
+        return await subprocesses.run(argv, stdin=stdin, cwd=self.cwd, env=[*self.env, *also])
+
+    def failure(self, done: subprocesses.Finished) -> str:
+        """Say how a run ended, with the program's last words."""
         said = done.stderr.strip() or done.stdout  # some agent CLIs print their failure to stdout
-        raise ReactorError(f"{self.argv[0]!r} {done.ending}{self.last_words(said)}")
+        return f"{self.argv[0]!r} {done.ending}{self.last_words(said)}"
 
     def last_words(self, output: str) -> str:
         """The end of an error about this program: advice, and the last of its output, without secrets."""

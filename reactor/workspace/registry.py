@@ -39,6 +39,9 @@ BUILT_IN: dict[Family, dict[str, str]] = {
     "engines": {
         "chat": "reactor.engines:Chat",
         "command": "reactor.engines:Command",
+        "claude-code": "reactor.engines:ClaudeCode",
+        "codex": "reactor.engines:Codex",
+        "gemini-cli": "reactor.engines:GeminiCli",
         "python": "reactor.workspace.registry:python_engine",
     },
     "tools": {

@@ -1,0 +1,154 @@
+"""What the engines for Claude Code, Codex and Gemini CLI share."""
+
+import os
+import re
+import shutil
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, ClassVar
+
+from reactor import values
+from reactor.engines.command import settle, without_secrets
+from reactor.engines.program_output import Run
+from reactor.engines.program_rights import Rights, rights_of
+from reactor.errors import ConfigError, EngineError, ReactorError
+from reactor.model.records import Wake, guarded_of
+from reactor.system import user_code
+from reactor.system.program import Program
+from reactor.system.subprocesses import Finished
+from reactor.text import clip
+from reactor.values import Location
+
+_COMMON_VARIABLES = (
+    *(
+        "HTTP_PROXY",
+        "HTTPS_PROXY",
+        "ALL_PROXY",
+        "NO_PROXY",
+        "http_proxy",
+        "https_proxy",
+        "all_proxy",
+        "no_proxy",
+    ),
+    *("NODE_EXTRA_CA_CERTS", "DO_NOT_TRACK"),
+    *("DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"),  # the way to a login in the keyring
+)
+_TOO_OLD = re.compile("unknown (option|argument)|unexpected argument", re.IGNORECASE)
+_CHARS_A_TOKEN = 4
+
+
+class AgentProgram(ABC):
+    """Runs one maker's program once a wake, with no more rights than the wake has."""
+
+    _package: ClassVar[str]
+    _login: ClassVar[str]
+    """How to mend a missing login."""
+    _variables: ClassVar[tuple[str, ...]]
+
+    def __init__(self, program: str, model: str | None, env: Sequence[str], cwd: Location | None) -> None:
+        self._program = Program([values.label(program, "program", 4096)], env, cwd, confined=False)
+        self._model = None if model is None else values.label(model, "model", 500)
+        self.unmeasured: dict[str, str] = {}
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self._model or self._program.argv[0]!r}>"
+
+    async def __call__(self, wake: Wake) -> str:
+        done = await self._run(wake)
+        run = self._read(done) or self._without_result(done)
+        if run.uncounted:
+            run = replace(run, tokens_in=len(wake.prompt) // _CHARS_A_TOKEN)
+        run = replace(run, reply=self._redact(run.reply), error=self._redact(run.error), cost=self._cost(run))
+        return settle(self._program, done, run, wake, login=self._login)
+
+    def _without_result(self, done: Finished) -> Run:
+        said = done.stderr.strip() or done.stdout.strip()
+        update = f"; update it with `npm install -g {self._package}`" if _TOO_OLD.search(said) else ""
+        return Run(error=f"{said} (it {done.ending} and gave no result{update})")
+
+    async def _run(self, wake: Wake) -> Finished:
+        try:
+            with TemporaryDirectory(prefix="reactor-", ignore_cleanup_errors=True) as scratch:
+                argv, variables = await user_code.call(self._prepare, wake, Path(scratch))
+                done = await self._program.run(argv, guarded_of(wake), self._input(wake), also=variables)
+        except OSError as error:
+            raise EngineError(
+                f"cannot use {error.filename or 'a temporary folder'}: {error.strerror}"
+            ) from None
+        except ReactorError as error:
+            raise EngineError(str(error)) from None
+        return replace(done, stderr=without_secrets(done.stderr, variables))
+
+    def _prepare(self, wake: Wake, scratch: Path) -> tuple[list[str], list[str]]:
+        folder = Path(self._program.cwd or ".").expanduser().resolve()
+        name = os.path.expanduser(self._program.argv[0])
+        if not (found := shutil.which(folder / name if os.sep in name else name)):
+            raise EngineError(
+                f"cannot start {self._program.argv[0]!r}: no such program. "
+                f"Install it with `npm install -g {self._package}`, or set `program` to its full path."
+            )
+        return self._command(os.path.abspath(found), rights_of(wake, folder), scratch), self._passed_on()
+
+    def _passed_on(self) -> list[str]:
+        return [*self._variables, *_COMMON_VARIABLES]
+
+    def _redact(self, text: str) -> str:
+        return without_secrets(text, self._passed_on())
+
+    def _input(self, wake: Wake) -> str:
+        return wake.prompt
+
+    def _cost(self, run: Run) -> float:
+        return run.cost
+
+    @abstractmethod
+    def _command(self, program: str, rights: Rights, scratch: Path) -> list[str]:
+        """Return the command line. Files that it needs go in `scratch`, which is private and lasts one run."""
+
+    @abstractmethod
+    def _read(self, done: Finished) -> Run | None: ...
+
+
+class PricedProgram(AgentProgram):
+    """One that reports tokens but no cost."""
+
+    def _set_prices(self, price_in: float, price_out: float, price_cached: float | None) -> None:
+        given = {"price_in": price_in, "price_out": price_out}
+        given["price_cached"] = price_in if price_cached is None else price_cached
+        for name, price in given.items():
+            if isinstance(price, bool) or not isinstance(price, int | float) or not 0 <= price < float("inf"):
+                raise ConfigError(f"{name} must be a number, 0 or more, not {price!r}")
+        self._price_in, self._price_out, self._price_cached = given.values()
+        if not (price_in or price_out):
+            self.unmeasured = {"cost": "Give the engine its price_in and price_out."}
+
+    def _cost(self, run: Run) -> float:
+        cached = min(run.cached, run.tokens_in)
+        read = (run.tokens_in - cached) * self._price_in + cached * self._price_cached
+        return (read + run.tokens_out * self._price_out) / 1e6
+
+
+def own_settings(path: Path, parse: Callable[[str], Any]) -> dict[str, Any]:
+    """Read the person's settings. A broken file is an error, or the prompt might go to the wrong server."""
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        settings = parse(text) if text.strip() else {}
+    except FileNotFoundError:
+        return {}
+    except ValueError as error:
+        raise EngineError(f"{path} cannot be read, so mend it: {clip(str(error), 200)}") from None
+    if not isinstance(settings, dict):
+        raise EngineError(f"{path} holds no settings, so mend it")
+    return settings
+
+
+def part(settings: dict[str, Any], key: str) -> dict[str, Any]:
+    value = settings.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def picked(settings: dict[str, Any], keys: Sequence[str]) -> dict[str, Any]:
+    return {key: settings[key] for key in keys if key in settings}
