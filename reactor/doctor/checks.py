@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from reactor import Reactor
+from reactor.agents.registry import HostedAgent
 from reactor.app import instance_of
 from reactor.daemon.systemd import SECRETS
 from reactor.doctor import machine, sources
@@ -15,6 +16,7 @@ from reactor.doctor.machine import Finding
 from reactor.engines import Chat
 from reactor.errors import ConfigError, ReactorError, describe
 from reactor.kernel import SystemClock
+from reactor.model.engine_names import of_task
 from reactor.model.ids import Ids
 from reactor.model.protocols import Sink
 from reactor.model.records import Message, Wake
@@ -28,7 +30,7 @@ from reactor.text import counted, one_line
 from reactor.triggers import Files, Heartbeat, Threshold
 from reactor.triggers.heartbeat.reader import parse, read_text
 from reactor.triggers.poll.poller import Poller
-from reactor.workspace import loader, registry
+from reactor.workspace import loader, registry, signatures
 from reactor.workspace.builder import Absent, Builder
 from reactor.workspace.toml_file import Setting
 from reactor.workspace.workspace import FILE, Workspace
@@ -57,7 +59,8 @@ class _Inspector(Builder):
     ) -> dict[str, Any]:
         self.found += (self._check_secret(table[key]) for key in table.table() if key.endswith("_env"))
         given = super().arguments(make, table, own=own, without=without)
-        self.found += _programs(table, given, self.root)
+        usual = signatures.parameters(make).get("program") if "type" in table else None
+        self.found += _programs(table, ({"program": usual.default} if usual else {}) | given, self.root)
         if make in (Files, Threshold) and given.get("path"):
             self.found.append(machine.watched(table.path, given["path"]))
         if make is Chat and all(given != known for _, known in self.models):
@@ -161,6 +164,7 @@ def _programs(table: Setting, given: dict[str, Any], root: Path) -> Iterator[Fin
     cwd = root / os.path.expanduser(given.get("cwd") or ".")
     commands = [(key, given.get(key)) for key in ("argv", "command", "only_if", "token_command")]
     commands += [("context", item) for item in given.get("context") or ()]
+    commands += [("program", [given["program"]])] if isinstance(given.get("program"), str) else []
     commands += [("sandbox", ["bwrap"])] if given.get("sandbox") else []
     for key, argv in commands:
         if isinstance(argv, list) and argv:
@@ -171,12 +175,12 @@ def _programs(table: Setting, given: dict[str, Any], root: Path) -> Iterator[Fin
 
 def _heartbeats(instance: Instance) -> Iterator[Finding]:
     for agent in instance.registry.agents.values():
-        for trigger in agent.triggers.values():
+        for name, trigger in agent.triggers.items():
             if isinstance(trigger, Heartbeat):
-                yield from _heartbeat(trigger, thinks=agent.config.engine is not None)
+                yield from _heartbeat(agent, name, trigger)
 
 
-def _heartbeat(trigger: Heartbeat, *, thinks: bool) -> Sequence[Finding]:
+def _heartbeat(agent: HostedAgent, own_name: str, trigger: Heartbeat) -> Sequence[Finding]:
     try:
         plan = parse(read_text(trigger.path), beat=trigger.beat, apart=trigger.task_options.keys())
     except ConfigError as error:
@@ -187,7 +191,8 @@ def _heartbeat(trigger: Heartbeat, *, thinks: bool) -> Sequence[Finding]:
     warnings += plan.warnings
     fix = "Reword it. `reactor plan` shows how the file is understood."
     found = [Finding("warning", "heartbeat", f"{trigger.path} {warning}", fix) for warning in warnings]
-    if plan.tasks and not thinks:
+    thinks = agent.config.engine or trigger.own_engine
+    if not (thinks or all(of_task(task.name, own_name) in agent.own_engines for task in plan.tasks)):
         text = f"{trigger.path} has tasks and its agent no engine, so their own words are sent as reminders"
         found.append(Finding("warning", "heartbeat", text, "To have them carried out, set an engine."))
     return found or [Finding("ok", "heartbeat", f"{trigger.path}, with {counted(len(plan.tasks), 'task')}")]
@@ -206,7 +211,7 @@ async def _model(where: str, arguments: dict[str, Any], now: datetime) -> Findin
 
 
 def _judgement(instance: Instance) -> Iterator[Finding]:
-    if any(agent.config.engine for agent in instance.registry.agents.values()):
+    if any(agent.config.engine or agent.own_engines for agent in instance.registry.agents.values()):
         yield Finding(
             "ok", "judgement", "how well an engine judges is not checked here; `reactor eval` scores it"
         )

@@ -41,6 +41,6 @@ async def _try(table: Setting, root: Path, now: datetime) -> list[Finding]:
 def texts_without_engine(registry: Registry) -> Iterator[Finding]:
     for agent in registry.agents.values():
         for name, trigger in agent.triggers.items():
-            if trigger.task and not agent.config.engine:
+            if trigger.task and not (agent.config.engine or trigger.own_engine):
                 text = f"{name} has a text, and its agent {agent.name} no engine to follow it, so every event goes on"
                 yield Finding("warning", "source", text, "Set an engine.")

@@ -1,7 +1,7 @@
 """The engines to score: an agent's own, another model on its server, or a model anywhere."""
 
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -36,9 +36,16 @@ class Contender:
     """It gives the engine, and all else that takes part in deciding."""
     impatient: Engine | None = None
     """The same model without retries, for as long as its server has not answered once."""
+    is_own: bool = False
+    """It is the scored agent's own, so a task or trigger that names another engine keeps that."""
 
 
 def contender(choice: Choice, setting: Setting, root: Path | None) -> Contender:
+    is_own = choice.is_an_agents and choice.agent in (None, setting.agent.name)
+    return replace(_engine(choice, setting, root), is_own=is_own)
+
+
+def _engine(choice: Choice, setting: Setting, root: Path | None) -> Contender:
     name = choice.agent or setting.agent.name
     if choice.base_url and choice.model:  # no key of the workspace goes to another server
         url, model = choice.base_url, choice.model
@@ -81,7 +88,7 @@ def _label(model: str, url: str) -> str:
     return f"{model} at {host}" if host else model
 
 
-def without_retries(contender: Contender) -> Agent:
+def without_retries(contender: Contender) -> Contender:
     agent = copy(contender.agent)
     agent.engine = contender.impatient or agent.engine
-    return agent
+    return replace(contender, agent=agent)

@@ -34,8 +34,8 @@ class Evaluation:
                 await self._next(contender, done, advance)
 
     async def _next(self, contender: Contender, done: list[Verdict], advance: Callable[[], object]) -> None:
-        agent = contender.agent if _has_answered(done) else without_retries(contender)
-        done.append(await try_case(self.cases[len(done)], self.setting, agent, self._now))
+        asked = contender if _has_answered(done) else without_retries(contender)
+        done.append(await try_case(self.cases[len(done)], self.setting, asked, self._now))
         advance()
         lately = done[-_FAILURES_IN_A_ROW:]
         if len(lately) == min(_FAILURES_IN_A_ROW, len(self.cases)) and (

@@ -41,7 +41,9 @@ class Setting:
         inert = instance_of(load_setup(root, live=live).app)
         agents = inert.registry.agents
         if name is None:
-            name = next((each.name for each in agents.values() if each.config.engine), next(iter(agents)))
+            name = next(
+                (n for n, a in agents.items() if a.config.engine or a.own_engines), next(iter(agents))
+            )
         agent, person = inert.registry.agent(name), real.registry.agent(name).recipient
         # Opening its empty store reads HEARTBEAT.md, with the rules, and wakes nothing.
         rows = await inert.read(lambda tx: manage.rows_of(tx, [agent.name]))

@@ -4,7 +4,7 @@ import tempfile
 import time
 from copy import copy
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -12,14 +12,16 @@ from typing import Literal
 import msgspec
 
 from reactor import Agent, Reactor, Recipient
-from reactor.agents.registry import HostedAgent
 from reactor.agents.trigger import Trigger
 from reactor.app import instance_of
 from reactor.evaluation.cases import Case, Want
+from reactor.evaluation.contenders import Contender
 from reactor.evaluation.setting import Setting
 from reactor.kernel import JournalKind, read_line
 from reactor.learning.rated_wakes import plant
+from reactor.model.engine_names import GATE, in_words
 from reactor.model.records import ALARM, ActionClass, JournalLine, Message
+from reactor.model.stage import Stage
 from reactor.simulation.fakes import SimulatedClock
 from reactor.store.rows import to_json
 from reactor.store.wake import WakeOptions
@@ -28,6 +30,8 @@ from reactor.triggers import Cron
 from reactor.waking.intake import Arrival
 
 Got = Want | Literal["failed"]
+
+_MOMENT = timedelta(seconds=1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,40 +59,47 @@ class _Inbox:
             self.messages.append(message)
 
 
-async def try_case(case: Case, setting: Setting, thinking: Agent, now: datetime) -> Verdict:
-    """Run a case with that agent's engine. Of the workspace, nothing but the engine is called."""
+async def try_case(case: Case, setting: Setting, contender: Contender, now: datetime) -> Verdict:
+    """Run a case. Of the workspace, nothing but the engines is called."""
     inbox, lines, name = _Inbox(), list[JournalLine](), setting.agent.name
+    if case.at:
+        now = case.at.replace(tzinfo=case.at.tzinfo or setting.agent.zone)
+    slot, clock = now.astimezone(UTC).replace(second=0, microsecond=0), SimulatedClock()
+    clock.jump(slot - _MOMENT - clock.now())
     with tempfile.TemporaryDirectory(prefix="reactor-") as scratch:
-        app = _reactor(case, setting, thinking, Path(scratch), inbox, now)
+        agent = copy(contender.agent)
+        agent.reports = Path(scratch)
+        agent.triggers = (
+            _trigger(case, setting, contender)
+            if case.events
+            else _task(case, setting, contender, slot, scratch),
+        )
+        app = _reactor(case, setting, agent, inbox, clock)
         instance = instance_of(app)
         instance.resources.journal.counters.append(lambda rows: lines.extend(map(read_line, rows)))
         async with instance.session("once") as runtime:  # which waits for no debounce
             await instance.write(partial(plant, setting.examples.for_case(case)))
             start, hosted = time.perf_counter(), instance.registry.agents[name]
+            clock.jump(_MOMENT)
             if case.events:
                 [(source, trigger)] = hosted.triggers.items()
                 events = [each.as_event() for each in case.events]
                 await runtime.pipeline.accept(Arrival(hosted, source, trigger, events))
-            else:
-                await app.run_schedule(_source(case), agent=name)
+            else:  # a task wakes by its slot, since one that is run by hand meets no gate
+                runtime.writer.poke(Stage.CALENDAR)
             await runtime.idle()
             seconds, total = time.perf_counter() - start, (await app.report(days=1)).total
     verdict = _verdict(inbox.messages, [line for line in lines if line.agent == name])
     return replace(verdict, tokens=total.tokens, cost=total.cost, seconds=seconds)
 
 
-def _reactor(
-    case: Case, setting: Setting, thinking: Agent, scratch: Path, inbox: _Inbox, now: datetime
-) -> Reactor:
-    own, agent, clock = setting.agent, copy(thinking), SimulatedClock()
-    moment = case.at.replace(tzinfo=case.at.tzinfo or own.zone) if case.at else now
-    clock.jump(moment.astimezone(UTC) - clock.now())
+def _reactor(case: Case, setting: Setting, agent: Agent, inbox: _Inbox, clock: SimulatedClock) -> Reactor:
+    own = setting.agent
     # These levers say when and how often, which is not the engine's to judge.
     policy = replace(own.recipient.policy, quiet_hours=None, min_gap=None, max_per_day=None, escalate=None)
     person = Recipient(own.recipient.name, sinks=[inbox], policy=policy)
-    agent.name, agent.recipient, agent.reports = own.name, person.name, scratch
-    agent.tools, agent.budget = (), None
-    agent.triggers = (_trigger(case, own) if case.events else _task(case, setting, scratch),)
+    agent.name, agent.recipient, agent.tools, agent.budget = own.name, person.name, (), None
+    agent.fallback = None  # its answers would count as the engine's
     # The engine may send other agents events. They have no engine here, and reach nobody.
     nobody = Recipient(unused_name("nobody", [person.name]))
     others = [Agent(name, recipient=nobody) for name in setting.agents if name != own.name]
@@ -103,29 +114,28 @@ def _reactor(
     return app
 
 
-def _source(case: Case) -> str:
-    return case.source or ("emit" if case.events else "check")
-
-
-def _task(case: Case, setting: Setting, scratch: Path) -> Cron:
-    (scratch / "seen").write_text(case.seen or "", encoding="utf-8")
+def _task(case: Case, setting: Setting, contender: Contender, slot: datetime, scratch: str) -> Cron:
+    Path(scratch, "seen").write_text(case.seen or "", encoding="utf-8")
     terms = setting.tasks.get(case.source or "", WakeOptions())
     return Cron(
-        _source(case),
+        case.source or "check",
         case.task,
-        "0 4 1 * *",
+        f"{slot.minute} {slot.hour} {slot.day} {slot.month} *",
+        tz="UTC",
         context=[["cat", "seen"]],
         cwd=scratch,
         urgency=terms.urgency,
         timeout=terms.timeout,
+        engine=setting.agent.own_engines.get(terms.engine or "") if contender.is_own else None,
     )
 
 
-def _trigger(case: Case, agent: HostedAgent) -> Trigger:
+def _trigger(case: Case, setting: Setting, contender: Contender) -> Trigger:
     """Give the case's trigger as it is set up today, except that its wakes may only read."""
-    known = agent.triggers.get(_source(case))
-    trigger = copy(known) if known and known.kind != "calendar" else Trigger("emit")
-    trigger.name, trigger.task = _source(case), case.task.strip() or trigger.task
+    known = setting.agent.triggers.get(name := case.source or "emit")
+    trigger = copy(known) if known and known.kind != "calendar" else Trigger(name)
+    trigger.name, trigger.task = name, case.task.strip() or trigger.task
+    trigger.own_engine = trigger.own_engine if contender.is_own else None
     trigger.terms = msgspec.structs.replace(trigger.terms, action=int(ActionClass.READ))
     trigger.stored_terms = to_json(trigger.terms)
     return trigger
@@ -136,10 +146,14 @@ def _verdict(messages: list[Message], lines: list[JournalLine]) -> Verdict:
     last = {line.kind: line.detail for line in lines}
     if failure := last.get(JournalKind.WAKE_FAILED):
         return Verdict(got="failed", text=failure["error"], passing="retry_at" in failure)
+    if failure := last.get(JournalKind.ENGINE_FAILED):  # the wake went on, but not the way that is scored
+        return Verdict(got="failed", text=f"{in_words(failure['engine'])}: {failure['error']}")
     if messages:
         got: Got = "alarm" if any(message.urgency == ALARM for message in messages) else "tell"
         return Verdict(got=got, text=" / ".join(message.text for message in messages))
     if JournalKind.WAKE_COMPLETED not in last:
         return Verdict(got="failed", text="its wake did not end")
     reply = last[JournalKind.WAKE_COMPLETED].get("reply", "")
+    if last[JournalKind.WAKE_COMPLETED].get("engine") == GATE:
+        return Verdict(got="silent", text=reply, reason="the gate stopped the wake")
     return Verdict(got="silent", text=reply, reason=last.get(JournalKind.NUDGE_DECIDED, {}).get("reason"))

@@ -163,6 +163,13 @@ def test_the_doctor_warns_of_tasks_that_no_engine_carries_out(cli):
     assert found["level"] == "warning" and "no engine" in found["text"]
 
 
+def test_the_doctor_looks_for_an_agent_program_by_its_usual_name(cli, tmp_path):
+    cli.env["PATH"] = str(tmp_path)
+    cli.configure('engine = { type = "codex" }')
+    [found] = (each for each in cli.json("doctor", status=1)["findings"] if each["check"] == "program")
+    assert found["level"] == "error" and "'codex' cannot be run" in found["text"]
+
+
 def test_the_doctor_reports_a_mistake_in_the_file_as_a_finding(cli):
     cli.write("reactor.toml", 'timezone = "Europe/Roma"')
     [finding] = cli.json("doctor", status=1)["findings"]

@@ -172,6 +172,32 @@ def test_two_agents_engines_are_compared_case_by_case(cli, wakes):
     assert "home (python) told: leak\n    other (python) kept silent" in done.stdout
 
 
+def test_the_gate_takes_part_and_the_fallback_hides_no_failure(cli, wakes):
+    quiet = '{ type = "python", target = "brain:quiet" }'
+    write_cases(cli, case("SAY-4 leak", "tell"), case("DOWN", "silent"))
+    cli.configure(f"{ENGINE}gate = {quiet}")
+    [row, _] = cli.json("eval")["engines"][0]["results"]
+    assert (row["got"], row["reason"], wakes()) == ("silent", "the gate stopped the wake", [])
+    cli.configure(f"{ENGINE}fallback = {quiet}")
+    assert results(cli.json("eval", status=1)) == ["tell", "failed"]
+    cli.configure(f"engine = {quiet}\n{ENGINE.replace('engine', 'gate')}")
+    assert results(cli.json("eval", status=1)) == ["silent", "failed"]
+
+
+def test_a_task_or_trigger_keeps_its_own_engine_unless_another_is_scored(cli, wakes, server):
+    cli.configure(f"""
+        engine = {{ type = "python", target = "brain:quiet" }}
+        triggers = [
+            {{ type = "cron", name = "look", text = "Look.", expr = "0 4 * * *", {ENGINE.strip()} }},
+            {{ type = "poll", name = "news", command = ["true"], text = "Read.", {ENGINE.strip()} }},
+        ]
+    """)
+    news = {"events": "SAY-4 news", "source": "news", "want": "tell"}
+    write_cases(cli, case("SAY-4 leak", "tell", source="look"), news, case("SAY-4 leak", "tell"))
+    found = cli.json("eval", "--against", "calm", "--against-url", server.url)
+    assert (results(found), results(found, 1)) == (["tell", "tell", "silent"], ["silent"] * 3)
+
+
 def test_another_model_gets_the_key_only_on_the_agents_own_server(cli, server):
     cli.env["KEY"] = "secret-key"
     keys = f'base_url = "{server.url}/own", model = "calm", api_key_env = "KEY", price_in = 1000'
@@ -265,3 +291,13 @@ def test_the_doctor_points_to_it_once_there_is_an_engine(cli, wakes):
     assert "`reactor eval`" in cli("doctor").stdout
     cli.configure()
     assert "reactor eval" not in cli("doctor").stdout
+
+
+def test_the_doctor_takes_a_tasks_or_triggers_own_engine_for_an_engine(cli, wakes):
+    cli.write("HEARTBEAT.md", "## Look (daily at 7:00)\nLook.\n")
+    cli.configure(f"""
+        heartbeat = {{ path = "HEARTBEAT.md", tasks.look = {{ {ENGINE.strip()} }} }}
+        triggers = [{{ type = "files", path = ".", text = "Read.", {ENGINE.strip()} }}]
+    """)
+    said = cli("doctor").stdout
+    assert "`reactor eval`" in said and "no engine" not in said

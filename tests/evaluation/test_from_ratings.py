@@ -5,6 +5,7 @@ import pytest
 from reactor import Agent, Reply
 from reactor.app import instance_of
 from reactor.evaluation.cases import Case, read_cases
+from reactor.evaluation.contenders import Contender
 from reactor.evaluation.from_ratings import Examples, add_cases, made_of
 from reactor.evaluation.setting import Setting, ratings_of
 from reactor.evaluation.trial import try_case
@@ -53,7 +54,7 @@ async def test_a_wake_is_shown_every_rating_but_those_that_answer_its_case(ratin
     setting = replace(Setting.bare(), examples=Examples(ratings))
 
     async def hidden_from(case):
-        await try_case(case, setting, Agent("home", lambda wake: None), clock.now())
+        await try_case(case, setting, Contender("quiet", Agent("home", lambda wake: None)), clock.now())
         return {each.text[:5] for each in ratings.recent} - {each.text[:5] for each in chosen[-1]}
 
     sofa, _, shoe, fire, _, miss = made_of(ratings)
