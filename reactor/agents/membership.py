@@ -55,6 +55,10 @@ async def introduce_agents(
             states[row.id] = TriggerState(row.problem, row.problem if row.id in broken else None)
     for id in broken.keys() - current.keys():
         turn.tx.run(Q.DROP_PROBLEM, id=broken[id])
+    covered = {agent.name: agent.covered_engines for agent in agents}
+    for problem in problems:
+        if problem.kind == ProblemKind.ENGINE and problem.name not in covered[problem.agent]:
+            turn.tx.run(Q.DROP_PROBLEM, id=problem.id)
     turn.tx.put(*(AgentRow(agent.name, agent.recipient.name, agent.zone.key) for agent in agents))
     turn.tx.put(*current.values())
     return states

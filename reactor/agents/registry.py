@@ -1,15 +1,20 @@
 """The agents and recipients that this process hosts."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 from zoneinfo import ZoneInfo
 
 from reactor.agents.agent import Agent, Recipient
+from reactor.agents.rest import Rest
 from reactor.agents.trigger import Trigger
-from reactor.errors import ConfigError, NotFound
+from reactor.errors import ConfigError, EngineError, NotFound
+from reactor.model.engine_names import ENGINE, GATE
 from reactor.model.policy import Policy
-from reactor.model.protocols import Sink
+from reactor.model.protocols import Engine, Sink
+from reactor.model.records import Wake
+from reactor.store.wake import WakeOptions, WakeRow
 from reactor.text import suggest, unused_name
 
 T = TypeVar("T")
@@ -37,6 +42,37 @@ class HostedAgent:
     """Standing rules, by the trigger that gave them."""
     quiet: dict[str, str | None] = field(default_factory=dict)
     published: dict[str, Any] = field(default_factory=dict)
+    own_engines: dict[str, Engine] = field(init=False)
+    """Those of its tasks and triggers, by `engine_names`."""
+    rests: defaultdict[str, Rest] = field(default_factory=lambda: defaultdict(Rest))
+    """By an engine's name."""
+
+    def __post_init__(self) -> None:
+        self.own_engines = {}
+        for name, trigger in self.triggers.items():
+            self.own_engines |= trigger.own_engines(name)
+
+    def engine_name(self, wake: WakeRow) -> str:
+        """Name a wake's engine. That is the agent's if its task or trigger no longer has its own."""
+        name = wake.options.engine
+        if not name or name in self.own_engines:
+            return name or ENGINE
+        declared_here = any(wake.source in each.specs for each in self.published.values())
+        return name if wake.schedule and not declared_here else ENGINE
+
+    def engine_of(self, wake: WakeRow) -> Engine | None:
+        name = self.engine_name(wake)
+        return self.config.engine if name == ENGINE else self.own_engines.get(name, _declared_elsewhere)
+
+    def thinks(self, options: WakeOptions) -> bool:
+        """Whether wakes with these options call an engine, on this replica or another."""
+        return bool(options.engine or self.config.engine)
+
+    @property
+    def covered_engines(self) -> set[str]:
+        """The names of the engines whose failure fails no wake."""
+        names = set() if self.config.fallback is None else {ENGINE, *self.own_engines}
+        return names if self.config.gate is None else names | {GATE}
 
     @property
     def quiet_hours(self) -> str | None:
@@ -49,6 +85,15 @@ class HostedAgent:
     @property
     def zone(self) -> ZoneInfo:
         return self.recipient.zone
+
+
+async def _declared_elsewhere(wake: Wake) -> NoReturn:
+    """Stand in for the engine of a task that this process does not know. The fault passes as a rollout ends."""
+    raise EngineError(
+        f"{wake.name!r} has an engine of its own, and this process does not declare it. "
+        "Unless another replica does, declare or remove the schedule",
+        transient=True,
+    )
 
 
 @dataclass

@@ -9,8 +9,9 @@ from zoneinfo import ZoneInfo
 from reactor import values
 from reactor.errors import ConfigError
 from reactor.kernel import Writer
+from reactor.model import engine_names
 from reactor.model.activity import Activity
-from reactor.model.protocols import Clock
+from reactor.model.protocols import Clock, Engine, EngineOption, check_engine
 from reactor.model.records import LONGEST_TEXT, ActionClass, Event, action_class
 from reactor.store.rows import to_json
 from reactor.store.wake import WakeOptions
@@ -29,6 +30,7 @@ class TriggerOptions(TypedDict, total=False):
     debounce: Duration
     max_wait: Duration
     timeout: Duration | None
+    engine: EngineOption | None
 
 
 class Context(Protocol):
@@ -102,6 +104,7 @@ class Trigger:
             raise ConfigError(f"text must say what to do with the events, in 1 to {LONGEST_TEXT} characters")
         self.task = None if text is None else storable(text.strip())
         self.topic = None if topic is None else values.label(topic, "topic")
+        self.own_engine = check_engine(options.get("engine"), "engine")
         self.debounce = values.seconds(options.get("debounce") or 0, "debounce")
         self.max_wait = values.seconds(options.get("max_wait", max(60, 10 * self.debounce)), "max_wait")
         self.chose_max_wait = "max_wait" in options
@@ -117,6 +120,10 @@ class Trigger:
     @property
     def kind(self) -> str:
         return type(self).__name__.lower()
+
+    def own_engines(self, name: str) -> dict[str, Engine]:
+        """Return the engines that it or its tasks have, by `engine_names`. `name` is its own within the agent."""
+        return {} if self.own_engine is None else {engine_names.of_trigger(name): self.own_engine}
 
     def subscribes(self, topic: str) -> bool:
         """Whether it takes what other agents publish under that topic."""

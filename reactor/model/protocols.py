@@ -3,13 +3,26 @@
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractContextManager
 from datetime import datetime
-from typing import Protocol, runtime_checkable
+from typing import Annotated, Protocol, runtime_checkable
 
+from reactor.errors import ConfigError
 from reactor.model.activity import Activity
 from reactor.model.records import Message, Reply, Wake
 
 Engine = Callable[[Wake], Awaitable[Reply | str | None] | Reply | str | None]
 """What thinks. None is silence."""
+
+EngineOption = Annotated[Engine, "engine"]
+"""An option that takes an engine. In reactor.toml it is a table with a type."""
+
+
+def check_engine(engine: Engine | None, what: str) -> Engine | None:
+    """Refuse what is no engine. The value is not quoted, since a table given by mistake may hold a key."""
+    if engine is not None and not callable(engine):
+        raise ConfigError(
+            f"{what} must be a function that takes a wake, or an engine such as Chat(…), not a {type(engine).__name__}"
+        )
+    return engine
 
 
 @runtime_checkable

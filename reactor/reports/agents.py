@@ -61,7 +61,17 @@ class NextWake:
 @dataclass(frozen=True, slots=True)
 class Problem:
     kind: Literal[
-        "disabled", "trial", "trigger", "paused", "failing", "unsure", "outage", "context", "gone", "idle"
+        "disabled",
+        "trial",
+        "trigger",
+        "paused",
+        "failing",
+        "unsure",
+        "outage",
+        "engine",
+        "context",
+        "gone",
+        "idle",
     ]
     name: str | None
     """The trigger or schedule, unless it is about the whole agent."""
@@ -186,7 +196,9 @@ def _next_wake(
 
 def _stored_problems(rows: list[ProblemRow], tasks: list[_Task]) -> Iterator[Problem]:
     for row in rows:
-        if row.kind == ProblemKind.OUTAGE:
+        if row.kind == ProblemKind.ENGINE:
+            yield Problem("engine", None, one_line(row.text.removeprefix(f"{row.agent}: "), 500))
+        elif row.kind == ProblemKind.OUTAGE:
             yield Problem("outage", None, one_line(row.text, 500))
         elif row.kind == ProblemKind.CONTEXT and any(task.name == row.name for task in tasks):
             yield Problem("context", row.name, row.text)

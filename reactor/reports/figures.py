@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -10,6 +10,8 @@ from zoneinfo import ZoneInfo
 from reactor import values
 from reactor.errors import NotFound
 from reactor.kernel import FIGURES
+from reactor.reports import savings
+from reactor.reports.savings import Saving
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
 from reactor.store.rows import AgentRow
@@ -24,6 +26,8 @@ class Figures:
     """None for the total."""
     wakes: int = 0
     silences: int = 0
+    stopped: int = 0
+    """By a gate. They are among the silences."""
     unsure: int = 0
     failures: int = 0
     messages: int = 0
@@ -47,6 +51,7 @@ class Report:
     recall: float | None
     silence_ratio: float | None
     """Each is None where nothing was there to count."""
+    gate: Saving | None = None
 
 
 async def read_report(
@@ -72,11 +77,15 @@ async def read_report(
         if agent in (None, whose) and (sent or verdict != "noise"):
             counts[day][verdict if sent else "misses"] += 1
             missed[day] += [text] if text else []
-    return summed(agent, [Figures(day=day, missed=missed[str(day)], **counts[str(day)]) for day in dates])
+    saving, stops = await savings.of_days(tx, agents, dates[0])
+    for day, stopped in stops.items():
+        counts[day]["stopped"] = stopped
+    figures = [Figures(day=day, missed=missed[str(day)], **counts[str(day)]) for day in dates]
+    return replace(summed(agent, figures), gate=saving)
 
 
 def summed(agent: str | None, days: list[Figures]) -> Report:
-    names = (*FIGURES, "useful", "noise", "late", "misses")
+    names = (*FIGURES, "stopped", "useful", "noise", "late", "misses")
     sums: dict[str, Any] = {name: sum(getattr(day, name) for day in days) for name in names}
     total = Figures(missed=[text for day in days for text in day.missed], **sums)
     rated = total.useful + total.noise + total.late

@@ -4,6 +4,7 @@ import csv
 import io
 import unicodedata
 
+from reactor.reports import savings
 from reactor.reports.figures import Figures, Report
 from reactor.text import plain
 
@@ -18,19 +19,20 @@ _COLUMNS = {
     "tokens": "TOKENS",
     "cost": "COST",
 }
-_IF_ANY = ("tokens", "cost")
+_HEADINGS = _COLUMNS | {"stopped": "STOPPED BY GATE"}
+_IF_ANY = ("tokens", "cost", "stopped")
 _RATIOS = ("precision", "recall", "silence_ratio")
 _MISSES_SHOWN = 10
 
 
 def table(report: Report) -> tuple[list[str], list[list[str]]]:
     """Return the headings, and a row a day with the total last."""
-    names = [name for name in _COLUMNS if name not in _IF_ANY or getattr(report.total, name)]
+    names = [name for name in _HEADINGS if name not in _IF_ANY or getattr(report.total, name)]
     rows = [
         [f"{each.day:%a %Y-%m-%d}" if each.day else "Total", *(_cell(each, name) for name in names)]
         for each in (*report.days, report.total)
     ]
-    return ["DAY", *(_COLUMNS[name] for name in names)], rows
+    return ["DAY", *(_HEADINGS[name] for name in names)], rows
 
 
 def notes(report: Report) -> list[str]:
@@ -48,6 +50,8 @@ def notes(report: Report) -> list[str]:
         lines.append("Silence ratio: no wakes yet")
     else:
         lines.append(f"Silence ratio: {report.silence_ratio:.0%} ({total.silences} of {total.wakes} wakes)")
+    if report.gate:
+        lines.append(savings.in_words(report.gate))
     missed = [f"Missed on {each.day}: {plain(text, 200)}" for each in report.days for text in each.missed]
     return lines + missed[-_MISSES_SHOWN:]
 

@@ -7,6 +7,7 @@ from datetime import datetime, tzinfo
 from typing import Any
 
 from reactor.kernel import JournalKind
+from reactor.model import engine_names
 from reactor.model.records import JournalLine
 from reactor.text import plain
 
@@ -27,7 +28,7 @@ _SENTENCES: dict[str | tuple[str, str], str] = {
     JournalKind.TOOL_CALLED: "called {tool}[ with {arguments}][: {result}][, which failed: {error}]",
     JournalKind.APPROVAL_REQUESTED: "asks to call {tool} with {arguments}: reactor approve {approval}",
     JournalKind.APPROVAL_DECIDED: "the call of {tool} was {outcome}",
-    JournalKind.WAKE_REPLIED: 'replied, with a call not yet made[: "{reply}"]',
+    JournalKind.WAKE_REPLIED: 'replied, with a call not yet made[: "{reply}"][ (answered by {engine})]',
     (JournalKind.WAKE_COMPLETED, "approved"): _CALL_MADE,
     JournalKind.DISABLED: "{name} was switched off by the {by}[: {reason}]",
     JournalKind.ENABLED: "{name} was switched on",
@@ -35,9 +36,19 @@ _SENTENCES: dict[str | tuple[str, str], str] = {
     JournalKind.BUDGET_REACHED: "the budget {budget} = {limit} is spent",
     JournalKind.WAKE_WAITING: "the wake waits: {reason}",
     JournalKind.WAKE_STARTED: "woke for {name}[, with {events} events][, attempt {attempt}]",
-    (JournalKind.WAKE_COMPLETED, "silent"): 'stayed silent[: "{reply}"]',
-    (JournalKind.WAKE_COMPLETED, "message"): 'has something to say[: "{reply}"][, filed in {report}]',
-    (JournalKind.WAKE_COMPLETED, "unsure"): 'gave an unsure reply[: "{reply}"][, filed in {report}]',
+    (JournalKind.WAKE_COMPLETED, "silent"): 'stayed silent[: "{reply}"][ (answered by {engine})]',
+    (
+        JournalKind.WAKE_COMPLETED,
+        "message",
+    ): 'has something to say[: "{reply}"][, filed in {report}][ (answered by {engine})]',
+    (
+        JournalKind.WAKE_COMPLETED,
+        "unsure",
+    ): 'gave an unsure reply[: "{reply}"][, filed in {report}][ (answered by {engine})]',
+    (JournalKind.GATE_DECIDED, "stopped"): 'the gate stopped it, so the engine did not wake[: "{reply}"]',
+    (JournalKind.GATE_DECIDED, "passed"): 'the gate let it through[: "{reply}"]',
+    JournalKind.ENGINE_FAILED: "{engine} failed: {error}",
+    JournalKind.ENGINE_SKIPPED: "{engine} has failed lately, and is passed over until {until}",
     JournalKind.WAKE_FAILED: "the wake failed: {error}[; next try {retry_at}]",
     (JournalKind.WAKE_INTERRUPTED, "True"): f"{_CUT_OFF}, and runs again",
     (JournalKind.WAKE_INTERRUPTED, "False"): f"{_CUT_OFF}, and does not run again",
@@ -137,6 +148,8 @@ def _in_words(key: str, value: object, today: datetime) -> str:
     if isinstance(value, int | float) and (key in ("slot", "until") or key.endswith("_at")):
         with suppress(ValueError, OverflowError, OSError):
             return when(datetime.fromtimestamp(value, today.tzinfo), today)
+    if isinstance(value, str) and key == "engine":
+        return engine_names.in_words(value)
     if isinstance(value, str):
         return _REASONS.get(value, value) if key == "reason" else value
     if isinstance(value, list) and all(isinstance(each, str) for each in value):

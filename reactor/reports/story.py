@@ -6,7 +6,10 @@ from datetime import datetime, tzinfo
 from reactor import values
 from reactor.kernel import JournalKind
 from reactor.model.ids import last_name
+from reactor.model.records import Usage
+from reactor.reports import savings
 from reactor.reports.lookup import identify, trace
+from reactor.reports.savings import Saving
 from reactor.reports.steps import Step, steps_about
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
@@ -45,6 +48,10 @@ class StoryWake:
     reply: str | None
     """As the engine gave it."""
     steps: list[Step]
+    answered_by: str | None = None
+    """If the agent has several engines: engine, gate, fallback, or the task or trigger whose own it was."""
+    gate: Saving | None = None
+    """If the gate has stopped it, or a part of it."""
 
     @property
     def asked(self) -> bool:
@@ -110,7 +117,7 @@ async def read_story(tx: Transaction, id: str | None, zone: tzinfo) -> Story:
             EventRow, Q.FIRST_EVENTS, wake=wake, asked=id, most=_MOST_EVENTS, longest=_LONGEST_EVENT + 1
         )
         if row := rows.get(wake) or _called_off(events):
-            wakes.append(_wake(row, events, steps[wake], zone))
+            wakes.append(_wake(row, events, steps[wake], await _saving(tx, row.agent, steps[wake]), zone))
     messages = sorted(await tx.fetch(MessageRow, Q.MESSAGES, ids=found.messages), key=lambda row: row.id)
     deliveries = await tx.fetch(DeliveryRow, Q.DELIVERIES_OF, messages=found.messages)
     by_message = grouped(deliveries, lambda row: row.message_id)
@@ -140,7 +147,19 @@ def _called_off(events: list[EventRow]) -> WakeRow | None:
     )
 
 
-def _wake(row: WakeRow, events: list[EventRow], steps: list[Step], zone: tzinfo) -> StoryWake:
+async def _saving(tx: Transaction, agent: str, steps: list[Step]) -> Saving | None:
+    decisions = [step for step in steps if step.kind == JournalKind.GATE_DECIDED]
+    if not (stops := sum(step.detail["outcome"] == "stopped" for step in decisions)):
+        return None
+    spent = [Usage(**step.detail.get("usage", {})) for step in decisions]
+    tokens, cost = sum(each.tokens_in + each.tokens_out for each in spent), sum(each.cost for each in spent)
+    return await savings.of_wake(tx, agent, decisions[0].at.date(), stops, tokens, cost)
+
+
+def _wake(
+    row: WakeRow, events: list[EventRow], steps: list[Step], gate: Saving | None, zone: tzinfo
+) -> StoryWake:
+    answers = (step for step in steps if step.kind in (JournalKind.WAKE_COMPLETED, JournalKind.WAKE_REPLIED))
     replies = (step.detail.get("reply") for step in steps if step.kind == JournalKind.WAKE_COMPLETED)
     return StoryWake(
         id=row.id,
@@ -153,6 +172,8 @@ def _wake(row: WakeRow, events: list[EventRow], steps: list[Step], zone: tzinfo)
         event_count=row.size,
         reply=next(replies, None),
         steps=[step for step in steps if "nudge" not in step.detail],
+        answered_by=next((step.detail.get("engine") for step in answers), None),
+        gate=gate,
     )
 
 

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from reactor.kernel import JournalKind
+from reactor.model import engine_names
+from reactor.reports import savings
 from reactor.reports.lookup import MOST_WAKES
 from reactor.reports.steps import Step
 from reactor.reports.story import Story, StoryEvent, StoryMessage, StoryNudge, StoryWake
@@ -40,12 +42,15 @@ def _wake(wake: StoryWake, *, has_nudges: bool) -> Iterator[str]:
         yield f"  …and {counted(more, 'more event')}"
     for step in wake.steps:
         if step.kind == JournalKind.WAKE_COMPLETED and wake.reply:
-            yield _timed(step.at, f"replied, {_READINGS.get(wake.outcome or '', wake.outcome)}")
+            who = f"{engine_names.in_words(wake.answered_by)} " if wake.answered_by else ""
+            yield _timed(step.at, f"{who}replied, {_READINGS.get(wake.outcome or '', wake.outcome)}")
             yield from _quote(wake.reply)
             if report := step.detail.get("report"):
                 yield _timed(step.at, f"filed in {plain(report, 1000)}")
         else:
             yield _timed(step.at, step.says)
+    if wake.gate:
+        yield f"  {savings.in_words(wake.gate)}"
     if ending := _ending(wake, has_nudges):
         yield f"  {ending}"
 

@@ -27,7 +27,7 @@ from reactor.store.query_names import Q
 from reactor.triggers.calendar.tools import CalendarTools
 from reactor.waking import expiry, outages, outcome
 from reactor.waking.agent_events import AgentEvents
-from reactor.waking.contracts import Claim, Ending, Gate
+from reactor.waking.contracts import Admission, Claim, Ending
 from reactor.waking.dispatch import Dispatcher
 from reactor.waking.engine_call import Thinker
 from reactor.waking.intake import Arrival, Intake
@@ -52,8 +52,8 @@ class Pipeline:
         self._budgets = Budgets(
             registry, self.decider, resources.budget, lambda: resources.zone, Demand(registry).needs
         )
-        budget = self._budgets.gate
-        self._gates: list[Gate] = [partial(switches.gate, registry), budget]
+        budget = self._budgets.refusals
+        self._admissions: list[Admission] = [partial(switches.refusals, registry), budget]
         agent_events = AgentEvents(registry, self.accept, writer, self.decider, clock)
         ask = Requests(self.decider, writer).ask
         chat_tools = CalendarTools(), DoneTool(registry)
@@ -72,12 +72,12 @@ class Pipeline:
         return await self._writer.submit(self._intake.merge, arrival)
 
     async def dispatch(self, turn: Turn) -> None:
-        """Gates: claim the wakes that are due and that no switch or budget stops."""
+        """Admission: claim the wakes that are due and that no switch or budget stops."""
         room = self._workers.free
         wakes = await self._dispatcher.due(turn, room)
         wakes = await expiry.without_expired(self._registry, self.decider, turn, wakes)
-        for gate in self._gates:
-            wakes = await self._dispatcher.pass_gate(turn, gate, wakes)
+        for admission in self._admissions:
+            wakes = await self._dispatcher.admitted(turn, admission, wakes)
         for claim in await self._dispatcher.claim(turn, wakes):
             turn.then(partial(self._start, claim))
         if len(wakes) == room:
@@ -88,7 +88,7 @@ class Pipeline:
         self._workers.start(self._think, claim)
 
     async def _think(self, claim: Claim) -> None:
-        """Thinking: run the engine. One that is cut off is recorded too, for what it has spent."""
+        """Thinking: run the engines. A wake that is cut off is recorded too, for what it has spent."""
         result = Outcome(claim)
         try:
             if claim.talk:

@@ -137,6 +137,8 @@ def _follow_up(turn: Turn, row: ApprovalRow, before: WakeRow, events: list[Event
         speak=old.speak,
         timeout=old.timeout,
         chat=old.chat,
+        engine=old.engine,
+        after_approval=True,
     )
     wake = WakeRow(
         id=turn.new_id("w"),

@@ -33,17 +33,20 @@ class Breaker:
         self._slots = slots
 
     async def after_wakes(self, turn: Turn, endings: Sequence[Ending]) -> None:
-        """Count each ending for its agent and for its trigger or schedule. A passing fault counts for neither."""
+        """Count each ending for its agent and for its trigger or schedule.
+
+        A passing fault counts for neither, nor does a wake that the gate has stopped.
+        """
         await turn.tx.lock(Q.LOCK_AGENTS, ids=list({each.wake.agent for each in endings if each.error}))
         pairs = [(switches.of_agent(each.wake.agent), switches.of_source(each.wake)) for each in endings]
         rows = await switches.load(turn, chain.from_iterable(pairs))
         notices: list[NudgeRow] = []
         for ending, (agent, source) in zip(endings, pairs, strict=True):
             agent, source = rows[agent.id], rows[source.id]
-            if not ending.error:
+            if not (ending.error or ending.stopped):
                 _succeeded(turn, agent)
                 _succeeded(turn, source)
-            elif not ending.passing:
+            elif ending.error and not ending.passing:
                 notices += await self._failed(turn, ending, agent, source)
             elif agent.on_trial or source.on_trial:  # nothing is decided, so another wake may try
                 turn.poke(Stage.UNPARK)

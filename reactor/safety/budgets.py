@@ -12,6 +12,7 @@ from reactor.agents.registry import Registry
 from reactor.attention import decisions
 from reactor.kernel import JournalKind, Turn, kv
 from reactor.model.budget import Budget, Limit, limits_of
+from reactor.model.engine_names import GATE
 from reactor.model.ids import joined
 from reactor.model.records import Usage
 from reactor.model.stage import Stage
@@ -22,7 +23,8 @@ from reactor.safety.spend import Account, Amounts, until_when
 from reactor.store.query_names import Q
 from reactor.store.rows import grouped
 from reactor.store.wake import Refusal, WakeRow, read_options
-from reactor.waking.outcome import Outcome, spent
+from reactor.waking import calls
+from reactor.waking.outcome import Outcome
 
 _LOOK_AGAIN = 60
 """In case the wakes that hold a reservation end on another replica, and that does not see the waiting one."""
@@ -39,8 +41,8 @@ class Budgets:
     needs: Callable[[Turn, str, ZoneInfo, str], Awaitable[Needs]]
     """Gives the needs in a scope, by its zone and for the period "day" or "month"."""
 
-    async def gate(self, turn: Turn, wakes: Sequence[WakeRow]) -> dict[str, Refusal]:
-        wakes = [wake for wake in wakes if self.registry.agents[wake.agent].config.engine]
+    async def refusals(self, turn: Turn, wakes: Sequence[WakeRow]) -> dict[str, Refusal]:
+        wakes = [wake for wake in wakes if self.registry.agents[wake.agent].engine_of(wake)]
         if not (accounts := await self._accounts(turn, {wake.agent for wake in wakes}) if wakes else {}):
             return {}
         known, running = await self._count_running(turn, accounts, wakes)
@@ -93,9 +95,12 @@ class Budgets:
         ]
         learnt = []
         for each in metered:
-            if (usage := spent(each.usage)) or each.answer:
+            if (usage := calls.spent(each.calls)) or each.answer:
                 wake = each.claim.wake
-                learnt.append((wake.agent, key_of(wake.agent, wake.source, wake.options), usage or Usage()))
+                key = key_of(wake.agent, wake.source, wake.options)
+                gated = any(call.engine == GATE for call in each.calls)
+                only_gate = gated and calls.answered_by(each.calls) in (GATE, None)
+                learnt.append(estimates.Spent(wake.agent, key, usage or Usage(), only_gate))
         if metered:
             await estimates.learn(turn, learnt)
             turn.tx.run(Q.UNPARK_RESERVED, now=turn.now)
@@ -125,7 +130,7 @@ class Budgets:
         """Enter the running wakes in the accounts. Returns the estimates, and the keys of those that run."""
         agents, keys = self.registry.agents, set()
         rows = await turn.tx.rows(Q.RUNNING_BY_SOURCE)
-        rows = [row for row in rows if row[0] not in agents or agents[row[0]].config.engine]
+        rows = [row for row in rows if row[0] not in agents or agents[row[0]].thinks(read_options(row[2]))]
         metered = any(_is_metered(account.budget) for account in accounts.values())
         known = await estimates.read(
             turn, [*(row[0] for row in rows), *(w.agent for w in due)] if metered else []

@@ -1,6 +1,7 @@
 """What a wake is likely to spend, by its trigger or schedule. Budgets of tokens or cost reserve by this."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from reactor.kernel import Turn
 from reactor.model.ids import joined
@@ -39,7 +40,8 @@ class Estimates:
 
     def most(self, agent: str, key: str) -> Amounts | None:
         """Return what the dearest such wake has spent lately, or else the agent's dearest of any sort."""
-        if not (rows := [self._by_key[key]] if key in self._by_key else self._by_agent[agent]):
+        own = self._by_key.get(key)
+        if not (rows := [own] if own and own.at else [row for row in self._by_agent[agent] if row.at]):
             return None
         return Amounts(1, round(max(row.most_tokens for row in rows)), max(row.most_cost for row in rows))
 
@@ -48,16 +50,26 @@ async def read(turn: Turn, agents: Iterable[str]) -> Estimates:
     return Estimates(await turn.tx.fetch(EstimateRow, Q.ESTIMATES_OF, agents=list(set(agents))))
 
 
-async def learn(turn: Turn, spent: list[tuple[str, str, Usage]]) -> None:
-    """Take in what wakes have spent, given each one's agent and key."""
-    stored = await turn.tx.fetch(EstimateRow, Q.ESTIMATES_OF, agents=list({agent for agent, _, _ in spent}))
+class Spent(NamedTuple):
+    agent: str
+    key: str
+    usage: Usage
+    only_gate: bool
+    """No engine but the gate has answered. That lowers the average, but does not show what the next may spend."""
+
+
+async def learn(turn: Turn, spent: list[Spent]) -> None:
+    """Take in what wakes have spent."""
+    stored = await turn.tx.fetch(EstimateRow, Q.ESTIMATES_OF, agents=list({each.agent for each in spent}))
     rows = {row.id: row for row in stored}
-    for agent, key, usage in spent:
+    for agent, key, usage, only_gate in spent:
         tokens, cost = usage.tokens_in + usage.tokens_out, usage.cost
-        row = rows.setdefault(key, EstimateRow(key, agent, turn.now, tokens, cost, tokens, cost))
+        row = rows.setdefault(key, EstimateRow(key, agent, 0, tokens, cost, 0, 0))
         row.tokens += (tokens - row.tokens) * _NEW_SHARE
         row.cost += (cost - row.cost) * _NEW_SHARE
-        row.most_tokens = max(tokens, row.most_tokens * _FADING)
-        row.most_cost = max(cost, row.most_cost * _FADING)
-        row.at = turn.now
-    turn.tx.put(*(rows[key] for key in sorted({key for _, key, _ in spent})))
+        if not only_gate:
+            row.most_tokens = max(tokens, row.most_tokens * _FADING)
+            row.most_cost = max(cost, row.most_cost * _FADING)
+        if row.at or not only_gate:  # until the engine has answered once, the wakes of a burst run singly
+            row.at = turn.now
+    turn.tx.put(*(rows[key] for key in sorted({each.key for each in spent})))

@@ -1,4 +1,4 @@
-"""What has been spent. The budgets' gate and the reports both count it here, so they cannot disagree."""
+"""What has been spent. The budgets and the reports both count it here, so they cannot disagree."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace

@@ -109,7 +109,7 @@ def name_of(switch: SwitchRow) -> str:
     return switch.source or switch.agent or "everything"
 
 
-async def gate(registry: Registry, turn: Turn, wakes: Sequence[WakeRow]) -> dict[str, Refusal]:
+async def refusals(registry: Registry, turn: Turn, wakes: Sequence[WakeRow]) -> dict[str, Refusal]:
     """Refuse the wakes under a switch that is off. One that is on trial lets one wake run at a time."""
     if not (wakes and await _any_stored(turn.tx, (wake.agent for wake in wakes))):
         return {}
@@ -147,6 +147,6 @@ def _over(wake: WakeRow) -> tuple[str, ...]:
 
 
 async def unpark(turn: Turn) -> None:
-    """Send all parked wakes to the gates again. Those that are still refused get parked again."""
+    """Put all parked wakes up for admission again. Those that are still refused get parked again."""
     turn.tx.run(Q.UNPARK_WAKES, now=turn.now)
     turn.poke(Stage.DISPATCH)

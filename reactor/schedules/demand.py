@@ -34,15 +34,13 @@ class Demand:
         if not agent:
             return await self._of_all(turn, period, ends)
         rows = await turn.tx.fetch(ScheduleRow, Q.SCHEDULES_OF, agents=[agent])
-        return _sum(rows, ends, await estimates.read(turn, [agent]))
+        return _sum(self._registry, rows, ends, await estimates.read(turn, [agent]))
 
     async def _of_all(self, turn: Turn, period: str, ends: list[float]) -> Needs:
         end, at, needs = self._overall.get(period, (0, 0, Needs()))
         if end != ends[-1] or abs(turn.now - at) >= _KEPT_FOR:
-            agents = self._registry.agents
             rows = await turn.tx.fetch(ScheduleRow, Q.SCHEDULES_DUE_BY, end=ends[-1])
-            rows = [row for row in rows if row.agent not in agents or agents[row.agent].config.engine]
-            needs = _sum(rows, ends, await estimates.read(turn, (row.agent for row in rows)))
+            needs = _sum(self._registry, rows, ends, await estimates.read(turn, (row.agent for row in rows)))
             turn.then(partial(self._overall.__setitem__, period, (ends[-1], turn.now, needs)))
         return needs
 
@@ -55,12 +53,14 @@ def _midnights(today: date, zone: ZoneInfo, period: str) -> list[float]:
     return [datetime.combine(day + timedelta(1), time(), zone).timestamp() for day in left]
 
 
-def _sum(rows: list[ScheduleRow], ends: list[float], known: Estimates) -> Needs:
+def _sum(registry: Registry, rows: list[ScheduleRow], ends: list[float], known: Estimates) -> Needs:
     by_id, own, everyones = {row.id: row for row in rows}, Need(), Need()
     for row in rows:
         options, first = options_of(row, spec := read_spec(row.spec)), _first_of(row, by_id)
+        agent = registry.agents.get(row.agent)
         if (
             spec.reminder
+            or (agent and not agent.thinks(options))
             or options.unasked
             or not (first.due_at and first.next_slot and first.next_slot < ends[-1])
         ):

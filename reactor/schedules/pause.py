@@ -24,7 +24,7 @@ async def switch_on(turn: Turn, switch: SwitchRow, by: Actor) -> None:
 
 
 async def stopped(turn: Turn, switch: SwitchRow) -> None:
-    """Take back the schedule's recurring wakes that have yet to run. A one-off stays, and waits at the gate."""
+    """Take back the schedule's recurring wakes that have yet to run. A one-off stays, and is parked."""
     if switch.kind == SwitchKind.SCHEDULE:
         queued = await turn.tx.fetch(WakeRow, Q.QUEUED_SLOTS, schedules=[switch.id])
         withdraw(turn, [wake for wake in queued if wake.recurs])

@@ -105,5 +105,4 @@ def load_setup(folder: Path | None, *, live: bool) -> Setup:
         instance.resources.guarded.hidden.add(root / os.path.expanduser(store))
     for hosted in instance.registry.agents.values():
         hosted.config.tools = ()
-        hosted.config.judge = hosted.config.judge if live else None
     return Setup(root=root, zone=instance.resources.zone, live=live, app=app, clock=clock)

@@ -7,26 +7,24 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import anyio
 
 from reactor.app import instance_of
-from reactor.errors import ConfigError, EngineError, SinkError
+from reactor.errors import ConfigError, SinkError
 from reactor.kernel import JournalKind, read_line
-from reactor.model.protocols import Engine
-from reactor.model.records import JournalLine, Message, Wake
+from reactor.model.records import JournalLine, Message
 from reactor.reports.figures import Report
 from reactor.reports.lookup import nudges_and_messages
 from reactor.schedules import manage
 from reactor.schedules.spec import read_spec
 from reactor.simulation import timeline
+from reactor.simulation.engines import StandIns
 from reactor.simulation.fakes import Setup
 from reactor.simulation.scenario import LARGEST_SIZE, Happening, Scenario, one_of
 from reactor.simulation.size import size_of
 from reactor.sinks.options import Routed
 from reactor.store.rows import JournalRow, ScheduleRow
-from reactor.system import user_code
 from reactor.text import plain
 from reactor.waking.intake import Arrival
 
@@ -69,7 +67,7 @@ class Simulation:
         self._scenario, self._period = scenario, scenario.period
         self._progress = progress
         self._lines: list[JournalLine] = []
-        self._calls = 0
+        self._engines = StandIns(scenario, self._clock, live=setup.live, progress=progress)
 
     async def run(self) -> Simulated:
         self._clock.jump(timedelta(seconds=self._period.start - self._now()))
@@ -100,8 +98,7 @@ class Simulation:
             for name, sink in person.sinks.items():
                 person.sinks[name] = _Sink(sink, partial(self._is_down, "sink", person.name, name))
         for hosted in self._instance.registry.agents.values():
-            if hosted.config.engine is not None:
-                hosted.config.engine = partial(self._think, hosted.config.engine)
+            self._engines.stand_in(hosted)
 
     @contextmanager
     def _reports_aside(self) -> Iterator[Callable[[str], str]]:
@@ -115,24 +112,6 @@ class Simulation:
                 aside = Path(scratch, str(number))
                 real[aside], hosted.config.reports = hosted.config.reports or Path(), aside
             yield lambda path: str(real[Path(path).parent] / Path(path).name)
-
-    async def _think(self, real: Engine, wake: Wake) -> Any:
-        if self._is_down("engine", wake.agent):
-            raise EngineError("the engine is down", transient=True)
-        now = self._now()
-        for scripted in self._scenario.replies:
-            if scripted.fits(wake.agent, wake.name, now):
-                scripted.used = True
-                if scripted.reply is None:
-                    raise EngineError(scripted.failure or "the engine failed")
-                return scripted.reply
-        if not self._setup.live:
-            return None
-        self._calls += 1
-        done = (now - self._period.start) / (self._period.end - self._period.start)
-        whom = plain(f"{wake.agent} for {wake.name}", 200)
-        self._progress(f"{done:4.0%}  {wake.now:%a %H:%M}  call {self._calls}: {whom}")
-        return await user_code.call(real, wake)
 
     async def _check(self) -> list[ScheduleRow]:
         """Check the scenario against the tasks, and return those. Nothing wakes for that."""

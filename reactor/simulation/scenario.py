@@ -237,7 +237,8 @@ class _Reader:
 
     def _agent_with_engine(self, setting: Setting) -> str | None:
         name = one_of(setting, "agent", self._registry.agents)
-        if name and self._registry.agents[name].config.engine is None:
+        agent = self._registry.agents.get(name or "")
+        if agent and agent.config.engine is None and not agent.own_engines:
             raise setting.error(f"{name!r} has no engine: its events go straight to the policy")
         return name
 

@@ -364,6 +364,7 @@ class DeliveryRow(Row):
 class ProblemKind(StrEnum):
     TRIGGER = auto()
     OUTAGE = auto()  # an agent's wakes meet passing faults
+    ENGINE = auto()  # an engine fails and the fallback answers, or the gate fails
     CONTEXT = auto()  # a part of a task's context is not read
     SINK = auto()
     POLLER = auto()  # a sink does not hear its buttons
@@ -379,7 +380,7 @@ class ProblemRow(Row):
     agent: str
     recipient: str
     name: str
-    """The trigger, schedule, sink or gone agent."""
+    """The trigger, schedule, engine, sink or gone agent."""
     text: str = ""
     """What the person is told."""
     since: float = 0

@@ -25,7 +25,7 @@ def rank_of(urgency: int) -> int:
 
 
 class Refusal(StrEnum):
-    """Why a gate does not let a wake start."""
+    """Why a wake is not admitted."""
 
     DISABLED = auto()  # by a person or an agent
     TRIPPED = auto()  # by the breaker
@@ -96,6 +96,10 @@ class WakeOptions(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=Tr
     """The exchange that it answers. The person is waiting."""
     tainted: bool = False
     """Beside its events, it reads something that came from untrusted text: notes, context, or a part of a chat."""
+    engine: str | None = None
+    """The name of its task's or trigger's own engine. Each process has the engine itself from its own settings."""
+    after_approval: bool = False
+    """It gets the result of a call that the person has approved."""
 
     @property
     def precious(self) -> bool:
@@ -155,7 +159,7 @@ class WakeRow(Row):
     approval: str | None = None
     """The request that it has made. It then awaits that, however its engine ends."""
     parked_for: Refusal | None = None
-    """Why a gate last refused it, so that the journal says each reason once."""
+    """Why it was last refused, so that the journal says each reason once."""
     stalls: int = 0
     """How many of its attempts met a passing fault."""
     weight: int = 0

@@ -42,6 +42,10 @@ class Claim:
     """The engine has read a prompt. One that reads only `wake.events` has all of them without one."""
     sent: bool = False
     """It has sent another agent an event."""
+    asked: bool = False
+    """It has wanted a call that needs the person's approval."""
+    engine_began: bool = False
+    """The latest attempt has got as far as its engine."""
 
     @property
     def untrusted(self) -> bool:
@@ -70,6 +74,8 @@ class Ending:
     error: str | None = None
     passing: bool = False
     """The error is a passing fault, which says nothing about the task."""
+    stopped: bool = False
+    """The gate has stopped it, which says nothing about the engine."""
 
 
 class Results(NamedTuple):
@@ -77,7 +83,7 @@ class Results(NamedTuple):
     endings: list[Ending]
 
 
-Gate = Callable[[Turn, Sequence[WakeRow]], Awaitable[dict[str, Refusal]]]
+Admission = Callable[[Turn, Sequence[WakeRow]], Awaitable[dict[str, Refusal]]]
 """Says which wakes may not start now, by id, and why."""
 
 Listener = Callable[[Turn, Sequence[Ending]], Awaitable[None]]

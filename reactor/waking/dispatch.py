@@ -1,4 +1,4 @@
-"""Finds the wakes that are due, and claims those that pass the gates."""
+"""Finds the wakes that are due, and claims those that are admitted."""
 
 from operator import attrgetter
 
@@ -11,7 +11,7 @@ from reactor.store.query_names import Q
 from reactor.store.rows import EventRow, RecipientRow, grouped
 from reactor.store.wake import ALARM_RANK, EVENT_RANK, Refusal, WakeRow, WakeState
 from reactor.waking import chat, examples, further_wakes, notes, overdue, prompt_context
-from reactor.waking.contracts import Claim, Gate
+from reactor.waking.contracts import Admission, Claim
 from reactor.waking.runner import WakeRunner
 from reactor.waking.shares import Shares
 
@@ -60,9 +60,9 @@ class Dispatcher:
         alarms_first = sorted([*others, *allowed], key=lambda wake: wake.rank != ALARM_RANK)
         return self._shares.within(alarms_first, alone=False)[:room]
 
-    async def pass_gate(self, turn: Turn, gate: Gate, wakes: list[WakeRow]) -> list[WakeRow]:
-        """Return the wakes that a gate allows. Of the others, a slot that another makes up for is missed."""
-        refused = await gate(turn, wakes) if wakes else {}
+    async def admitted(self, turn: Turn, admission: Admission, wakes: list[WakeRow]) -> list[WakeRow]:
+        """Return the wakes that a check admits. Of the others, a slot that another makes up for is missed."""
+        refused = await admission(turn, wakes) if wakes else {}
         for wake in wakes:
             if not (refusal := refused.get(wake.id)):
                 continue
@@ -101,7 +101,8 @@ class Dispatcher:
             for agent, wake in zip(agents, wakes, strict=True)
         ]
         kept = await notes.of_wakes(turn, wakes)
-        rated = await examples.of_recipients(turn, {a.recipient.name for a in agents if a.config.engine})
+        thinking = {claim.agent.recipient.name for claim in claims if claim.agent.engine_of(claim.wake)}
+        rated = await examples.of_recipients(turn, thinking)
         turn.new_wakes.write()
         for claim in claims:
             claim.examples = examples.for_wake(rated[claim.agent.recipient.name], claim.wake)

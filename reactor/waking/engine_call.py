@@ -1,45 +1,38 @@
 """Runs an agent's engine over a wake, and reads what it says."""
 
-import json
 import re
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
-from datetime import datetime, timedelta
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
-from zoneinfo import ZoneInfo
 
-from reactor import values
 from reactor.agents.agent import Agent
 from reactor.agents.registry import HostedAgent
-from reactor.attention.composing import public
-from reactor.errors import ConfigError, EngineError, log_if_unexpected
+from reactor.errors import log_if_unexpected
 from reactor.model import records
-from reactor.model.protocols import Clock, Engine
-from reactor.model.records import ActionClass, Event, Guarded, Reading, Reply, Sender, Usage, Wake
-from reactor.model.when import END_OF_DAY, MORNING, read_when
+from reactor.model.engine_names import ENGINE, GATE
+from reactor.model.protocols import Clock, Engine, Judge
+from reactor.model.records import ActionClass, Guarded, Reading, Sender, Usage, Wake
 from reactor.silence.all_clear import names_trouble
 from reactor.silence.classify import read_answer, read_reply, read_report
 from reactor.silence.lone_word import bracketed_word
-from reactor.silence.tool_markup import without_tool_calls
-from reactor.store.rows import OVERTAKEN, RESOLUTION, EventRow
 from reactor.system import user_code
-from reactor.text import clip, one_line, storable
+from reactor.text import one_line, storable
 from reactor.tools import permissions
 from reactor.tools.base import Binding, Toolset
-from reactor.waking import chat, notes, nudges
+from reactor.waking import chat, fallback, gate, notes, nudges, replies
 from reactor.waking.agent_events import AgentEvents, Outgoing
+from reactor.waking.calls import Call
 from reactor.waking.contracts import Claim
 from reactor.waking.nudges import Answer
 from reactor.waking.prompt import write_prompt
 from reactor.waking.prompt_chat import write_chat_prompt
+from reactor.waking.wakes import wake_of
 
 Ask = Callable[[HostedAgent, str, str, dict[str, Any]], Awaitable[str]]
 """Asks the person to approve a call, given the agent, the wake's id, the tool and its arguments."""
 
-_SILENCE = Answer(Reading("silent"))
 _READERS = {"if_needed": read_reply, "always": read_report, "work": read_report}
 _JUDGE_TIMEOUT = 60
 _LONGEST_SUBJECT = 300
@@ -55,34 +48,51 @@ class Thinker:
     chat_tools: Sequence[Toolset]
     """What a chat wake has beside its agent's tools, unless those include one of the same kind."""
 
-    async def think(self, claim: Claim, usage: Usage, timeout: float) -> Answer:
-        agent = claim.agent.config
-        if agent.engine is None:
+    async def think(self, claim: Claim, calls: list[Call], timeout: float) -> Answer:
+        """Get the answer to one prompt. Each engine that is called for it is added to `calls`, also if it fails."""
+        agent, engine = claim.agent.config, claim.agent.engine_of(claim.wake)
+        if engine is None:
             if claim.talk:
                 return Answer(Reading("message", chat.apology(agent.name, chat.WITHOUT_ENGINE)))
             words = [nudges.own_words(claim.events), *(output.strip() for _, output in claim.context)]
             return Answer(Reading("message", storable("\n".join(words))))
-        sender = Outgoing(self.agent_events, claim)
-        wake = self._wake(claim, usage, sender)
-        call = partial(self._call_with_tools, claim, sender) if agent.tools or claim.talk else user_code.call
-        reply = await user_code.within(timeout, self.clock, call(agent.engine, wake))
-        if reply is None:
-            return _SILENCE
-        speak = claim.wake.options.speak
-        answer = _read(reply, read_answer if claim.talk else _READERS[speak], wake)
+        if agent.gate is not None and agent.gate is not engine and gate.stands_before(claim):
+            calls.append(call := Call(GATE))
+            if await gate.stops(agent.gate, claim, call, self.clock, self.guarded, timeout):
+                return Answer(Reading("silent"))
+        attempt = partial(self._attempt, claim, timeout)
+        answering, wake, answer = await fallback.first_answer(
+            claim, engine, calls, attempt, self.clock, timeout
+        )
         if answer.reading.notes is not None:
             claim.new_notes = notes.bounded(answer.reading.notes)
-        if claim.talk:
+        if claim.talk or answer.reading.kind == "silent":
             return answer
+        speak, judge = claim.wake.options.speak, _judge_of(claim.agent, answering)
         if said := claim.attention.matter_named(answer.reading.same_as or ""):
             answer = replace(answer, same_as=said.nudge)
         if word := bracketed_word(answer.reading.text):
-            answer = await self._settle_word(claim, wake, answer, word)
+            answer = await self._settle_word(claim, judge, wake, answer, word)
         elif speak == "if_needed":
-            answer = await self._settle_doubt(agent, wake, answer)
+            answer = await self._settle_doubt(agent, judge, wake, answer)
         if speak == "work" and answer.reading.kind != "silent":
             answer = await self._file(agent, wake, answer)
         return answer
+
+    async def _attempt(
+        self, claim: Claim, timeout: float, engine: Engine, call: Call
+    ) -> tuple[Engine, Wake, Answer]:
+        """Run one engine, with a wake and tools of its own: one that has timed out may still be running."""
+        sender = Outgoing(self.agent_events, claim)
+        wake = self._wake(claim, call.usage, sender)
+        with_tools = bool(claim.agent.config.tools or claim.talk)
+        claim.prompted, claim.engine_began = False, not with_tools
+        run = partial(self._call_with_tools, claim, sender) if with_tools else user_code.call
+        reply = await user_code.within(timeout, self.clock, run(engine, wake))
+        call.answer = replies.read(
+            reply, read_answer if claim.talk else _READERS[claim.wake.options.speak], wake
+        )
+        return engine, wake, call.answer
 
     async def _call_with_tools(self, claim: Claim, sender: Sender, engine: Engine, wake: Wake) -> object:
         # It may have acted on an earlier part of its context.
@@ -91,7 +101,12 @@ class Thinker:
         added = [each for each in self.chat_tools if not any(isinstance(other, type(each)) for other in own)]
         async with permissions.allowed([*own, *added] if claim.talk else own, binding) as tools:
             wake.tools = [permissions.offer(tool, binding) for tool in tools.values()]
+            claim.engine_began = True
             return await user_code.call(engine, wake)
+
+    async def _ask(self, claim: Claim, tool: str, arguments: dict[str, Any]) -> str:
+        claim.asked = True
+        return await self.ask(claim.agent, claim.wake.id, tool, arguments)
 
     def binding(self, claim: Claim, sender: Sender | None = None) -> Binding:
         wake, terms = claim.wake, claim.wake.options
@@ -111,40 +126,31 @@ class Thinker:
             schedule=wake.schedule and wake.source,
             follower=terms.follower,
             sender=sender,
-            ask=partial(self.ask, claim.agent, wake.id),
+            ask=partial(self._ask, claim),
         )
 
     def _wake(self, claim: Claim, usage: Usage, sender: Sender) -> Wake:
-        row, zone, talk = claim.wake, claim.agent.zone, claim.talk
-        wake = Wake(
-            id=row.id,
-            agent=row.agent,
-            name=row.source,
-            now=self.clock.now().astimezone(zone),
-            slot=values.moment(row.slot, zone),
-            events=[_event(event, zone) for event in claim.events],
-            action=ActionClass(row.options.action),
-            usage=usage,
-            recipient=claim.agent.recipient.name,
-            about=public(talk.about, zone) if talk and talk.about else None,
-            notes=claim.current_notes,
-        )
+        wake, talk = wake_of(claim, self.clock.now(), usage), claim.talk
         write = partial(write_chat_prompt, claim, talk) if talk else partial(write_prompt, claim)
-        return records.equip(wake, write, self.guarded, sender, chat=bool(talk), tainted=row.options.tainted)
+        return records.equip(
+            wake, write, self.guarded, sender, chat=bool(talk), tainted=claim.wake.options.tainted
+        )
 
-    async def _settle_word(self, claim: Claim, wake: Wake, answer: Answer, word: str) -> Answer:
+    async def _settle_word(
+        self, claim: Claim, judge: Judge | None, wake: Wake, answer: Answer, word: str
+    ) -> Answer:
         """Settle a lone word in brackets, and add what it answers: by itself it tells the person nothing."""
         if names_trouble(word):
             reading = replace(answer.reading, kind="message")
         else:
-            reading = (await self._settle_doubt(claim.agent.config, wake, answer)).reading
+            reading = (await self._settle_doubt(claim.agent.config, judge, wake, answer)).reading
         if reading.kind == "silent":
             return replace(answer, reading=reading)
         subject = one_line(nudges.own_words(claim.events), _LONGEST_SUBJECT)
         text = f'The agent replied only "{word}" to: {subject}'
         return replace(answer, reading=replace(reading, text=text), lone_word=True)
 
-    async def _settle_doubt(self, agent: Agent, wake: Wake, answer: Answer) -> Answer:
+    async def _settle_doubt(self, agent: Agent, judge: Judge | None, wake: Wake, answer: Answer) -> Answer:
         reading, verdict = answer.reading, None
         if reading.kind == "message" and len(reading.text) < agent.min_reply_chars:
             reading = replace(reading, kind="unsure")
@@ -152,11 +158,9 @@ class Thinker:
             return answer
         if reading.urgency == records.ALARM:  # no judge may silence that
             return replace(answer, reading=replace(reading, kind="message"))
-        if agent.judge:
+        if judge:
             try:
-                verdict = await user_code.within(
-                    _JUDGE_TIMEOUT, self.clock, agent.judge.judge(reading.text, wake)
-                )
+                verdict = await user_code.within(_JUDGE_TIMEOUT, self.clock, judge.judge(reading.text, wake))
             except Exception as error:  # a judge that fails settles nothing, and the reply is kept
                 log_if_unexpected(error, f"the judge of {agent.name}")
         if verdict is not None:
@@ -174,64 +178,13 @@ class Thinker:
         return replace(answer, report=storable(str(path)))
 
 
-def _read(reply: object, read: Callable[[str], Reading], wake: Wake) -> Answer:
-    if isinstance(reply, str):
-        reply = Reply(reply)
-    if not isinstance(reply, Reply):
-        raise EngineError(f"an engine returns a Reply, a string or None, not {type(reply).__name__}")
-    raw = storable(reply.text)
-    reading, now = _without_tool_calls(read(raw), read, wake), wake.now
-    reading = replace(
-        reading,
-        text=storable(reading.text),
-        urgency=reply.urgency or reading.urgency,
-        same_as=reply.same_as or reading.same_as,
-        notes=reading.notes if reply.notes is None else reply.notes,
-    )
-    return Answer(
-        reading,
-        clip(raw, records.LONGEST_TEXT),
-        reply.topic,
-        expires_at=reply.expires_at or _written_time(reading.expires_at, now, END_OF_DAY),
-        deadline=reply.deadline or _written_time(reading.deadline, now, MORNING),
-    )
-
-
-def _without_tool_calls(reading: Reading, read: Callable[[str], Reading], wake: Wake) -> Reading:
-    """Take printed tool calls out of a reply. If it says nothing else, the task was not done, and the wake fails."""
-    if reading.kind == "silent":
-        return reading
-    if (words := without_tool_calls(reading.text, [tool.__name__ for tool in wake.tools])) == reading.text:
-        return reading
-    if (rest := read(words)).kind == "silent":
-        raise EngineError("the model printed a tool call as text; its server may not know this model's calls")
-    given = {name: value for name, value in asdict(rest).items() if value is not None}
-    return replace(reading, **given)
-
-
-def _written_time(text: str | None, now: datetime, usual: timedelta) -> datetime | None:
-    """Read a time that a model gave. One that is unclear or past is a slip, which must not cost the message."""
-    with suppress(ConfigError):
-        if text and (found := read_when(text, now, "", usual=usual)) > now:
-            return found
-    return None
-
-
-def _event(row: EventRow, zone: ZoneInfo) -> Event:
-    return Event(
-        row.text,
-        topic=row.topic,
-        urgency=row.urgency,
-        key=row.key,
-        data=None if row.data is None else json.loads(row.data),
-        expires_at=values.moment(row.expires_at, zone),
-        deadline=values.moment(row.deadline, zone),
-        resolves=row.resolves in (RESOLUTION, OVERTAKEN),
-        untrusted=bool(row.untrusted),
-        id=row.id,
-        at=values.moment(row.at, zone),
-        trigger=row.source,
-    )
+def _judge_of(agent: HostedAgent, answering: Engine) -> Judge | None:
+    """Return the judge that was set, else the chat engine that has answered, else the agent's unless it is down."""
+    if agent.config.chose_judge:
+        return agent.config.judge
+    if isinstance(answering, Judge):
+        return answering
+    return agent.config.judge if agent.rests[ENGINE].failing_since is None else None
 
 
 def _file_name(name: str) -> str:

@@ -25,8 +25,9 @@ _GOES_ON = "More of: "
 async def split(turn: Turn, agent: HostedAgent, wake: WakeRow) -> None:
     """Leave a wake the events that fit its prompt, and give the rest to further wakes in its lane."""
     turn.new_wakes.write()
-    room = agent.config.prompt_chars if agent.config.engine else composing.ROOM
-    data = prompt_room.most_data(room) if agent.config.engine and not wake.options.hides_data else 0
+    engine = agent.engine_of(wake)
+    room = agent.config.prompt_chars if engine else composing.ROOM
+    data = prompt_room.most_data(room) if engine and not wake.options.hides_data else 0
     events = await turn.tx.fetch(EventRow, Q.EVENT_STARTS, wakes=[wake.id], text=room, data=data)
     weights = dict(await turn.tx.rows(Q.EVENT_WEIGHTS, wake=wake.id))
     if not wake.topic:  # a topic's events keep their order, since the last says what holds now

@@ -15,6 +15,7 @@ from reactor.agents.trigger import Trigger
 from reactor.attention import decisions
 from reactor.errors import ConfigError
 from reactor.kernel import JournalKind, Turn, Writer, kv
+from reactor.model import engine_names
 from reactor.model.ids import joined
 from reactor.model.records import ALARM, LONGEST_TEXT, TODAY, Event, check_details
 from reactor.model.stage import Stage
@@ -52,6 +53,11 @@ class Arrival:
     reminders: bool = False
     data: Sequence[str | None] = ()
     lanes: Sequence[str | None] = ()
+
+    @property
+    def thinks(self) -> bool:
+        """Whether an engine will read the events."""
+        return bool(self.trigger.own_engine or self.agent.config.engine)
 
 
 Accept = Callable[[Arrival], Awaitable[list[str]]]
@@ -153,7 +159,7 @@ class Intake:
     def _due(self, turn: Turn, arrival: Arrival, wake: WakeRow, urgency: int) -> float:
         """Return when a wake starts that an event has just joined. No wait may cost an event its deadline or use."""
         due = burst_due(wake, arrival.trigger, turn.now)
-        if wake.topic and wake.lane and arrival.agent.config.engine and wake.size < LARGEST_WAKE:
+        if wake.topic and wake.lane and arrival.thinks and wake.size < LARGEST_WAKE:
             if wake.size == 1:
                 longest = arrival.trigger.max_wait if arrival.trigger.chose_max_wait else LONGEST_WAIT
                 due = max(due, self._pacing.begin(turn, wake.lane, urgency, min(longest, LONGEST_WAIT)))
@@ -165,10 +171,14 @@ class Intake:
 
 def _terms(arrival: Arrival, *, by_agent: bool) -> str:
     """Return the stored options of the wake that these events join."""
-    trigger = arrival.trigger
+    trigger, terms = arrival.trigger, arrival.trigger.terms
+    if trigger.own_engine is not None:
+        terms = replace(terms, engine=engine_names.of_trigger(arrival.source))
     if arrival.reminders:  # only the person's own `text` lets an engine leave one out
-        return to_json(replace(trigger.terms, reminder=True, own_words=not trigger.task))
-    return to_json(replace(trigger.terms, by_agent=True)) if by_agent else trigger.stored_terms
+        terms = replace(terms, reminder=True, own_words=not trigger.task)
+    elif by_agent:
+        terms = replace(terms, by_agent=True)
+    return trigger.stored_terms if terms is trigger.terms else to_json(terms)
 
 
 def _add(turn: Turn, arrival: Arrival, event: Event, data: str | None, wake: WakeRow, *, alone: bool) -> str:
@@ -238,7 +248,7 @@ def _urgency(arrival: Arrival, event: Event) -> int | None:
 
 def _lane(arrival: Arrival, event: Event) -> str | None:
     """Return the lane in which an event merges. An alarm has none, nor has one that nothing reads with others."""
-    merges = arrival.agent.config.engine or arrival.trigger.debounce or arrival.trigger.polled
+    merges = arrival.thinks or arrival.trigger.debounce or arrival.trigger.polled
     if _urgency(arrival, event) == ALARM or not merges:
         return None
     group = _group(arrival, _topic(arrival, event))

@@ -19,7 +19,7 @@ def occasion_of(agent: HostedAgent, wake: WakeRow, events: Sequence[EventRow], t
     last = events[-1]
     if wake.schedule:
         day = datetime.fromtimestamp(wake.slot or wake.created_at, agent.zone).date()
-        if not agent.config.engine or _asks_for(last.text, text):
+        if not agent.engine_of(wake) or _asks_for(last.text, text):
             return Occasion(key=f"{day}")
         return Occasion(key=f"week {day.isocalendar().week}") if wake.options.rare else None
     if not (wake.topic or all(event.text in text for event in events)):

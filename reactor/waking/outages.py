@@ -51,7 +51,7 @@ async def note(turn: Turn, agent: HostedAgent, wake: WakeRow, error: str) -> Non
 
 async def after_wakes(turn: Turn, endings: Sequence[Ending]) -> list[NudgeRow]:
     """End the outages that these wakes show to be over. Returns a notice for each that had been told."""
-    worked = [ending for ending in endings if not ending.error]
+    worked = [ending for ending in endings if not (ending.error or ending.stopped)]
     outages = [problems.of_agent(ProblemKind.OUTAGE, name) for name in {each.agent.name for each in worked}]
     notices = []
     for outage in await problems.stored(turn, outages):

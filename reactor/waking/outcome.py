@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from msgspec.structs import replace
 
 from reactor.agents.registry import HostedAgent, Registry
 from reactor.attention import decisions, idle_tasks
 from reactor.kernel import JournalKind, Turn, kv
-from reactor.model.records import LONGEST_TEXT, Usage
+from reactor.model.engine_names import ENGINE, GATE
+from reactor.model.records import LONGEST_TEXT
 from reactor.store.query_names import Q
 from reactor.store.rows import RESOLUTION, EventRow
 from reactor.store.wake import NOT_ASKED, WakeRow, WakeState
 from reactor.text import clip
-from reactor.waking import chat, failures, further_wakes, notes, nudges
+from reactor.waking import calls, chat, covered_faults, failures, further_wakes, notes, nudges
+from reactor.waking.calls import Call
 from reactor.waking.contracts import Claim, Ending, Results
 from reactor.waking.nudges import Answer
 
@@ -24,7 +25,7 @@ class Outcome:
     claim: Claim
     answer: Answer | None = None
     error: str | None = None
-    usage: Usage = field(default_factory=Usage)
+    calls: list[Call] = field(default_factory=list)
     passing: bool = False
     """The error is expected to pass."""
     unread: str | None = None
@@ -49,14 +50,18 @@ async def record(turn: Turn, outcomes: list[Outcome]) -> Results:
     current = await nudges.events_of(turn.tx, resolving)
     for outcome, wake in zip(outcomes, await still_ours(turn, [o.claim for o in outcomes]), strict=True):
         agent, events = outcome.claim.agent, current.get(outcome.claim.wake.id) or outcome.claim.events
-        if usage := spent(outcome.usage):
+        if usage := calls.spent(outcome.calls):
             turn.tallies.add(agent.name, agent.zone, "tokens", usage.tokens_in + usage.tokens_out)
             turn.tallies.add(agent.name, agent.zone, "cost", usage.cost)
+        if agent.config.gate is not None or agent.config.fallback is not None:
+            calls.note(turn, outcome.claim, outcome.calls)
+            calls.count_for_gate(turn, outcome.claim, outcome.calls)
+            await covered_faults.after_calls(turn, agent, outcome.calls)
         if wake and outcome.answer:
             if (kept := outcome.claim.new_notes) is not None:
                 had_notes = outcome.claim.notes is not None
                 await notes.keep(turn, wake, kept, had_notes=had_notes, untrusted=outcome.claim.untrusted)
-            await _complete(turn, agent, wake, events, outcome.answer, usage, results)
+            await _complete(turn, agent, wake, events, outcome.answer, outcome.calls, results)
             await further_wakes.after_reading(turn, outcome.claim, wake, outcome.unread)
             if wake.recurs and not wake.options.follower and usage and usage.cost:
                 acted = wake.approval or outcome.claim.sent or outcome.claim.acted
@@ -81,40 +86,25 @@ async def recover(turn: Turn, registry: Registry) -> Results:
     return results
 
 
-def spent(usage: Usage) -> Usage | None:
-    """Return what an engine has reported, in sound figures, or None if that is nothing."""
-    amounts = usage.tokens_in, usage.tokens_out, usage.cost
-    if amounts == (0, 0, 0):
-        return None
-    tokens_in, tokens_out, cost = map(_amount, amounts)
-    return Usage(int(tokens_in), int(tokens_out), cost) if tokens_in or tokens_out or cost else None
-
-
-def _amount(value: Any) -> float:
-    """Read a figure of usage, or 0. Engines pass on what their servers report, which may be nonsense."""
-    try:
-        return amount if 0 <= (amount := float(value)) < 1e15 else 0
-    except (TypeError, ValueError, OverflowError):
-        return 0
-
-
 async def _complete(
     turn: Turn,
     agent: HostedAgent,
     wake: WakeRow,
     events: Sequence[EventRow],
     answer: Answer,
-    usage: Usage | None,
+    made: Sequence[Call],
     results: Results,
 ) -> None:
-    kind = answer.reading.kind
+    kind, engine = answer.reading.kind, calls.answered_by(made)
     detail: dict[str, object] = {"outcome": kind}
     if answer.raw:
         detail["reply"] = answer.raw
     if answer.report:
         detail["report"] = answer.report
-    if usage:
+    if usage := calls.spent(made):
         detail["usage"] = usage
+    if engine and (engine != ENGINE or agent.covered_engines or agent.own_engines):
+        detail["engine"] = engine
     line = JournalKind.WAKE_REPLIED if wake.approval else JournalKind.WAKE_COMPLETED
     turn.note(line, wake.agent, wake.id, **detail)
     if kind == "unsure" or (kind == "silent" and not wake.approval):
@@ -139,4 +129,4 @@ async def _complete(
         failures.await_approval(turn, wake)
         return
     wake.end(turn.tx, WakeState.COMPLETED, kind, turn.now)
-    results.endings.append(Ending(agent, wake, events, answer.reading.text))
+    results.endings.append(Ending(agent, wake, events, answer.reading.text, stopped=engine == GATE))

@@ -13,7 +13,7 @@ from reactor.system import user_code
 from reactor.system.passing import is_passing
 from reactor.text import clip
 from reactor.waking import prompt_context
-from reactor.waking.contracts import Claim, Gate, Slots
+from reactor.waking.contracts import Admission, Claim, Slots
 from reactor.waking.engine_call import Thinker
 from reactor.waking.nudges import Answer, joined_answers
 from reactor.waking.outcome import Outcome, still_ours
@@ -21,7 +21,7 @@ from reactor.waking.outcome import Outcome, still_ours
 
 class WakeRunner:
     def __init__(
-        self, writer: Writer, clock: Clock, thinker: Thinker, slots: Slots, budget: Gate, *, inert: bool
+        self, writer: Writer, clock: Clock, thinker: Thinker, slots: Slots, budget: Admission, *, inert: bool
     ) -> None:
         self._budget = budget
         self._inert = inert
@@ -51,7 +51,7 @@ class WakeRunner:
             self._slots.fired(turn, wake)
         wake.started_at = turn.now
         turn.tallies.add_wake(wake.agent, claim.agent.zone, wake.id)
-        if not claim.agent.config.engine:
+        if not claim.agent.engine_of(wake):
             turn.tallies.waive_wake(wake.agent, claim.agent.zone)
         detail = {"name": wake.source, "events": wake.size, "attempt": attempt}
         turn.note(JournalKind.WAKE_STARTED, wake.agent, wake.id, **detail)
@@ -63,10 +63,10 @@ class WakeRunner:
         timeout = options.timeout or claim.agent.config.timeout
         try:
             if not (options.conditional or options.context) or await self._goes_ahead(claim, timeout):
-                if claim.agent.config.engine and (claim.context or options.follower):
+                if claim.agent.engine_of(claim.wake) and (claim.context or options.follower):
                     await self._think_in_parts(outcome, timeout)
                 else:
-                    outcome.answer = await self._thinker.think(claim, outcome.usage, timeout)
+                    outcome.answer = await self._thinker.think(claim, outcome.calls, timeout)
                     if claim.context and len(outcome.answer.reading.text) > LONGEST_TEXT:
                         outcome.unread = f"a message holds {LONGEST_TEXT} characters. Shorten it."
         except Exception as error:
@@ -85,7 +85,7 @@ class WakeRunner:
                 outcome.unread, claim.digest = f"{stopped}, since the budget is spent.", None
                 break
             try:
-                answers.append(await self._thinker.think(claim, outcome.usage, timeout))
+                answers.append(await self._thinker.think(claim, outcome.calls, timeout))
             except Exception as error:
                 if all(answer.reading.kind == "silent" for answer in answers):
                     raise

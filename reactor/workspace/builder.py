@@ -62,7 +62,9 @@ class Builder:
     def stand_in(self, family: registry.Family, make: registry.Make, table: Setting, reason: str) -> Any:
         """Make what takes the place of an object whose secret is not set."""
         name = name_of(make, table)
-        return Trigger(name) if family == "triggers" else Absent(name, reason)
+        if family != "triggers":
+            return Absent(name, reason)
+        return Trigger(name, engine=Absent(name, reason) if isinstance(table["engine"].value, dict) else None)
 
     def tools(self, setting: Setting) -> list[Any]:
         """Build an agent's tools. Each is a table with a type, or a function as "module:function"."""
@@ -128,6 +130,11 @@ class Builder:
                 return self._location(setting)
             case signatures.Form(kind="function"):
                 return self.function(setting)
+            case signatures.Form(kind="engine"):
+                return self.typed("engines", setting)
+            case signatures.Form(kind="options", of=kind):
+                hints = signatures.engines_among(kind)
+                return {key: self.read(setting[key], hints.get(key, Any)) for key in value}
             case signatures.Form(kind="enum", of=kind):
                 return next(each for each in kind if each.name.lower() == value.lower())
             case signatures.Form(kind="list", of=inner):

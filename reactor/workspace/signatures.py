@@ -12,7 +12,7 @@ from functools import cache, cached_property
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, Unpack, get_args, get_origin, get_type_hints
 
-from reactor.model.protocols import Judge, Sink
+from reactor.model.protocols import EngineOption, Judge, Sink
 from reactor.triggers import BusinessDays
 from reactor.values import Address, Location, Secret
 
@@ -20,6 +20,7 @@ REQUIRED = inspect.Parameter.empty
 WORDS: dict[type, str] = {BusinessDays: "business"}
 """Classes for which one word stands for an empty table."""
 
+_MARKED = (Address, EngineOption, Location, Secret)
 _TARGET = re.compile(r"[\w.]+:[\w.]+")
 _LISTS = (list, tuple, set, frozenset, abc.Sequence, abc.Iterable, abc.Collection, abc.Container, abc.Set)
 _PLAIN: dict[Any, tuple[tuple[type, ...], str]] = {
@@ -55,11 +56,23 @@ class Parameter:
 class Form:
     """One way to write a value."""
 
-    kind: Literal["plain", "duration", "location", "enum", "function", "list", "mapping", "object", "off"]
+    kind: Literal[
+        "plain",
+        "duration",
+        "location",
+        "enum",
+        "function",
+        "engine",
+        "list",
+        "mapping",
+        "options",
+        "object",
+        "off",
+    ]
     words: str
     fits: abc.Callable[[Any], object]
     of: Any = None
-    """The class of an object or enum, or the hint of a collection's items."""
+    """The class of an object, enum or options, or the hint of a collection's items."""
 
 
 @cache
@@ -79,6 +92,12 @@ def parameters(make: abc.Callable[..., Any]) -> dict[str, Parameter]:
     return found
 
 
+def engines_among(options: type) -> dict[str, Any]:
+    """Return the hints of a TypedDict's keys that take an engine. Its other values are passed on as they are."""
+    hints = get_type_hints(options, include_extras=True)
+    return {key: hint for key, hint in hints.items() if EngineOption in _members(hint)}
+
+
 def forms(hint: Any) -> list[Form]:
     """List the ways to write a value of this type. The first that fits a value decides how it is read."""
     members = _members(hint)
@@ -91,7 +110,7 @@ def _members(hint: Any) -> list[Any]:
     origin = get_origin(hint)
     if origin in (Union, UnionType):
         return [member for part in get_args(hint) for member in _members(part)]
-    if origin in (Annotated, typing.Required, typing.NotRequired) and hint not in (Address, Location, Secret):
+    if origin in (Annotated, typing.Required, typing.NotRequired) and hint not in _MARKED:
         return _members(get_args(hint)[0])
     return [hint]
 
@@ -102,6 +121,8 @@ def _form(hint: Any) -> Form:
         return Form("off", "false", lambda value: value is False)
     if hint is timedelta:
         return Form("duration", 'a duration such as "45m"', _is(str, int, float))
+    if hint == EngineOption:
+        return Form("engine", "a table with a type", _is(dict))
     if hint == Location or (isinstance(origin, type) and issubclass(origin, os.PathLike)):
         return Form("location", 'a path in "quotes"', _is(str))
     origin = str if hint == Address else origin
@@ -113,7 +134,9 @@ def _form(hint: Any) -> Form:
         return Form("function", '"module:function"', lambda v: isinstance(v, str) and _TARGET.fullmatch(v))
     if origin in _LISTS:
         return Form("list", "a list in [brackets]", _is(list), args[0] if args else Any)
-    if origin in (dict, abc.Mapping) or typing.is_typeddict(origin):
+    if typing.is_typeddict(origin):
+        return Form("options", "a table", _is(dict), origin)
+    if origin in (dict, abc.Mapping):
         return Form("mapping", "a table", _is(dict), args[1] if args else Any)
     if origin in (Any, object) or not isinstance(origin, type):
         return Form("plain", "any value", lambda value: True)

@@ -258,7 +258,7 @@ def test_the_manual_has_every_type_and_key_and_its_example_loads(load):
     makers = [registry.find(family, kind) for family, kinds in registry.BUILT_IN.items() for kind in kinds]
     for make in (Policy, *makers):
         words |= {name + "_env" * each.secret for name, each in signatures.parameters(make).items()}
-    assert words - set(re.findall(r"`(\w+)`", manual)) == set()
+    assert words - set(re.findall(r"`([\w-]+)`", manual)) == set()
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,8 @@ from msgspec.structs import replace
 from reactor import cron, values
 from reactor.agents.trigger import refuse_unknown
 from reactor.errors import ConfigError
+from reactor.model import engine_names
+from reactor.model.protocols import EngineOption, check_engine
 from reactor.model.records import LONGEST_TEXT, ActionClass, Speak, action_class
 from reactor.schedules.spec import Spec
 from reactor.store.wake import WakeOptions
@@ -68,6 +70,7 @@ class TaskOptions(TypedDict, total=False):
     env: Sequence[str]
     retry: Retry | int | None
     timeout: Duration | None
+    engine: EngineOption | None
 
 
 class EntryOptions(TaskOptions, total=False):
@@ -86,8 +89,11 @@ class Entry:
         try:
             refuse_unknown(options, EntryOptions)
             self._spec = _spec(text, options, timing)
+            self.own_engine = check_engine(options.get("engine"), "engine")
         except ConfigError as error:
             raise ConfigError(f"schedule {name!r}: {error}") from None
+        if self.own_engine is not None:
+            self._spec = with_engine(self._spec, engine_names.of_task(self.name))
         self.text = text
         self._on_days = options.get("on_days")
         only_if = options.get("only_if")
@@ -104,11 +110,20 @@ class Entry:
                 f"schedule {self.name!r}: a function cannot be stored. Declare the entry in a Calendar, "
                 "or give only_if a command"
             )
+        if self.own_engine is not None:
+            raise ConfigError(
+                f"schedule {self.name!r}: an engine cannot be stored. Declare the entry in a Calendar or in "
+                "reactor.toml, or leave engine out to use the agent's"
+            )
         spec = self.spec_in(zone)
         return replace(spec, holidays=_listed(self._on_days.holidays, today)) if self._on_days else spec
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.name!r})"
+
+
+def with_engine(spec: Spec, name: str) -> Spec:
+    return replace(spec, terms=replace(spec.terms, engine=name))
 
 
 def _spec(text: str, options: EntryOptions, timing: dict[str, Any]) -> Spec:

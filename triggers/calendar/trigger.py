@@ -5,6 +5,8 @@ from datetime import date
 
 from reactor.agents.trigger import Context
 from reactor.errors import ConfigError
+from reactor.model import engine_names
+from reactor.model.protocols import Engine
 from reactor.schedules.reconcile import Declarer, check_chains, declare
 from reactor.triggers.calendar.entries import Entry
 
@@ -25,6 +27,10 @@ class Calendar(Declarer):
 
     def fixed_names(self) -> Collection[str]:
         return self.entries
+
+    def own_engines(self, name: str) -> dict[str, Engine]:
+        engines = {engine_names.of_task(task): entry.own_engine for task, entry in self.entries.items()}
+        return {key: engine for key, engine in engines.items() if engine is not None}
 
     def condition(self, name: str) -> Callable[[], object] | None:
         return self.entries[name]._condition

@@ -10,13 +10,15 @@ from msgspec.structs import replace
 from reactor import values
 from reactor.agents.trigger import Context, refuse_unknown
 from reactor.errors import ConfigError
+from reactor.model import engine_names
+from reactor.model.protocols import Engine, EngineOption, check_engine
 from reactor.model.records import ActionClass
 from reactor.schedules.reconcile import Declarer, declare, paused_names, stored_names
 from reactor.schedules.spec import Spec
 from reactor.store.wake import WakeOptions
 from reactor.system import user_code
 from reactor.text import suggest
-from reactor.triggers.calendar.entries import TaskOptions, terms_of
+from reactor.triggers.calendar.entries import TaskOptions, terms_of, with_engine
 from reactor.triggers.calendar.trigger import Calendar
 from reactor.values import Duration, Location
 
@@ -46,11 +48,12 @@ class Heartbeat(Declarer):
         action: ActionClass | str = ActionClass.READ,
         urgency: int = 3,
         timeout: Duration | None = None,
+        engine: EngineOption | None = None,
         tasks: Mapping[str, TaskOptions] | None = None,
         cwd: Location | None = None,
         env: Sequence[str] = (),
     ) -> None:
-        super().__init__(name, action=action, urgency=urgency, timeout=timeout)
+        super().__init__(name, action=action, urgency=urgency, timeout=timeout, engine=engine)
         self.path = Path(path).expanduser()
         self.beat = values.seconds(every, "every", positive=True)
         self.instructions = self.path
@@ -65,6 +68,15 @@ class Heartbeat(Declarer):
             task: _task_terms(task, usual, options) for task, options in (tasks or {}).items()
         }
         self._sets_speak = {task for task, options in (tasks or {}).items() if options.get("speak")}
+        self._engines = {
+            task: engine
+            for task, options in (tasks or {}).items()
+            if (engine := options.get("engine")) is not None
+        }
+
+    def own_engines(self, name: str) -> dict[str, Engine]:
+        of_tasks = {engine_names.of_task(task, name): engine for task, engine in self._engines.items()}
+        return super().own_engines(name) | of_tasks
 
     async def prepare(self, context: Context) -> None:
         await self._load(context, starting=True)
@@ -121,6 +133,10 @@ class Heartbeat(Declarer):
         for task in plan.tasks:
             name = f"{context.name}/{task.name}" if self._must_yield(context, task.name) else task.name
             specs[name] = replace(self._spec(task, task.tz or context.zone.key), floating=not task.tz)
+            if task.name in self._engines:
+                specs[name] = with_engine(specs[name], engine_names.of_task(task.name, context.name))
+            elif self.own_engine is not None:
+                specs[name] = with_engine(specs[name], engine_names.of_trigger(context.name))
         await declare(context, specs, starting=starting)
         names = [task.name for task in plan.tasks]
         unknown = [
@@ -164,6 +180,7 @@ def _task_terms(name: str, usual: TaskOptions, options: TaskOptions) -> WakeOpti
         refuse_unknown(options, TaskOptions)
         if callable(options.get("only_if")):
             raise ConfigError("only_if must be a command here")
+        check_engine(options.get("engine"), "engine")
         return terms_of(usual | options, "cron")
     except ConfigError as error:
         raise ConfigError(f"tasks.{name}: {error}") from None

@@ -15,6 +15,10 @@ WHERE agent IN :agents AND (next_slot IS NOT NULL OR follows IS NOT NULL) ORDER 
 SELECT agent, day, wakes, silences, unsure, failures, messages, tokens, cost FROM tallies
 WHERE agent IN :agents AND day >= :since
 
+-- name: gate_tallies_since
+SELECT agent, day, wakes - free_wakes, tokens, cost, stopped, gate_tokens, gate_cost, passed, passed_tokens, passed_cost
+FROM tallies WHERE agent IN :agents AND day >= :since
+
 -- name: last_wakes
 SELECT * FROM wakes WHERE id IN (
     SELECT (

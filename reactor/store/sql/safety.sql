@@ -60,7 +60,7 @@ SELECT arguments FROM approvals
 WHERE at > :since AND agent = :agent AND tool = :tool AND state IN ('rejected', 'expired')
 
 -- name: running_by_source
--- And how many of those run only their conditions: they are in no tally yet, but pass no gate again.
+-- And how many of those run only their conditions: they are in no tally yet, but are not admitted again.
 SELECT agent, source, terms, count(*), count(*) - count(started_at) FROM wakes WHERE state = 'running'
 GROUP BY agent, source, terms
 

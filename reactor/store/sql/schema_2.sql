@@ -5,7 +5,7 @@ ALTER TABLE switches ADD COLUMN on_trial INTEGER NOT NULL DEFAULT 0;
 -- The newest format that a node knows.
 ALTER TABLE nodes ADD COLUMN format INTEGER NOT NULL DEFAULT 1;
 
--- Why a gate last refused a wake.
+-- Why a wake was last refused.
 ALTER TABLE wakes ADD COLUMN parked_for TEXT;
 
 -- What is broken now. A row goes when its cause has passed.
@@ -43,6 +43,14 @@ ALTER TABLE switches ADD COLUMN failed_at DOUBLE PRECISION;
 
 -- The wakes that no budget counts, since no engine answered them.
 ALTER TABLE tallies ADD COLUMN free_wakes INTEGER NOT NULL DEFAULT 0;
+
+-- What the gate has stopped and spent, and what the engine has spent on the wakes that it let through.
+ALTER TABLE tallies ADD COLUMN stopped INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE tallies ADD COLUMN gate_tokens BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE tallies ADD COLUMN gate_cost DOUBLE PRECISION NOT NULL DEFAULT 0;
+ALTER TABLE tallies ADD COLUMN passed INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE tallies ADD COLUMN passed_tokens BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE tallies ADD COLUMN passed_cost DOUBLE PRECISION NOT NULL DEFAULT 0;
 
 CREATE INDEX events_alarming ON events (agent, id) WHERE urgency = 5 OR resolves = 1;
 

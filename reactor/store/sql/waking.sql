@@ -133,6 +133,16 @@ WHERE w.state = 'running' AND NOT EXISTS (SELECT 1 FROM nodes n WHERE n.id = w.n
     AND EXISTS (SELECT 1 FROM hosted_agents h WHERE h.node = :node AND h.name = w.agent)
 FOR UPDATE OF w SKIP LOCKED
 
+-- name: add_to_gate_tally
+UPDATE tallies SET
+    stopped = stopped + :stopped,
+    gate_tokens = gate_tokens + :gate_tokens,
+    gate_cost = gate_cost + :gate_cost,
+    passed = passed + :passed,
+    passed_tokens = passed_tokens + :passed_tokens,
+    passed_cost = passed_cost + :passed_cost
+WHERE agent = :agent AND day = :day
+
 -- name: add_to_tally
 INSERT INTO tallies (agent, day, wakes, free_wakes, silences, unsure, failures, messages, tokens, cost, last_wake_id)
 VALUES (:agent, :day, :wakes, :free_wakes, :silences, :unsure, :failures, :messages, :tokens, :cost, :wake)
