@@ -4,7 +4,7 @@ BIN := .venv/bin
 # The tests start hundreds of processes, and each would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test soak bench lint format clean
+.PHONY: run test soak bench score programs lint format clean
 
 run: .venv/has-package
 	@cd examples/home && exec ../../$(BIN)/reactor run
@@ -17,6 +17,17 @@ soak: .venv/has-tools
 
 bench: .venv/has-peers
 	@$(BIN)/python -m benchmarks $(ARGS)
+
+# Scores a real model, which takes minutes: make score URL=http://127.0.0.1:8080/v1 MODEL=smol
+CASES ?= tests/evaluation/held_out.jsonl
+score: .venv/has-package
+	$(BIN)/reactor eval $(CASES) --base-url $(URL) --model $(MODEL)
+
+# Runs the real agent programs against a stand-in server, with no network but loopback. It needs root, npm and iproute2.
+programs: .venv/has-tools
+	npm install --silent --prefix .venv/programs @anthropic-ai/claude-code @openai/codex @google/gemini-cli
+	unshare -n env -i PATH="$$PATH:/usr/sbin" REACTOR_TEST_PROGRAMS=$(CURDIR)/.venv/programs/node_modules/.bin \
+	  sh -c 'ip link set lo up && $(BIN)/pytest tests/engines/test_real_programs.py'
 
 lint: .venv/has-tools
 	$(BIN)/ruff check .

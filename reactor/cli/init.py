@@ -92,6 +92,7 @@ the tasks that you want out of this comment. `reactor plan` shows how they are u
 
 _IGNORED = """\
 .reactor/
+cases.jsonl
 messages.jsonl
 reports/
 """

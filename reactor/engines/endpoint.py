@@ -10,7 +10,7 @@ from reactor.engines import dialect
 from reactor.engines.dialect import Body, Dialect
 from reactor.engines.response import Response
 from reactor.errors import ConfigError, EngineError, ReactorError
-from reactor.system import http, proxies, user_code
+from reactor.system import http, proxies, retrying, user_code
 from reactor.system.passing import is_passing_status
 from reactor.text import clip, quotable
 
@@ -55,7 +55,7 @@ class Endpoint:
 
         `charge` sees every response, since a failed one may have cost something too.
         """
-        attempts = 0
+        attempts, retries = 0, self._retries if retrying.is_wanted() else 0
         while True:
             attempts += 1
             try:
@@ -71,7 +71,7 @@ class Endpoint:
                 again = may_pass or response.is_bad_sample()  # the latter is no outage to wait out
             if too_long := again and asked > LONGEST_WAIT:
                 cause = f"{cause} (it asks for a wait of {asked:.0f} s)"
-            if not again or too_long or attempts > self._retries:
+            if not again or too_long or attempts > retries:
                 tried = f"; tried {attempts} times" if attempts > 1 else ""
                 raise EngineError(f"{self.name}: {cause}{tried}", transient=may_pass)
             # Jitter keeps the agents that woke together from retrying together.

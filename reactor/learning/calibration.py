@@ -17,7 +17,7 @@ from reactor.store.rows import NudgeRow, NudgeState
 FEWEST_RATINGS = 10
 
 # A useless interruption weighs twice what a useful message left for the review does. What nobody rated
-# weighs a little against any change, so that a few ratings cannot open or shut the gates for the rest.
+# weighs a little against any change, so that a few ratings cannot loosen or tighten the levers for the rest.
 _GAINS = {
     "noise_removed": 2,
     "noise_added": -2,

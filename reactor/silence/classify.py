@@ -11,13 +11,15 @@ from typing import Any
 
 from reactor import values
 from reactor.errors import ConfigError
-from reactor.model.records import TODAY, Reading
+from reactor.model.records import ALARM, TODAY, Reading
 from reactor.silence.all_clear import is_all_clear, may_be_outage
 from reactor.silence.lone_word import bracketed_word
 from reactor.silence.markers import MARKER, strip_edges
 from reactor.silence.wrappers import unwrap
 
 SILENCE = "HEARTBEAT_OK"
+
+VERDICTS = ("fine", "problem", "emergency")
 
 _SILENT = Reading("silent")
 _BODY_KEYS = ("message", "text")
@@ -87,14 +89,32 @@ def _read_structured(text: str) -> Reading | None:
     start, end = text.find("{"), text.rfind("}") + 1
     data = (_decode(text[start:end]) if start >= 0 else None) or _Fields()
     keys = {key.lower() for key, _ in data}
-    if "urgency" not in keys or keys.isdisjoint(_BODY_KEYS):
+    if not _verdict(data) and ("urgency" not in keys or keys.isdisjoint(_BODY_KEYS)):
         return None
     around = [_OPENING_FENCE.sub("", text[:start].rstrip()), text[end:].lstrip().removeprefix("```")]
     return _read_fields(data, around, text)
 
 
+def _verdict(fields: _Fields) -> str | None:
+    """Return the verdict of a reply that has one finding and one verdict. One that is not ours counts as a problem."""
+    match [[value for key, value in fields if key.lower() == name] for name in ("finding", "verdict")]:
+        case [[str()], [str(word)]]:
+            word = word.strip().lower()
+            return (
+                word
+                if word in VERDICTS
+                else "fine"
+                if word and is_all_clear(word, marked=False)
+                else "problem"
+            )
+    return None
+
+
 def _sort_fields(fields: _Fields) -> tuple[list[str], dict[str, Any], _Fields]:
     """The message, its labels such as the urgency, and all the rest."""
+    if _verdict(fields):
+        named = ((key, value) for key, value in fields if key.lower() != "verdict")
+        fields = _Fields(("message" if key.lower() == "finding" else key, value) for key, value in named)
     labels: dict[str, Any] = {}
     body, rest = [], _Fields()
     # In other JSON than ours, a deadline is part of what is told.
@@ -115,10 +135,19 @@ def _sort_fields(fields: _Fields) -> tuple[list[str], dict[str, Any], _Fields]:
 def _read_fields(fields: _Fields, around: list[str], source: str) -> Reading:
     body, labels, rest = _sort_fields(fields)
     urgency, topic = _urgency(labels.get("urgency")), _label(labels.get("topic"))
+    if (verdict := _verdict(fields)) == "fine":
+        if len(body) == 1 and (urgency or 0) < TODAY:
+            body = []  # the verdict accounts for the finding's words, and for no others
+        around = [*around, SILENCE]
+    elif verdict:
+        urgency = ALARM if verdict == "emergency" else urgency
+        body = body if any(body) else [f"[{verdict}]"]  # a lone word is told with the task that it answers
     if _read_parts(body).kind != "silent":  # the message says what these flags would
         rest = _Fields(field for field in rest if field[0] not in _QUIET_FLAGS or type(field[1]) is not bool)
     parts = [*body, *_lines(rest, ""), *around]
-    if not parts and not labels:  # only empty fields: {"alerts": []} is calm, {"backups": []} is not
+    if (
+        not parts and not labels and not verdict
+    ):  # only empty fields: {"alerts": []} is calm, {"backups": []} is not
         parts = [f"{key}: none" for key, _ in rest if key.lower() not in {*_ENVELOPE_KEYS, *_QUIET_FLAGS}]
     reading = _read_parts(parts)
     if reading.kind == "silent":

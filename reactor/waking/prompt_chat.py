@@ -9,9 +9,13 @@ from reactor.text import clip
 from reactor.waking import chat, prompt
 from reactor.waking.chat import Talk
 from reactor.waking.contracts import Claim
+from reactor.waking.prompt_instructions import FENCE
 from reactor.waking.prompt_room import quoted
 
-_HOW = """\
+_OPENING = f"""\
+The person has written to you, and is waiting for your answer.
+{FENCE}
+
 Answer them briefly, in their language, in plain words and not in JSON. Always answer.
 If they ask to be reminded, call calendar_remind. If they say that a matter is dealt with, call matter_done.
 Never say that you have done what no tool has done. \
@@ -29,7 +33,6 @@ def write_chat_prompt(claim: Claim, talk: Talk, wake: Wake) -> str:
     waited = wake.now.timestamp() - exchange.at
     late = f"\n\n(They wrote this {values.roughly(waited)} ago.)" if waited > _LATE else ""
     sections = {
-        "How to answer": _HOW,
         "Standing rules": prompt.standing_rules(claim),
         "Your notes": prompt.kept_notes(claim),
         **prompt.matters(claim, wake, advice=False),
@@ -37,10 +40,11 @@ def write_chat_prompt(claim: Claim, talk: Talk, wake: Wake) -> str:
         "Your message that they reply to": _about(talk, wake, share),
         "What caused that message": _causes(talk.causes, share),
         "What they forwarded or quoted": prompt.fenced([exchange.quoted]) if exchange.quoted else "",
+        "Now": prompt.local_time(wake),
         "What the person says": (exchange.text or "Nothing of their own.") + late,
         "Since then": "" if wake.name == chat.NAME else _causes(list(claim.events), 3 * share),
     }
-    return prompt.assemble(wake, "The person has written to you, and is waiting for your answer.", sections)
+    return prompt.assemble(_OPENING, wake, sections)
 
 
 def _earlier(talk: Talk, zone: ZoneInfo, room: int) -> str:

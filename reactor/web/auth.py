@@ -24,7 +24,7 @@ def read_url(url: str) -> str:
     return f"{scheme}://{_EVERYWHERE.get(host, host)}{'' if port == _USUAL_PORTS[scheme] else port}{found[4]}"
 
 
-class Gate:
+class Access:
     def __init__(self, keys: Keys, listening_on: str) -> None:
         self._keys = keys
         self._names = {"localhost", listening_on.lower()}

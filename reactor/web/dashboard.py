@@ -14,7 +14,7 @@ from reactor.runtime.instance import Instance
 from reactor.text import storable
 from reactor.triggers.webhook.request import Refused
 from reactor.web import actions, metrics
-from reactor.web.auth import Gate
+from reactor.web.auth import Access
 from reactor.web.responses import answer
 
 log = logging.getLogger(__name__)
@@ -36,8 +36,8 @@ _HEADERS = {
 
 
 class Dashboard:
-    def __init__(self, instance: Instance, gate: Gate, counters: metrics.Metrics) -> None:
-        self._instance, self._gate, self._counters = instance, gate, counters
+    def __init__(self, instance: Instance, access: Access, counters: metrics.Metrics) -> None:
+        self._instance, self._access, self._counters = instance, access, counters
         self._said: dict[str, str] = {}
         """The last answer of each route, for the page that follows. An address could carry anybody's words."""
 
@@ -50,8 +50,8 @@ class Dashboard:
                 router.add_post(f"/{route}", self._guarded(partial(self._act, route, command)))
         for name in _STATIC:
             router.add_get(f"/{name}", self._guarded(partial(_static, name), login=False))
-        router.add_get("/login", self._guarded(self._gate.log_in, login=False), allow_head=False)
-        router.add_post("/logout", self._guarded(self._gate.log_out))
+        router.add_get("/login", self._guarded(self._access.log_in, login=False), allow_head=False)
+        router.add_post("/logout", self._guarded(self._access.log_out))
         router.add_get("/metrics", self._guarded(self._metrics, login=False))
 
     def _guarded(self, handler: Handler, *, login: bool = True) -> Handler:
@@ -60,7 +60,7 @@ class Dashboard:
                 if not self._instance.serving:
                     raise Refused(503, "The reactor is not running. Try again in a moment.")
                 if login:
-                    self._gate.admit(request)
+                    self._access.admit(request)
                 response = await handler(request)
             except ReactorError as error:
                 response = _refusal(request, error)
@@ -85,7 +85,7 @@ class Dashboard:
             raise ConfigError("the form cannot be read; send it in UTF-8") from None
         given = {k: storable(v) for k, v in (*request.query.items(), *form.items()) if isinstance(v, str)}
         said = await actions.perform(self._instance, command, given)
-        if self._gate.has_token(request):
+        if self._access.has_token(request):
             return answer(200, done=name)
         self._said[name] = said
         back = given["back"] if _OWN_PAGE.fullmatch(given.get("back", "")) else "./?"
@@ -95,8 +95,8 @@ class Dashboard:
         return web.Response(status=303, headers={"Location": f"{back}&done={name}{anchor}"})
 
     async def _metrics(self, request: web.Request) -> web.Response:
-        if not self._gate.has_token(request):  # a scraper may know us by any name
-            self._gate.admit(request)
+        if not self._access.has_token(request):  # a scraper may know us by any name
+            self._access.admit(request)
         return web.Response(body=self._counters.text(), headers={"Content-Type": metrics.CONTENT_TYPE})
 
 

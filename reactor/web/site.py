@@ -9,7 +9,7 @@ from aiohttp import web
 
 from reactor.errors import ConfigError, ReactorError
 from reactor.runtime.instance import Instance
-from reactor.web.auth import Gate, read_url
+from reactor.web.auth import Access, read_url
 from reactor.web.dashboard import Dashboard
 from reactor.web.metrics import Metrics
 from reactor.web.server import Server
@@ -41,7 +41,7 @@ class Site:
         instance, keys = self._instance, self._make_keys()
         if self._metrics.count not in instance.resources.journal.counters:
             instance.resources.journal.counters.append(self._metrics.count)
-        self.server = Server(instance, self._hooks, Dashboard(instance, Gate(keys, host), self._metrics))
+        self.server = Server(instance, self._hooks, Dashboard(instance, Access(keys, host), self._metrics))
         try:
             self.url = own = await self.server.start(host, port)
         except ConfigError:

@@ -140,7 +140,7 @@ async def test_a_chat_model_keeps_notes_in_silence(server, reactor, inbox):
         for _ in range(2):
             await app.emit("home", "Look")
             await app.idle()
-    assert not inbox.texts and "It was 12" in server.bodies[1]["messages"][0]["content"]
+    assert not inbox.texts and "It was 12" in server.bodies[1]["messages"][-1]["content"]
 
 
 @pytest.mark.parametrize(

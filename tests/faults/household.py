@@ -123,7 +123,7 @@ class Household:
         if fault == "slow":
             await self.clock.sleep(3 * MINUTE)
         # Not from the section on earlier messages, which may quote what was never read.
-        asked = re.split(r"\n# (?:Reported|Waiting|Only in)", wake.prompt)[0]
+        asked = re.sub(r"(?s)\n# (?:Reported|Waiting|Only in).*?(?=\n# )", "", wake.prompt)
         self.record.read.append((self.clock.now(), tags(asked)))
         if fault == "rambling":
             return "Credit balance is too low"

@@ -126,7 +126,7 @@ async def test_long_context_is_read_in_parts_and_answered_in_one_message(reactor
         await clock.advance(HOUR)
     assert reader.numbers == list(range(150))
     assert sum(wake.prompt.count("xx") for wake in reader.wakes) >= 3499
-    assert max(len(section(wake.prompt, "Context")) for wake in reader.wakes) < 6300
+    assert max(len(section(wake.prompt, "Seen")) for wake in reader.wakes) < 6300
     assert [(message.text, message.urgency) for message in inbox.messages] == [("Third\n\nFirst", 4)]
 
 

@@ -232,9 +232,9 @@ async def test_the_prompt_gives_the_time_the_events_the_scale_and_the_budget_of_
     for part in (
         "Monday 2027-01-04 12:25 (Europe/Rome)",
         'Door opened Data: {"door": "back"}',
-        "exactly HEARTBEAT_OK",
-        "5: a loss unless they know within the hour",
-        "25m ago, weather: Rain at five",
+        '"finding" and "verdict"',
+        "a loss unless they know within the hour",
+        "Mon 04 Jan 12:00, weather: Rain at five",
         "Messages sent today: 1. Daily limit: 4. Minutes since the last one: 25.",
     ):
         assert part in brain.wakes[1].prompt
