@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from reactor.engines.worked_examples import TURNS
+from reactor.engines.worked_examples import turns_before
 from reactor.model.records import Wake
 from reactor.silence.classify import VERDICTS
 from reactor.text import storable
@@ -61,7 +61,7 @@ def for_task(wake: Wake) -> tuple[Messages, Form]:
         )
     # With no tools a model has no use for its name, and a small one mistakes it for a finding.
     task = prompt.removeprefix(opening).strip().removeprefix(identity(wake)).strip()
-    messages = [{"role": "system", "content": DECIDE}, *TURNS, *alone(task)]
+    messages = [{"role": "system", "content": DECIDE}, *turns_before(wake), *alone(task)]
     # The rest is optional, or each silent wake would pay for spelling out its nulls.
     optional = {"urgency": {"type": "integer", "enum": [2, 3, 4]}, "topic": _TEXT} | dict.fromkeys(
         DETAILS, _TEXT

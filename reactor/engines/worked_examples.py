@@ -6,7 +6,8 @@ They are in no set that is scored. Each finding keeps to the words that were see
 import json
 from typing import NamedTuple
 
-from reactor.waking.prompt import fenced
+from reactor.model.records import Wake
+from reactor.waking.prompt import ON_EVENTS, fenced, titled
 
 
 class _Example(NamedTuple):
@@ -63,13 +64,28 @@ _EXAMPLES = (
         never="Adverts.",
     ),
 )
+_OF_EVENTS = (
+    _Example(ON_EVENTS, "[Mon 08:10, printer] Job 31 printed", "Nothing unusual.", "fine"),
+    _Example(
+        ON_EVENTS,
+        "[Sat 21:02, sync] Music copied\n[Sat 21:03, sync] Photos not copied: login expired",
+        "Photos not copied: login expired.",
+        "problem",
+    ),
+)
+
+
+def turns_before(wake: Wake) -> list[dict[str, str]]:
+    """Choose the examples for a wake. Those of events come last, so that all wakes share one cached prefix."""
+    examples = _EXAMPLES + (_OF_EVENTS if ON_EVENTS in wake.prompt else ())
+    return [turn for example in examples for turn in _turns(example)]
 
 
 def _turns(example: _Example) -> list[dict[str, str]]:
-    rules = f"# Standing rules\nNever report:\n- {example.never}\n\n" if example.never else ""
-    asked = f"# Task\n{example.task}\n\n{rules}# Seen\n{fenced(example.seen.splitlines())}"
+    sections = {
+        "Task": example.task,
+        "Standing rules": example.never and f"Never report:\n- {example.never}",
+        "Seen": fenced(example.seen.splitlines()),
+    }
     answer = json.dumps({"finding": example.finding, "verdict": example.verdict})
-    return [{"role": "user", "content": asked}, {"role": "assistant", "content": answer}]
-
-
-TURNS = [turn for example in _EXAMPLES for turn in _turns(example)]
+    return [{"role": "user", "content": titled(sections)}, {"role": "assistant", "content": answer}]

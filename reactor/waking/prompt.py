@@ -38,7 +38,7 @@ _RATED = {
     True: ("Noise", "The person did not want these messages. Do not report their like."),
     False: ("Missed", "The person wanted to be told of these, and was not. Report their like."),
 }
-_ON_EVENTS = "Look at the events below, and decide whether the person needs to know."
+ON_EVENTS = "Look at these events, and tell me what needs me."
 _ADD_TO_REMINDERS = (
     "The person is sent the events below as they are. Write only what they need beside, if anything."
 )
@@ -46,6 +46,7 @@ _ADD_TO_REMINDERS = (
 
 def write_prompt(claim: Claim, wake: Wake) -> str:
     claim.prompted = True
+    events = "" if claim.wake.schedule else _events(claim, wake.events)
     sections = {
         "Task": _task(claim),
         "Standing rules": standing_rules(claim),
@@ -54,15 +55,17 @@ def write_prompt(claim: Claim, wake: Wake) -> str:
         "Your notes": kept_notes(claim),
         "Source": _sources(claim.part),
         "Now": "\n".join(filter(None, [_budget(claim, wake), local_time(wake), _lateness(wake)])),
-        "Events": "" if claim.wake.schedule else _events(claim, wake.events),
-        "Seen": _context(claim.part),
+        "Seen": "\n".join(filter(None, [events, _context(claim.part)])),
     }
     return assemble(OPENINGS[claim.wake.options.speak], wake, sections)
 
 
 def assemble(opening: str, wake: Wake, sections: dict[str, str]) -> str:
-    titled = (f"# {title}\n{body}" for title, body in sections.items() if body)
-    return "\n\n".join([opening, identity(wake), *titled]) + "\n"
+    return f"{opening}\n\n{identity(wake)}\n\n{titled(sections)}\n"
+
+
+def titled(sections: dict[str, str]) -> str:
+    return "\n\n".join(f"# {title}\n{body}" for title, body in sections.items() if body)
 
 
 def _sources(part: Part) -> str:
@@ -98,7 +101,7 @@ def _task(claim: Claim) -> str:
         return _ADD_TO_REMINDERS
     if not claim.wake.schedule:
         trigger = claim.agent.triggers.get(claim.wake.source)
-        return f"{_ON_EVENTS}\n{trigger.task}" if trigger and trigger.task else _ON_EVENTS
+        return f"{ON_EVENTS}\n{trigger.task}" if trigger and trigger.task else ON_EVENTS
     return claim.events[0].text
 
 

@@ -104,3 +104,15 @@ async def test_ratings_reach_the_prompt_bounded_and_fenced(reactor, clock, inbox
         assert "Advert" not in await prompt_of("work", other)
         await clock.advance(90 * DAY)
         assert "Advert" not in await prompt_of("home", brain)
+
+
+async def test_events_are_judged_after_examples_of_events_and_share_the_prefix_of_tasks(server, reactor, clock):
+    agent = Agent("home", server.chat(says(verdict("fine"))), triggers=[Every("disk", "Is it full?", "1h")])
+    async with reactor(agent) as app:
+        await app.idle()
+        await app.emit("home", "Backup failed")
+        await app.idle()
+    (*shared, _), of_event = (body["messages"] for body in server.bodies)
+    *_, example, _, asked = (turn["content"] for turn in of_event)
+    assert of_event[: len(shared)] == shared and len(of_event) > len(shared) + 1
+    assert example.splitlines()[:2] == asked.splitlines()[:2] and "Backup failed" in asked.split("# Seen")[1]

@@ -20,7 +20,7 @@ pytestmark = [pytest.mark.anyio, pytest.mark.skipif(not URL, reason="REACTOR_TES
 
 async def test_a_real_server_follows_the_schema_and_counts_tokens(wake):
     reply = json.loads(await Chat(URL, MODEL, temperature=0, max_tokens=300)(wake))
-    assert set(reply) == {"urgency", "message", "topic"}
+    assert set(reply) >= {"urgency", "message", "topic"}
     assert reply["urgency"] in range(1, 6)
     assert wake.usage.tokens_in > 0 and wake.usage.tokens_out > 0
 

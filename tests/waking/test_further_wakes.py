@@ -62,7 +62,7 @@ async def test_a_burst_is_read_whole_and_the_most_urgent_first(reactor, clock, r
     assert sorted(event.text for wake in reader.wakes for event in wake.events) == sorted(texts)
     assert set(reader.numbers) == set(range(60))
     assert "#50#" in reader.wakes[0].prompt
-    assert max(len(section(wake.prompt, "Events")) for wake in reader.wakes) < room + 100
+    assert max(len(section(wake.prompt, "Seen")) for wake in reader.wakes) < room + 100
 
 
 async def test_past_the_budget_the_rest_of_a_burst_waits_and_the_most_urgent_goes_first(reactor, clock):

@@ -51,6 +51,7 @@ def test_a_time_that_a_reminder_only_mentions_makes_no_task(line):
     ("text", "speak"),
     [
         ("## Insulin (22:30)\nRemind me to take it.", "always"),
+        ("## Break (15:00)\nTell me to stretch.", "always"),
         ("## Bills (9:00)\nRemind me of overdue bills.", "if_needed"),
         ("## Bins (19:00)\nRemind me if they are still in.", "if_needed"),
         ("## Day (7:00)\n- Check the weather\n- Remind me to stretch", "if_needed"),
