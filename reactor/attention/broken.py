@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from reactor.agents.registry import HostedRecipient, Registry
+from reactor.attention.problems import has_lasted
 from reactor.model.ids import joined
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
@@ -64,6 +65,8 @@ async def _events_waiting(tx: Transaction) -> Counter[tuple[str, str]]:
 def _still_applies(problem: ProblemRow, person: HostedRecipient, schedules: set[str]) -> bool:
     if problem.kind == ProblemKind.GONE:  # it is told once, since there is nothing to mend
         return False
+    if problem.kind == ProblemKind.ENGINE:  # after one failure, no wake may have come to try it again
+        return has_lasted(problem)
     if problem.kind == ProblemKind.CONTEXT:
         return joined(problem.agent, problem.name) in schedules
     if problem.kind == ProblemKind.SINK and len(person.sinks) == 1:  # if the review arrives, it works

@@ -9,7 +9,7 @@ import msgspec
 
 from reactor.engines.worked_examples import turns_before
 from reactor.model.records import Wake
-from reactor.silence.classify import VERDICTS
+from reactor.silence.verdicts import VERDICTS
 from reactor.text import storable
 from reactor.waking.prompt_instructions import DECIDE, OPENINGS, identity
 

@@ -15,11 +15,10 @@ from reactor.model.records import ALARM, TODAY, Reading
 from reactor.silence.all_clear import is_all_clear, may_be_outage
 from reactor.silence.lone_word import bracketed_word
 from reactor.silence.markers import MARKER, strip_edges
+from reactor.silence.verdicts import loosely_written, verdict_of
 from reactor.silence.wrappers import unwrap
 
 SILENCE = "HEARTBEAT_OK"
-
-VERDICTS = ("fine", "problem", "emergency")
 
 _SILENT = Reading("silent")
 _BODY_KEYS = ("message", "text")
@@ -83,7 +82,10 @@ def _decode(text: str) -> Any:
 
 
 def _read_structured(text: str) -> Reading | None:
-    if text.startswith(("{", "[", '"')) and (data := _decode(text)) is not None:
+    data = _decode(text) if text.startswith(("{", "[", '"')) else None
+    if not (isinstance(data, _Fields) and _verdict(data)) and (loose := loosely_written(text)):
+        data = _Fields(zip(("finding", "verdict"), loose, strict=True))
+    if data is not None:
         return _read_fields(data if isinstance(data, _Fields) else _Fields([("", data)]), [], text)
     # Amid prose, only our own shape counts: other JSON is something that the message quotes.
     start, end = text.find("{"), text.rfind("}") + 1
@@ -96,17 +98,10 @@ def _read_structured(text: str) -> Reading | None:
 
 
 def _verdict(fields: _Fields) -> str | None:
-    """Return the verdict of a reply that has one finding and one verdict. One that is not ours counts as a problem."""
+    """Return the verdict of a reply that has one finding and one verdict."""
     match [[value for key, value in fields if key.lower() == name] for name in ("finding", "verdict")]:
         case [[str()], [str(word)]]:
-            word = word.strip().lower()
-            return (
-                word
-                if word in VERDICTS
-                else "fine"
-                if word and is_all_clear(word, marked=False)
-                else "problem"
-            )
+            return verdict_of(word)
     return None
 
 
@@ -141,7 +136,8 @@ def _read_fields(fields: _Fields, around: list[str], source: str) -> Reading:
         around = [*around, SILENCE]
     elif verdict:
         urgency = ALARM if verdict == "emergency" else urgency
-        body = body if any(body) else [f"[{verdict}]"]  # a lone word is told with the task that it answers
+        if _read_parts(body).kind == "silent":  # a lone word is told with the task that it answers
+            body = [f"[{verdict}]"]
     if _read_parts(body).kind != "silent":  # the message says what these flags would
         rest = _Fields(field for field in rest if field[0] not in _QUIET_FLAGS or type(field[1]) is not bool)
     parts = [*body, *_lines(rest, ""), *around]
@@ -159,6 +155,8 @@ def _read_fields(fields: _Fields, around: list[str], source: str) -> Reading:
     reading = replace(reading, notes=labels.get("notes"))
     if reading.kind == "silent":
         return reading
+    if verdict not in (None, "fine"):  # it has said that this is worth telling
+        reading = replace(reading, kind="message")
     if reading.kind == "message" and not body and not labels and not source.startswith('"'):
         return Reading("message", source)  # plain data, best left as it was written
     deadline, expires_at, same_as = (_label(labels.get(key)) for key in _DETAIL_KEYS)

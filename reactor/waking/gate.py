@@ -9,7 +9,7 @@ from reactor.model.protocols import Clock, Engine
 from reactor.model.records import ALARM, TODAY, ActionClass, Guarded, Reading, Wake
 from reactor.silence.classify import read_reply
 from reactor.system import retrying, user_code
-from reactor.waking import nudges, replies
+from reactor.waking import replies
 from reactor.waking.calls import Call
 from reactor.waking.contracts import Claim
 from reactor.waking.nudges import Answer
@@ -26,7 +26,9 @@ _MAY_ACT = (
 def stands_before(claim: Claim) -> bool:
     """Whether a gate may stop this wake."""
     wake, options = claim.wake, claim.wake.options
-    alarming = options.urgency == ALARM or nudges.is_alarm(claim.events)
+    pressing = options.urgency == ALARM or any(
+        (event.urgency or 0) >= TODAY or event.deadline for event in claim.events
+    )
     may_end_an_alarm = any(event.resolves for event in claim.events)
     asked_for = (
         options.chat
@@ -38,7 +40,7 @@ def stands_before(claim: Claim) -> bool:
     under_way = options.after_approval or wake.attempt > 1
     # Without context, what a task is about lies behind the engine's tools.
     blind = wake.schedule and not claim.context
-    return not (alarming or may_end_an_alarm or asked_for or under_way or blind)
+    return not (pressing or may_end_an_alarm or asked_for or under_way or blind)
 
 
 async def stops(

@@ -40,8 +40,10 @@ async def note(turn: Turn, agent: HostedAgent, wake: WakeRow, error: str) -> Non
     problem = await problems.report(turn, problems.of_agent(ProblemKind.OUTAGE, agent.name), "")
     since = datetime.fromtimestamp(problem.since, agent.zone)
     problem.name, problem.cause = wake.source, problems.cause_of(error, agent.name)
+    on_what = f" on {wake.source!r}" if wake.options.engine else ""  # the agent's own engine may be well
     problem.text = (
-        f"The agent {agent.name} has not been able to work since {since:%a %H:%M}: {clip(error, 200).rstrip('.')}.\n"
+        f"The agent {agent.name} has not been able to work{on_what} since {since:%a %H:%M}: "
+        f"{clip(error, 200).rstrip('.')}.\n"
         "It keeps trying by itself. Events are kept, and alarms still reach you."
     )
     turn.tx.put(problem)

@@ -35,6 +35,18 @@ def afresh(before, after):
         (verdict("problem"), "message", None),
         (verdict("warning", urgency=4), "message", 4),
         (verdict("emergency", urgency=3), "message", 5),
+        (verdict("Fine."), "silent", None),
+        (verdict("normal"), "silent", None),
+        (verdict("EMERGENCY!"), "message", 5),
+        (verdict("critical"), "message", 5),
+        (verdict("emergency", ["The disk is at 97%."]), "message", 5),
+        (verdict("fine", None), "silent", None),
+        ('{"verdict": "fine"}', "silent", None),
+        (f"[{verdict('fine')}]", "silent", None),
+        (verdict("emergency").replace('"}', '",}'), "message", 5),
+        (verdict("emergency").replace('"', "'"), "message", 5),
+        ("finding: The disk is at 97%.\nverdict: fine", "silent", None),
+        ("**Finding:** The disk is at 97%.\n**Verdict:** Emergency", "message", 5),
     ],
 )
 def test_a_verdict_decides_what_becomes_of_its_finding(reply, kind, urgency):
@@ -47,6 +59,24 @@ def test_fine_silences_no_other_words_and_no_report():
     assert read_reply(verdict("fine", message="The rent is due")).text.endswith("The rent is due")
     assert read_report(verdict("fine")).text == "The disk is at 97%."
     assert read_reply(verdict("fine", notes="It was 97")).notes == "It was 97"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "The rent is due. Verdict: fine",
+        "{'finding': 'All well', 'also': 'the rent is due', 'verdict': 'fine'}",
+        "finding: the disk\nverdict: fine, but the rent is due",
+        verdict("problem", "None"),
+        verdict("problem", "Nothing unusual."),
+    ],
+)
+def test_a_loose_verdict_silences_no_other_words_and_a_problem_is_never_silence(reply):
+    assert read_reply(reply).kind != "silent"
+
+
+def test_a_problem_needs_no_judge():
+    assert read_reply(verdict("problem", "No response")).kind == "message"
 
 
 async def test_an_emergency_with_no_finding_is_still_told(reactor, inbox):
@@ -106,7 +136,9 @@ async def test_ratings_reach_the_prompt_bounded_and_fenced(reactor, clock, inbox
         assert "Advert" not in await prompt_of("home", brain)
 
 
-async def test_events_are_judged_after_examples_of_events_and_share_the_prefix_of_tasks(server, reactor, clock):
+async def test_events_are_judged_after_examples_of_events_and_share_the_prefix_of_tasks(
+    server, reactor, clock
+):
     agent = Agent("home", server.chat(says(verdict("fine"))), triggers=[Every("disk", "Is it full?", "1h")])
     async with reactor(agent) as app:
         await app.idle()

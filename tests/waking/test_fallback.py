@@ -220,3 +220,10 @@ async def test_the_weekly_review_opens_with_an_engine_that_is_still_broken(react
         await clock.advance(8 * DAY)
     [review] = [message.text for message in inbox.messages if message.kind == "review"]
     assert "not logged in" in review
+
+
+async def test_one_failure_is_not_called_still_broken(reactor, clock, inbox):
+    async with reactor(Agent("home", Brain(NO_LOGIN), fallback=Brain()), policy=Policy()) as app:
+        await app.emit("home", "A letter came")
+        await clock.advance(15 * DAY)
+    assert inbox.texts == []

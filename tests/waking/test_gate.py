@@ -109,6 +109,15 @@ async def test_a_gate_that_works_again_is_used_again(reactor, clock):
     assert (len(gate.wakes), len(engine.wakes)) == (3, 2)
 
 
+@pytest.mark.parametrize("pressing", [{"urgency": 4}, {"deadline": "23:00"}])
+async def test_the_gate_stands_before_nothing_that_its_sender_calls_pressing(reactor, clock, pressing):
+    gate, engine = Brain(), Brain()
+    async with reactor(Agent("home", engine, gate=gate)) as app:
+        await app.emit("home", "Backup failed", **pressing)
+        await clock.advance(MINUTE)
+    assert (len(engine.wakes), gate.wakes) == (1, [])
+
+
 async def test_the_gate_stands_before_no_alarm_no_end_of_one_and_no_chat(reactor, clock):
     async def monitor():
         yield Event("Fire", topic="fire", urgency=5)
