@@ -7,7 +7,7 @@ import pytest
 
 from reactor import Agent, Policy
 from reactor.engines import Chat
-from tests.support import DAY
+from tests.support import DAY, MINUTE
 
 URL = os.environ.get("REACTOR_TEST_MODEL_URL", "")
 MODEL = os.environ.get("REACTOR_TEST_MODEL", "smol")
@@ -41,7 +41,7 @@ async def test_ten_ratings_change_what_is_sent(reactor, clock):
         verdicts.clear()
         for text in events:
             await app.emit("home", text)
-            await clock.advance(60)
+            await clock.advance(MINUTE)
         assert len(verdicts) == len(events)
         return sum(verdict != "fine" for verdict in verdicts)
 
