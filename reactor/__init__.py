@@ -22,9 +22,10 @@ from reactor.errors import (
 from reactor.learning.ratings import Rated
 from reactor.model.budget import Budget
 from reactor.model.escalation import Escalation
+from reactor.model.host_rules import Hold, ToReview
 from reactor.model.policy import Policy
 from reactor.model.protocols import Clock, Sink
-from reactor.model.records import ActionClass, Event, JournalLine, Message, Reply, Wake
+from reactor.model.records import ActionClass, Event, JournalLine, Message, Nudge, Reply, Wake
 from reactor.runtime.instance import TickReport
 from reactor.schedules.manage import Schedule
 from reactor.schedules.reminders import Reminder
@@ -68,12 +69,14 @@ __all__ = [
     "Escalation",
     "Event",
     "Every",
+    "Hold",
     "JournalLine",
     "McpTools",
     "Message",
     "NotFound",
     "Notes",
     "Notified",
+    "Nudge",
     "Policy",
     "Rated",
     "Reactor",
@@ -92,6 +95,7 @@ __all__ = [
     "StoreError",
     "Story",
     "TickReport",
+    "ToReview",
     "Wake",
     "Zone",
     "read_reply",

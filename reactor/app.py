@@ -44,6 +44,7 @@ from reactor.values import Address, Duration, Secret
 if TYPE_CHECKING:
     from aiohttp.web import Application
 
+    from reactor.web.asgi import Asgi
     from reactor.web.site import Site
 
 
@@ -78,6 +79,7 @@ class Reactor:
         retention: Duration | None = "90d",
         dead_man_url: Address | None = None,
         dashboard_token: Secret | None = None,
+        operator: str | None = None,
     ) -> None:
         if dashboard_token is not None and not re.fullmatch(r"\s*[!-~]{16,}\s*", str(dashboard_token)):
             raise ConfigError("dashboard_token must be 16 or more visible ASCII characters, with no spaces")
@@ -112,6 +114,8 @@ class Reactor:
             enrol_recipient(resources, usual, declared=declared)
         for agent in agents:
             enrol_agent(resources, agent)
+        if operator is not None:
+            resources.registry.operator = resources.registry.recipient(operator).name
 
     async def __aenter__(self) -> Self:
         if self._instance.serving or (self._site and self._site.server):
@@ -185,6 +189,10 @@ class Reactor:
     def mount(self, application: "Application", *, prefix: str = "") -> None:
         """Add `POST PREFIX/hooks/NAME` to a host's application. It answers 503 while the reactor is not running."""
         self._own_site().mount(application, prefix)
+
+    def asgi(self, *, dashboard: bool = False) -> "Asgi":
+        """Return an ASGI application that serves `/hooks/NAME`, `/healthz` and, if asked, the dashboard."""
+        return self._own_site().asgi(dashboard=dashboard)
 
     def _own_site(self) -> "Site":
         from reactor.web.site import Site  # aiohttp is slow to import

@@ -101,6 +101,9 @@ class Registry:
     agents: dict[str, HostedAgent] = field(default_factory=dict)
     recipients: dict[str, HostedRecipient] = field(default_factory=dict)
 
+    operator: str | None = None
+    """The recipient who gets the notices about faults. Without one, each person gets their own."""
+
     hooks: dict[str, tuple[HostedAgent, str]] = field(default_factory=dict)
     """Each with its agent and its trigger's name."""
 

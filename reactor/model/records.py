@@ -239,6 +239,15 @@ def guarded_of(wake: Wake) -> Guarded:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Nudge:
+    id: str
+    text: str
+    urgency: int
+    topic: str | None = None
+    data: Any = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Message:
     """What a sink carries. `id` is the same on every attempt, so a receiver can drop a repeat."""
 
