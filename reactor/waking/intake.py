@@ -84,7 +84,7 @@ class Intake:
 
     async def check(self, arrival: Arrival) -> None:
         """Refuse bad events, or a full backlog. It also works out what `merge` needs, which keeps the turn short."""
-        arrival.data = [_checked_data(event) for event in arrival.events]
+        arrival.data = [checked_data(event) for event in arrival.events]
         arrival.lanes = [_lane(arrival, event) for event in arrival.events]
         urgencies = [_urgency(arrival, event) for event in arrival.events]
         await self._backlog.admit(len(arrival.events), alarming=ALARM in urgencies)
@@ -269,7 +269,7 @@ def check_event(event: Event) -> None:
         values.label(event.key, "key", 250)
 
 
-def _checked_data(event: Event) -> str | None:
+def checked_data(event: Event) -> str | None:
     """Check an event, and return its data as it is stored."""
     check_event(event)
     if event.data is None:
