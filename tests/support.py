@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from reactor import Policy
+from reactor.testing import RecordingSink
 
 ROME = ZoneInfo("Europe/Rome")
 NO_LEVERS = Policy(
@@ -23,20 +24,9 @@ def undated(text):
     return re.sub(r" \(from \w{3} [\w :]+\)", "", text)
 
 
-class Inbox:
-    """A sink that keeps what it is sent. It first raises whatever stands in `faults`."""
-
+class Inbox(RecordingSink):
     def __init__(self, *faults, name="inbox"):
-        self.name, self.faults, self.messages = name, list(faults), []
-
-    async def send(self, message):
-        if self.faults:
-            raise self.faults.pop(0)
-        self.messages.append(message)
-
-    @property
-    def texts(self):
-        return [message.text for message in self.messages]
+        super().__init__(*faults, name=name)
 
 
 class Brain:

@@ -25,7 +25,7 @@ _MOST_WAITING = 5
 _MOST_DECLINED_A_DAY = 2
 _LONGEST_ARGUMENTS = 20_000
 
-_WAITS = (
+WAITS = (
     "Not done yet: this call waits for the person's approval, and they have been asked. If they approve, "
     "you are woken with the result. Do not call it again, and do not tell them that it waits."
 )
@@ -79,14 +79,14 @@ class Requests:
         turn.poke(Stage.APPROVALS, row.expires_at)
         notice.text, notice.topic, notice.expires_at = _in_words(agent, row), row.id, row.expires_at
         await self._decider.consider(turn, [notice])
-        return _WAITS
+        return WAITS
 
 
 async def _refusal(turn: Turn, wake: WakeRow, tool: str, arguments: str) -> str | None:
     """Why the person is not asked, in words for the engine. Requests pass the quota, so these keep them few."""
     waiting = await turn.tx.fetch(ApprovalRow, Q.PENDING_APPROVALS, agents=[wake.agent])
     if any((each.tool, each.arguments) == (tool, arguments) for each in waiting):
-        return _WAITS
+        return WAITS
     if wake.approval not in (None, NOT_ASKED):
         return "Error: another call of this wake waits for approval. Ask again when you are woken with its result."
     if len(waiting) >= _MOST_WAITING:
