@@ -85,6 +85,8 @@ class Trigger:
 
     authenticated = True
     """Whether an event's own urgency stands. If not, it is capped by `max_urgency`."""
+    watches = True
+    """Whether it needs a running task. If not, `run` returns at once, and its agent need not stay in memory."""
     sole = False
     """Of several replicas, only one runs it at a time."""
     instructions: Path | None = None

@@ -28,6 +28,8 @@ class _Source(NamedTuple):
     beat: float = 1800
     agent: str | None = None
     apart: Collection[str] = ()
+    text: str | None = None
+    """It stands in reactor.toml, which is then the `path`."""
 
 
 def plan(
@@ -53,7 +55,8 @@ def plan(
     source = _source(file, agent, folder)
     zone = values.zone(source.tz if tz is None else tz)
     after, count = _instant(start, zone), values.whole(count, "--count", 0, 1000)
-    found = parse(read_text(source.path), beat=source.beat, apart=source.apart)
+    text = read_text(source.path) if source.text is None else source.text
+    found = parse(text, beat=source.beat, apart=source.apart)
     slots = [_slots(task, ZoneInfo(task.tz) if task.tz else zone, after, count) for task in found.tasks]
     if as_json:
         print(json.dumps(_report(found, slots, zone), indent=2))
@@ -103,7 +106,12 @@ def _heartbeats(folder: Path | None) -> tuple[dict[str | None, str], list[_Sourc
     zones |= {name: hosted.zone.key for name, hosted in instance.registry.agents.items()}
     return zones, [
         _Source(
-            trigger.path, tz=zones[each.name], beat=trigger.beat, agent=each.name, apart=trigger.task_options
+            trigger.path if trigger.text is None else root / workspace.FILE,
+            tz=zones[each.name],
+            beat=trigger.beat,
+            agent=each.name,
+            apart=trigger.task_options,
+            text=trigger.text,
         )
         for each in agents
         for trigger in each.triggers

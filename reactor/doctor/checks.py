@@ -28,7 +28,6 @@ from reactor.store.migrations import Outdated
 from reactor.system import user_code
 from reactor.text import counted, one_line
 from reactor.triggers import Files, Heartbeat, Threshold
-from reactor.triggers.heartbeat.reader import parse, read_text
 from reactor.triggers.poll.poller import Poller
 from reactor.workspace import loader, registry, signatures
 from reactor.workspace.builder import Absent, Builder
@@ -181,8 +180,9 @@ def _heartbeats(instance: Instance) -> Iterator[Finding]:
 
 
 def _heartbeat(agent: HostedAgent, own_name: str, trigger: Heartbeat) -> Sequence[Finding]:
+    source = trigger.path if trigger.text is None else f"The text of {agent.name}'s {own_name}"
     try:
-        plan = parse(read_text(trigger.path), beat=trigger.beat, apart=trigger.task_options.keys())
+        plan = trigger.plan()
     except ConfigError as error:
         fix = f"Write that file, or correct heartbeat in {FILE}."
         return [Finding("error", "heartbeat", str(error), fix)]
@@ -190,12 +190,12 @@ def _heartbeat(agent: HostedAgent, own_name: str, trigger: Heartbeat) -> Sequenc
     warnings = [f"has no task {name!r}, for which options are set" for name in sorted(unknown)]
     warnings += plan.warnings
     fix = "Reword it. `reactor plan` shows how the file is understood."
-    found = [Finding("warning", "heartbeat", f"{trigger.path} {warning}", fix) for warning in warnings]
+    found = [Finding("warning", "heartbeat", f"{source} {warning}", fix) for warning in warnings]
     thinks = agent.config.engine or trigger.own_engine
     if not (thinks or all(of_task(task.name, own_name) in agent.own_engines for task in plan.tasks)):
-        text = f"{trigger.path} has tasks and its agent no engine, so their own words are sent as reminders"
+        text = f"{source} has tasks and its agent no engine, so their own words are sent as reminders"
         found.append(Finding("warning", "heartbeat", text, "To have them carried out, set an engine."))
-    return found or [Finding("ok", "heartbeat", f"{trigger.path}, with {counted(len(plan.tasks), 'task')}")]
+    return found or [Finding("ok", "heartbeat", f"{source}, with {counted(len(plan.tasks), 'task')}")]
 
 
 async def _model(where: str, arguments: dict[str, Any], now: datetime) -> Finding:

@@ -88,13 +88,10 @@ class TriggerRunner:
                     await self._trigger.prepare(self)
             finally:
                 started()
-            if self.once:
-                return None if self.resting else self._worked()
-            steady = self.clock.call_later(_STEADY, self._worked)
-            try:
-                await self._trigger.run(self)
-            finally:
-                steady.cancel()
+            if not self.once:
+                await self._watch()
+            elif not self.resting:
+                self._worked()
 
         if not self.once:
             return await user_code.keep_trying(run, self.clock, _SLOWEST_RESTART, self._note_crash)
@@ -102,6 +99,15 @@ class TriggerRunner:
             await user_code.contained(run())
         except Exception as error:
             self._note_crash(error)
+
+    async def _watch(self) -> None:
+        steady = self.clock.call_later(_STEADY, self._worked)
+        try:
+            await self._trigger.run(self)
+        finally:
+            steady.cancel()
+        if not self._trigger.watches and not self._trigger.hook:  # `prepare` was all of its work
+            self._worked()
 
     def _note_crash(self, error: Exception) -> None:
         if describe(error) != self._state.problem and not isinstance(error, StoreError):

@@ -26,3 +26,18 @@ def read(path: Path, *, if_large: str, if_missing: str = "") -> str:
     if "\0" in text:
         raise ConfigError(f"{path} is not UTF-8 text: it holds NUL bytes. Save it as UTF-8.")
     return text
+
+
+def check(text: str, what: str) -> str:
+    """Return text as `read` would from a file, and refuse what it would refuse."""
+    if not isinstance(text, str):
+        raise ConfigError(f"{what} must be a string, not {type(text).__name__}")
+    try:
+        size = len(text.encode())
+    except UnicodeEncodeError:
+        raise ConfigError(f"{what} holds a lone surrogate, which is not valid Unicode. Remove it.") from None
+    if size > _LARGEST:
+        raise ConfigError(f"{what} is larger than 1 MB. Shorten it.")
+    if "\0" in text:
+        raise ConfigError(f"{what} holds NUL characters. Remove them.")
+    return text.removeprefix("\ufeff")

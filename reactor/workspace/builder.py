@@ -118,6 +118,8 @@ class Builder:
 
     def read(self, setting: Setting, hint: Any) -> Any:
         value, forms = setting.value, signatures.forms(hint)
+        if isinstance(value, values.Unchosen):  # a default path
+            return values.Unchosen(self._location(setting))
         match next((form for form in forms if form.fits(value)), None):
             case None:
                 off = ", or be left out" if value is False else ""
@@ -214,6 +216,8 @@ def _default(name: str, parameter: signatures.Parameter, setting: Setting) -> st
         words = "the name of an environment variable" if parameter.secret else _in_words(forms)
         raise setting.error(f"is missing. Add it, as {words}.")
     if any(form.kind == "location" for form in forms):
+        if isinstance(parameter.default, values.Unchosen):
+            return parameter.default
         with suppress(TypeError):
             return str(os.fspath(parameter.default))
     return None

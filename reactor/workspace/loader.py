@@ -124,7 +124,7 @@ def _heartbeat(agent: str, setting: Setting, builder: Builder) -> list[Heartbeat
     if setting.value is None:
         return [Heartbeat(builder.root / usual)] if _may_exist(builder.root / usual) else []
     if isinstance(setting.value, dict):
-        return [builder.build(Heartbeat, setting.holding({"path": usual} | setting.value))]
+        return [builder.build(Heartbeat, setting.holding({"path": values.Unchosen(usual)} | setting.value))]
     path = builder.read(setting, Path | dict | None)
     return [] if path is None else [Heartbeat(path)]
 

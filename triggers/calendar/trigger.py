@@ -14,6 +14,8 @@ from reactor.triggers.calendar.entries import Entry
 class Calendar(Declarer):
     """Named entries. At each start they are reconciled with the store, where they keep their state."""
 
+    watches = False
+
     def __init__(self, entries: Iterable[Entry] = (), *, name: str = "calendar") -> None:
         super().__init__(name)
         self.entries: dict[str, Entry] = {}

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from reactor.model.records import Speak
+from reactor.schedules.spec import Spec
 
 Kind = Literal["cron", "interval", "every_beat"]
 
@@ -29,6 +30,12 @@ class Task:
     """For steps within a window: one step in seconds, which is how late the task may run."""
     lines: frozenset[int] = frozenset()
     """The numbers of the lines that its text comes from."""
+
+    @property
+    def when(self) -> str:
+        """Its timing in words, as `Schedule.when` will have it."""
+        kind: Literal["cron", "every"] = "cron" if self.crons else "every"
+        return Spec(kind, self.text, crons=self.crons, seconds=self.seconds or 0).in_words()
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +63,8 @@ class Stretch:
 
 @dataclass(frozen=True, slots=True)
 class Plan:
+    """What was understood of a heartbeat's text. `warnings` and `unused` say what was not."""
+
     tasks: tuple[Task, ...] = ()
     rules: tuple[str, ...] = ()
     """Sent with every task."""

@@ -1,5 +1,6 @@
-"""Keeps an agent's schedules in step with its HEARTBEAT.md, which it only ever reads."""
+"""Keeps an agent's schedules in step with its HEARTBEAT.md, which it only ever reads, or with a given text."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
@@ -16,7 +17,7 @@ from reactor.model.records import ActionClass
 from reactor.schedules.reconcile import Declarer, declare, paused_names, stored_names
 from reactor.schedules.spec import Spec
 from reactor.store.wake import WakeOptions
-from reactor.system import user_code
+from reactor.system import text_file, user_code
 from reactor.text import suggest
 from reactor.triggers.calendar.entries import TaskOptions, terms_of, with_engine
 from reactor.triggers.calendar.trigger import Calendar
@@ -29,20 +30,23 @@ _LOOK_EVERY = 2.0
 # A file that stops in the middle of a line of the last one is taken for half-saved, for so long.
 _DOUBT = 600
 _MOST_WARNINGS = 20
+_USUAL_PATH = values.Unchosen("HEARTBEAT.md")
 
 Stamp = tuple[int, ...] | None
 
 
 class Heartbeat(Declarer):
-    """Tasks in plain language. `every` is the beat of a checklist, unless the file gives its own.
+    """Tasks in plain language, from a file that is watched for edits, or from `text`.
 
+    `every` is the beat of a checklist, unless the file gives its own.
     `tasks` holds options by a task's name. No wording in the file can set those.
     """
 
     def __init__(
         self,
-        path: Location = "HEARTBEAT.md",
+        path: Location = _USUAL_PATH,
         *,
+        text: str | None = None,
         name: str = "heartbeat",
         every: Duration = "30m",
         action: ActionClass | str = ActionClass.READ,
@@ -54,9 +58,13 @@ class Heartbeat(Declarer):
         env: Sequence[str] = (),
     ) -> None:
         super().__init__(name, action=action, urgency=urgency, timeout=timeout, engine=engine)
+        if text is not None and not isinstance(path, values.Unchosen):
+            raise ConfigError("a heartbeat takes a path or text, not both")
         self.path = Path(path).expanduser()
+        self.text = None if text is None else text_file.check(text, "a heartbeat's text")
+        self.watches = text is None
+        self.instructions = self.path if text is None else None
         self.beat = values.seconds(every, "every", positive=True)
-        self.instructions = self.path
         usual: TaskOptions = {
             "action": action,
             "urgency": urgency,
@@ -78,11 +86,23 @@ class Heartbeat(Declarer):
         of_tasks = {engine_names.of_task(task, name): engine for task, engine in self._engines.items()}
         return super().own_engines(name) | of_tasks
 
+    def plan(self) -> "Plan":
+        """Return what is understood of the text or the file, and what is not. It needs no reactor."""
+        from reactor.triggers.heartbeat.reader import read_text
+
+        text = read_text(self.path) if self.text is None else self.text
+        return _parse(text, self.beat, frozenset(self.task_options))
+
     async def prepare(self, context: Context) -> None:
-        await self._load(context, starting=True)
+        if self.text is None:
+            await self._load(context, starting=True)
+        else:
+            await context.report(None, warnings=await self._apply(context, self.text, True, before=None))
 
     async def run(self, context: Context) -> None:
         """Looks at the file's stamp, which also works through links, atomic saves and network mounts."""
+        if not self.watches:
+            return
         loaded: Stamp | bool = False
         seen, look_again_at = self._stamp(), None
         while True:
@@ -117,8 +137,8 @@ class Heartbeat(Declarer):
         except ConfigError as error:
             kept = " The last good plan is kept." if good else ""
             text, problem = good, f"{str(error).rstrip('.')}.{kept}"
-        if (text, doubted_since) != (good, memory.get("doubted")):
-            await context.emit(remember={"text": text, "doubted": doubted_since})
+        if (text, doubted_since) != (good, memory.get("doubted")) or "loaded" in memory:
+            await context.emit(remember={"text": text, "doubted": doubted_since, "loaded": None})
         warnings = () if text is None else await self._apply(context, text, starting, before=good)
         await context.report(problem, warnings=warnings)
         return doubted_since and doubted_since + _DOUBT
@@ -137,7 +157,10 @@ class Heartbeat(Declarer):
                 specs[name] = with_engine(specs[name], engine_names.of_task(task.name, context.name))
             elif self.own_engine is not None:
                 specs[name] = with_engine(specs[name], engine_names.of_trigger(context.name))
-        await declare(context, specs, starting=starting)
+        if self.text is None:
+            await declare(context, specs, starting=starting)
+        else:
+            await _declare_text(context, self.text, specs)
         names = [task.name for task in plan.tasks]
         unknown = [
             f"has no task {name!r}, for which options are set.{suggest(name, names)}"
@@ -148,7 +171,8 @@ class Heartbeat(Declarer):
         if len(warnings) > _MOST_WARNINGS:
             old = await user_code.call(_parse, before or text, self.beat, apart)
             warnings = _newest(warnings, old.warnings)
-        return tuple(f"{self.path.name} {warning}" for warning in warnings)
+        source = self.path.name if self.text is None else context.name
+        return tuple(f"{source} {warning}" for warning in warnings)
 
     async def _apart(self, context: Context) -> frozenset[str]:
         """The tasks to join with no other, since a setting or a pause is meant for them alone."""
@@ -173,6 +197,17 @@ class Heartbeat(Declarer):
             return Spec("cron", task.text, tz, task.crons, grace=task.step, same_day=True, terms=terms)
         # An interval has no time of day to be late for, so it runs however late.
         return Spec("every", task.text, tz, seconds=task.seconds or self.beat, terms=terms)
+
+
+async def _declare_text(context: Context, text: str, specs: dict[str, Spec]) -> None:
+    """Declare a text's tasks. One that was removed by hand returns with a changed text, not with each load."""
+    digest = hashlib.blake2s(repr((text, list(specs))).encode()).hexdigest()
+    if (await context.recall()).get("loaded") == digest:
+        stored = await context.writer.call(partial(stored_names, context.agent, context.name))
+        await declare(context, {name: spec for name, spec in specs.items() if name in stored})
+    else:
+        await declare(context, specs)
+        await context.emit(remember={"loaded": digest})
 
 
 def _task_terms(name: str, usual: TaskOptions, options: TaskOptions) -> WakeOptions:

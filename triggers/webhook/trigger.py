@@ -35,6 +35,8 @@ class _Parsed:
 class Webhook(Trigger):
     """Wakes on `POST /hooks/NAME`. `filter` is a Jinja expression, and `template` Jinja text."""
 
+    watches = False
+
     def __init__(
         self,
         name: str,
