@@ -4,8 +4,10 @@ from typing import TYPE_CHECKING
 
 from reactor import _lazy
 from reactor.delivery.buttons import buttons_for
+from reactor.delivery.words import Sent
 from reactor.sinks.console import Console
 from reactor.sinks.file import File
+from reactor.sinks.options import SinkOptions
 
 if TYPE_CHECKING:
     from reactor.sinks.apprise.sink import Apprise
@@ -16,4 +18,4 @@ else:
     _HOMES = {"Apprise": "apprise.sink", "Ntfy": "ntfy", "Telegram": "telegram.sink", "Webhook": "webhook"}
     __getattr__ = _lazy.exports(__name__, _HOMES)
 
-__all__ = ["Apprise", "Console", "File", "Ntfy", "Telegram", "Webhook", "buttons_for"]
+__all__ = ["Apprise", "Console", "File", "Ntfy", "Sent", "SinkOptions", "Telegram", "Webhook", "buttons_for"]

@@ -9,7 +9,7 @@ import inspect
 import pkgutil
 import re
 from pathlib import Path
-from typing import get_args, get_type_hints
+from typing import get_args, get_type_hints, is_typeddict
 
 from reactor.workspace import signatures
 
@@ -19,7 +19,11 @@ MODULES = ("reactor", "reactor.engines", "reactor.sinks", "reactor.testing", "re
 METHODS = {
     "Reactor": None,
     "Wake": ["emit", "prompt", "publish", "untrusted"],
-    "Cron": ["next_after"],
+    "Cron": ["next_after", "when"],
+    "Every": ["when"],
+    "Heartbeat": ["plan"],
+    "RecordingSink": ["send", "texts"],
+    "Task": ["when"],
     "FakeClock": ["advance", "jump", "now", "sleep"],
     "Schedule": ["when"],
     "Sink": ["send"],
@@ -52,6 +56,10 @@ def described(thing):
     if isinstance(thing, type) and issubclass(thing, Exception):
         own = described(thing.__init__) if "__init__" in vars(thing) else ""
         return f"{own} < {', '.join(base.__name__ for base in thing.__bases__)}"
+    if get_args(thing):  # another name for a type
+        return f" = {spelled(thing)}"
+    if is_typeddict(thing):
+        return f" {{{', '.join(get_type_hints(thing))}}}"
     if not callable(thing) or getattr(thing, "_is_protocol", False):
         return ""
     signature = inspect.signature(thing)

@@ -3,8 +3,19 @@
 from typing import TYPE_CHECKING
 
 from reactor import _lazy
+from reactor.agents.trigger import Trigger, TriggerOptions
 from reactor.triggers.agents import Subscribe
-from reactor.triggers.calendar.entries import After, At, BusinessDays, Cron, Every, Retry
+from reactor.triggers.calendar.entries import (
+    After,
+    At,
+    BusinessDays,
+    Cron,
+    Entry,
+    EntryOptions,
+    Every,
+    Retry,
+    TaskOptions,
+)
 from reactor.triggers.calendar.trigger import Calendar
 from reactor.triggers.heartbeat.trigger import Heartbeat
 from reactor.triggers.stream import Stream
@@ -13,6 +24,7 @@ if TYPE_CHECKING:
     from reactor.triggers.agenda.trigger import Agenda
     from reactor.triggers.feed.trigger import Feed
     from reactor.triggers.files.trigger import Files
+    from reactor.triggers.heartbeat.plan import Plan, QuietWindow, Stretch, Task
     from reactor.triggers.mail.trigger import Mail
     from reactor.triggers.page import Page
     from reactor.triggers.poll.trigger import Poll
@@ -25,7 +37,11 @@ else:
         "Files": "files.trigger",
         "Mail": "mail.trigger",
         "Page": "page",
+        "Plan": "heartbeat.plan",
         "Poll": "poll.trigger",
+        "QuietWindow": "heartbeat.plan",
+        "Stretch": "heartbeat.plan",
+        "Task": "heartbeat.plan",
         "Threshold": "threshold.trigger",
         "Webhook": "webhook.trigger",
     }
@@ -38,16 +54,25 @@ __all__ = [
     "BusinessDays",
     "Calendar",
     "Cron",
+    "Entry",
+    "EntryOptions",
     "Every",
     "Feed",
     "Files",
     "Heartbeat",
     "Mail",
     "Page",
+    "Plan",
     "Poll",
+    "QuietWindow",
     "Retry",
     "Stream",
+    "Stretch",
     "Subscribe",
+    "Task",
+    "TaskOptions",
     "Threshold",
+    "Trigger",
+    "TriggerOptions",
     "Webhook",
 ]

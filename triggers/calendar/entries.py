@@ -203,6 +203,11 @@ class Cron(Entry):
         super().__init__(name, text, options, kind="cron", crons=crons)
         self.expr = expr
 
+    @property
+    def when(self) -> str:
+        """Its timing in words, as `Schedule.when` will have it."""
+        return self._spec.in_words()
+
     def next_after(self, moment: datetime) -> datetime:
         """The first slot after `moment`. An entry with no zone of its own takes that of `moment`."""
         if moment.tzinfo is None:
@@ -218,6 +223,11 @@ class Every(Entry):
     def __init__(self, name: str, text: str, interval: Duration, **options: Unpack[EntryOptions]) -> None:
         seconds = values.seconds(interval, f"schedule {name!r}: interval", positive=True)
         super().__init__(name, text, options, kind="every", seconds=seconds)
+
+    @property
+    def when(self) -> str:
+        """Its timing in words, as `Schedule.when` will have it."""
+        return self._spec.in_words()
 
 
 class At(Entry):
