@@ -1,1 +1,1 @@
-"""The reactor over HTTP. Importing any module here loads aiohttp."""
+"""The reactor over HTTP. `router.py` answers every request; `server.py` and `asgi.py` adapt it to a server."""

@@ -22,5 +22,8 @@ async def perform(instance: Instance, command: Command[..., Any], given: Mapping
     for name in needed:
         if not given.get(name):
             raise ConfigError(f"{command.route} needs a value for {name}")
-    asker.set(Actor.PERSON)
-    return command.in_words(await command(instance, **arguments), arguments, brief=True)
+    before = asker.set(Actor.PERSON)
+    try:
+        return command.in_words(await command(instance, **arguments), arguments, brief=True)
+    finally:  # under ASGI the task may be the host's own, and goes on after this request
+        asker.reset(before)

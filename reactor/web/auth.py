@@ -4,14 +4,15 @@ import ipaddress
 import re
 from urllib.parse import urlsplit
 
-from aiohttp import web
-
 from reactor.errors import ConfigError
 from reactor.triggers.webhook.request import Refused
+from reactor.web.request import HttpRequest
+from reactor.web.responses import Response, redirect
 from reactor.web.tokens import LOGIN_LIFE, Keys
 
-_LOG_IN = "Run `reactor open` in the workspace, and follow the link that it prints."
-_URL = re.compile(r"(https?)://([\w.-]+|\[[\w:.%]+\])(:\d{1,5})?((?:/[\w.~-]+)*)/?", re.ASCII | re.IGNORECASE)
+_URL = re.compile(
+    r"(https?)://([\w.-]+|\[[\w:.%]+\])(:\d{1,5})?((?:/[\w.~%!$&'()*+,=:@-]+)*)/?", re.ASCII | re.IGNORECASE
+)
 _EVERYWHERE = {"0.0.0.0": "127.0.0.1", "[::]": "[::1]"}
 _USUAL_PORTS = {"http": ":80", "https": ":443"}
 
@@ -25,56 +26,64 @@ def read_url(url: str) -> str:
 
 
 class Access:
-    def __init__(self, keys: Keys, listening_on: str) -> None:
+    def __init__(self, keys: Keys, listening_on: str | None) -> None:
         self._keys = keys
-        self._names = {"localhost", listening_on.lower()}
+        self._names = {"localhost"}
+        if listening_on is None:  # a host serves us, and `reactor open` cannot reach it
+            self._log_in = "Follow a new link from `login_link(url=…)`."
+            self._name_host = "call `login_link(url=…)`"
+        else:
+            self._names.add(listening_on.lower())
+            self._log_in = "Run `reactor open` in the workspace, and follow the link that it prints."
+            self._name_host = "run `reactor open --url URL`"
 
-    def has_token(self, request: web.Request) -> bool:
+    def has_token(self, request: HttpRequest) -> bool:
         scheme, _, given = request.headers.get("Authorization", "").partition(" ")
         return self._keys.is_token(given.strip()) and scheme.lower() == "bearer"
 
-    def admit(self, request: web.Request) -> None:
+    def admit(self, request: HttpRequest) -> None:
         """Raise Refused unless the request has the token or a login, and comes by a way that we know."""
         url, script = self._login_url(request), self.has_token(request)
         self._check_host(request, url)
         if not (url or script):
-            raise Refused(401, f"You are not logged in. {_LOG_IN}")
+            raise Refused(401, f"You are not logged in. {self._log_in}")
         origin = request.headers.get("Origin")
         if request.method in ("GET", "HEAD") or (script and origin is None):
             return
         # A proxy may put our own address in Host, so the address of the login counts too.
-        own = {f"http://{request.host}", f"https://{request.host}", _origin(url) if url else None}
+        host = request.headers.get("Host", "")
+        own = {f"http://{host}", f"https://{host}", _origin(url) if url else None}
         if origin is None or origin not in own:
             raise Refused(403, "This request did not come from one of the dashboard's own pages.")
 
-    async def log_in(self, request: web.Request) -> web.Response:
-        code, response = request.query.get("code", ""), web.Response(status=303, headers={"Location": "./"})
+    async def log_in(self, request: HttpRequest) -> Response:
+        code, response = request.query().get("code", ""), redirect("./")
         url = self._keys.url_of_code(code)
         self._check_host(request, url or self._login_url(request))
         if url:
             self._keys.spend_code(code)
-            response.set_cookie(
-                self._keys.cookie_name,
-                self._keys.new_cookie(url),
-                max_age=LOGIN_LIFE,
-                path=urlsplit(url).path or "/",
-                httponly=True,
-                samesite="Lax",
-                secure=url.startswith("https:"),
-            )
+            self._set_cookie(response, url, self._keys.new_cookie(url), LOGIN_LIFE)
         elif not self._login_url(request):
-            raise Refused(401, f"This link has been used, or has expired. {_LOG_IN}")
+            raise Refused(401, f"This link has been used, or has expired. {self._log_in}")
         return response
 
-    async def log_out(self, request: web.Request) -> web.Response:
-        response = web.Response(status=303, headers={"Location": "./"})
-        response.del_cookie(self._keys.cookie_name, path=urlsplit(self._login_url(request) or "").path or "/")
+    async def log_out(self, request: HttpRequest) -> Response:
+        response = redirect("./")
+        self._set_cookie(response, self._login_url(request) or "", "", 0)
         return response
 
-    def _login_url(self, request: web.Request) -> str | None:
-        return self._keys.url_of_cookie(request.cookies.get(self._keys.cookie_name, ""))
+    def _set_cookie(self, response: Response, url: str, value: str, life: int) -> None:
+        path, secure = urlsplit(url).path or "/", "; Secure" if url.startswith("https:") else ""
+        response.headers["Set-Cookie"] = (
+            f"{self._keys.cookie_name}={value}; Max-Age={life}; Path={path}; HttpOnly; SameSite=Lax{secure}"
+        )
 
-    def _check_host(self, request: web.Request, url: str | None) -> None:
+    def _login_url(self, request: HttpRequest) -> str | None:
+        """Return the address that the browser logged in at. It may have a cookie for each of several prefixes."""
+        urls = map(self._keys.url_of_cookie, request.cookies(self._keys.cookie_name))
+        return next(filter(None, urls), None)
+
+    def _check_host(self, request: HttpRequest, url: str | None) -> None:
         """Refuse a host name unless the owner made a link for it, since anyone can point a name of theirs at us."""
         try:
             name = urlsplit("//" + request.headers.get("Host", "")).hostname or ""
@@ -83,7 +92,7 @@ class Access:
         except ValueError:
             raise Refused(
                 403,
-                "You are not logged in under this host name. If it is yours, run `reactor open --url URL` "
+                f"You are not logged in under this host name. If it is yours, {self._name_host} "
                 "with this page's address.",
             ) from None
 

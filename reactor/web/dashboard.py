@@ -2,25 +2,26 @@
 
 import logging
 import re
-from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
-
-from aiohttp import web
+from urllib.parse import parse_qsl
 
 from reactor.commands.table import COMMANDS, Command
 from reactor.errors import ConfigError, NotFound, ReactorError
 from reactor.runtime.instance import Instance
 from reactor.text import storable
-from reactor.triggers.webhook.request import Refused
+from reactor.triggers.webhook.bodies import parse
+from reactor.triggers.webhook.request import Refused, Request
 from reactor.web import actions, metrics
 from reactor.web.auth import Access
-from reactor.web.responses import answer
+from reactor.web.body import Bodies
+from reactor.web.request import HttpRequest
+from reactor.web.responses import Response, answer, redirect
+from reactor.web.router import GET, POST, Handler, Route
 
 log = logging.getLogger(__name__)
 
-Handler = Callable[[web.Request], Awaitable[web.Response]]
-
+_LARGEST_FORM = 2**20
 _PAGES = {"week": "", "day": "day", "agents": "agents", "review": "review", "why": "why"}
 _ARGUMENTS = ("recipient", "id", "date", "at", "before", "agent", "find", "page", "done")
 _STATIC = {"style.css": "text/css", "icon.svg": "image/svg+xml"}
@@ -36,26 +37,28 @@ _HEADERS = {
 
 
 class Dashboard:
-    def __init__(self, instance: Instance, access: Access, counters: metrics.Metrics) -> None:
-        self._instance, self._access, self._counters = instance, access, counters
+    def __init__(self, instance: Instance, access: Access, counters: metrics.Metrics, bodies: Bodies) -> None:
+        self._instance, self._access, self._counters, self._bodies = instance, access, counters, bodies
         self._said: dict[str, str] = {}
         """The last answer of each route, for the page that follows. An address could carry anybody's words."""
 
-    def add_to(self, application: web.Application) -> None:
-        router = application.router
+    def routes(self) -> dict[str, Route]:
+        routes = {
+            "/login": Route(("GET",), self._guarded(self._access.log_in, login=False)),
+            "/logout": Route(POST, self._guarded(self._access.log_out)),
+            "/metrics": Route(GET, self._guarded(self._metrics, login=False)),
+        }
         for name, path in _PAGES.items():
-            router.add_get(f"/{path}", self._guarded(partial(self._page, name)))
+            routes[f"/{path}"] = Route(GET, self._guarded(partial(self._page, name)))
         for command in COMMANDS.values():
             if route := command.route:
-                router.add_post(f"/{route}", self._guarded(partial(self._act, route, command)))
+                routes[f"/{route}"] = Route(POST, self._guarded(partial(self._act, route, command)))
         for name in _STATIC:
-            router.add_get(f"/{name}", self._guarded(partial(_static, name), login=False))
-        router.add_get("/login", self._guarded(self._access.log_in, login=False), allow_head=False)
-        router.add_post("/logout", self._guarded(self._access.log_out))
-        router.add_get("/metrics", self._guarded(self._metrics, login=False))
+            routes[f"/{name}"] = Route(GET, self._guarded(partial(_static, name), login=False))
+        return routes
 
     def _guarded(self, handler: Handler, *, login: bool = True) -> Handler:
-        async def guarded(request: web.Request) -> web.Response:
+        async def guarded(request: HttpRequest) -> Response:
             try:
                 if not self._instance.serving:
                     raise Refused(503, "The reactor is not running. Try again in a moment.")
@@ -69,21 +72,18 @@ class Dashboard:
 
         return guarded
 
-    async def _page(self, name: str, request: web.Request) -> web.Response:
+    async def _page(self, name: str, request: HttpRequest) -> Response:
         from reactor.web.pages import Visit
         from reactor.web.rendering import page
 
-        query = {key: storable(value) for key, value in request.query.items() if key in _ARGUMENTS}
+        query = {key: storable(value) for key, value in request.query().items() if key in _ARGUMENTS}
         visit, done = Visit(self._instance, query), self._said.get(query.pop("done", ""))
         content = await visit.frame() | await getattr(visit, name)()
         return page(name, page=name, path=_PAGES[name] or "./", query=query, done=done, **content)
 
-    async def _act(self, name: str, command: Command[..., Any], request: web.Request) -> web.Response:
-        try:
-            form = await request.post()
-        except (ValueError, LookupError):
-            raise ConfigError("the form cannot be read; send it in UTF-8") from None
-        given = {k: storable(v) for k, v in (*request.query.items(), *form.items()) if isinstance(v, str)}
+    async def _act(self, name: str, command: Command[..., Any], request: HttpRequest) -> Response:
+        form = _fields(await self._bodies.read(request, _LARGEST_FORM))
+        given = {key: storable(value) for key, value in (request.query() | form).items()}
         said = await actions.perform(self._instance, command, given)
         if self._access.has_token(request):
             return answer(200, done=name)
@@ -92,21 +92,35 @@ class Dashboard:
         # A long list is rated item by item, so the page comes back where it was.
         rated = name == "rate" and given["id"].isascii() and given["id"].isalnum()
         anchor = f"#{given['id']}" if rated else ""
-        return web.Response(status=303, headers={"Location": f"{back}&done={name}{anchor}"})
+        return redirect(f"{back}&done={name}{anchor}")
 
-    async def _metrics(self, request: web.Request) -> web.Response:
+    async def _metrics(self, request: HttpRequest) -> Response:
         if not self._access.has_token(request):  # a scraper may know us by any name
             self._access.admit(request)
-        return web.Response(body=self._counters.text(), headers={"Content-Type": metrics.CONTENT_TYPE})
+        return Response(200, {"Content-Type": metrics.CONTENT_TYPE}, self._counters.text())
 
 
-async def _static(name: str, request: web.Request) -> web.Response:
+def _fields(sent: Request) -> dict[str, str]:
+    """Read a form. Any other body has no fields."""
+    if sent.content_type == "multipart/form-data":
+        parts = parse(sent)
+        return {k: v for k, v in parts.items() if isinstance(v, str)} if isinstance(parts, dict) else {}
+    if sent.content_type != "application/x-www-form-urlencoded":
+        return {}
+    try:
+        charset = sent.charset or "utf-8"
+        return dict(parse_qsl(sent.body.rstrip().decode(charset), keep_blank_values=True, encoding=charset))
+    except (ValueError, LookupError):
+        raise ConfigError("the form cannot be read; send it in UTF-8") from None
+
+
+async def _static(name: str, request: HttpRequest) -> Response:
     from reactor.web.rendering import static
 
-    return web.Response(body=static(name), content_type=_STATIC[name])
+    return Response(200, {"Content-Type": _STATIC[name]}, static(name))
 
 
-def _refusal(request: web.Request, error: ReactorError) -> web.Response:
+def _refusal(request: HttpRequest, error: ReactorError) -> Response:
     match error:
         case Refused():
             status, cause = error.status, str(error)

@@ -9,18 +9,18 @@ from typing import Any
 from urllib.parse import urlencode
 
 import jinja2
-from aiohttp import web
 
 from reactor.learning.ratings import VERDICTS
 from reactor.reports import status_text
 from reactor.reports.status import Status
 from reactor.safety.approval_requests import exactly
 from reactor.text import clip, counted, safe
+from reactor.web.responses import Response
 
 
-def page(name: str, status: int = 200, /, **content: Any) -> web.Response:
+def page(name: str, status: int = 200, /, **content: Any) -> Response:
     text = _templates().get_template(f"{name}.html").render(content)
-    return web.Response(status=status, text=text, content_type="text/html")
+    return Response(status, {"Content-Type": "text/html; charset=utf-8"}, text.encode())
 
 
 @cache

@@ -1,19 +1,65 @@
-"""The reactor's own web server. What is added here is not offered to a host's application."""
+"""The adapter for aiohttp: the reactor's own server, and hooks in a host's application."""
 
 import errno
 import logging
+import re
 import sys
 import traceback
+from functools import partial
 from typing import Any
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
 from reactor.errors import ConfigError
-from reactor.runtime.instance import Instance
-from reactor.web.dashboard import Dashboard
-from reactor.web.responses import answer
-from reactor.web.webhooks import Hooks
+from reactor.web.body import STRIDE
+from reactor.web.request import BrokenBody, HttpRequest
+from reactor.web.router import Handler
+
+_BROKEN = (web.RequestPayloadError, HttpProcessingError, OSError)
+
+
+def mount_hooks(application: web.Application, prefix: str, handle: Handler) -> None:
+    if not isinstance(prefix, str) or re.search(r"[{}?#\s]", prefix):
+        raise ConfigError(f'prefix must be a plain path such as "/reactor", not {prefix!r}')
+    if application.router.frozen:
+        raise ConfigError("mount the hooks before the application starts")
+
+    async def hook(request: web.Request) -> web.Response:
+        return await _respond(handle, request, f"/hooks/{request.match_info['name']}")
+
+    application.router.add_post(f"/{prefix.strip('/')}".rstrip("/") + "/hooks/{name}", hook)
+
+
+async def _respond(handle: Handler, request: web.Request, path: str | None = None) -> web.Response:
+    url = request.rel_url
+    ours = await handle(
+        HttpRequest(request.method, path or url.path, url.raw_query_string, request.headers, _Body(request))
+    )
+    response = web.Response(status=ours.status, body=ours.body, headers=ours.headers)
+    if ours.closes:
+        response.force_close()
+    return response
+
+
+class _Body:
+    def __init__(self, request: web.Request) -> None:
+        self._request = request
+
+    async def whole(self) -> bytes | None:
+        stream = self._request.content
+        try:
+            if stream.at_eof():  # there is none, or a host's middleware has read it and aiohttp kept it
+                return await self._request.read()
+            return stream.read_nowait() if stream.is_eof() else None
+        except _BROKEN:
+            raise BrokenBody from None
+
+    async def read(self) -> bytes:
+        try:
+            return await self._request.content.read(STRIDE)
+        except _BROKEN:
+            raise BrokenBody from None
 
 
 class _Discreet(logging.LoggerAdapter[logging.Logger]):
@@ -30,12 +76,9 @@ class _Discreet(logging.LoggerAdapter[logging.Logger]):
 
 
 class Server:
-    def __init__(self, instance: Instance, hooks: Hooks, dashboard: Dashboard) -> None:
-        self._instance = instance
+    def __init__(self, handle: Handler) -> None:
         application = web.Application()
-        hooks.add_to(application)
-        dashboard.add_to(application)
-        application.router.add_get("/healthz", self._health)
+        application.router.add_route("*", r"/{path:[\s\S]*}", partial(_respond, handle))
         self._runner = web.AppRunner(
             application,
             access_log=None,
@@ -59,10 +102,3 @@ class Server:
 
     async def stop(self) -> None:
         await self._runner.cleanup()
-
-    async def _health(self, request: web.Request) -> web.Response:
-        if not (runtime := self._instance.serving):
-            return answer(503, status="not running")
-        if stage := runtime.writer.failing_stage:
-            return answer(503, status=f"{stage} stage failing")
-        return answer(503, status="store failing") if runtime.writer.fault else answer(200, status="ok")

@@ -1,20 +1,26 @@
 """All that a reactor offers over HTTP, on its own server or in a host's application."""
 
 import logging
-import re
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import anyio
-from aiohttp import web
 
 from reactor.errors import ConfigError, ReactorError
 from reactor.runtime.instance import Instance
+from reactor.web.asgi import Asgi
 from reactor.web.auth import Access, read_url
+from reactor.web.body import Bodies
 from reactor.web.dashboard import Dashboard
 from reactor.web.metrics import Metrics
-from reactor.web.server import Server
+from reactor.web.router import Route, Router
 from reactor.web.tokens import Keys
-from reactor.web.webhooks import Hooks
+
+if TYPE_CHECKING:
+    from aiohttp.web import Application
+
+    from reactor.web.server import Server
 
 log = logging.getLogger("reactor.web")
 
@@ -25,58 +31,80 @@ _TOKEN_FILE = "dashboard-token"
 class Site:
     def __init__(self, instance: Instance, token: str | None) -> None:
         self._instance, self._token = instance, token
-        self._hooks = Hooks(instance)
-        self._metrics = Metrics()
+        self._bodies = Bodies(instance.resources.clock)
+        self._router = Router(instance, self._bodies)
+        self._dashboard: dict[str, Route] = {}
+        """The dashboard's routes, once a server offers it."""
         self.server: Server | None = None
         self.url: str | None = None
 
-    def mount(self, application: web.Application, prefix: str) -> None:
-        if not isinstance(prefix, str) or re.search(r"[{}?#\s]", prefix):
-            raise ConfigError(f'prefix must be a plain path such as "/reactor", not {prefix!r}')
-        if application.router.frozen:
-            raise ConfigError("mount the hooks before the application starts")
-        self._hooks.add_to(application, f"/{prefix.strip('/')}".rstrip("/"))
+    def mount(self, application: "Application", prefix: str) -> None:
+        from reactor.web.server import mount_hooks  # aiohttp is slow to import
+
+        mount_hooks(application, prefix, partial(self._router.handle, {}))
+
+    def asgi(self, *, dashboard: bool) -> Asgi:
+        routes = self._dashboard_routes() if dashboard else {}
+        if self._instance.serving and not self._instance.login_link:
+            self.allow_logins()
+        return Asgi(partial(self._router.handle, routes))
 
     async def start(self, host: str, port: int) -> None:
-        instance, keys = self._instance, self._make_keys()
-        if self._metrics.count not in instance.resources.journal.counters:
-            instance.resources.journal.counters.append(self._metrics.count)
-        self.server = Server(instance, self._hooks, Dashboard(instance, Access(keys, host), self._metrics))
+        """Start our own server."""
+        from reactor.web.server import Server
+
+        self.server = Server(partial(self._router.handle, self._dashboard_routes()))
         try:
-            self.url = own = await self.server.start(host, port)
+            self.url = await self.server.start(host, port)
         except ConfigError:
             # Most often a second copy has the port. Then the store's refusal, which names it, says more.
-            store = instance.resources.store()
+            store = self._instance.resources.store()
             await store.open()
             await store.close()
             raise
+        self.allow_logins()
 
-        def login_link(url: str | None) -> str:
-            base = read_url(own if url is None else url)
-            return f"{base}/login?code={keys.new_code(base)}"
-
-        instance.login_link = login_link
+    def allow_logins(self) -> None:
+        """Read or make the token, if a dashboard is offered. Call it before any wake, so sandboxes hide its file."""
+        if not self._dashboard:
+            return
+        try:
+            self._keys.load()
+        except ReactorError as error:  # hooks and alarms must not depend on it
+            log.warning("%s", error)
+        if not self._token:
+            self._instance.resources.guarded.hidden.add(self._keys.file)
+        self._instance.login_link = self._login_link
 
     async def stop(self, *, gracefully: bool) -> None:
         try:
             if gracefully:
-                await self._hooks.drain(max(self._instance.grace, _LEAST_PATIENCE))
+                await self._router.drain(max(self._instance.grace, _LEAST_PATIENCE))
         finally:
             server, self.server, self.url, self._instance.login_link = self.server, None, None, None
             if server:
                 with anyio.CancelScope(shield=True):
                     await server.stop()
 
-    def _make_keys(self) -> Keys:
-        """Make the token's file before any wake, so that every sandbox hides it."""
+    def _dashboard_routes(self) -> dict[str, Route]:
+        if not self._dashboard:
+            instance, metrics = self._instance, Metrics()
+            instance.resources.journal.counters.append(metrics.count)
+            access = Access(self._keys, instance.listen[0] if instance.listen else None)
+            self._dashboard = Dashboard(instance, access, metrics, self._bodies).routes()
+        return self._dashboard
+
+    def _login_link(self, url: str | None) -> str:
+        if (url := self.url if url is None else url) is None:
+            raise ConfigError(
+                'only the host knows where the dashboard is mounted. Give url, as in url="https://example.org/reactor".'
+            )
+        base = read_url(url)
+        return f"{base}/login?code={self._keys.new_code(base)}"
+
+    @cached_property
+    def _keys(self) -> Keys:
         resources = self._instance.resources
         folder = resources.reports.parent  # the store's own, or the current one if it names none
         file = (folder if folder.parts else Path(".reactor")).absolute() / _TOKEN_FILE
-        keys = Keys(self._token, file, resources.clock)
-        try:
-            keys.token()
-        except ReactorError as error:  # hooks and alarms must not depend on it
-            log.warning("%s", error)
-        if not self._token:
-            resources.guarded.hidden.add(file)
-        return keys
+        return Keys(self._token, file, resources.clock)

@@ -19,11 +19,18 @@ class Keys:
     """Makes and checks login links and cookies, with the token that is given, or else the one in `file`."""
 
     def __init__(self, token: str | None, file: Path, clock: Clock) -> None:
-        self._token, self._file, self._clock = token, file, clock
+        self._given, self.file, self._clock = token, file, clock
+        self._token = token
         self._links: dict[str, tuple[float, str]] = {}
 
+    def load(self) -> None:
+        """Read the token afresh and forget all links, as at each start."""
+        self._token = self._given
+        self._links.clear()
+        self.token()
+
     def token(self) -> str:
-        self._token = self._token or _kept_in(self._file)
+        self._token = self._token or _kept_in(self.file)
         return self._token
 
     def is_token(self, given: str) -> bool:

@@ -1,10 +1,6 @@
-"""POST /hooks/NAME, on our own server or in a host's application."""
+"""POST /hooks/NAME."""
 
-import asyncio
 from functools import partial
-
-import anyio
-from aiohttp import web
 
 from reactor.agents.registry import HostedAgent
 from reactor.agents.trigger import Context
@@ -15,7 +11,8 @@ from reactor.text import storable
 from reactor.triggers.webhook.request import Refused
 from reactor.triggers.webhook.trigger import Webhook
 from reactor.web.body import Bodies
-from reactor.web.responses import answer
+from reactor.web.request import HttpRequest
+from reactor.web.responses import Response, answer
 
 _REFUSALS = 3
 
@@ -23,44 +20,25 @@ _REFUSALS = 3
 class Hooks:
     """Takes the webhooks' requests. Names are looked up on each, so agents may come and go."""
 
-    def __init__(self, instance: Instance) -> None:
+    def __init__(self, instance: Instance, bodies: Bodies) -> None:
         self._instance, self._registry = instance, instance.registry
-        self._bodies = Bodies(instance.resources.clock)
+        self._bodies = bodies
         self._contexts: dict[str, Context] = {}
         self._refusals_left: dict[str, int] = {}
         """How many more refusals in a row make a hook broken. One does, until it has taken a request."""
-        self._in_flight = 0
-        self._drained: asyncio.Event | None = None
 
-    def add_to(self, application: web.Application, prefix: str = "") -> None:
-        application.router.add_post(prefix + "/hooks/{name}", self._handle)
-
-    async def drain(self, patience: float) -> None:
-        """Wait for the requests that have begun."""
-        if self._in_flight:
-            self._drained = asyncio.Event()
-            with anyio.move_on_after(patience):
-                await self._drained.wait()
-
-    async def _handle(self, request: web.Request) -> web.Response:
-        self._in_flight += 1
+    async def handle(self, request: HttpRequest) -> Response:
         try:
             ids = await self._accept(request)
         except ReactorError as error:
             return _refusal(error)
-        finally:
-            self._in_flight -= 1
-            if self._drained and not self._in_flight:
-                self._drained.set()
         return answer(202, id=ids[0], ids=ids) if ids else answer(200, id=None, ids=[], filtered=True)
 
-    async def _accept(self, request: web.Request) -> list[str]:
+    async def _accept(self, request: HttpRequest) -> list[str]:
         if not (runtime := self._instance.serving):
             raise Refused(503, "the reactor is not running; try again later")
-        found = self._registry.hooks.get(request.match_info["name"])
-        if not found or not isinstance(hook := found[0].triggers[found[1]], Webhook):
-            raise Refused(404, "there is no hook of that name")
-        context = self._context(runtime, hook.name, *found)
+        agent, hook = await self._find(request.path.removeprefix("/hooks/"))
+        context = self._context(runtime, agent, hook)
         try:
             ids = await hook.receive(context, request.headers, partial(self._bodies.read, request))
         except (Refused, ConfigError, BacklogFull) as error:
@@ -71,17 +49,24 @@ class Hooks:
         self._refusals_left[hook.name] = _REFUSALS
         return ids
 
-    def _context(self, runtime: Runtime, hook: str, agent: HostedAgent, name: str) -> Context:
+    async def _find(self, name: str) -> tuple[HostedAgent, Webhook]:
+        """Look a hook up by its name. The sender is not yet known, so the refusal names nothing."""
+        found = self._registry.hooks.get(name)
+        if not found or not isinstance(hook := found[0].triggers[found[1]], Webhook):
+            raise Refused(404, "there is no hook of that name")
+        return found[0], hook
+
+    def _context(self, runtime: Runtime, agent: HostedAgent, hook: Webhook) -> Context:
         """Return a hook's context. It is kept, because it knows which problem was reported last."""
-        context = self._contexts.get(hook)
+        context = self._contexts.get(hook.name)
         if not context or context.writer is not runtime.writer or context.siblings is not agent.triggers:
             if len(self._contexts) > 2 * len(self._registry.hooks):
                 self._contexts = {k: v for k, v in self._contexts.items() if k in self._registry.hooks}
-            context = self._contexts[hook] = runtime.context(agent, name)
+            context = self._contexts[hook.name] = runtime.context(agent, hook.name)
         return context
 
 
-def _refusal(error: ReactorError) -> web.Response:
+def _refusal(error: ReactorError) -> Response:
     """Answer an error. What may pass is a 503, the only refusal after which Alertmanager tries again."""
     match error:
         case Refused():
@@ -94,7 +79,4 @@ def _refusal(error: ReactorError) -> web.Response:
             status, cause = 503, "the event could not be stored; try again later"
         case _:
             status, cause = 503, "the request cannot be taken now; try again later"
-    response = answer(status, error=storable(cause))
-    if status in (408, 413):
-        response.force_close()
-    return response
+    return answer(status, error=storable(cause))
