@@ -1,6 +1,7 @@
 """Undoes a body's Content-Encoding, which aiohttp does by itself and an ASGI server does not."""
 
 import zlib
+from typing import Any
 
 import anyio.lowlevel
 
@@ -20,7 +21,7 @@ class _Inflating:
 
     def __init__(self, stream: Stream, encoding: str) -> None:
         self._stream, self._encoding = stream, encoding
-        self._inflater: zlib._Decompress | None = None
+        self._inflater: Any = None
         """None before and after each compressed part. A gzip body may have several."""
         self._input = b""
 
@@ -32,7 +33,7 @@ class _Inflating:
             await anyio.lowlevel.checkpoint()  # input that gives no output must not hold the loop
             if self._input and not self._inflater:
                 self._inflater = zlib.decompressobj(self._format())
-            if self._inflater and (piece := self._inflate(self._inflater)):
+            if self._inflater and (piece := self._inflate()):
                 return piece
             self._input = self._input or await self._stream.read()
             if not self._input:
@@ -40,9 +41,10 @@ class _Inflating:
                     raise BrokenBody
                 return b""
 
-    def _inflate(self, inflater: "zlib._Decompress") -> bytes:
+    def _inflate(self) -> bytes:
+        inflater = self._inflater
         try:
-            piece = inflater.decompress(self._input, STRIDE)
+            piece: bytes = inflater.decompress(self._input, STRIDE)
         except zlib.error:
             raise BrokenBody from None
         if inflater.eof:

@@ -37,8 +37,8 @@ class Hooks:
     async def _accept(self, request: HttpRequest) -> list[str]:
         if not (runtime := self._instance.serving):
             raise Refused(503, "the reactor is not running; try again later")
-        agent, hook = await self._find(request.path.removeprefix("/hooks/"))
-        context = self._context(runtime, agent, hook)
+        hook, agent, trigger = await self._find(request.path.removeprefix("/hooks/"))
+        context = self._context(runtime, hook.name, agent, trigger)
         try:
             ids = await hook.receive(context, request.headers, partial(self._bodies.read, request))
         except (Refused, ConfigError, BacklogFull) as error:
@@ -49,20 +49,23 @@ class Hooks:
         self._refusals_left[hook.name] = _REFUSALS
         return ids
 
-    async def _find(self, name: str) -> tuple[HostedAgent, Webhook]:
-        """Look a hook up by its name. The sender is not yet known, so the refusal names nothing."""
+    async def _find(self, name: str) -> tuple[Webhook, HostedAgent, str]:
+        """Return the hook of that name, its agent, and its name among the agent's triggers.
+
+        The sender is not yet known, so the refusal names nothing.
+        """
         found = self._registry.hooks.get(name)
         if not found or not isinstance(hook := found[0].triggers[found[1]], Webhook):
             raise Refused(404, "there is no hook of that name")
-        return found[0], hook
+        return hook, *found
 
-    def _context(self, runtime: Runtime, agent: HostedAgent, hook: Webhook) -> Context:
+    def _context(self, runtime: Runtime, hook: str, agent: HostedAgent, name: str) -> Context:
         """Return a hook's context. It is kept, because it knows which problem was reported last."""
-        context = self._contexts.get(hook.name)
+        context = self._contexts.get(hook)
         if not context or context.writer is not runtime.writer or context.siblings is not agent.triggers:
             if len(self._contexts) > 2 * len(self._registry.hooks):
                 self._contexts = {k: v for k, v in self._contexts.items() if k in self._registry.hooks}
-            context = self._contexts[hook.name] = runtime.context(agent, hook.name)
+            context = self._contexts[hook] = runtime.context(agent, name)
         return context
 
 

@@ -10,7 +10,9 @@ import logging
 import sqlite3
 import subprocess
 import sys
+import zlib
 from contextlib import asynccontextmanager, closing
+from urllib.parse import urlsplit
 
 import aiohttp
 import pytest
@@ -23,6 +25,8 @@ from reactor.app import instance_of
 from reactor.errors import ConfigError, StoreBusy
 from reactor.triggers import Webhook
 from reactor.waking import backlog
+from reactor.web import body as body_limits
+from tests.servers import SERVERS, Client, on_one_server, serving
 from tests.support import MINUTE, SECOND, Brain, at, lines
 
 pytestmark = pytest.mark.anyio
@@ -49,26 +53,38 @@ class Site:
         return [event for wake in self.brain.wakes for event in wake.events]
 
     @asynccontextmanager
+    async def sent(self, head, path="/hooks/ci"):
+        """A connection on which a request's head has gone out exactly as given."""
+        url = urlsplit(self.app.url)
+        reader, writer = await asyncio.open_connection(url.hostname, url.port)
+        with closing(writer):
+            start = f"POST {url.path}{path} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {TOKEN}\r\n"
+            writer.write(f"{start}{head}\r\n\r\n".encode())
+            yield reader, writer
+
+    @asynccontextmanager
     async def begin(self, length):
         """A request whose handler is waiting for the body."""
-        reader, writer = await asyncio.open_connection("127.0.0.1", self.app.url.rpartition(":")[2])
-        head = f"POST /hooks/ci HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {TOKEN}\r\n"
-        with closing(writer):
-            writer.write(f"{head}Content-Length: {length}\r\nExpect: 100-continue\r\n\r\n".encode())
+        async with self.sent(f"Content-Length: {length}\r\nExpect: 100-continue") as (reader, writer):
             assert b" 100 " in await reader.readuntil(b"\r\n\r\n")
             yield reader, writer
 
 
+@pytest.fixture(params=SERVERS)
+def server(request):
+    return request.param
+
+
 @pytest.fixture
-def site(reactor):
+def site(reactor, server):
     @asynccontextmanager
     async def make(**options):
         brain, options = (
             Brain(),
             options if "auth" in options else {"auth": "bearer", "secret": TOKEN} | options,
         )
-        app = reactor(Agent("home", brain, triggers=[Webhook("ci", **options)]), listen="127.0.0.1:0")
-        async with app, aiohttp.ClientSession(app.url) as client:
+        agent = Agent("home", brain, triggers=[Webhook("ci", **options)])
+        async with serving(server, reactor, agent) as app, Client(app.url) as client:
             yield Site(app, client, brain)
 
     return make
@@ -218,6 +234,7 @@ async def test_overlong_values_are_cut_and_stay_distinct(site):
     assert (len(first.text), len(first.data["text"])) == (100_000, 150_000)
 
 
+@on_one_server
 @pytest.mark.parametrize(
     ("body", "count"),
     [
@@ -259,6 +276,68 @@ async def test_the_size_limit_holds_for_declared_chunked_and_compressed_bodies(s
         assert await s.post(packed, "text/plain", BEARER | {"Content-Encoding": "gzip"}) == 413
 
 
+async def test_a_sender_that_writes_all_before_it_reads_still_learns_of_the_size_limit(site):
+    async with site(max_bytes=1000) as s, s.sent(f"Content-Length: {2**24}") as (reader, writer):
+        writer.write(b"x" * 2**24)
+        await writer.drain()
+        assert b" 413 " in await reader.readline()
+
+
+async def test_a_compressed_body_is_verified_and_read_after_decompression(site):
+    body = b'{ "text":"Push",  "pad": "' + b"x" * 200_000 + b'"}'
+    signed = {"X-Hub-Signature-256": "sha256=" + hmac.new(b"k", body, hashlib.sha256).hexdigest()}
+    async with site(auth="github", secret="k") as s:
+        for encoding, packed, status in [
+            ("gzip", gzip.compress(body), 202),
+            ("deflate", zlib.compress(body), 202),
+            ("deflate", zlib.compress(body, wbits=-15), 202),
+            ("identity", body, 202),
+            ("gzip", b"not gzip at all", 400),
+            ("br", b"not brotli at all", 400),
+        ]:
+            async with Client(s.app.url, headers=signed | {"Content-Encoding": encoding}) as client:
+                assert (await client.post("/hooks/ci", data=packed)).status == status, encoding
+        assert [event.text for event in await s.events()] == ["Push"] * 4
+
+
+async def test_large_bodies_share_a_limit_and_a_sender_that_leaves_frees_its_part(site, monkeypatch, caplog):
+    async def large():
+        return await s.post("x" * 2**20, "text/plain", BEARER | {"Idempotency-Key": "k"})
+
+    async def until(condition):
+        while not condition():
+            await s.client.get("/healthz")
+
+    monkeypatch.setattr(body_limits, "MOST_HELD", 2**21)
+    async with site() as s:
+        bodies = s.app._site._bodies
+        async with s.begin(2**22) as (_, writer):
+            writer.write(b"x" * 2**21)
+            await until(lambda: bodies._held > 2**21 - body_limits.STRIDE)
+            assert (await large(), "at once" in s.answer["error"]) == (503, True)
+        await until(lambda: bodies._held == 0)
+        assert await large() == 202
+        assert [event.key for event in await s.events()] == ["k"]
+    assert [record for record in caplog.records if record.levelno >= logging.ERROR] == []
+
+
+async def test_a_name_is_decoded_once_and_an_odd_one_is_not_found(site):
+    wanted = {"%63i": 202, "caff%C3%A8": 202, "ci?a=%ff": 202}
+    wanted |= dict.fromkeys(
+        ["%2563i", "ci%2F", "ci/", "ci%0A", "ci%00", "%FF", "%", "", "../hooks/ci", "cj"], 404
+    )
+    async with site() as s:
+        await s.app.add_agent(Agent("bar", triggers=[Webhook("caffè", auth="none")]))
+        for name, status in wanted.items():
+            async with s.sent("Content-Length: 1\r\nConnection: close", f"/hooks/{name}") as (reader, writer):
+                writer.write(b"x")
+                head, _, body = (await reader.read()).partition(b"\r\n\r\n")
+            assert int(head.split()[1]) == status, name
+            assert status == 202 or not any(word in body for word in (b"ci", b"caff", b"home", b"bar"))
+        refused = await s.client.get("/hooks/ci")
+        assert (refused.status, refused.headers["Allow"]) == (405, "POST")
+
+
 async def test_a_slow_body_is_refused(site, clock):
     async with site() as s, s.begin(100) as (reader, writer):
         writer.write(b"x")
@@ -296,13 +375,14 @@ async def test_a_request_in_flight_is_answered_before_the_store_closes(site):
 
     begun = asyncio.Event()
     async with site() as s:
-        client, sending = aiohttp.ClientSession(s.app.url), asyncio.create_task(finish())
+        client, sending = Client(s.app.url), asyncio.create_task(finish())
         await begun.wait()
     async with client:
         assert b" 202 " in await sending
-    assert s.app.url is None
+    assert getattr(s.app, "app", s.app).url is None
 
 
+@pytest.mark.parametrize("server", ["aiohttp"])
 async def test_a_malformed_header_reaches_no_log(site, caplog):
     caplog.set_level(logging.DEBUG)
     async with site() as s:
@@ -324,6 +404,7 @@ async def test_hooks_come_and_go_with_their_agents(site, inbox):
     assert [(m.agent, m.text) for m in inbox.messages] == [("First", "First"), ("Second", "Second")]
 
 
+@pytest.mark.parametrize("server", ["aiohttp"])
 async def test_a_port_in_use_is_named_and_leaves_the_store_free(site, reactor, tmp_path):
     async with site() as s:
         taken, other = s.app.url.removeprefix("http://"), tmp_path / "other.db"

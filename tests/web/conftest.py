@@ -1,7 +1,9 @@
 from contextlib import asynccontextmanager
 
-import aiohttp
 import pytest
+from yarl import URL
+
+from tests.servers import SERVERS, Client, serving
 
 
 @pytest.fixture(autouse=True)
@@ -9,17 +11,21 @@ def own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(params=SERVERS)
+def server(request):
+    return request.param
+
+
 @pytest.fixture
-def served(reactor):
-    """A running reactor with its server, and a client that has logged in."""
+def served(reactor, server):
+    """A running reactor behind each server, and a client that has logged in."""
 
     @asynccontextmanager
     async def serve(*agents, **options):
-        async with reactor(*agents, **{"listen": "127.0.0.1:0"} | options) as app:
-            url, jar = app.url.replace("0.0.0.0", "127.0.0.1"), aiohttp.CookieJar(unsafe=True)
-            headers = {"Accept": "text/html", "Origin": url}
-            async with aiohttp.ClientSession(url, cookie_jar=jar, headers=headers) as client:
-                assert (await client.get((await app.login_link()).removeprefix(url))).status == 200
+        async with serving(server, reactor, *agents, **options) as app:
+            headers = {"Accept": "text/html", "Origin": str(URL(app.url).origin())}
+            async with Client(app.url, headers=headers) as client:
+                assert (await client.get((await app.login_link()).removeprefix(app.url))).status == 200
                 yield app, client
 
     return serve

@@ -8,6 +8,7 @@ from aiohttp import web
 from reactor import Agent, ConfigError, Every, ReactorError
 from reactor.app import instance_of
 from reactor.commands.table import COMMANDS
+from tests.servers import serving
 from tests.support import DAY, MINUTE
 
 pytestmark = pytest.mark.anyio
@@ -22,7 +23,7 @@ def home():
 
 async def ask(app, path, method="GET", **headers):
     """As a client with no memory."""
-    url = app.url.replace("0.0.0.0", "127.0.0.1") + path
+    url = app.url + path
     async with aiohttp.request(method, url, headers=headers, allow_redirects=False) as response:
         await response.read()
         return response
@@ -65,9 +66,9 @@ async def test_the_token_is_private_lasts_and_shows_nowhere(served, tmp_path, ca
         assert (await ask(app, "/", Cookie=header)).status == 401
 
 
-async def test_a_spoilt_token_file_shuts_the_dashboard_and_nothing_else(reactor, tmp_path):
+async def test_a_spoilt_token_file_shuts_the_dashboard_and_nothing_else(reactor, server, tmp_path):
     (tmp_path / "dashboard-token").write_text("\n")
-    async with reactor(home(), listen=":0") as app:
+    async with serving(server, reactor, home()) as app:
         assert (await ask(app, "/metrics", Authorization="Bearer ")).status == 503
         assert (await ask(app, "/healthz")).status == 200
         with pytest.raises(ReactorError, match="Delete it"):
@@ -115,6 +116,15 @@ async def test_state_changes_only_by_a_post_from_our_own_pages(served):
         assert not (await app.get_schedule("check")).paused
         policy = (await client.get("/")).headers["Content-Security-Policy"]
         assert policy.startswith("default-src 'none'") and "script" not in policy and "unsafe" not in policy
+
+
+async def test_a_login_is_found_beside_other_cookies_and_no_head_request_spends_a_link(served):
+    async with served(home()) as (app, _):
+        cookie, header = await log_in(app)
+        assert (await ask(app, "/", Cookie=f'a={{"b": 1}}; lone; {cookie.key}=old; {header}')).status == 200
+        link = (await app.login_link()).removeprefix(app.url)
+        assert [(await ask(app, link, method)).status for method in ("HEAD", "GET")] == [405, 303]
+        assert (await ask(app, "/", "HEAD", Cookie=header)).status == 200
 
 
 async def test_a_link_is_refused_with_the_fix(reactor):

@@ -9,6 +9,7 @@ from playwright.async_api import async_playwright
 
 from reactor import Agent, Every, Policy, Recipient
 from reactor.testing import FakeClock
+from tests.servers import serving
 from tests.support import HOUR, at
 from tests.web import household
 
@@ -59,7 +60,7 @@ async def test_a_week_fits_a_phone_and_a_desktop_and_loads_nothing_from_outside(
         assert all(url.startswith(app.url + "/") for url in page.asked) and page.complaints == []
 
 
-async def test_buttons_work_and_hostile_text_stays_text(reactor, page, clock, inbox):
+async def test_buttons_work_and_hostile_text_stays_text(reactor, server, page, clock, inbox):
     paid, long = [], HOSTILE + "W" * 300
 
     def pay(to: str) -> str:
@@ -73,9 +74,8 @@ async def test_buttons_work_and_hostile_text_stays_text(reactor, page, clock, in
 
     person = Recipient(HOSTILE, sinks=[inbox], policy=Policy(min_urgency=None, quiet_hours=None))
     bills = Every(HOSTILE, long, "1h", action="irreversible")
-    async with reactor(
-        Agent(HOSTILE, think, triggers=[bills], tools=[pay], recipient=person), listen=":0"
-    ) as app:
+    agent = Agent(HOSTILE, think, triggers=[bills], tools=[pay], recipient=person)
+    async with serving(server, reactor, agent) as app:
         await clock.advance(HOUR)
         await page.goto(await app.login_link())
         for path in ("/", "/why", "/review", "/agents"):

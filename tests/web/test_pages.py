@@ -3,6 +3,7 @@ import re
 from collections import Counter
 from datetime import date
 
+import aiohttp
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -11,6 +12,7 @@ from reactor.app import instance_of
 from reactor.reports import week
 from reactor.store.wake import WakeRow
 from reactor.testing import FakeClock
+from tests.servers import on_one_server
 from tests.support import HOUR, MINUTE, ROME, Brain, Inbox, at
 from tests.web import household
 
@@ -31,6 +33,7 @@ def words(page):
     return " ".join(re.sub("<.*?>", " ", page).split())
 
 
+@on_one_server
 @pytest.mark.contract
 async def test_the_week_shows_what_happened_and_each_mark_leads_to_its_story(served):
     clock = FakeClock(at("00:00"), patience=30)
@@ -52,6 +55,7 @@ async def test_the_week_shows_what_happened_and_each_mark_leads_to_its_story(ser
         assert "Next 18:00" in await read(client, "/agents")
 
 
+@on_one_server
 @pytest.mark.contract
 async def test_ten_thousand_wakes_make_a_small_page_and_crowd_out_no_message(served, clock):
     async with served(Agent("home")) as (app, client):
@@ -100,7 +104,7 @@ async def test_an_agent_and_its_schedule_are_operated(served):
         async def press(label):
             page = await read(client, "/agents")
             response = await client.post("/" + re.search(f'action="([^"]*)"><button[^>]*>{label}<', page)[1])
-            assert (response.status, response.url.path) == (200, "/agents")
+            assert (response.status, str(response.url.with_query(None))) == (200, f"{app.url}/agents")
             await app.idle()
             return (await app.status()).agents[0].enabled, (await app.get_schedule("check")).paused
 
@@ -183,3 +187,13 @@ async def test_the_dashboard_snoozes_and_mutes_in_the_commands_own_words(served)
         page = await (await client.post("/mute", data={"topic": "<b>disk"})).text()
         assert "Muted &#34;&lt;b&gt;disk&#34;" in page
         assert (await client.post("/unmute")).status == 400
+
+
+async def test_a_form_may_be_multipart_and_has_a_size_limit(served):
+    async with served(Agent("home")) as (_, client):
+        form = aiohttp.FormData()
+        form.add_field("topic", "caffè", content_type="text/plain")
+        assert "Muted &#34;caffè&#34;" in await (await client.post("/mute", data=form)).text()
+        assert (await client.post("/mute", data={"topic": "x" * 2**20})).status == 413
+        form = {"Content-Type": "application/x-www-form-urlencoded"}
+        assert (await client.post("/mute", data=b"topic=\xff", headers=form)).status == 400
