@@ -60,5 +60,6 @@ class JournalKind(StrEnum):
     MESSAGE_EXPIRED = auto()
     WAKE_EXPIRED = auto()
     WAKE_DISCARDED = auto()
+    LINE_ERASED = auto()
     LINES_SKIPPED = auto()
     LINES_LEFT_OUT = auto()

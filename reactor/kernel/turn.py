@@ -32,6 +32,7 @@ class Turn:
         self.overflow: set[Stage] = set()
         """Stages with more work than this node can take."""
         self.lines: list[JournalRow] = []
+        self._written = 0
         self.effects: list[Callable[[], object]] = []
         self.day = _days_at(now)
         """Gives today's date in a zone."""
@@ -58,10 +59,15 @@ class Turn:
         """Call this once the turn is committed."""
         self.effects.append(effect)
 
-    def close(self) -> None:
+    def write(self) -> None:
+        """Store the wakes, tallies and lines that the turn has gathered so far."""
         self.new_wakes.write()
         self.tallies.write()
-        self.tx.put(*self.lines)
+        self.tx.put(*self.lines[self._written :])
+        self._written = len(self.lines)
+
+    def close(self) -> None:
+        self.write()
 
 
 def _days_at(now: float) -> Callable[[ZoneInfo], str]:

@@ -34,6 +34,9 @@ class Transaction(Protocol):
 
     def run(self, query: Q, /, **args: Any) -> None: ...
 
+    def erase(self, table: str, columns: tuple[str, ...], keys: Sequence[tuple[Any, ...]]) -> None:
+        """Delete the rows with these keys. A store that can, also clears them from its files."""
+
     def hint(self, node: str, stages: Sequence[Stage]) -> None:
         """Tell the other nodes, if there are any, that these stages have work."""
 

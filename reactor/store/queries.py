@@ -87,3 +87,8 @@ def upsert(kind: type[Row], given: tuple[str, ...] = (), values: str = "") -> st
 @cache
 def update(table: str, columns: tuple[str, ...]) -> str:
     return f"UPDATE {table} SET {', '.join(f'{name} = :{name}' for name in columns)} WHERE id IN :ids"
+
+
+@cache
+def delete(table: str, key: tuple[str, ...]) -> str:
+    return f"DELETE FROM {table} WHERE {' AND '.join(f'{name} = :{name}' for name in key)}"

@@ -8,7 +8,7 @@ import secrets
 import sqlite3
 import weakref
 from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -114,6 +114,7 @@ class SQLiteStore:
         self.path = Path(path).expanduser()
         self._read_only = read_only
         self._waiting: Writes = []
+        self._log_holds_erased = False
         self._lock: StoreLock | None = None
         self._db: aiosqlite.Connection | None = None
         self._reader: SQLiteStore | None = None
@@ -159,7 +160,8 @@ class SQLiteStore:
             return
         await db.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16000000; "
-            "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8000; PRAGMA wal_autocheckpoint = 3000"
+            "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8000; PRAGMA wal_autocheckpoint = 3000; "
+            "PRAGMA secure_delete = ON"  # always, or earlier versions of an erased row would stay in free pages
         )
         if version < present_format():
             await self._migrate(path, version)
@@ -214,6 +216,8 @@ class SQLiteStore:
                     with anyio.CancelScope(shield=True):
                         await db.rollback()
                     raise
+            if self._log_holds_erased or transaction.has_erased:
+                self._log_holds_erased = not await _empty_log(db)
 
     @asynccontextmanager
     async def reading(self) -> AsyncIterator[Transaction]:
@@ -237,6 +241,19 @@ class SQLiteStore:
             raise
         except (sqlite3.DatabaseError, OSError) as error:
             raise StoreError(f"cannot use the store {self.path}: {error}") from error
+
+
+async def _empty_log(db: aiosqlite.Connection) -> bool:
+    """Empty the write-ahead log, which holds old copies of pages. Returns False at once if a reader needs it."""
+    with anyio.CancelScope(shield=True), suppress(sqlite3.OperationalError):  # the commit stands in any case
+        [(patience,)] = await db.execute_fetchall("PRAGMA busy_timeout")
+        await db.execute_fetchall("PRAGMA busy_timeout = 0")
+        try:
+            [(busy, *_)] = await db.execute_fetchall("PRAGMA wal_checkpoint(TRUNCATE)")
+        finally:
+            await db.execute_fetchall(f"PRAGMA busy_timeout = {patience}")
+        return not busy
+    return False
 
 
 def _keep_in_memory(store: SQLiteStore) -> str:

@@ -39,6 +39,7 @@ class Batching(ABC):
         self._batches: list[Batch] = []
         self._open: dict[Hashable, Batch] = {}
         """The batches that may still be joined."""
+        self.has_erased = False
 
     @abstractmethod
     async def _select(self, sql: str, args: Sequence[Any]) -> list[Any]: ...
@@ -105,6 +106,12 @@ class Batching(ABC):
             query, queries.tables_in(query), partial(self._write, compiled.sql)
         )
         batch.items[len(batch.items)] = compiled.in_order(args)
+
+    def erase(self, table: str, columns: tuple[str, ...], keys: Sequence[tuple[Any, ...]]) -> None:
+        if keys:
+            self.has_erased = True
+            sql = self._dialect(queries.delete(table, columns)).sql
+            self._begin(sql, {table}, partial(self._write, sql)).items.update(enumerate(keys))
 
     def _begin(self, key: Hashable, tables: Set[str], send: Send) -> Batch:
         self._open = {other: batch for other, batch in self._open.items() if tables.isdisjoint(batch.tables)}
