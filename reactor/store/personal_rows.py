@@ -30,22 +30,18 @@ class Table:
     name: str
     query: Q
     columns: tuple[str, ...]
+    """For a table with no `id`, in the order in which its query names them."""
     key: tuple[str, ...] = ("id",)
     per_agent: bool = False
     """Its query takes one agent at a time."""
 
     @cached_property
-    def whole(self) -> type[Row]:
-        return _row_with(self.columns)
-
-    @cached_property
-    def only_key(self) -> type[Row]:
-        return _row_with(self.key)
+    def kind(self) -> Any:
+        return msgspec.defstruct("Whole", self.columns)
 
 
-def _row_with(columns: tuple[str, ...]) -> type[Row]:
-    kind: Any = msgspec.defstruct("Columns", columns, bases=(Row,))
-    return kind  # type: ignore[no-any-return]
+class _Id(msgspec.Struct):
+    id: str
 
 
 def _of(kind: type[Row], query: Q) -> Table:
@@ -115,7 +111,7 @@ async def identify(tx: Transaction, recipient: str, agents: Collection[str] = ()
 class Search:
     """Finds one person's rows, table by table in the order of `TABLES`.
 
-    With `erasing` it reads only keys, and also finds rows that are not theirs to see: the notices that told
+    With `erasing` it may read only keys, and also finds rows that are not theirs to see: the notices that told
     the operator of their agents, and old journal lines that can no longer be traced to anyone.
     """
 
@@ -126,7 +122,8 @@ class Search:
     async def read(self, table: Table, after: Mapping[str, Any] | None = None) -> list[Any]:
         """Return their rows in the order of the key. `after` says, by table, up to where history is known."""
         start = (after or {}).get(table.name, 0 if table.name == "journal" else "")
-        kind, found = table.only_key if self._erasing else table.whole, {}
+        kind: Any = _Id if self._erasing and table.key == ("id",) else table.kind
+        found = {}
         for arguments in self._arguments(table):
             for row in await self._tx.fetch(kind, table.query, after=start, **arguments):
                 key = attrgetter(*table.key)(row)

@@ -161,7 +161,7 @@ class SQLiteStore:
         await db.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16000000; "
             "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8000; PRAGMA wal_autocheckpoint = 3000; "
-            "PRAGMA secure_delete = ON"  # always, or earlier versions of an erased row would stay in free pages
+            "PRAGMA secure_delete = ON"  # always, since free pages also hold earlier versions of a row
         )
         if version < present_format():
             await self._migrate(path, version)

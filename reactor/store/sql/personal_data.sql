@@ -53,15 +53,17 @@ SELECT a.* FROM approvals a WHERE a.id > :after AND (
 
 -- name: personal_journal
 -- A line belongs to the owner of its subject; failing that, to the recipient that it names; failing that, to its agent.
-SELECT * FROM journal WHERE line IN (
+SELECT line, at, kind, agent, subject, detail FROM journal WHERE line IN (
     SELECT line FROM journal WHERE subject IN :subjects AND subject IS NOT NULL
     UNION ALL
     SELECT j.line FROM journal j WHERE j.line > :after AND CASE
+        WHEN j.subject >= 'w' THEN CASE  -- a wake's id. SQLite would evaluate both sides of an AND here
+            WHEN j.agent IN :agents THEN NOT EXISTS (SELECT 1 FROM wakes w WHERE w.id = j.subject)
+        END
         WHEN j.subject IS NULL THEN CASE
             WHEN j.agent IS NULL OR j.kind = 'miss_recorded' THEN replace(j.detail, :named, '') <> j.detail
             ELSE j.agent IN :agents
         END
-        WHEN j.subject >= 'w' THEN j.agent IN :agents AND NOT EXISTS (SELECT 1 FROM wakes w WHERE w.id = j.subject)
         WHEN EXISTS (SELECT 1 FROM messages m WHERE m.id = j.subject) THEN 1 = 0
         WHEN EXISTS (SELECT 1 FROM nudges n WHERE n.id = j.subject) THEN 1 = 0
         -- Its nudge or message has been pruned, and it is the next to go. If it may be theirs, it is erased now.
@@ -101,7 +103,9 @@ SELECT * FROM estimates WHERE agent IN :agents
 SELECT * FROM idle_tasks WHERE agent IN :agents
 
 -- name: personal_tallies
-SELECT * FROM tallies WHERE agent IN :agents
+SELECT agent, day, wakes, free_wakes, silences, unsure, failures, messages, tokens, cost,
+    last_wake_id, stopped, gate_tokens, gate_cost, passed, passed_tokens, passed_cost
+FROM tallies WHERE agent IN :agents
 
 -- name: personal_problems
 SELECT * FROM problems WHERE id IN (
@@ -133,24 +137,22 @@ SELECT * FROM ratings WHERE id IN (
 
 -- name: personal_memories
 -- Two owners hold keys of many people: the pacing of lanes, and format 1's marks of failed sinks.
-SELECT * FROM (
-    SELECT * FROM memories WHERE owner >= :agent_low AND owner < :agent_high
-    UNION ALL SELECT * FROM memories WHERE owner IN :owners
-    UNION ALL SELECT * FROM memories WHERE owner = :pacing AND key >= :lane_low AND key < :lane_high
-    UNION ALL SELECT * FROM memories WHERE owner = 'sink failed' AND key >= :outlet_low AND key < :outlet_high
-) AS remembered
+SELECT owner, key, value FROM memories WHERE owner >= :agent_low AND owner < :agent_high
+UNION ALL SELECT owner, key, value FROM memories WHERE owner IN :owners
+UNION ALL SELECT owner, key, value FROM memories WHERE owner = :pacing AND key >= :lane_low AND key < :lane_high
+UNION ALL SELECT owner, key, value FROM memories WHERE owner = 'sink failed' AND key >= :outlet_low AND key < :outlet_high
 
 -- name: personal_duties
-SELECT * FROM duties WHERE name >= :agent_low AND name < :agent_high
+SELECT name, node FROM duties WHERE name >= :agent_low AND name < :agent_high
 
 -- name: personal_declarations
-SELECT * FROM declarations WHERE agent IN :agents
+SELECT agent, owner, node, names, fingerprint, gone_at FROM declarations WHERE agent IN :agents
 
 -- name: personal_hosted_agents
-SELECT * FROM hosted_agents WHERE name IN :agents
+SELECT node, name FROM hosted_agents WHERE name IN :agents
 
 -- name: personal_hosted_recipients
-SELECT * FROM hosted_recipients WHERE name = :recipient
+SELECT node, name FROM hosted_recipients WHERE name = :recipient
 
 -- name: lock_spend_of
 SELECT day, wakes, free_wakes, tokens, cost FROM tallies WHERE agent IN :agents ORDER BY day, agent FOR UPDATE
