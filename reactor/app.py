@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, Self
 import anyio
 
 from reactor import values
-from reactor.agents.agent import DEFAULT_RECIPIENT, Agent, Recipient
+from reactor.agents.agent import DEFAULT_RECIPIENT, Agent, Load, Recipient
 from reactor.commands import (
     attention,
     buttons,
@@ -25,6 +25,7 @@ from reactor.commands import (
     schedules,
     zones,
 )
+from reactor.commands import recipients as people
 from reactor.commands.table import Command, P, R
 from reactor.delivery.inbound import Inbound
 from reactor.errors import ConfigError, ReactorError
@@ -32,7 +33,7 @@ from reactor.kernel import Subscription, SystemClock
 from reactor.model.budget import Budget
 from reactor.model.policy import Policy
 from reactor.model.protocols import Clock, Sink
-from reactor.runtime.enrolment import enrol_agent, enrol_recipient
+from reactor.runtime.enrolment import enrol_agent, enrol_new_recipient
 from reactor.runtime.health import DeadMan
 from reactor.runtime.instance import Instance, TickReport
 from reactor.runtime.resources import Resources
@@ -79,11 +80,14 @@ class Reactor:
         retention: Duration | None = "90d",
         dead_man_url: Address | None = None,
         dashboard_token: Secret | None = None,
+        load: Load | None = None,
         operator: str | None = None,
     ) -> None:
         if dashboard_token is not None and not re.fullmatch(r"\s*[!-~]{16,}\s*", str(dashboard_token)):
             raise ConfigError("dashboard_token must be 16 or more visible ASCII characters, with no spaces")
         self._dashboard_token = dashboard_token and str(dashboard_token).strip()
+        if load is not None and not callable(load):
+            raise ConfigError(f"load must be a function, `async def load(agent_name)`, not {load!r}")
         self._site: Site | None = None
         clock = clock or SystemClock()
         resources = Resources(
@@ -96,6 +100,7 @@ class Reactor:
             retention=check_retention(retention),
             workers=values.whole(concurrency, "concurrency"),
             reports=(Path() if is_url(store) else Path(store).expanduser().parent) / "reports",
+            load=load,
         )
         self._instance: Instance = Instance(
             resources,
@@ -107,11 +112,11 @@ class Reactor:
         if not is_url(store) and store != ":memory:":
             resources.guarded.hidden.add(Path(store).expanduser())
         for recipient in recipients:
-            enrol_recipient(resources, recipient)
+            enrol_new_recipient(resources, recipient)
         declared = sinks is not None or policy is not None
         if declared or DEFAULT_RECIPIENT not in resources.registry.recipients:
             usual = Recipient(DEFAULT_RECIPIENT, sinks=[Console()] if sinks is None else sinks, policy=policy)
-            enrol_recipient(resources, usual, declared=declared)
+            enrol_new_recipient(resources, usual, declared=declared)
         for agent in agents:
             enrol_agent(resources, agent)
         if operator is not None:
@@ -123,6 +128,8 @@ class Reactor:
         try:
             if self._instance.listen:  # the port comes first, so that no wake is begun only to be cut off
                 await self._own_site().start(*self._instance.listen)
+            elif self._site:
+                self._site.allow_logins()
             await self._instance.start()
         except BaseException:
             if self._site:
@@ -161,25 +168,20 @@ class Reactor:
         return self._instance.resources.journal.subscribe()
 
     async def add_agent(self, agent: Agent) -> None:
-        hosted, people = enrol_agent(self._instance.resources, agent)
-        if self._instance.runtime:
-            try:
-                await self._instance.runtime.admit(people, [hosted])
-            except ReactorError:
-                self._instance.registry.drop_agent(agent.name)
-                raise
+        """Host an agent from now on. To add it again is harmless."""
+        await people.add_agent(self._instance, agent)
 
     async def remove_agent(self, name: str) -> None:
         """Stop hosting an agent. Its state is kept, for when it is added again."""
-        hosted = self._instance.registry.agent(name)
-        if self._instance.runtime:
-            await self._instance.runtime.dismiss(hosted)
-        self._instance.registry.drop_agent(name)
+        await people.remove_agent(self._instance, name)
 
     async def add_recipient(self, recipient: Recipient) -> None:
-        hosted = enrol_recipient(self._instance.resources, recipient)
-        if self._instance.runtime:
-            await self._instance.runtime.admit([hosted], [])
+        """Host a recipient from now on. To add them again with the same settings is harmless."""
+        await people.add_recipient(self._instance, recipient)
+
+    async def update_recipient(self, recipient: Recipient) -> None:
+        """Give a person a new zone, policy and sinks. They also apply to what is held or waits to be sent."""
+        await people.update_recipient(self._instance, recipient)
 
     @property
     def url(self) -> str | None:
@@ -199,6 +201,10 @@ class Reactor:
 
         self._site = self._site or Site(self._instance, self._dashboard_token)
         return self._site
+
+    reload = _method(people.reload)
+    remove_recipient = _method(people.remove_recipient)
+    export = _method(people.export)
 
     emit = _method(events.emit)
     notify = _method(events.notify)

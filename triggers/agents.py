@@ -15,7 +15,7 @@ from reactor.tools.base import Binding, Tool, Toolset, from_function, tool
 class Subscribe(Trigger):
     """Wakes on what other agents publish under these topics, in which `*` stands for anything."""
 
-    watches = False
+    # It `watches`, since what is published reaches only the agents in memory.
 
     def __init__(
         self, topics: str | Sequence[str], *, name: str = "subscribe", **options: Unpack[TriggerOptions]

@@ -1,6 +1,6 @@
 """Who thinks, and who is told."""
 
-from collections.abc import AsyncIterable, Callable, Iterable, Iterator
+from collections.abc import AsyncIterable, Awaitable, Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
@@ -117,3 +117,7 @@ class Recipient:
                 raise ConfigError(f"a sink is an object with `async def send(self, message)`, not {sink!r}")
         self.tz = None if tz is None else values.zone(tz).key
         self.policy = policy or DEFAULT_POLICY
+
+
+Load = Callable[[str], Awaitable[Agent | None]]
+"""The host's function that gives the agent of a name, with its Recipient, or None if there is none."""

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from reactor.agents import versions
 from reactor.agents.registry import HostedAgent, HostedRecipient
 from reactor.kernel import Turn
 from reactor.model.ids import joined
 from reactor.store.migrations import present_format
 from reactor.store.orphans import clear_orphans
 from reactor.store.query_names import Q
-from reactor.store.rows import AgentRow, ProblemKind, ProblemRow, TriggerRow
+from reactor.store.rows import ProblemKind, ProblemRow, TriggerRow
 
 
 class TriggerState(NamedTuple):
@@ -28,40 +29,58 @@ async def join(turn: Turn, *, alone: bool) -> None:
 
 
 async def introduce_recipients(turn: Turn, people: Sequence[HostedRecipient]) -> None:
+    version = turn.new_id("v")
     for person in sorted(people, key=lambda person: person.name):
-        turn.tx.run(Q.ADD_RECIPIENT, id=person.name)
+        turn.tx.run(Q.ADD_RECIPIENT, id=person.name, version=version)
         for sink in person.sinks:
             turn.tx.run(Q.ADD_OUTLET, id=joined(person.name, sink), recipient=person.name, sink=sink)
+    await versions.note(turn, Q.RECIPIENT_VERSIONS, people)
 
 
 async def introduce_agents(
     turn: Turn, agents: Sequence[HostedAgent], *, starting: bool
-) -> dict[str, TriggerState]:
-    """Store agents and their triggers, and return each trigger's state by id. A start keeps only what is broken."""
+) -> dict[str, dict[str, TriggerState]]:
+    """Store agents and their triggers, and return the triggers' states by agent and name.
+
+    A start keeps only what is broken. To be loaded is no start, since it may happen every few minutes.
+    """
     agents = sorted(agents, key=lambda agent: agent.name)
     current = {}
     for agent in agents:
         for name, trigger in agent.triggers.items():
             row = TriggerRow(joined(agent.name, name), agent.name, name, trigger.kind)
             current[row.id] = row
-    names, states = [agent.name for agent in agents], {}
+    names, loaded = [agent.name for agent in agents], {agent.name for agent in agents if agent.loaded}
+    states: dict[str, dict[str, TriggerState]] = {}
     problems = await turn.tx.fetch(ProblemRow, Q.PROBLEMS_OF_AGENTS, agents=names)
     broken = {joined(row.agent, row.name): row.id for row in problems if row.kind == ProblemKind.TRIGGER}
     for row in await turn.tx.fetch(TriggerRow, Q.TRIGGERS_OF, agents=names):
         if row.id not in current:
             turn.tx.run(Q.DROP_TRIGGER, id=row.id)
-        elif row.problem and (row.id in broken or not starting):
+        elif row.problem and (row.id in broken or not starting or row.agent in loaded):
             current[row.id].problem = row.problem
-            states[row.id] = TriggerState(row.problem, row.problem if row.id in broken else None)
+            state = TriggerState(row.problem, row.problem if row.id in broken else None)
+            states.setdefault(row.agent, {})[row.name] = state
     for id in broken.keys() - current.keys():
         turn.tx.run(Q.DROP_PROBLEM, id=broken[id])
     covered = {agent.name: agent.covered_engines for agent in agents}
     for problem in problems:
         if problem.kind == ProblemKind.ENGINE and problem.name not in covered[problem.agent]:
             turn.tx.run(Q.DROP_PROBLEM, id=problem.id)
-    turn.tx.put(*(AgentRow(agent.name, agent.recipient.name, agent.zone.key) for agent in agents))
     turn.tx.put(*current.values())
+    await _store_agents(turn, agents)
     return states
+
+
+async def _store_agents(turn: Turn, agents: Sequence[HostedAgent]) -> None:
+    """Store what is needed to find an agent's work, and to take its events, while it is not loaded."""
+    for agent in agents:
+        row = {"id": agent.name, "recipient": agent.recipient.name, "zone": agent.zone.key}
+        turn.tx.run(Q.ADD_AGENT, **row, watches=int(agent.watches))
+        for name, trigger in agent.triggers.items():
+            if trigger.hook:
+                turn.tx.run(Q.SET_HOOK, id=joined(agent.name, name), hook=trigger.hook)
+    await versions.note(turn, Q.AGENT_VERSIONS, [agent for agent in agents if agent.version is None])
 
 
 def host(turn: Turn, people: Sequence[HostedRecipient], agents: Sequence[HostedAgent]) -> None:
@@ -72,3 +91,12 @@ def host(turn: Turn, people: Sequence[HostedRecipient], agents: Sequence[HostedA
     for agent in agents:
         turn.tx.run(Q.HOST_AGENT, node=turn.node, name=agent.name)
         turn.tx.run(Q.DROP_PROBLEM, id=joined(ProblemKind.GONE, agent.recipient.name, agent.name))
+
+
+def unhost(turn: Turn, people: Sequence[HostedRecipient], agents: Sequence[HostedAgent]) -> None:
+    """Undo `host`. The schedules that the agents have declared are left as by a node that has gone."""
+    for person in people:
+        turn.tx.run(Q.UNHOST_RECIPIENT, node=turn.node, name=person.name)
+    for agent in agents:
+        turn.tx.run(Q.UNHOST_AGENT, node=turn.node, name=agent.name)
+        turn.tx.run(Q.UNDECLARE, node=turn.node, name=agent.name, nobody=turn.new_id("r"))

@@ -1,12 +1,13 @@
 """The agents and recipients that this process hosts."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, NoReturn, TypeVar
 from zoneinfo import ZoneInfo
 
-from reactor.agents.agent import Agent, Recipient
+from reactor.agents.agent import DEFAULT_RECIPIENT, Agent, Recipient
 from reactor.agents.rest import Rest
 from reactor.agents.trigger import Trigger
 from reactor.errors import ConfigError, EngineError, NotFound
@@ -20,8 +21,18 @@ from reactor.text import suggest, unused_name
 T = TypeVar("T")
 
 
+@dataclass(eq=False, kw_only=True)
+class Hosted:
+    loaded: bool = False
+    """It came from the host's `load`, so it can be dropped and loaded again."""
+    usable: bool = True
+    """False until the store knows it, and while it is being let go. Commands wait meanwhile."""
+    version: str | None = None
+    """As the store had it. When that changes, another replica has reloaded or removed it."""
+
+
 @dataclass(eq=False)
-class HostedRecipient:
+class HostedRecipient(Hosted):
     name: str
     zone: ZoneInfo
     """The one in force, which `runtime.zones` keeps up to date."""
@@ -30,10 +41,11 @@ class HostedRecipient:
     config: Recipient
     declared: bool
     """It was given to the reactor itself, and did not only come with an agent."""
+    agents: dict[str, "HostedAgent"] = field(default_factory=dict, repr=False)
 
 
 @dataclass(eq=False)
-class HostedAgent:
+class HostedAgent(Hosted):
     name: str
     config: Agent
     recipient: HostedRecipient
@@ -46,6 +58,8 @@ class HostedAgent:
     """Those of its tasks and triggers, by `engine_names`."""
     rests: defaultdict[str, Rest] = field(default_factory=lambda: defaultdict(Rest))
     """By an engine's name."""
+    used_at: float = 0
+    """When it was loaded, or a command last named it."""
 
     def __post_init__(self) -> None:
         self.own_engines = {}
@@ -73,6 +87,14 @@ class HostedAgent:
         """The names of the engines whose failure fails no wake."""
         names = set() if self.config.fallback is None else {ENGINE, *self.own_engines}
         return names if self.config.gate is None else names | {GATE}
+
+    @property
+    def watches(self) -> bool:
+        """Whether it finds work by itself, with a trigger or a sink that listens, and so must stay in memory."""
+        sinks = self.recipient.sinks.values() if not self.recipient.declared else ()
+        return any(each.watches for each in self.triggers.values()) or any(
+            getattr(sink, "poll", None) is True for sink in sinks
+        )
 
     @property
     def quiet_hours(self) -> str | None:
@@ -107,34 +129,59 @@ class Registry:
     hooks: dict[str, tuple[HostedAgent, str]] = field(default_factory=dict)
     """Each with its agent and its trigger's name."""
 
+    on_demand: bool = False
+    """The host has a `load`, so these are only some of the store's agents and recipients."""
+    in_use: Counter[str] = field(default_factory=Counter)
+    """How many commands are using each agent that could otherwise be dropped."""
+
+    def check_hooks(self, agent: str, triggers: Iterable[Trigger]) -> None:
+        seen = set()
+        for hook in filter(None, (trigger.hook for trigger in triggers)):
+            if hook in seen or (hook in self.hooks and self.hooks[hook][0].name != agent):
+                raise hook_is_taken(hook)
+            seen.add(hook)
+
     def add_agent(self, agent: HostedAgent) -> None:
-        hooks: dict[str, tuple[HostedAgent, str]] = {}
-        for name, trigger in agent.triggers.items():
-            if trigger.hook in self.hooks or trigger.hook in hooks:
-                raise ConfigError(f"two webhooks are named {trigger.hook!r}; give each a name of its own")
-            if trigger.hook:
-                hooks[trigger.hook] = agent, name
-        self.agents[agent.name] = agent
-        self.hooks.update(hooks)
+        """Enter an agent, in the place of any that has its name."""
+        if old := self.agents.get(agent.name):
+            self._drop_hooks(old)
+            if old.recipient is not agent.recipient:
+                del old.recipient.agents[old.name]
+        self.agents[agent.name] = agent.recipient.agents[agent.name] = agent
+        self.hooks.update({each.hook: (agent, name) for name, each in agent.triggers.items() if each.hook})
 
     def drop_agent(self, name: str) -> None:
         if agent := self.agents.pop(name, None):
-            for trigger in agent.triggers.values():
-                self.hooks.pop(trigger.hook or "", None)
+            agent.usable = False
+            del agent.recipient.agents[name]
+            self._drop_hooks(agent)
+
+    def _drop_hooks(self, agent: HostedAgent) -> None:
+        for trigger in agent.triggers.values():
+            self.hooks.pop(trigger.hook or "", None)
 
     def agent(self, name: str) -> HostedAgent:
-        return _find("agent", name, self.agents)
+        return self._find("agent", name, self.agents)
 
     def recipient(self, name: str) -> HostedRecipient:
-        return _find("recipient", name, self.recipients)
+        return self._find("recipient", name, self.recipients)
 
-
-def _find(what: str, name: str, known: dict[str, T]) -> T:
-    if name not in known:
-        few = list(known)[:200]
+    def _find(self, what: str, name: str, known: dict[str, T]) -> T:
+        if name in known:
+            return known[name]
+        few = list(islice(known, 200)) if self.has_one_person else []
         hint = suggest(str(name), few) or (f" There are: {', '.join(few[:10])}." if few else "")
         raise NotFound(f"there is no {what} {name!r}.{hint}")
-    return known[name]
+
+    @property
+    def has_one_person(self) -> bool:
+        """Whether all is one person's, so that an error may list the names that there are."""
+        people = (each for each in self.recipients.values() if each.agents or each.name != DEFAULT_RECIPIENT)
+        return not self.on_demand and len(list(islice(people, 2))) < 2
+
+
+def hook_is_taken(hook: str) -> ConfigError:
+    return ConfigError(f"two webhooks are named {hook!r}; give each a name of its own")
 
 
 def uniquely_named(things: Iterable[tuple[str, T]]) -> dict[str, T]:

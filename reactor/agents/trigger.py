@@ -50,6 +50,8 @@ class Context(Protocol):
     """The reactor does what is due and stops, so `run` will not be called."""
     resting: bool
     """The store is open for one call, and nothing wakes."""
+    loaded: bool
+    """The agent comes from the host's `load`, so `prepare` may run every few minutes."""
 
     @property
     def zone(self) -> ZoneInfo:

@@ -4,8 +4,9 @@ A new command is a function with `@command` in this package, a line in `app.py`,
 """
 
 import inspect
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 from reactor.errors import ReactorError
@@ -36,10 +37,26 @@ class Command(Generic[P, R]):
     """Whether it needs the sinks, and so their secrets."""
     route: str | None
     """The dashboard takes it as a POST to this name."""
+    loads: bool
+    """Its `agent` and `recipient` are loaded before it runs."""
 
     def __call__(self, instance: Instance, /, *args: P.args, **kwargs: P.kwargs) -> Awaitable[R]:
         self.check_asker(asker.get())
-        return self.run(instance, *args, **kwargs)
+        agent, recipient = (_argument(place, name, args, kwargs) for name, place in self._places)
+        if not self.loads or instance.has_at_hand(agent, recipient):
+            return self.run(instance, *args, **kwargs)
+
+        async def when_loaded() -> R:
+            async with instance.using(agent, recipient):
+                return await self.run(instance, *args, **kwargs)
+
+        return when_loaded()
+
+    @cached_property
+    def _places(self) -> list[tuple[str, int | None]]:
+        """Say where the arguments `agent` and `recipient` stand, if they can be given by position."""
+        names = [name for name, each in self.signature.parameters.items() if each.kind != each.KEYWORD_ONLY]
+        return [(name, names.index(name) if name in names else None) for name in ("agent", "recipient")]
 
     def check_asker(self, who: Actor) -> None:
         if self.only_a_person and who != Actor.PERSON:
@@ -58,6 +75,10 @@ class Command(Generic[P, R]):
         return wording(result, arguments.arguments) if wording else "Done."
 
 
+def _argument(place: int | None, name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+    return args[place] if place is not None and place < len(args) else kwargs.get(name)
+
+
 COMMANDS: dict[str, Command[..., Any]] = {}
 
 
@@ -69,11 +90,12 @@ def command(
     only_a_person: str | None = None,
     sends: bool = False,
     route: str | None = None,
+    loads: bool = True,
 ) -> Callable[[Callable[Concatenate[Instance, P], Awaitable[R]]], Command[P, R]]:
     """Enter a function in the table, by default under its own name."""
 
     def enter(run: Callable[Concatenate[Instance, P], Awaitable[R]]) -> Command[P, R]:
-        made = Command(run, name or run.__name__, says, briefly, only_a_person, sends, route)
+        made = Command(run, name or run.__name__, says, briefly, only_a_person, sends, route, loads)
         COMMANDS[made.name] = made
         return made
 

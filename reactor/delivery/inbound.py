@@ -1,11 +1,12 @@
 """Hears what comes back from people through their sinks: pressed buttons, and words."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NoReturn, Protocol, runtime_checkable
 
+import anyio
 import anyio.lowlevel
 
 from reactor.agents.registry import HostedRecipient
@@ -83,7 +84,13 @@ class Channel:
     clock: Clock
     listener: ListeningSink
     seats: list[Seat] = field(default_factory=list)
+    listening: anyio.CancelScope | None = None
+    """While this process listens, or waits for its turn to."""
     _problem: str | None = None
+
+    def close(self) -> None:
+        if self.listening:
+            self.listening.cancel()
 
     async def run(self, writer: Writer) -> NoReturn:
         """Listen until cancelled. Waiting for a press is no activity, so the reactor can still be idle."""
@@ -134,23 +141,36 @@ class Inbound:
         self._clock = clock
         self._ears = ears
         self._channels: dict[str, Channel] = {}
+        self._changed: set[Channel] = set()
+
+    def check(self, sinks: Iterable[object], recipient: str) -> None:
+        """Refuse sinks that could not join their channels in the place of those that a recipient has."""
+        polled: dict[str, bool] = {}
+        for sink in (each for each in sinks if isinstance(each, ListeningSink)):
+            channel = self._channels.get(sink.channel)
+            if channel and any(seat.person.name != recipient for seat in channel.seats):
+                polled.setdefault(sink.channel, channel.listener.poll)
+            if polled.setdefault(sink.channel, sink.poll) != sink.poll:
+                raise ConfigError("sinks that share a bot must agree on poll: turn it off in all, or in none")
 
     def add(self, person: HostedRecipient) -> None:
-        sinks = {name: sink for name, sink in person.sinks.items() if isinstance(sink, ListeningSink)}
-        polled = {name: channel.listener.poll for name, channel in self._channels.items()}
-        if any(polled.setdefault(sink.channel, sink.poll) != sink.poll for sink in sinks.values()):
-            raise ConfigError("sinks that share a bot must agree on poll: turn it off in all, or in none")
-        for name, sink in sinks.items():
-            channel = self._channels.setdefault(sink.channel, Channel(sink.channel, self._clock, sink))
-            channel.seats.append(Seat(sink, name, person, self._ears))
-            sink.attach(channel.seats)
+        for name, sink in person.sinks.items():
+            if isinstance(sink, ListeningSink):
+                channel = self._channels.setdefault(sink.channel, Channel(sink.channel, self._clock, sink))
+                channel.seats.append(Seat(sink, name, person, self._ears))
+                sink.attach(channel.seats)
+                self._changed.add(channel)
 
-    def remove(self, recipient: str) -> None:
-        for channel in self._channels.values():
-            channel.seats[:] = [seat for seat in channel.seats if seat.person.name != recipient]
+    def remove(self, person: HostedRecipient) -> None:
+        """Take a person off their channels. One that nobody is on any more is closed."""
+        for sink in person.sinks.values():
+            if isinstance(sink, ListeningSink) and (channel := self._channels.get(sink.channel)):
+                channel.seats[:] = [seat for seat in channel.seats if seat.person is not person]
+                if not channel.seats:
+                    self._changed.discard(self._channels.pop(channel.name))
+                    channel.close()
 
-    def unheard(self, heard: set[str]) -> list[Channel]:
-        """The channels to poll that are not yet in `heard`. Their names are added to it."""
-        new = [each for each in self._channels.values() if each.listener.poll and each.name not in heard]
-        heard.update(channel.name for channel in new)
-        return new
+    def unheard(self, *, afresh: bool) -> list[Channel]:
+        """Return the channels to poll that have gained a seat since the last call, or `afresh` all of them."""
+        channels, self._changed = self._channels.values() if afresh else self._changed, set()
+        return [channel for channel in channels if channel.listener.poll and not channel.listening]

@@ -1,12 +1,14 @@
 """Owns the work that happens outside the writer: wakes and sends."""
 
 import asyncio
+import contextvars
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
 
 import anyio
 
+from reactor.errors import ReactorError
 from reactor.model.activity import Activity
 
 T = TypeVar("T")
@@ -21,34 +23,69 @@ class Jobs:
 
     def __init__(self, activity: Activity) -> None:
         self._activity = activity
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks: dict[asyncio.Task[Any], str | None] = {}
+        """Each with the recipient for whom it works."""
         self._stopped = False
+        self._context = contextvars.copy_context()
 
-    def start(self, work: Callable[..., Coroutine[Any, Any, None]], *args: Any) -> None:
+    def start(
+        self, work: Callable[..., Coroutine[Any, Any, None]], *args: Any, owner: str | None = None
+    ) -> None:
         """Start a job, unless the reactor is stopping. What it had claimed is then handed back."""
         if not self._stopped:
-            task = asyncio.create_task(work(*args))
-            self._tasks.add(task)
-            self._activity.jobs[task] = task
-            task.add_done_callback(self._done)
+            self._follow(asyncio.create_task(work(*args)), owner).add_done_callback(_log_failure)
 
-    def _done(self, task: asyncio.Task[None]) -> None:
-        self._tasks.remove(task)
-        del self._activity.jobs[task]
+    def begin(self, work: Callable[..., Coroutine[Any, Any, T]], *args: Any) -> asyncio.Task[T]:
+        """Start a job for a caller, who may wait with `result_of`. It gets none of the caller's context."""
+        if self._stopped:
+            raise ReactorError("the reactor has stopped")
+        task = self._follow(asyncio.create_task(work(*args), context=self._context.copy()), None)
+        task.add_done_callback(lambda _: task.cancelled() or task.exception())  # the caller may have gone
+        return task
+
+    def _follow(self, task: asyncio.Task[T], owner: str | None) -> asyncio.Task[T]:
+        self._tasks[task] = owner
+        self._activity.jobs[task] = task
+        task.add_done_callback(self._done)
+        return task
+
+    def _done(self, task: asyncio.Task[Any]) -> None:
+        del self._tasks[task], self._activity.jobs[task]
         self._activity.changed()
-        if not task.cancelled() and task.exception():
-            log.error("a job failed", exc_info=task.exception())
+
+    def owners(self) -> set[str]:
+        return {owner for owner in self._tasks.values() if owner}
+
+    async def cancel_for(self, owner: str) -> None:
+        """Cancel the jobs that work for a recipient, and give them a moment to end."""
+        await _cancel([task for task, each in self._tasks.items() if each == owner])
 
     async def stop(self) -> None:
         """Cancel them, again if need be. One that swallows every cancellation must not keep the host from exiting."""
         self._stopped = True
         with anyio.CancelScope(shield=True):
             for _ in range(_CANCELLATIONS):
-                if not self._tasks:
-                    return
-                for task in self._tasks:
-                    task.cancel()
-                await asyncio.wait(self._tasks, timeout=2)
+                await _cancel(list(self._tasks))
+
+
+async def result_of(task: asyncio.Task[T]) -> T:
+    """Wait for a job. It goes on if the caller is cancelled."""
+    await asyncio.wait([task])
+    if task.cancelled():
+        raise ReactorError("the reactor has stopped")
+    return task.result()
+
+
+async def _cancel(tasks: list[asyncio.Task[Any]]) -> None:
+    for task in tasks:
+        task.cancel()
+    if tasks:
+        await asyncio.wait(tasks, timeout=2)
+
+
+def _log_failure(task: asyncio.Task[Any]) -> None:
+    if not task.cancelled() and task.exception():
+        log.error("a job failed", exc_info=task.exception())
 
 
 class Pool:
@@ -58,9 +95,9 @@ class Pool:
         self._jobs = jobs
         self.free = size
 
-    def start(self, work: Callable[[T], Awaitable[None]], item: T) -> None:
+    def start(self, work: Callable[[T], Awaitable[None]], item: T, owner: str | None = None) -> None:
         self.free -= 1
-        self._jobs.start(self._run, work, item)
+        self._jobs.start(self._run, work, item, owner=owner)
 
     async def _run(self, work: Callable[[T], Awaitable[None]], item: T) -> None:
         try:

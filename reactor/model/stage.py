@@ -22,3 +22,9 @@ class Stage(StrEnum):
     ZONES = auto()
     OUTBOX = auto()
     PRUNE = auto()
+    PEOPLE = auto()
+    LOAD = auto()
+
+
+POLLED = tuple(stage for stage in Stage if stage not in (Stage.REWIND, Stage.UNPARK, Stage.PRUNE))
+"""On a shared store these also run now and then, since a hint from another replica can be lost."""

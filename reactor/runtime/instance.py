@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager, nullcontext
 from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,11 +12,13 @@ from typing import TypeVar
 import anyio
 import msgspec
 
-from reactor.agents.registry import HostedAgent, HostedRecipient
+from reactor.agents.registry import Hosted, HostedAgent, HostedRecipient
 from reactor.errors import ReactorError
 from reactor.kernel import JournalKind, Turn, asker
 from reactor.model.budget import Budget
 from reactor.runtime import health
+from reactor.runtime.enrolment import drop_unused
+from reactor.runtime.presence import kept
 from reactor.runtime.resources import Resources
 from reactor.runtime.run import Mode, Runtime
 from reactor.store.beside import read_beside
@@ -78,7 +80,52 @@ class Instance:
         return list(self.registry.agents) if agent is None else [self.registry.agent(agent).name]
 
     def agents_of(self, person: HostedRecipient) -> list[HostedAgent]:
-        return [agent for agent in self.registry.agents.values() if agent.recipient is person]
+        """Return a person's agents. Those that were loaded have no order of their own, so they go by name."""
+        agents = list(person.agents.values())
+        return (
+            sorted(agents, key=lambda each: (each.name != person.name, each.name))
+            if person.loaded
+            else agents
+        )
+
+    def has_at_hand(self, agent: object, recipient: object) -> bool:
+        """Whether a command that names these, or None, can go ahead without `using`."""
+        registry = self.registry
+        return bool(self._turn) or (
+            (not isinstance(agent, str) or self._at_hand(registry.agents.get(agent)))
+            and (not isinstance(recipient, str) or self._at_hand(registry.recipients.get(recipient)))
+        )
+
+    def _at_hand(self, hosted: Hosted | None) -> bool:
+        return hosted.usable and not hosted.loaded if hosted else not self.registry.on_demand
+
+    @asynccontextmanager
+    async def using(
+        self, agent: str | None = None, recipient: str | None = None, *, for_events: bool = False
+    ) -> AsyncIterator[HostedAgent | None]:
+        """Load an agent and a person if need be, and keep them in memory. It gives the agent.
+
+        With `for_events`, that may be a stand-in.
+        """
+        if self.has_at_hand(agent, recipient):
+            yield None if agent is None else self.registry.agent(agent)
+            return
+        try:
+            with ExitStack() as keeping:
+                async with self.session() as runtime:
+                    presence, hosted = runtime.presence, None
+                    if recipient is not None:
+                        person = await presence.person(recipient)
+                        keeping.enter_context(
+                            kept(self.resources, self.agents_of(person) if person.loaded else [])
+                        )
+                    if agent is not None:
+                        hosted = await (presence.for_events if for_events else presence.agent)(agent)
+                        keeping.enter_context(kept(self.resources, [hosted]))
+                yield hosted
+        finally:
+            if not (self.runtime or self._opening.locked()):
+                drop_unused(self.resources)
 
     def budgets(self) -> dict[str, Budget | None]:
         """Return each agent's budget, and the overall one under ""."""

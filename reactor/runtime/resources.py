@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+from reactor.agents.agent import Load
 from reactor.agents.registry import Registry
 from reactor.delivery.inbound import Inbound
 from reactor.kernel import Journal
@@ -29,6 +30,7 @@ class Resources:
     home: ZoneInfo = field(init=False)
     """The zone of every recipient who has none of their own."""
     retention: float | None = None
+    load: Load | None = None
     inert: bool = False
     """For a simulation: no trigger watches, no button is heard, conditions hold, and no context is gathered."""
     registry: Registry = field(default_factory=Registry)
@@ -37,3 +39,4 @@ class Resources:
 
     def __post_init__(self) -> None:
         self.home = self.zone
+        self.registry.on_demand = self.load is not None

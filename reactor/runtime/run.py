@@ -7,29 +7,31 @@ from functools import partial
 from typing import Any, Literal
 
 import anyio
-from anyio.abc import TaskStatus
 
 from reactor.agents import membership
-from reactor.agents.membership import TriggerState
-from reactor.agents.registry import HostedAgent, HostedRecipient
+from reactor.agents.registry import HostedAgent
 from reactor.errors import StoreError, first_error
-from reactor.kernel import Jobs, Leadership, Turn, Writer
+from reactor.kernel import Jobs, Leadership, StageWork, Turn, Writer, result_of
 from reactor.model.activity import Activity
-from reactor.model.ids import joined
-from reactor.model.stage import Stage
+from reactor.model.stage import POLLED, Stage
+from reactor.runtime.changes import Changes
+from reactor.runtime.enrolment import drop_unused
+from reactor.runtime.following import Following
+from reactor.runtime.hosting import Hosting, Newcomers, Way, take_on
+from reactor.runtime.load_stage import LoadStage
+from reactor.runtime.loader import Loader
 from reactor.runtime.pipeline import Pipeline
+from reactor.runtime.presence import Presence
 from reactor.runtime.resources import Resources
-from reactor.runtime.stages import POLLED, WHILE_STOPPING, stages, take_on
+from reactor.runtime.stages import WHILE_STOPPING, stages
 from reactor.runtime.supervisor import TriggerRunner
 from reactor.runtime.zones import Zones
-from reactor.schedules import travel
 from reactor.schedules.left_behind import note_left_behind
-from reactor.schedules.reconcile import Declarer, declare_again
+from reactor.schedules.reconcile import declare_again
 from reactor.store.orphans import clear_orphans
 from reactor.store.query_names import Q
-from reactor.store.rows import AgentRow
 from reactor.system import connections
-from reactor.waking.overdue import hurry_alarms, watch_left_behind
+from reactor.waking.overdue import hurry_alarms
 
 Mode = Literal["serving", "once", "sending", "resting"]
 """The last two wake nothing: they serve one call while no reactor runs. Resting sends nothing either."""
@@ -48,15 +50,29 @@ class Runtime:
         self._jobs = Jobs(self.activity)
         self.pipeline = Pipeline(resources, self.writer, self._jobs, debouncing=mode != "once")
         self._zones = Zones(resources, self.writer, waking=self.waking)
-        self._stages = self._zones.guard(
-            stages(self.pipeline, resources, self.writer, self._jobs, self._zones, once=mode == "once")
-        )
         self._watching = anyio.create_task_group()
-        self._watching_for: dict[str, anyio.CancelScope] = {}
-        self._trigger_states: dict[str, TriggerState] = {}
-        self._heard: set[str] = set()
+        way = Way(self.store.shared, sends=mode != "resting", wakes=self.waking, watches=self._watches)
+        self._hosting = Hosting(
+            resources, self.writer, self._zones, self._leadership, self._watching, self.context, way
+        )
+        self.changes = Changes(resources, self.store, self.writer, self._jobs, self._hosting)
+        self.loader = Loader(resources, self.writer, self._jobs, self.changes)
+        self.presence = Presence(resources, self.changes, self.loader)
         self._grace = 0.0
         self._draining = anyio.CancelScope()
+
+    def _stages(self) -> dict[Stage, StageWork]:
+        if not self.waking:
+            return {Stage.OUTBOX: self.pipeline.send_due} if self.mode == "sending" else {}
+        resources, writer, jobs, once = self._resources, self.writer, self._jobs, self.mode == "once"
+        following = Following(resources.registry, jobs, self.changes, self.loader)
+        usual = self._zones.guard(stages(self.pipeline, resources, writer, jobs, self._zones, once=once))
+        usual = {Stage.PEOPLE: following.follow, **usual}
+        if not resources.load:
+            return usual
+        return LoadStage(resources.registry, writer, jobs, self.changes, self.loader).after(
+            usual, drops=not once
+        )
 
     async def start(self, opened: Callable[[], object]) -> None:
         # The task groups live in a task of their own, so that a host may enter and leave from different
@@ -100,6 +116,7 @@ class Runtime:
                     await self._leave()
                     self.writer.close()
         finally:
+            drop_unused(self._resources)
             await self.store.close()
 
     def _hinted(self, hinted: Sequence[str] | None) -> None:
@@ -124,9 +141,12 @@ class Runtime:
             async with self._watching:
                 await self.writer.call(partial(membership.join, alone=not self.store.shared))
                 opened()
-                await self.admit(list(registry.recipients.values()), list(registry.agents.values()))
-                self.writer.poke(Stage.REWIND, Stage.CALENDAR, Stage.RELEASE)
-                if self.waking:
+                await self._hosting.admit(
+                    Newcomers(list(registry.recipients.values()), list(registry.agents.values()))
+                )
+                self.writer.stages = self._stages()
+                self.writer.poke(*Stage)
+                if self.waking and not registry.on_demand:
                     await self.writer.call(note_left_behind)
                 if self._watches and self._resources.follows_machine:
                     self.alongside(self._zones.watch_machine)
@@ -162,49 +182,6 @@ class Runtime:
         with suppress(StoreError):
             await self.writer.call(leave)
 
-    async def admit(self, people: Sequence[HostedRecipient], agents: Sequence[HostedAgent]) -> None:
-        """Take on recipients and agents. Their schedules are reconciled before any stage works for them."""
-        await self.writer.call(partial(self._introduce_recipients, people))
-        if self.store.shared and not self.waking:
-            agents = await self._strangers(agents)
-        self._trigger_states |= await self.writer.call(partial(self._introduce_agents, agents))
-        async with anyio.create_task_group() as preparing:
-            for agent in agents:
-                if agent.triggers:
-                    preparing.start_soon(self._watching.start, self._watch, agent)
-        if self.mode != "resting":
-            await self.writer.call(partial(take_on, people, agents))
-            self.writer.stages = self._stages if self.waking else {Stage.OUTBOX: self.pipeline.send_due}
-            self.writer.poke(*(stage for stage in self._stages if stage != Stage.REWIND))
-        if self._watches:
-            for channel in self._resources.inbound.unheard(self._heard):
-                listen = partial(channel.run, self.writer)
-                self.alongside(partial(self._leadership.hold, joined("", channel.name), listen))
-
-    async def _introduce_recipients(self, people: Sequence[HostedRecipient], turn: Turn) -> None:
-        await membership.introduce_recipients(turn, people)
-        await self._zones.settle(turn, people)
-
-    async def _introduce_agents(self, agents: Sequence[HostedAgent], turn: Turn) -> dict[str, TriggerState]:
-        # One may have a new recipient.
-        await travel.move(turn, {agent.name: agent.zone.key for agent in agents})
-        return await membership.introduce_agents(turn, agents, starting=self.waking)
-
-    async def _strangers(self, agents: Sequence[HostedAgent]) -> list[HostedAgent]:
-        """Return the agents that the store does not know. Other replicas may be running the rest."""
-        names = [agent.name for agent in agents]
-        rows = await self.writer.call(lambda turn: turn.tx.fetch(AgentRow, Q.KNOWN_AGENTS, ids=names))
-        known = {row.id for row in rows}
-        return [agent for agent in agents if agent.name not in known]
-
-    async def _watch(self, agent: HostedAgent, *, task_status: TaskStatus[None]) -> None:
-        async with anyio.create_task_group() as triggers:
-            self._watching_for[agent.name] = triggers.cancel_scope
-            for name, trigger in agent.triggers.items():
-                if isinstance(trigger, Declarer) or (self.waking and not self._resources.inert):
-                    await triggers.start(self.context(agent, name).supervise)
-            task_status.started()
-
     def context(self, agent: HostedAgent, name: str) -> TriggerRunner:
         return TriggerRunner(
             agent,
@@ -216,21 +193,12 @@ class Runtime:
             self._leadership,
             once=not self._watches,
             resting=not self.waking,
-            _state=self._trigger_states.get(joined(agent.name, name), TriggerState()),
+            _state=self._hosting.state_of(agent, name),
         )
 
-    async def dismiss(self, agent: HostedAgent) -> None:
-        """Let an agent go: its triggers stop, its running wakes finish, and what is stored stays."""
-
-        async def unhost(turn: Turn) -> None:
-            turn.tx.run(Q.UNHOST_AGENT, node=turn.node, name=agent.name)
-            turn.tx.run(Q.UNDECLARE, node=turn.node, name=agent.name, nobody=turn.new_id("r"))
-            await watch_left_behind(turn)
-            turn.then(lambda: self._resources.registry.drop_agent(agent.name))
-
-        if scope := self._watching_for.pop(agent.name, None):
-            scope.cancel()
-        await self.writer.call(unhost)
+    async def to_the_end(self, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        """Do work that is completed even if the caller is cancelled."""
+        await result_of(self._jobs.begin(work))
 
     def alongside(self, work: Callable[[], Coroutine[Any, Any, object]]) -> None:
         """Run something until the reactor stops."""

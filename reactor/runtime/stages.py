@@ -1,15 +1,14 @@
 """The work that the writer does when it falls due, in the order in which a turn does it."""
 
-from collections.abc import Sequence
 from functools import partial
 
-from reactor.agents import membership
-from reactor.agents.registry import HostedAgent, HostedRecipient, Registry
+from reactor.agents.registry import Registry
 from reactor.attention.problems import tell_due
-from reactor.attention.review import plan_reviews, send_due_reviews
+from reactor.attention.review import send_due_reviews
 from reactor.delivery import escalation
 from reactor.kernel import CLOCK_SLACK, Jobs, StageWork, Turn, Writer
 from reactor.model.stage import Stage
+from reactor.runtime.hosting import take_on
 from reactor.runtime.pipeline import Pipeline
 from reactor.runtime.resources import Resources
 from reactor.runtime.retention import Pruner
@@ -24,9 +23,6 @@ from reactor.waking import overdue
 
 WHILE_STOPPING = (Stage.ALARMS, Stage.OUTBOX)
 """These go on while the reactor stops, so that what a last wake says still arrives."""
-
-POLLED = tuple(stage for stage in Stage if stage not in (Stage.REWIND, Stage.UNPARK, Stage.PRUNE))
-"""On a shared store these also run now and then, since a hint from another replica can be lost."""
 
 
 def stages(
@@ -53,12 +49,6 @@ def stages(
         Stage.OUTBOX: pipeline.send_due,
         Stage.PRUNE: Pruner(resources.retention, registry, [AD_HOC, AGENT_MADE]).prune,
     }
-
-
-async def take_on(people: Sequence[HostedRecipient], agents: Sequence[HostedAgent], turn: Turn) -> None:
-    """Have this node's stages work for these recipients and agents."""
-    membership.host(turn, people, agents)
-    plan_reviews(turn, people)
 
 
 async def _rewind(registry: Registry, calendar: Firing, turn: Turn) -> None:

@@ -55,6 +55,7 @@ class TriggerRunner:
 
     def __post_init__(self) -> None:
         self.agent, self.published = self._hosted.name, self._hosted.published
+        self.loaded = self._hosted.loaded
         self.siblings: Mapping[str, Trigger] = self._hosted.triggers
         self._trigger, self._id = self.siblings[self.name], joined(self.agent, self.name)
         self._unconfirmed = self._state.problem is not None

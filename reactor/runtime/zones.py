@@ -172,11 +172,14 @@ class Zones:
         """The machine has moved, and that is yet to be stored."""
         self._read_machine()
 
-    async def settle(self, turn: Turn, people: People) -> None:
-        """Place the recipients that this node takes on. Beside other replicas, only a configured zone moves them."""
+    async def settle(self, turn: Turn, people: People, *, changed: bool) -> None:
+        """Place the recipients that this node takes on.
+
+        Beside other replicas only a configured zone moves them, unless the host has `changed` their settings.
+        """
 
         def leads(ours: Place, in_use: bool) -> bool:
-            return not in_use or (self._waking and ours.configured)
+            return changed or not in_use or (self._waking and ours.configured)
 
         if people:
             stored = await _lock(turn, people)

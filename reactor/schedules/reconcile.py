@@ -7,7 +7,7 @@ from datetime import date
 
 import msgspec
 
-from reactor.agents.registry import Registry
+from reactor.agents.registry import HostedAgent, Registry
 from reactor.agents.trigger import Context, Trigger
 from reactor.errors import ConfigError
 from reactor.kernel import JournalKind, Turn, kv
@@ -63,17 +63,20 @@ async def declare(context: Context, specs: Mapping[str, Spec], *, starting: bool
     """Apply a trigger's schedules if they have changed, or at a start, which restores those removed by hand."""
     anywhere = {name: spec.living_in("") for name, spec in specs.items()}
     fingerprint = hashlib.blake2s(msgspec.json.encode(anywhere)).hexdigest()
+    declarers = [each for each in context.siblings.values() if isinstance(each, Declarer)]
+    kept = {*specs, *(name for each in declarers for name in each.fixed_names())}  # it may have moved
+    starting = starting and not context.loaded
+    declaration = Declaration(context.agent, context.name, specs, kept, fingerprint, starting, context.loaded)
     published = context.published.get(context.name)  # another replica may have applied the change first
     if (
         (starting and not context.resting)
         or (published and published.fingerprint != fingerprint)
         or (await context.recall()).get("declared") != fingerprint
     ):
-        declarers = [each for each in context.siblings.values() if isinstance(each, Declarer)]
-        kept = {*specs, *(name for each in declarers for name in each.fixed_names())}  # it may have moved
-        declaration = Declaration(context.agent, context.name, specs, kept, fingerprint, starting)
         await context.writer.submit(_reconcile, declaration)
-        context.published[context.name] = declaration
+    elif not context.loaded:
+        return
+    context.published[context.name] = declaration
 
 
 async def _reconcile(turn: Turn, declarations: list[Declaration]) -> None:
@@ -82,16 +85,30 @@ async def _reconcile(turn: Turn, declarations: list[Declaration]) -> None:
     zones = await travel.zones_of(turn, agents)
     for each in declarations:
         _apply(turn, stored, off, each, each.specs, zones[each.agent])
-        rollout.publish(turn, each)
+        if not each.loaded:
+            rollout.publish(turn, each)
     starting = {(each.agent, each.owner) for each in declarations if each.starting}
     standing = await rollout.settle(turn, agents, starting)
+    standing |= {(each.agent, each.owner): Standing(each.kept) for each in declarations if each.loaded}
     await _prune(turn, stored.values(), off, standing)
 
 
 async def declare_again(registry: Registry, turn: Turn, askers: list[None]) -> None:
     """Declare all anew, for a replica that was taken for dead. Others may have paused or pruned its schedules."""
     ours = [each for agent in registry.agents.values() for each in agent.published.values()]
-    await _reconcile(turn, [replace(each, starting=False) for each in ours])
+    await _reconcile(turn, [replace(each, starting=False) for each in ours if not each.loaded])
+
+
+async def prune_without_trigger(turn: Turn, agents: Sequence[HostedAgent]) -> None:
+    """Remove the schedules of calendars that loaded agents no longer have, since `load` says all that there is."""
+    owners = {agent.name: {AD_HOC, AGENT_MADE, *agent.triggers} for agent in agents}
+    rows = await turn.tx.fetch(ScheduleRow, Q.SCHEDULES_OF, agents=list(owners))
+    if concerned := {row.agent for row in rows if row.owner not in owners[row.agent]}:
+        stored, _ = await lock_calendars(turn, concerned)
+        gone = [row for row in stored.values() if row.owner not in owners[row.agent]]
+        for row in gone:
+            kv.remember(turn, joined(row.agent, row.owner), {"declared": None})
+        await remove(turn, gone, Actor.DEPLOY)
 
 
 async def finish_rollouts(registry: Registry, turn: Turn) -> None:

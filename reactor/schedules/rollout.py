@@ -28,6 +28,8 @@ class Declaration:
     kept: set[str]
     fingerprint: str
     starting: bool
+    loaded: bool
+    """It comes from the host's `load`, which gives every replica the same. So it is applied with no rollout."""
 
 
 class Standing(NamedTuple):

@@ -62,3 +62,9 @@ Q = StrEnum(
     # week.sql
     "MARKS_BETWEEN WAKES_ENDED_BETWEEN TALLIES_OF_RECIPIENT VERDICTS_ON_SENT LATELY_SENT SOME_SCHEDULES ",
 )
+
+import re, typing  # noqa
+from pathlib import Path  # noqa
+
+if not typing.TYPE_CHECKING:
+    Q = StrEnum("Q", [n.upper() for p in Path(__file__).with_name("sql").iterdir() for n in re.findall(r"(?m)^-- name: (\w+)$", p.read_text())])  # noqa  # fmt: skip

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
@@ -28,6 +28,8 @@ _DIRECT = Trigger("agent")
 @dataclass(frozen=True)
 class AgentEvents:
     registry: Registry
+    find: Callable[[str], Awaitable[HostedAgent]]
+    """Gives the agent of a name, which may have to be loaded."""
     accept: Accept
     writer: Writer
     decider: decisions.Decider
@@ -50,17 +52,16 @@ class Outgoing:
 
     def neighbours(self) -> list[str]:
         """The other agents that work for the same person."""
-        sender, agents = self._claim.agent, self._between.registry.agents.values()
-        return [each.name for each in agents if each.recipient is sender.recipient and each is not sender]
+        return [name for name in self._claim.agent.recipient.agents if name != self._claim.agent.name]
 
     async def send(self, agent: str, event: Event) -> list[str]:
-        target = self._between.registry.agent(agent)
+        target = await self._between.find(agent)
         return await self._deliver([(target, f"from {self._claim.agent.name}", _DIRECT)], event)
 
     async def publish(self, event: Event, among: Sequence[str] | None = None) -> list[str]:
         agents, topic = self._between.registry.agents, values.label(event.topic or "", "topic")
         candidates = agents.values() if among is None else [agents[name] for name in among if name in agents]
-        others = [agent for agent in candidates if agent is not self._claim.agent]
+        others = [agent for agent in candidates if agent.name != self._claim.agent.name]
         triggers = [(agent, name, trigger) for agent in others for name, trigger in agent.triggers.items()]
         subscribers = [(agent, name, each) for agent, name, each in triggers if each.subscribes(topic)]
         return await self._deliver(subscribers, event)
@@ -108,7 +109,8 @@ class Outgoing:
             return False
         text, decider = storable(event.text), self._between.decider
         if event.urgency == ALARM:
-            alarm = decisions.from_outside(turn, target, text, ALARM, event.topic)
+            hosted = target.recipient.name in self._between.registry.recipients
+            alarm = decisions.from_outside(turn, target if hosted else self._claim.agent, text, ALARM, event.topic)
             alarm.by_engine = 1
             await decider.consider(turn, [alarm])
         await chains.cut(turn, decider, self._claim, to=target.name, text=text)

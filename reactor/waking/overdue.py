@@ -138,9 +138,9 @@ def _left_behind(
     return nudges.unhandled(turn, agent, wake, events)
 
 
-async def watch_left_behind(turn: Turn) -> None:
-    """Have the waiting wakes of agents that run nowhere looked at."""
-    turn.tx.run(Q.WATCH_LEFT_BEHIND, at=turn.now + problems.PATIENCE)
+async def watch_left_behind(turn: Turn, agent: str = "") -> None:
+    """Have the waiting wakes of an agent that runs nowhere looked at, or with no name those of all such."""
+    turn.tx.run(Q.WATCH_LEFT_BEHIND, at=turn.now + problems.PATIENCE, agent=agent)
     turn.poke(Stage.ALARMS)
 
 

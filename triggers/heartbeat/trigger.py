@@ -1,6 +1,5 @@
 """Keeps an agent's schedules in step with its HEARTBEAT.md, which it only ever reads, or with a given text."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
@@ -157,10 +156,7 @@ class Heartbeat(Declarer):
                 specs[name] = with_engine(specs[name], engine_names.of_task(task.name, context.name))
             elif self.own_engine is not None:
                 specs[name] = with_engine(specs[name], engine_names.of_trigger(context.name))
-        if self.text is None:
-            await declare(context, specs, starting=starting)
-        else:
-            await _declare_text(context, self.text, specs)
+        await declare(context, specs, starting=starting)
         names = [task.name for task in plan.tasks]
         unknown = [
             f"has no task {name!r}, for which options are set.{suggest(name, names)}"
@@ -197,17 +193,6 @@ class Heartbeat(Declarer):
             return Spec("cron", task.text, tz, task.crons, grace=task.step, same_day=True, terms=terms)
         # An interval has no time of day to be late for, so it runs however late.
         return Spec("every", task.text, tz, seconds=task.seconds or self.beat, terms=terms)
-
-
-async def _declare_text(context: Context, text: str, specs: dict[str, Spec]) -> None:
-    """Declare a text's tasks. One that was removed by hand returns with a changed text, not with each load."""
-    digest = hashlib.blake2s(repr((text, list(specs))).encode()).hexdigest()
-    if (await context.recall()).get("loaded") == digest:
-        stored = await context.writer.call(partial(stored_names, context.agent, context.name))
-        await declare(context, {name: spec for name, spec in specs.items() if name in stored})
-    else:
-        await declare(context, specs)
-        await context.emit(remember={"loaded": digest})
 
 
 def _task_terms(name: str, usual: TaskOptions, options: TaskOptions) -> WakeOptions:

@@ -47,8 +47,46 @@ DELETE FROM hosted_agents WHERE node = :node AND name = :name
 -- name: host_recipient
 INSERT INTO hosted_recipients (node, name) VALUES (:node, :name) ON CONFLICT DO NOTHING
 
+-- name: unhost_recipient
+DELETE FROM hosted_recipients WHERE node = :node AND name = :name
+
 -- name: add_recipient
-INSERT INTO recipients (id, attention) VALUES (:id, '{}') ON CONFLICT DO NOTHING
+INSERT INTO recipients (id, attention, version) VALUES (:id, '{}', :version) ON CONFLICT DO NOTHING
+
+-- name: add_agent
+INSERT INTO agents (id, recipient, zone, watches) VALUES (:id, :recipient, :zone, :watches)
+ON CONFLICT (id) DO UPDATE
+SET recipient = excluded.recipient, zone = excluded.zone, watches = excluded.watches, load_at = 0, load_failures = 0
+
+-- name: set_hook
+UPDATE triggers SET hook = :hook WHERE id = :id
+
+-- name: retry_outlets_of
+UPDATE outlets SET due_at = :now WHERE recipient = :recipient AND due_at > :now
+
+-- name: recipient_versions
+SELECT id, version FROM recipients WHERE id IN :ids
+
+-- name: agent_versions
+SELECT id, version FROM agents WHERE id IN :ids
+
+-- name: set_recipient_version
+UPDATE recipients SET version = :version WHERE id = :id
+
+-- name: set_agent_version
+UPDATE agents SET version = :version WHERE id = :id
+
+-- name: mark_removed
+UPDATE agents SET load_at = NULL WHERE id = :id
+
+-- name: hand_back_wakes
+UPDATE wakes SET node = NULL WHERE state = 'running' AND node = :node AND agent IN :agents
+
+-- name: hand_back_approvals
+UPDATE approvals SET node = NULL WHERE settled = 0 AND node = :node AND agent IN :agents
+
+-- name: hand_back_outlets
+UPDATE outlets SET node = NULL WHERE recipient = :recipient AND node = :node
 
 -- name: add_outlet
 INSERT INTO outlets (id, recipient, sink) VALUES (:id, :recipient, :sink) ON CONFLICT DO NOTHING

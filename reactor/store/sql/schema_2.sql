@@ -149,3 +149,14 @@ CREATE INDEX notes_by_agent ON notes (agent);
 CREATE INDEX notes_by_age ON notes (at, id);
 
 CREATE INDEX ratings_of_recipient ON ratings (recipient, at);
+
+-- See StoredAgent. Until an agent of format 1 has been loaded once, it may be one that watches.
+ALTER TABLE agents ADD COLUMN version TEXT NOT NULL DEFAULT '';
+ALTER TABLE agents ADD COLUMN load_at DOUBLE PRECISION DEFAULT 0;
+ALTER TABLE agents ADD COLUMN load_failures INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE agents ADD COLUMN watches INTEGER NOT NULL DEFAULT 1;
+CREATE INDEX agents_watching ON agents (id) WHERE watches = 1;
+CREATE INDEX agents_to_load ON agents (load_at) WHERE load_at > 0;
+ALTER TABLE recipients ADD COLUMN version TEXT NOT NULL DEFAULT '';
+ALTER TABLE triggers ADD COLUMN hook TEXT;
+CREATE INDEX triggers_by_hook ON triggers (hook) WHERE hook IS NOT NULL;

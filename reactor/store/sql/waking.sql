@@ -100,7 +100,7 @@ ORDER BY w.due_at, w.id LIMIT :most FOR UPDATE OF w SKIP LOCKED
 -- name: watch_left_behind
 UPDATE wakes SET alarm_at = :at
 WHERE state = 'scheduled' AND rank IN (1, 2, 3, 4, 5) AND alarm_at IS NULL AND told = 0
-    AND agent NOT IN (SELECT name FROM hosted_agents)
+    AND :agent IN ('', agent) AND agent NOT IN (SELECT name FROM hosted_agents)
 
 -- name: last_retry
 SELECT max(due_at) FROM wakes WHERE agent = :agent AND source = :source AND stalls > 0 AND ended_at IS NULL

@@ -69,10 +69,9 @@ async def test_triggers_that_do_not_watch_leave_no_task(reactor):
         Heartbeat(text=MORNING),
         Calendar([Cron("noon", "Eat", "0 13 * * *")]),
         Webhook("door", auth="none"),
-        Subscribe("prices"),
     ]
     assert not any(trigger.watches for trigger in triggers)
-    assert Heartbeat().watches and Stream(lambda: None).watches
+    assert Heartbeat().watches and Subscribe("prices").watches and Stream(lambda: None).watches
     async with reactor() as app:
         await app.idle()
         before = asyncio.all_tasks()
@@ -82,22 +81,19 @@ async def test_triggers_that_do_not_watch_leave_no_task(reactor):
         assert len(await app.list_schedules()) == 2
 
 
-async def load_again(app, agent):
-    await app.remove_agent(agent.name)
-    await app.add_agent(agent)
-
-
 @pytest.mark.contract
 async def test_loading_the_same_text_again_changes_nothing(reactor, clock, inbox):
     brain, text = Brain(), f"{MORNING}{DISK}## Post (hourly)\n- Look.\n## Bins (every 3 hours)\n- Look.\n"
-    async with reactor(home(brain, text)) as app:
+    text += "## Dentist (Jan 15 at 2pm)\n- Go.\n"  # it has a warning
+    async with reactor(load=lambda name: home(brain, text)) as app:
+        await app.reload("home")
         await clock.advance(MINUTE)
         await app.remove_schedule("post")
         await app.pause_schedule("bins")
         before, journal = await app.list_schedules(), app.journal()
         brain.wakes.clear()
         for _ in range(3):
-            await load_again(app, home(brain, text))
+            await app.reload("home")
             await clock.advance(MINUTE)
         assert await app.list_schedules() == before
         assert await lines(journal) == []
@@ -115,10 +111,12 @@ async def test_loading_the_same_text_again_changes_nothing(reactor, clock, inbox
     ],
 )
 async def test_a_changed_text_applies_at_once(reactor, clock, changed, times):
-    brain = Brain()
-    async with reactor(home(brain, MORNING + DISK)) as app:
+    brain, texts = Brain(), [MORNING + DISK]
+    async with reactor(load=lambda name: home(brain, texts[-1])) as app:
+        await app.reload("home")
         await clock.advance(MINUTE)
-        await load_again(app, home(brain, changed))
+        texts.append(changed)
+        await app.reload("home")
         await clock.advance(DAY - HOUR)
     assert brain.times == ["Mon 12:00", *times]
 

@@ -1,0 +1,66 @@
+"""How a replica learns that another has reloaded or removed someone.
+
+Each agent and recipient has a version in the store. Every change also renews one mark, so that one read tells
+a replica whether there is news. No list of changes is kept, since that would outlast an erased person.
+"""
+
+import json
+from collections.abc import Collection, Sequence
+
+from reactor.agents.registry import Hosted, HostedAgent, HostedRecipient, Registry
+from reactor.kernel import Turn, kv
+from reactor.model.ids import joined
+from reactor.model.stage import Stage
+from reactor.store.query_names import Q
+
+_LAST_CHANGE, _KEY = joined("", "people"), "changed"
+
+
+async def note(turn: Turn, query: Q, hosted: Sequence[HostedAgent] | Sequence[HostedRecipient]) -> None:
+    """Have these remember the versions that the store has now."""
+    stored = dict(await turn.tx.rows(query, ids=[each.name for each in hosted]))
+    _adopt(turn, [(each, stored.get(each.name)) for each in hosted])
+
+
+async def renew_agents(turn: Turn, names: Collection[str], current: Registry | None = None) -> None:
+    """Have every replica load these agents again, but for the one whose registry is `current`."""
+    await turn.tx.lock(Q.LOCK_AGENTS, ids=list(names))
+    version, ours = _new_version(turn), []
+    for name, before in await turn.tx.rows(Q.AGENT_VERSIONS, ids=list(names)):
+        turn.tx.run(Q.SET_AGENT_VERSION, id=name, version=version)
+        if current and (agent := current.agents.get(name)) and agent.version == before:
+            ours.append((agent, version))
+    _adopt(turn, ours)
+
+
+async def mark_removed(turn: Turn, agents: Collection[str], recipient: str | None = None) -> None:
+    """Have every replica let go of these agents and this recipient, and load none of them again."""
+    if recipient:
+        turn.tx.run(Q.SET_RECIPIENT_VERSION, id=recipient, version=_new_version(turn))
+    await renew_agents(turn, agents)
+    for name in sorted(agents):
+        turn.tx.run(Q.MARK_REMOVED, id=name)
+    announce(turn)
+
+
+def announce(turn: Turn) -> None:
+    """Tell the replicas of a change. It comes last in a turn, since every change takes the mark's lock."""
+    kv.remember(turn, _LAST_CHANGE, {_KEY: _new_version(turn)})
+    turn.tx.hint(turn.node, [Stage.PEOPLE, Stage.LOAD])
+
+
+async def last_change(turn: Turn) -> str | None:
+    mark: str | None = await turn.tx.value(Q.RECALL_ONE, owner=_LAST_CHANGE, key=json.dumps(_KEY))
+    return mark
+
+
+def _new_version(turn: Turn) -> str:
+    return turn.new_id("v")
+
+
+def _adopt(turn: Turn, versions: Sequence[tuple[Hosted, str | None]]) -> None:
+    def adopt() -> None:
+        for hosted, version in versions:
+            hosted.version = version
+
+    turn.then(adopt)

@@ -1,0 +1,239 @@
+"""Asks the host's `load` for an agent, and takes it on together with its person's other agents."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Collection
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from reactor.agents import versions
+from reactor.agents.agent import Agent, Recipient
+from reactor.agents.registry import hook_is_taken
+from reactor.agents.trigger import Trigger
+from reactor.errors import ConfigError, NotFound, ReactorError, describe
+from reactor.kernel import Jobs, Turn, Writer, result_of
+from reactor.model.stage import Stage
+from reactor.runtime import enrolment
+from reactor.runtime.changes import Changes
+from reactor.runtime.enrolment import Enrolled
+from reactor.runtime.hosting import Overtaken
+from reactor.runtime.resources import Resources
+from reactor.store import stored_agents
+from reactor.store.query_names import Q
+from reactor.store.stored_agents import StoredAgent
+from reactor.system import user_code
+
+TIMEOUT = 30
+_FIRST_RETRY, _SLOWEST_RETRY, _SLOWEST_WHEN_UNKNOWN = 2, 60, 3600
+_TRIES_WHEN_OVERTAKEN = 3
+_NO_SUCH_AGENT = "load returned None. If it is gone for good, call reload or remove_recipient."
+_NOT_SAVED = (
+    "load still gives %s their old settings, so those will return. Save first, then call update_recipient."
+)
+
+log = logging.getLogger("reactor")
+
+
+class NotLoaded(ReactorError):
+    """The host's `load` has failed. Its own error is the cause, and is kept out of the text."""
+
+
+class Loader:
+    def __init__(self, resources: Resources, writer: Writer, jobs: Jobs, changes: Changes) -> None:
+        self._resources, self._writer, self._jobs, self._changes = resources, writer, jobs, changes
+        self._registry = resources.registry
+        self._under_way: dict[str, asyncio.Task[None]] = {}
+
+    def is_loading(self, name: str) -> bool:
+        return name in self._under_way
+
+    async def stored(self, name: str) -> StoredAgent | None:
+        return await self._writer.submit(_look_up, name)
+
+    async def stored_of(self, recipient: str) -> list[StoredAgent]:
+        """Return a person's agents that can be loaded."""
+        return await self._writer.submit(_look_up_of, recipient)
+
+    async def load(self, name: str) -> None:
+        """Load an agent, or wait for the load that is under way. `NotFound` says that there is no such agent."""
+        await result_of(self._under_way.get(name) or self._begin(name, partial(self._load, name)))
+
+    async def load_again(self, name: str, *, announce: bool = False) -> None:
+        """Load an agent afresh, whether it is hosted or not. With `announce`, every other replica does too."""
+        while name in self._under_way:  # that one may have read the host's data before the change
+            await asyncio.wait([self._under_way[name]])
+        work = partial(self._reload, name) if announce else partial(self._load, name, afresh=True)
+        await result_of(self._begin(name, work))
+
+    def _begin(self, name: str, work: Callable[[], Awaitable[None]]) -> asyncio.Task[None]:
+        async def run() -> None:
+            try:
+                await work()
+            finally:
+                del self._under_way[name]
+                self._writer.poke(Stage.LOAD)
+
+        task = self._under_way[name] = self._jobs.begin(run)
+        return task
+
+    async def _reload(self, name: str) -> None:
+        try:
+            await self._load(name, afresh=True, revive=True)
+        except NotFound:
+            hosted = self._registry.agents.get(name)
+            if not await self.stored(name) or (hosted and not hosted.loaded):
+                raise
+            await self._changes.remove_agent(name, everywhere=True)
+        except ReactorError:  # every replica tries by itself, and this one again
+            await self._writer.call(partial(self._announce, name, done_here=False))
+            raise
+        else:
+            await self._writer.call(partial(self._announce, name, done_here=True))
+
+    async def _announce(self, name: str, turn: Turn, *, done_here: bool) -> None:
+        hosted = self._registry.agents.get(name)
+        names = [*hosted.recipient.agents] if hosted and hosted.recipient.loaded else [name]
+        await versions.renew_agents(turn, names, self._registry if done_here else None)
+        versions.announce(turn)
+        turn.poke(Stage.PEOPLE)
+
+    async def _load(self, name: str, *, afresh: bool = False, revive: bool = False) -> None:
+        for tries_left in reversed(range(_TRIES_WHEN_OVERTAKEN)):
+            stored = await self.stored(name)
+            if stored and stored.removed and not revive:
+                raise _unknown(name)
+            try:
+                await self._try(name, stored, afresh=afresh)
+                return
+            except Overtaken:
+                if not tries_left:
+                    raise
+            except (NotFound, NotLoaded, ConfigError) as error:
+                if stored and not (revive and isinstance(error, NotFound)):
+                    await self._failed(stored, error)
+                raise
+
+    async def _try(self, name: str, stored: StoredAgent | None, *, afresh: bool) -> None:
+        agent = await self._ask(name)
+        recipient = enrolment.recipient_name(agent)
+        others = await self._other_agents(name, recipient, afresh=afresh)
+        agents = [agent, *others]
+        expected = {row.name: row.version for row in (stored, *others.values()) if row}
+        await self._check_hooks(agents)
+
+        def enrol() -> Enrolled:
+            new = [each for each in agents if afresh or each.name not in self._registry.agents]
+            people, hosted = enrolment.enrol_loaded(self._resources, new) if new else ([], [])
+            for each in hosted:
+                each.version, each.used_at = expected.get(each.name), self._resources.clock.now().timestamp()
+            return people, hosted
+
+        try:
+            await self._changes.add(recipient, [each.name for each in agents], enrol, changed=afresh)
+        except NotFound:
+            raise ConfigError(
+                f"load must give the agent {name!r} its Recipient, and not only a name"
+            ) from None
+
+    async def _other_agents(self, name: str, recipient: str, *, afresh: bool) -> dict[Agent, StoredAgent]:
+        """Load the person's other agents, since a chat or a reminder needs them all. Those that fail are left out.
+
+        A recipient that the reactor was given may have any number of agents, so theirs come one by one.
+        """
+        person, found = self._registry.recipients.get(recipient), {}
+        if person and enrolment.is_kept(self._registry, person):
+            return {}
+        for row in await self.stored_of(recipient):
+            hosted = self._registry.agents.get(row.name)
+            if row.name == name or (hosted and not (afresh and hosted.loaded)) or row.load_failures:
+                continue
+            try:
+                agent = await self._ask(row.name)
+            except (NotFound, NotLoaded, ConfigError) as error:
+                await self._failed(row, error)
+            else:
+                if enrolment.recipient_name(agent) == recipient:
+                    found[agent] = row
+        return found
+
+    async def _ask(self, name: str) -> Agent:
+        load, clock = self._resources.load, self._resources.clock
+        try:
+            agent = load and await user_code.within(TIMEOUT, clock, user_code.call(load, name))
+        except Exception as error:
+            raise NotLoaded(f"the agent {name!r} cannot be loaded now; try again later") from error
+        if agent is None:
+            raise _unknown(name)
+        if not isinstance(agent, Agent) or agent.name != name:
+            raise ConfigError(f"load({name!r}) must return an Agent of that name, or None")
+        return agent
+
+    async def _check_hooks(self, agents: Collection[Agent]) -> None:
+        """Refuse a hook that an agent has which is not in memory. Its requests would go to the wrong person."""
+        triggers = ((agent, each) for agent in agents for each in agent.triggers if isinstance(each, Trigger))
+        if hooks := {trigger.hook: agent.name for agent, trigger in triggers if trigger.hook}:
+            names = {agent.name for agent in agents}
+            for hook, owner in await self._writer.call(partial(_owners_of, list(hooks))):
+                if owner not in names:
+                    raise hook_is_taken(hook)
+
+    async def warn_unless_saved(self, recipient: Recipient) -> None:
+        """Log it if `load` gives a person other settings than these, since the next load would undo them."""
+        person = self._registry.recipients.get(recipient.name)
+        for name in [agent.name for agent in person.agents.values() if agent.loaded][:1] if person else ():
+            with suppress(ReactorError):
+                saved = (await self._ask(name)).recipient
+                if isinstance(saved, Recipient) and _settings(saved) != _settings(recipient):
+                    log.warning(_NOT_SAVED, recipient.name)
+
+    async def owner_of_hook(self, hook: str) -> str | None:
+        return next((owner for _, owner in await self._writer.call(partial(_owners_of, [hook]))), None)
+
+    async def _failed(self, agent: StoredAgent, error: ReactorError) -> None:
+        """Put off the next try, and tell the operator if it lasts."""
+        unknown = isinstance(error, NotFound)
+        cause = _NO_SUCH_AGENT if unknown else describe(error.__cause__ or error)
+        if not agent.load_failures:
+            log.warning("the agent %s could not be loaded: %s", agent.name, cause, exc_info=error.__cause__)
+        failures = agent.load_failures + 1
+        pause = user_code.back_off(
+            failures, _FIRST_RETRY, _SLOWEST_WHEN_UNKNOWN if unknown else _SLOWEST_RETRY
+        )
+
+        async def record(turn: Turn) -> None:
+            turn.tx.run(Q.PUT_OFF_LOAD, id=agent.name, at=turn.now + pause, failures=failures)
+
+        await self._writer.call(record)
+
+
+def _settings(recipient: Recipient) -> object:
+    """Return what can be compared of a person's settings. Sinks and rules are made anew by each load."""
+    policy = recipient.policy
+    return (
+        recipient.tz,
+        [type(sink) for sink in recipient.sinks],
+        replace(policy, rules=()),
+        len(policy.rules),
+    )
+
+
+def _unknown(name: str) -> NotFound:
+    return NotFound(f"there is no agent {name!r}.")
+
+
+async def _look_up(turn: Turn, names: list[str]) -> list[StoredAgent | None]:
+    found = await stored_agents.named(turn.tx, names)
+    return [found.get(name) for name in names]
+
+
+async def _look_up_of(turn: Turn, recipients: list[str]) -> list[list[StoredAgent]]:
+    found: dict[str, list[StoredAgent]] = {name: [] for name in recipients}
+    for agent in (await stored_agents.of_recipients(turn.tx, recipients)).values():
+        if not agent.removed:
+            found[agent.recipient].append(agent)
+    return [found[name] for name in recipients]
+
+
+async def _owners_of(hooks: list[str], turn: Turn) -> list[tuple[str, str]]:
+    return await turn.tx.rows(Q.OWNERS_OF_HOOKS, hooks=hooks)
