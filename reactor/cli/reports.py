@@ -19,6 +19,7 @@ from reactor.kernel import JournalKind
 from reactor.reports.log import Page, known_agents, last_lines, lines_after
 from reactor.reports.narrate import narrate
 from reactor.store.beside import holder_of, read_beside, running_on
+from reactor.store.people import is_one_person
 from reactor.text import suggest
 from reactor.workspace.workspace import Workspace
 
@@ -98,7 +99,9 @@ def why(
 async def _check_agent(workspace: Workspace, name: str) -> None:
     known = [*workspace.agents, *await read_beside(workspace.store, known_agents)]
     if name not in known:
-        raise NotFound(f"there is no agent {name!r}.{suggest(name, known[:200])}")
+        alone = not workspace.file["recipients"].table() and await read_beside(workspace.store, is_one_person)
+        hint = suggest(name, known[:200]) if alone else ""
+        raise NotFound(f"there is no agent {name!r}.{hint}")
 
 
 async def _pages(

@@ -84,7 +84,7 @@ async def miss(
     else:
         person = instance.registry.agent(agent).recipient
     if recipient not in (None, person.name):
-        raise ConfigError(f"the agent {agent!r} speaks to {person.name!r}, not to {recipient!r}")
+        raise ConfigError(f"the agent {agent!r} does not speak to {recipient!r}")
     return await instance.write(partial(ratings.record_miss, person=person, agent=agent, text=text))
 
 

@@ -7,6 +7,7 @@ from reactor.commands.table import command
 from reactor.errors import ConfigError, NotFound
 from reactor.kernel import JournalKind, Turn
 from reactor.runtime.instance import Instance
+from reactor.store.people import is_one_person
 from reactor.store.query_names import Q
 from reactor.store.rows import NotesRow
 from reactor.text import listed, suggest
@@ -37,12 +38,13 @@ async def clear_notes(instance: Instance, name: str, *, agent: str | None = None
 
     async def clear(turn: Turn) -> Notes:
         rows = await turn.tx.fetch(NotesRow, Q.NOTES_OF, agents=agents)
+        may_name = agent is not None or await is_one_person(turn.tx)
         if not (found := [row for row in rows if row.name == name]):
-            raise NotFound(f"{name!r} has no notes.{suggest(str(name), [row.name for row in rows])}")
+            hint = suggest(str(name), [row.name for row in rows]) if may_name else ""
+            raise NotFound(f"{name!r} has no notes.{hint}")
         if len(found) > 1:
-            raise ConfigError(
-                f"several agents have a {name!r} ({listed([r.agent for r in found])}); say which"
-            )
+            which = f" ({listed([row.agent for row in found])})" if may_name else ""
+            raise ConfigError(f"several agents have a {name!r}{which}; say which")
         turn.tx.run(Q.DROP_NOTES, id=found[0].id)
         turn.note(JournalKind.NOTES_CLEARED, found[0].agent, None, name=name)
         return _record(instance, found[0])

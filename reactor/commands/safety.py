@@ -14,6 +14,7 @@ from reactor.kernel import Turn, asker
 from reactor.runtime.instance import Instance
 from reactor.safety import approval_requests, breaker, switches
 from reactor.schedules import pause
+from reactor.store.people import is_one_person
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
 from reactor.store.rows import Actor, ApprovalRow, ApprovalState, ScheduleRow, SwitchRow
@@ -148,9 +149,11 @@ async def _sources_named(
     found += [each for each in triggers if name in instance.registry.agents[each.agent].event_sources]
     found += await tx.fetch(SwitchRow, Q.SWITCHES, ids=[*schedules, *(each.id for each in triggers)])
     if not found:
-        raise NotFound(f"there is no agent, schedule or event trigger {name!r}.{suggest(name, agents[:200])}")
+        hint = suggest(name, agents[:200]) if await is_one_person(tx) else ""
+        raise NotFound(f"there is no agent, schedule or event trigger {name!r}.{hint}")
     if len(owners := sorted({each.agent for each in found})) > 1:
-        raise ConfigError(f"several agents have a {name!r} ({', '.join(owners[:10])}); say which agent")
+        which = f" ({', '.join(owners[:10])})" if await is_one_person(tx) else ""
+        raise ConfigError(f"several agents have a {name!r}{which}; say which agent")
     return found
 
 

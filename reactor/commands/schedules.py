@@ -19,6 +19,7 @@ from reactor.schedules import manage, pause, reconcile, reminders, removed
 from reactor.schedules.manage import Schedule
 from reactor.schedules.reminders import Reminder
 from reactor.schedules.spec import AD_HOC, AGENT_MADE
+from reactor.store.people import is_one_person
 from reactor.store.protocol import Transaction
 from reactor.store.rows import Actor, SwitchRow
 from reactor.tools import permissions
@@ -133,7 +134,9 @@ async def add_schedule(
     if agent is None and isinstance(entry, After) and (before := await get_schedule(instance, entry.after)):
         agent = before.agent
     if agent is None and len(agents) != 1:
-        raise ConfigError(f"say which agent the schedule is for: {', '.join(list(agents)[:10])}")
+        alone = len({each.recipient for each in agents.values()}) == 1 and await instance.read(is_one_person)
+        which = f": {', '.join(list(agents)[:10])}" if alone else ""
+        raise ConfigError(f"say which agent the schedule is for{which}")
     hosted = instance.registry.agent(agent or next(iter(agents)))
     if not isinstance(entry, Entry):
         raise ConfigError(f"a schedule is a Cron, Every, At or After, not {entry!r}")

@@ -12,6 +12,7 @@ from reactor.errors import NotFound
 from reactor.kernel import FIGURES
 from reactor.reports import savings
 from reactor.reports.savings import Saving
+from reactor.store.people import is_one_person
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
 from reactor.store.rows import AgentRow
@@ -61,7 +62,8 @@ async def read_report(
     values.whole(days, "days", 1, MOST_DAYS)
     zones = {row.id: row.zone for row in await tx.fetch(AgentRow, Q.ALL_AGENTS)}
     if agent is not None and agent not in (*zones, *also):
-        raise NotFound(f"there is no agent {agent!r}.{suggest(str(agent), list(zones)[:200])}")
+        hint = suggest(str(agent), list(zones)[:200]) if await is_one_person(tx) else ""
+        raise NotFound(f"there is no agent {agent!r}.{hint}")
     agents = list(zones) if agent is None else [agent]
     # Days are each recipient's own, so the last is that of whoever is furthest ahead.
     theirs = {zones[name] for name in agents if name in zones}

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from reactor.errors import ConfigError, NotFound
+from reactor.store.people import is_one_person
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
 from reactor.store.rows import MessageRow, NudgeRow
@@ -42,8 +43,8 @@ async def identify(tx: Transaction, given: str | None) -> str:
     if not rows:
         raise NotFound(f"no {what} has an id that starts with {start}")
     if len(rows) > 1:
-        some = ", ".join(row[0] for row in rows)
-        raise ConfigError(f"several ids start with {start}, such as {some}. Give more of it.")
+        some = f", such as {', '.join(row[0] for row in rows)}" if await is_one_person(tx) else ""
+        raise ConfigError(f"several ids start with {start}{some}. Give more of it.")
     return str(rows[0][0])
 
 

@@ -17,6 +17,7 @@ from reactor.schedules import removed, travel
 from reactor.schedules.reconcile import adopt, check_chains
 from reactor.schedules.slots import Occurrence, slot_rows
 from reactor.schedules.spec import AD_HOC, AGENT_MADE, JUST_NOW, Spec, read_spec
+from reactor.store.people import is_one_person
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
 from reactor.store.rows import Actor, ScheduleRow, SwitchRow, to_json
@@ -101,10 +102,10 @@ async def find(tx: Transaction, name: str, agents: Sequence[str]) -> ScheduleRow
     values.label(name, "a schedule's name")
     rows = await tx.fetch(ScheduleRow, Q.SCHEDULES, ids=[joined(agent, name) for agent in agents])
     if len(rows) > 1:
-        owners = ", ".join(row.agent for row in rows[:10])
-        raise ConfigError(f"several agents have a schedule {name!r} ({owners}); say which agent")
+        owners = f" ({', '.join(row.agent for row in rows[:10])})" if await is_one_person(tx) else ""
+        raise ConfigError(f"several agents have a schedule {name!r}{owners}; say which agent")
     if not rows:
-        known = await rows_of(tx, agents[:20])
+        known = await rows_of(tx, agents[:20]) if len(agents) == 1 or await is_one_person(tx) else []
         raise NotFound(f"there is no schedule {name!r}.{suggest(name, [r.name for r in known[:500]])}")
     return rows[0]
 

@@ -8,6 +8,7 @@ from reactor.errors import ConfigError
 from reactor.kernel import Turn, kv
 from reactor.model.ids import joined
 from reactor.schedules.spec import Spec, read_spec
+from reactor.store.people import is_one_person
 from reactor.store.rows import ScheduleRow
 
 _MOST_REMEMBERED = 100
@@ -32,9 +33,10 @@ async def check_not_removed(turn: Turn, agent: str, name: str, spec: Spec) -> No
         same_name = old["until"] is None and gist(old_name) == gist(name)
         alike = same_name or gist(old["text"]) == gist(text) or rewording(old["text"], text)
         if alike and (old["until"] is None or turn.now < old["until"]):
+            how = " with `reactor schedule add`" if await is_one_person(turn.tx) else ""
             raise ConfigError(
                 f"the person removed {old_name!r} on {datetime.fromtimestamp(old['at'], spec.zone):%Y-%m-%d}, so do "
-                "not make that job again. If they want it back, they can add it with `reactor schedule add`."
+                f"not make that job again. If they want it back, they can add it{how}."
             )
 
 

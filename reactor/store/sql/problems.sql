@@ -29,3 +29,19 @@ UPDATE nudges SET state = 'withdrawn' WHERE id = :id AND state = 'held'
 
 -- name: failing_sinks
 SELECT sink FROM outlets WHERE recipient = :recipient AND problem IS NOT NULL
+
+-- name: count_due_problems
+SELECT count(*) FROM problems WHERE tell_at <= :now
+
+-- name: all_due_problems
+SELECT * FROM problems WHERE tell_at <= :now ORDER BY tell_at, id LIMIT :most FOR UPDATE SKIP LOCKED
+
+-- name: all_problems
+SELECT * FROM problems ORDER BY id
+
+-- name: tripped_switches
+SELECT * FROM switches WHERE off_by = 'breaker' ORDER BY id
+
+-- name: two_people
+SELECT r.id FROM recipients r
+WHERE r.id <> 'default' OR EXISTS (SELECT 1 FROM agents a WHERE a.recipient = r.id) LIMIT 2
