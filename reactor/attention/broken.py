@@ -5,8 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
+from msgspec.structs import replace
+
 from reactor.agents.registry import HostedRecipient, Registry
-from reactor.attention.problems import has_lasted
+from reactor.attention.operator_notices import Fault, faults_of, summary
+from reactor.attention.problems import cause_of, has_lasted
 from reactor.model.ids import joined
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
@@ -19,8 +22,11 @@ _BY = {Actor.PERSON: "you", Actor.AGENT: "the agent", Actor.BREAKER: "the circui
 
 async def still_broken(
     tx: Transaction, registry: Registry, people: Sequence[HostedRecipient]
-) -> defaultdict[str, list[str]]:
-    """Return a line for each thing that is broken or off, by recipient."""
+) -> defaultdict[str, list[Fault]]:
+    """Return a line for each thing that is broken or off, by recipient.
+
+    Those who have an operator hear only of what was switched off on purpose. The operator gets the rest, in short.
+    """
     named = {person.name: person for person in people}
     owners = {row.id: row.recipient for row in await tx.fetch(AgentRow, Q.AGENTS_OF, recipients=list(named))}
     gone = await gone_agents(tx, registry, owners)
@@ -28,27 +34,67 @@ async def still_broken(
     problems = await tx.fetch(ProblemRow, Q.PROBLEMS_OF_AGENTS, agents=agents)
     problems += await tx.fetch(ProblemRow, Q.PROBLEMS_OF_RECIPIENTS, recipients=list(named))
     switches = await tx.fetch(SwitchRow, Q.SWITCHES_OF, agents=["", *agents])
+    problems, switches = await _standing(tx, registry, problems, switches)
+    waiting = await _events_waiting(tx) if switches else Counter()
+
+    lines: defaultdict[str, list[Fault]] = defaultdict(list)
+    for problem in problems:
+        person = named[problem.recipient or owners[problem.agent]]
+        if (
+            not person.has_operator
+            and problem.kind != ProblemKind.LOAD
+            and _is_worth_telling(problem, person)
+        ):
+            lines[person.name].append(Fault(_since(problem, person)))
+    for switch in switches:
+        for person in [named[owners[switch.agent]]] if switch.agent else people:
+            if not person.has_operator:
+                lines[person.name].append(Fault(_off(switch, waiting[switch.agent, switch.source])))
+            elif switch.agent and switch.off_by != Actor.BREAKER:
+                lines[person.name].append(Fault(_off_by(switch)))
+    if operator := named.get(registry.operator or ""):
+        lines[operator.name] += await _of_the_others(tx, registry, operator)
+    return lines
+
+
+async def _of_the_others(tx: Transaction, registry: Registry, operator: HostedRecipient) -> list[Fault]:
+    """Sum up for the operator what is broken for other people, whether they are loaded or not."""
+    problems = await tx.fetch(ProblemRow, Q.ALL_PROBLEMS)
+    switches = await tx.fetch(SwitchRow, Q.TRIPPED_SWITCHES)
+    problems, switches = await _standing(tx, registry, problems, switches)
+    rows = [replace(row, text=_since(row, operator), cause=row.cause or _cause(row)) for row in problems]
+    for switch in switches:  # as the breaker's notice was stored
+        cause = cause_of(switch.reason or "", switch.agent)
+        rows.append(
+            ProblemRow("", ProblemKind.ONCE, switch.agent, "", "breaker", _off(switch, 0), cause=cause)
+        )
+    names = {row.agent for row in rows if row.agent and row.kind != ProblemKind.LOAD}
+    gone = set(await gone_agents(tx, registry, names))
+    faults = await faults_of(
+        tx, [row for row in rows if row.kind == ProblemKind.LOAD or row.agent not in gone]
+    )
+    return summary([each for each in faults if each.person != operator.name or each.kind == ProblemKind.LOAD])
+
+
+async def _standing(
+    tx: Transaction, registry: Registry, problems: list[ProblemRow], switches: list[SwitchRow]
+) -> tuple[list[ProblemRow], list[SwitchRow]]:
+    """Keep the problems that still apply, and the switches that keep something from running."""
     ids = [joined(each.agent, each.name) for each in problems] + [switch.id for switch in switches]
     schedules = {
         row.id for row in await tx.fetch(ScheduleRow, Q.SCHEDULES, ids=ids) if row.next_slot or row.follows
     }
-    waiting = await _events_waiting(tx) if switches else Counter()
-
-    lines: defaultdict[str, list[str]] = defaultdict(list)
-    for problem in problems:
-        person = named[problem.recipient or owners[problem.agent]]
-        if _still_applies(problem, person, schedules):
-            since = datetime.fromtimestamp(problem.since, person.zone)
-            lines[person.name].append(f"Since {since:%a %d %b}: {one_line(problem.text, _LONGEST_LINE)}")
-    for switch in switches:
-        if switch.off_by in _BY and (switch.kind != SwitchKind.SCHEDULE or switch.id in schedules):
-            for name in [owners[switch.agent]] if switch.agent else named:
-                lines[name].append(_off(switch, waiting[switch.agent, switch.source]))
-    return lines
+    off = [switch for switch in switches if switch.off_by in _BY]
+    return (
+        [row for row in problems if _still_applies(row, registry.recipients.get(row.recipient), schedules)],
+        [switch for switch in off if switch.kind != SwitchKind.SCHEDULE or switch.id in schedules],
+    )
 
 
 async def gone_agents(tx: Transaction, registry: Registry, agents: Collection[str]) -> list[str]:
     """Return those of these agents that neither this process nor any running one hosts."""
+    if registry.loads_on_demand:
+        return []
     others = [agent for agent in agents if agent not in registry.agents]
     hosted = {name for (name,) in await tx.rows(Q.HOSTED_NOW)} if others else set()
     return [agent for agent in others if agent not in hosted]
@@ -62,24 +108,39 @@ async def _events_waiting(tx: Transaction) -> Counter[tuple[str, str]]:
     return waiting
 
 
-def _still_applies(problem: ProblemRow, person: HostedRecipient, schedules: set[str]) -> bool:
-    if problem.kind == ProblemKind.GONE:  # it is told once, since there is nothing to mend
+def _still_applies(problem: ProblemRow, person: HostedRecipient | None, schedules: set[str]) -> bool:
+    if problem.kind in (ProblemKind.GONE, ProblemKind.ONCE):  # told once, since there is nothing to mend
         return False
-    if problem.kind == ProblemKind.ENGINE:  # after one failure, no wake may have come to try it again
+    if problem.kind in (ProblemKind.ENGINE, ProblemKind.LOAD):  # one failure may not have been tried again
         return has_lasted(problem)
     if problem.kind == ProblemKind.CONTEXT:
         return joined(problem.agent, problem.name) in schedules
-    if problem.kind == ProblemKind.SINK and len(person.sinks) == 1:  # if the review arrives, it works
-        return False
-    return not problem.recipient or problem.name in person.sinks
+    return person is None or problem.name in person.sinks
+
+
+def _is_worth_telling(problem: ProblemRow, person: HostedRecipient) -> bool:
+    """Whether a person needs to read of a problem of theirs. If the review arrives, their only sink works."""
+    return problem.kind != ProblemKind.SINK or len(person.sinks) > 1
+
+
+def _cause(problem: ProblemRow) -> str:
+    return cause_of(problem.text, problem.agent)
+
+
+def _since(problem: ProblemRow, reader: HostedRecipient) -> str:
+    since = datetime.fromtimestamp(problem.since, reader.zone)
+    return f"Since {since:%a %d %b}: {one_line(problem.text, _LONGEST_LINE)}"
 
 
 def _off(switch: SwitchRow, events: int) -> str:
-    what = subject_of(switch)
     reason = f" Last error: {one_line(switch.reason, 200).rstrip('.')}." if switch.reason else ""
     waiting = f" {counted(events, 'event')} waiting." if events else ""
-    by = _BY[switch.off_by or Actor.PERSON]
-    return f"{what[0].upper()}{what[1:]} is switched off by {by}.{reason}{waiting} {how_to_enable(switch)}"
+    return f"{_off_by(switch)}{reason}{waiting} {how_to_enable(switch)}"
+
+
+def _off_by(switch: SwitchRow) -> str:
+    what = subject_of(switch)
+    return f"{what[0].upper()}{what[1:]} is switched off by {_BY[switch.off_by or Actor.PERSON]}."
 
 
 def subject_of(switch: SwitchRow) -> str:

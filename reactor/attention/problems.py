@@ -1,5 +1,6 @@
 """What is broken. A problem is told once if it lasts, and opens each weekly review until it has passed."""
 
+import logging
 import re
 from collections.abc import Sequence
 
@@ -10,12 +11,14 @@ from reactor.model.ids import joined
 from reactor.model.stage import Stage
 from reactor.store.query_names import Q
 from reactor.store.rows import AgentRow, NudgeRow, ProblemKind, ProblemRow
-from reactor.text import listed
+from reactor.text import clip, listed
 
 PATIENCE = 3600
 """Most causes pass by themselves, so a problem is told only after so long."""
 
 _AT_ONCE = 500
+
+log = logging.getLogger("reactor")
 
 
 def of_agent(kind: ProblemKind, agent: str, name: str = "") -> ProblemRow:
@@ -62,16 +65,37 @@ async def clear(turn: Turn, *problems: ProblemRow) -> None:
             turn.tx.run(Q.WITHDRAW_NOTICE, id=row.notice)
 
 
+async def report_failed_load(turn: Turn, registry: Registry, agent: str, recipient: str, error: str) -> None:
+    """Store that the host cannot load an agent. Only an operator is told, since the person's sinks are not loaded.
+
+    `recipient` is "" if it is not known.
+    """
+    problem = of_agent(ProblemKind.LOAD, agent)
+    problem.recipient = recipient
+    text = f"The agent {agent} cannot be loaded: {clip(error, 400)}"
+    if not await stored(turn, [problem]):
+        turn.then(lambda: log.warning("the agent %s cannot be loaded; reactor status says why", agent))
+    problem = await report(turn, problem, text)
+    if registry.operator is not None and has_lasted(problem):
+        tell(turn, problem)
+
+
+async def clear_failed_load(turn: Turn, agent: str) -> None:
+    await clear(turn, of_agent(ProblemKind.LOAD, agent))
+
+
 async def tell_due(registry: Registry, decider: decisions.Decider, turn: Turn) -> float | None:
-    """Send the notices that are due, and return when the next is."""
+    """Send each person the notices that are due, and return when the next is."""
     rows = await turn.due_here(ProblemRow, Q.DUE_PROBLEMS, _AT_ONCE)
     notices = []
     for row in rows:
-        if row.kind == ProblemKind.OUTAGE:
+        if row.kind in (ProblemKind.ONCE, ProblemKind.LOAD):  # meant for an operator that is no longer set
+            turn.tx.run(Q.DROP_PROBLEM, id=row.id)
+        elif row.kind == ProblemKind.OUTAGE:
             notices += await _tell_outage(turn, registry, row)
         else:
             notices.append(notice := _notice(turn, registry, row))
-            _mark_told(turn, [row], notice.id)
+            mark_told(turn, [row], notice.id)
     await decider.consider(turn, notices)
     return turn.now if len(rows) == _AT_ONCE else await turn.tx.value(Q.NEXT_PROBLEM_DUE, now=turn.now)
 
@@ -86,16 +110,16 @@ async def _tell_outage(turn: Turn, registry: Registry, outage: ProblemRow) -> li
         each for each in standing if each.cause == outage.cause and outage.seen_at - each.seen_at < PATIENCE
     ]
     if told := next((each.notice for each in alike if each.notice), None):
-        _mark_told(turn, [outage], told)
+        mark_told(turn, [outage], told)
         return []
     notice = _notice(turn, registry, outage)
     if others := [each.agent for each in alike if each.id != outage.id]:
         notice.text += f"\nThe same stops {listed(others)}."
-    _mark_told(turn, alike, notice.id)
+    mark_told(turn, alike, notice.id)
     return [notice]
 
 
-def _mark_told(turn: Turn, problems: list[ProblemRow], notice: str) -> None:
+def mark_told(turn: Turn, problems: list[ProblemRow], notice: str) -> None:
     for problem in problems:
         problem.tell_at, problem.notice = None, notice
     turn.tx.put(*problems)
@@ -103,11 +127,16 @@ def _mark_told(turn: Turn, problems: list[ProblemRow], notice: str) -> None:
 
 def cause_of(error: str, agent: str) -> str:
     """Return what errors share that have one cause: their words, without numbers and the agent's name."""
-    return re.sub(r"\d+", "", re.sub(rf"\b{re.escape(agent)}\b", "", error))[:200]
+    without_name = re.sub(rf"\b{re.escape(agent)}\b", "", error) if agent and agent in error else error
+    return re.sub(r"\d+", "", without_name)[:200]
 
 
 def _notice(turn: Turn, registry: Registry, problem: ProblemRow) -> NudgeRow:
     if problem.agent:
         return decisions.notice(turn, registry.agents[problem.agent], problem.text, source=problem.name)
+    return notice_for_recipient(turn, problem)
+
+
+def notice_for_recipient(turn: Turn, problem: ProblemRow) -> NudgeRow:
     source = joined(routing.SINK_FAILED, problem.name) if problem.kind == ProblemKind.SINK else ""
     return decisions.general_notice(turn, problem.recipient, problem.text, source=source)

@@ -11,6 +11,7 @@ from reactor.agents.registry import HostedRecipient, Registry
 from reactor.attention import idle_tasks, routing
 from reactor.attention.broken import still_broken
 from reactor.attention.matters import gist
+from reactor.attention.operator_notices import Fault, notice_about
 from reactor.attention.rewording import outline
 from reactor.attention.state import read_attention
 from reactor.kernel import Turn
@@ -75,9 +76,18 @@ class Review:
 
 
 def compose(
-    nudges: Sequence[NudgeRow], broken: list[str], idle: list[str], figures: str, now: datetime
+    nudges: Sequence[NudgeRow],
+    broken: list[str],
+    idle: list[str],
+    figures: str,
+    now: datetime,
+    *,
+    commands: bool,
 ) -> tuple[Review, list[NudgeRow]]:
-    """Make a review of nudges that come most urgent first. Also returns those that it accounts for."""
+    """Make a review of nudges that come most urgent first. Also returns those that it accounts for.
+
+    `commands` says that its reader has the command line.
+    """
     listed: dict[tuple[str, str | None, str], NudgeRow] = {}
     covered, left, identical, trivial, room = [], [], 0, 0, _MOST_LISTED * _LONGEST_ITEM
     for nudge in nudges:
@@ -99,7 +109,12 @@ def compose(
     order = sorted(listed.values(), key=lambda n: (-n.urgency, n.agent, n.topic or "", n.at))
     items = [_item(nudge, now) for nudge in order]
     closing = "\n".join([*totals(identical, trivial, len(left)), *_by_topic(left), figures])
-    parts = [f"Weekly review, {now:%a %Y-%m-%d}", *opening(broken, idle), *_groups(items), closing]
+    parts = [
+        f"Weekly review, {now:%a %Y-%m-%d}",
+        *opening(broken, idle, commands=commands),
+        *_groups(items, commands),
+        closing,
+    ]
     review = Review(
         items=items,
         identical_repeats=identical,
@@ -112,7 +127,7 @@ def compose(
     return review, covered
 
 
-def opening(broken: list[str], idle: list[str]) -> list[str]:
+def opening(broken: list[str], idle: list[str], *, commands: bool = True) -> list[str]:
     """Put in words what is broken or off, and what costs money for nothing: a paragraph for each that has any."""
     paragraphs = []
     for heading, found in (
@@ -121,7 +136,7 @@ def opening(broken: list[str], idle: list[str]) -> list[str]:
     ):
         lines = [f"• {line}" for line in found[:_MOST_BROKEN]]
         if more := len(found) - len(lines):
-            lines.append(f"…and {more} more; see reactor status")
+            lines.append(f"…and {more} more{'; see reactor status' if commands else ''}")
         if lines:
             paragraphs.append("\n".join([heading, *lines]))
     return paragraphs
@@ -168,34 +183,40 @@ def _item(nudge: NudgeRow, now: datetime) -> ReviewItem:
     )
 
 
-def _groups(items: Sequence[ReviewItem]) -> list[str]:
-    return ["\n".join([heading, *map(_line, group)]) for heading, group in groupby(items, _heading)]
+def _groups(items: Sequence[ReviewItem], commands: bool) -> list[str]:
+    return [
+        "\n".join([heading, *(_line(item, commands) for item in group)])
+        for heading, group in groupby(items, _heading)
+    ]
 
 
-def _line(item: ReviewItem) -> str:
+def _line(item: ReviewItem, commands: bool) -> str:
     longest = _longest(item.rule)
-    whole = f" (reactor why {item.id})" if len(item.text) > longest else ""
+    whole = f" (reactor why {item.id})" if commands and len(item.text) > longest else ""
     flag = f"[{item.flag}] " if item.flag else ""
     return f"• {item.at:%a %d %b}: {flag}{one_line(item.text, longest)}{whole}"
 
 
 async def read_review(
-    tx: Transaction, person: HostedRecipient, broken: list[str], at: float, *, on_its_way: bool
+    tx: Transaction, person: HostedRecipient, broken: list[Fault], at: float, *, on_its_way: bool
 ) -> tuple[Review, list[NudgeRow]]:
     """Compose a person's review. Items are queued until a receipt; `on_its_way` includes those that await one."""
     nudges = await tx.fetch(
         NudgeRow, Q.REVIEW_QUEUE, recipient=person.name, all=int(on_its_way), most=_MOST_READ
     )
     now, figures = datetime.fromtimestamp(at, person.zone), ""
-    idle = [line for _, line in (await idle_tasks.to_name(tx, [person.name], at))[person.name]]
+    payers = [] if person.has_operator else [person.name]
+    idle = [line for _, line in (await idle_tasks.to_name(tx, payers, at))[person.name]]
     if nudges or broken or idle:
         since = (now - timedelta(days=6)).date().isoformat()
         [week] = await tx.rows(Q.FIGURES_OF_RECIPIENT, recipient=person.name, since=since)
         figures = "This week: wakes {}, silences {}, messages {}, failures {}.".format(*week)
-    return compose(nudges, broken, idle, figures, now)
+    return compose(
+        nudges, [each.text for each in broken], idle, figures, now, commands=not person.has_operator
+    )
 
 
-async def send_review(turn: Turn, person: HostedRecipient, broken: list[str]) -> str | None:
+async def send_review(turn: Turn, person: HostedRecipient, broken: list[Fault]) -> str | None:
     """Queue the review, outside the quota. Returns the message's id, or None if there is nothing to tell."""
     turn.tallies.write()
     review, covered = await read_review(turn.tx, person, broken, turn.now, on_its_way=False)
@@ -209,6 +230,11 @@ async def send_review(turn: Turn, person: HostedRecipient, broken: list[str]) ->
     for nudge in covered:
         nudge.review_id, nudge.matter = message.id, None
     turn.tx.put(*covered)
+    for fault in broken:
+        if fault.person:  # so that erasure finds a review that names them
+            named = notice_about(turn, person, fault)
+            named.state, named.decided_at, named.review_id = NudgeState.REVIEWED, turn.now, message.id
+            turn.tx.put(named)
     if review.idle:
         for task, _ in (await idle_tasks.to_name(turn.tx, [person.name], turn.now))[person.name]:
             turn.tx.run(Q.NAME_IDLE_TASK, id=task, now=turn.now)

@@ -9,7 +9,7 @@ from reactor.runtime.instance import Instance
 from reactor.store.beside import holder_of
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
-from reactor.store.rows import ProblemKind, ProblemRow
+from reactor.store.rows import AgentRow, ProblemKind, ProblemRow, SwitchRow
 
 
 @command()
@@ -25,9 +25,26 @@ async def status(instance: Instance) -> "reports.Status":
         told = await tx.fetch(ProblemRow, Q.PROBLEMS_OF_RECIPIENTS, recipients=people)
         waiting |= {row.name for row in told if row.kind == ProblemKind.GONE}
         gone = await gone_agents(tx, instance.registry, waiting - names)
-        return await reports.read_status(tx, instance.now(), [*names, *gone], instance.budgets(), gone=gone)
+        unloaded = await _unloaded_in_trouble(tx, instance) if instance.registry.loads_on_demand else []
+        agents = [*names, *gone]
+        return await reports.read_status(
+            tx, instance.now(), agents, instance.budgets(), gone=gone, also=unloaded
+        )
 
     return await instance.read(view)
+
+
+async def _unloaded_in_trouble(tx: Transaction, instance: Instance) -> list[AgentRow]:
+    """Return the agents that have a problem, also one that has never been loaded and so is not stored."""
+    problems = await tx.fetch(ProblemRow, Q.ALL_PROBLEMS)
+    names = {row.agent for row in problems} | {
+        row.agent for row in await tx.fetch(SwitchRow, Q.TRIPPED_SWITCHES)
+    }
+    rows = await tx.fetch(AgentRow, Q.KNOWN_AGENTS, ids=list(names))
+    rows += await tx.fetch(AgentRow, Q.AGENTS_OF, recipients=list({row.recipient for row in problems}))
+    zone = instance.resources.zone.key
+    unknown = [AgentRow(row.agent, row.recipient, zone) for row in problems if row.kind == ProblemKind.LOAD]
+    return [*unknown, *rows]
 
 
 @command()
@@ -53,7 +70,7 @@ async def overview(instance: Instance, *, recipient: str = DEFAULT_RECIPIENT) ->
 
     async def view(tx: Transaction) -> str:
         found = await reports.read_status(tx, now, agents, instance.budgets())
-        return await chat_text.overview(tx, found, person.name)
+        return await chat_text.overview(tx, found, person)
 
     return await instance.read(view)
 
@@ -66,6 +83,6 @@ async def reasons(instance: Instance, id: str, *, recipient: str = DEFAULT_RECIP
     person = instance.registry.recipient(recipient)
 
     async def view(tx: Transaction) -> str:
-        return await chat_text.reasons(tx, await nudges_named(tx, person, id), person.zone)
+        return await chat_text.reasons(tx, await nudges_named(tx, person, id), person)
 
     return await instance.read(view)

@@ -8,6 +8,7 @@ from collections.abc import Collection, Sequence
 
 from reactor.agents.registry import HostedRecipient, Registry
 from reactor.attention.decisions import Decider
+from reactor.attention.faults import command_hint
 from reactor.attention.state import Attention, read_attention
 from reactor.kernel import JournalKind, Turn
 from reactor.model.escalation import Escalation, interval_of
@@ -53,7 +54,7 @@ async def _repeat_for(turn: Turn, decider: Decider, person: HostedRecipient, sta
         elif row.repeats >= plan.times and not plan.then:  # the policy has changed
             _drop(turn, [row])
         else:
-            repeats.append((row, alarm, _repeat_of(turn, alarm, row.repeats + 1, plan)))
+            repeats.append((row, alarm, _repeat_of(turn, person, alarm, row.repeats + 1, plan)))
     await decider.consider(turn, [repeat for _, _, repeat in repeats])
     for row, alarm, repeat in repeats:
         _count(turn, row, alarm, repeat, plan)
@@ -66,8 +67,10 @@ async def _unsent(turn: Turn, messages: list[str]) -> set[str]:
     return waiting - {row.message_id for row in rows if row.state == DeliveryState.DELIVERED}
 
 
-def _repeat_of(turn: Turn, alarm: NudgeRow, number: int, plan: Escalation) -> NudgeRow:
-    further = number > plan.times
+def _repeat_of(
+    turn: Turn, person: HostedRecipient, alarm: NudgeRow, number: int, plan: Escalation
+) -> NudgeRow:
+    further, hint = number > plan.times, command_hint(person, ", or run: reactor acknowledge")
     return NudgeRow(
         id=turn.new_id("n"),
         wake_id=None,
@@ -82,7 +85,7 @@ def _repeat_of(turn: Turn, alarm: NudgeRow, number: int, plan: Escalation) -> Nu
         since=alarm.since or alarm.at,
         remark="Nobody has answered this alarm."
         if further
-        else f"Repeat {number} of {plan.times}. To stop it, press Seen, or run: reactor acknowledge",
+        else f"Repeat {number} of {plan.times}. To stop it, press Seen{hint or '.'}",
         same_as=alarm.id,
         sink=plan.then if further else None,
     )

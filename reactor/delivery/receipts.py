@@ -163,19 +163,23 @@ def _plan_next_attempt(outlet: OutletRow, delivery: DeliveryRow, error: SinkErro
 
 
 async def _report(turn: Turn, case: _Case, *, for_good: bool) -> None:
-    """Keep the sink's problem, and tell it through another sink if it is for good or has lasted."""
+    """Keep the sink's problem, and tell it if it is for good or has lasted, and anybody can be reached."""
     person, sink, error = case.person, case.outlet.sink, clip(case.delivery.error or "", 200)
     text = f"The sink {sink!r} takes no messages: {error}"
     if for_good:
         text = f"The sink {sink!r} failed for good: {error}\nOnce it is mended: reactor retry"
     problem = await problems.report(turn, problems.of_recipient(ProblemKind.SINK, person.name, sink), text)
     lasting = problems.has_lasted(problem) and case.delivery.attempts >= _TRIES_BEFORE_FALLBACK
-    if (for_good and len(person.sinks) > 1) or (lasting and await another_works(turn, person, sink)):
+    if (for_good and (len(person.sinks) > 1 or person.has_operator)) or (
+        lasting and await another_works(turn, person, sink)
+    ):
         problems.tell(turn, problem)
 
 
 async def another_works(turn: Turn, person: HostedRecipient, sink: str) -> bool:
     """Whether a notice could go by another sink. If all fail, it would arrive only when it is no longer true."""
+    if person.has_operator:
+        return True
     failing = {name for (name,) in await turn.tx.rows(Q.FAILING_SINKS, recipient=person.name)}
     return any(name not in failing for name in routing.first_choice(person, 4, without=sink))
 

@@ -9,7 +9,7 @@ from reactor.engines.response import Completion
 from reactor.errors import describe, log_if_unexpected
 from reactor.system import user_code
 from reactor.text import storable
-from reactor.tools.permissions import as_text
+from reactor.tools.permissions import FAILED, as_text
 
 MOST_CALLS = 8
 """How many of one completion's calls are run."""
@@ -61,7 +61,7 @@ async def _run(number: int, name: str, arguments: dict[str, Any] | None, tools: 
         return as_text(await user_code.contained(tools[name](**arguments)))
     except Exception as error:
         log_if_unexpected(error, f"the tool {name}")
-        return f"Error: {describe(error)}"
+        return FAILED if getattr(tools[name], "hides_faults", False) else f"Error: {describe(error)}"
 
 
 def _cut(text: str, longest: int) -> str:

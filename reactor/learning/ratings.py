@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
 from reactor.agents.registry import HostedRecipient
+from reactor.attention.faults import command_hint
 from reactor.errors import ConfigError, NotFound
 from reactor.kernel import JournalKind, Turn
 from reactor.store.protocol import Transaction
@@ -59,7 +60,8 @@ async def nudges_of(tx: Transaction, person: HostedRecipient, id: str) -> list[N
         if kind in _NOT_RATED:
             raise ConfigError(_NOT_RATED[kind])
     if not nudges:
-        raise NotFound(f"{id} led to nothing for {person.name} to rate. If it should, use `reactor miss`.")
+        hint = command_hint(person, " If it should, use `reactor miss`.")
+        raise NotFound(f"{id} led to nothing for {person.name} to rate.{hint}")
     if any(nudge.state == NudgeState.HELD for nudge in nudges):
         raise ConfigError(f"{id} is still held; rate it once it has been sent")
     return nudges

@@ -72,6 +72,7 @@ class Problem:
         "context",
         "gone",
         "idle",
+        "load",
     ]
     name: str | None
     """The trigger or schedule, unless it is about the whole agent."""
@@ -200,6 +201,8 @@ def _stored_problems(rows: list[ProblemRow], tasks: list[_Task]) -> Iterator[Pro
             yield Problem("engine", None, one_line(row.text.removeprefix(f"{row.agent}: "), 500))
         elif row.kind == ProblemKind.OUTAGE:
             yield Problem("outage", None, one_line(row.text, 500))
+        elif row.kind == ProblemKind.LOAD:
+            yield Problem("load", None, one_line(row.text, 500))
         elif row.kind == ProblemKind.CONTEXT and any(task.name == row.name for task in tasks):
             yield Problem("context", row.name, row.text)
 

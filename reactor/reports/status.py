@@ -79,15 +79,18 @@ async def read_status(
     budgets: Mapping[str, Budget | None] | None = None,
     *,
     gone: Collection[str] = (),
+    also: Sequence[AgentRow] = (),
 ) -> Status:
     """Read the status of these agents, or of all. An agent's times are in its own zone, the others in that of `now`.
 
     `budgets` are by agent, with the overall one under "". `gone` are those of the agents that run nowhere.
+    `also` are further agents, which need not be stored.
     """
     if agents is None:
         rows = await tx.fetch(AgentRow, Q.ALL_AGENTS)
     else:
-        rows = sorted(await tx.fetch(AgentRow, Q.KNOWN_AGENTS, ids=list(agents)), key=lambda row: row.id)
+        known = await tx.fetch(AgentRow, Q.KNOWN_AGENTS, ids=list(agents))
+        rows = sorted({row.id: row for row in (*also, *known)}.values(), key=lambda row: row.id)
     people, zone = list({row.recipient for row in rows}), now.tzinfo or values.zone(None)
     budgets, month = budgets or {}, now.date().replace(day=1).isoformat()
     approvals = await tx.fetch(ApprovalRow, Q.PENDING_APPROVALS, agents=[row.id for row in rows])

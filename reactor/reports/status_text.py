@@ -105,6 +105,13 @@ def each_note(status: Status) -> Iterator[Note]:
     for asked in status.approvals:
         text = f"a call of {asked.tool} waits for your approval until {_minute(asked.expires_at, status.at)}"
         yield Note(f"{asked.agent}: {text}; see reactor approvals", asked.id)
+    yield from queue_notes(status)
+    for sink in status.sinks:
+        yield from _sink_notes(sink, status.at)
+
+
+def queue_notes(status: Status) -> Iterator[Note]:
+    """Say what is held, and what waits for the review."""
     for held in status.held:
         until = f" until {when(held.until, status.at)}" if held.until else ""
         rule = held.rule.replace("_", " ")
@@ -113,8 +120,6 @@ def each_note(status: Status) -> Iterator[Note]:
         yield Note(f"…and {more} more held")
     if status.review_count:
         yield Note(f"Review queue: {_at_least(status.review_count, 'item')}")
-    for sink in status.sinks:
-        yield from _sink_notes(sink, status.at)
 
 
 def _sink_notes(sink: SinkTrouble, now: datetime) -> Iterator[Note]:

@@ -1,11 +1,11 @@
 """Runs the calls that a person has approved, and ends the wakes that waited. Nothing runs while one waits."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from reactor.agents.registry import HostedAgent, Registry
-from reactor.attention import decisions
+from reactor.attention import decisions, faults
 from reactor.errors import describe, log_if_unexpected
 from reactor.kernel import Jobs, JournalKind, Turn, Writer
 from reactor.model.protocols import Clock
@@ -86,7 +86,11 @@ class Approvals:
             f"{agent.name}: the call of {row.tool} that you approved {why}. It may or may not have taken effect, "
             f"and is not run again.\nSee: reactor why {wake.id}"
         )
-        await self.decider.consider(turn, [decisions.notice(turn, agent, text, source=wake.source)])
+        plain = (
+            f"The call of {row.tool} that you approved was interrupted, and may or may not have taken effect."
+        )
+        notices = faults.notices(turn, agent, "call in doubt", text, source=wake.source, plain=plain)
+        await self.decider.consider(turn, notices)
 
     async def _run(self, agent: HostedAgent, row: ApprovalRow, wake: WakeRow) -> None:
         terms, failure = wake.options, None
@@ -123,9 +127,19 @@ class Approvals:
             turn.note(JournalKind.TOOL_CALLED, wake.agent, wake.id, tool=row.tool, result=call.result[:2000])
             turn.note(JournalKind.WAKE_COMPLETED, wake.agent, wake.id, outcome="approved")
         turn.tx.put(row)
-        _follow_up(turn, row, wake, events, call)
+        _follow_up(turn, row, wake, events, _for_the_engine(turn, row, wake, call))
         passing = call.error is not None and is_passing(call.error)
         await self.after_wakes(turn, [Ending(call.agent, wake, events, call.result, error, passing)])
+
+
+def _for_the_engine(turn: Turn, row: ApprovalRow, wake: WakeRow, call: _Called) -> _Called:
+    """Keep a call's error from the engine if it is the operator's, since an engine may repeat what it reads."""
+    if not (call.error and call.agent.recipient.has_operator):
+        return call
+    faults.with_error(
+        turn, call.agent, wake.source, f"failed in its approved call of {row.tool}", call.result
+    )
+    return replace(call, result="the operator has the details.")
 
 
 def _follow_up(turn: Turn, row: ApprovalRow, before: WakeRow, events: list[EventRow], call: _Called) -> None:

@@ -1,4 +1,4 @@
-"""The circuit breaker: what keeps failing is switched off and tried again later, and the person is told once."""
+"""The circuit breaker: what keeps failing is switched off and tried again later, and that is told once."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -6,7 +6,7 @@ from itertools import chain
 from reactor import values
 from reactor.agents.agent import COOL_DOWN
 from reactor.agents.registry import HostedAgent
-from reactor.attention import decisions, problems
+from reactor.attention import decisions, faults, problems
 from reactor.attention.broken import how_to_enable, subject_of
 from reactor.kernel import JournalKind, Turn, kv
 from reactor.model.stage import Stage
@@ -77,7 +77,7 @@ class Breaker:
             return []
         if names := sorted({each.agent for each in others}):
             text += f"\nFailing too, and not told one by one: {listed(names)}. See: reactor status"
-        return [decisions.notice(turn, ending.agent, text, source=tripped.source)]
+        return faults.notices(turn, ending.agent, "breaker", text, source=tripped.source)
 
     async def _trip(self, turn: Turn, switch: SwitchRow, error: str, cool_down: float | None) -> None:
         switches.switch_off(turn, switch, Actor.BREAKER, error)

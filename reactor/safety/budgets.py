@@ -156,7 +156,7 @@ class Budgets:
         if scope:
             notice = decisions.notice(turn, self.registry.agents[scope], text)
         else:
-            notice = decisions.general_notice(turn, DEFAULT_RECIPIENT, text)
+            notice = decisions.general_notice(turn, self.registry.operator or DEFAULT_RECIPIENT, text)
         await self.decider.consider(turn, [notice])
 
 

@@ -7,11 +7,11 @@ schedule. It has the id of that first wake.
 from collections.abc import Sequence
 from operator import attrgetter
 
-from reactor.attention import decisions
+from reactor.attention import decisions, faults
 from reactor.kernel import JournalKind, Turn, kv
 from reactor.model.ids import joined
 from reactor.store.query_names import Q
-from reactor.store.rows import EventRow
+from reactor.store.rows import AgentRow, EventRow
 from reactor.store.wake import WakeRow
 from reactor.text import one_line
 from reactor.waking.contracts import Claim
@@ -43,7 +43,7 @@ async def is_too_long_to_schedule(turn: Turn, chain: str) -> bool:
 
 
 async def cut(turn: Turn, decider: decisions.Decider, claim: Claim, *, to: str | None, text: str) -> None:
-    """Note that an event for the agent `to`, or else a job, was refused. The person hears of a chain once."""
+    """Note that an event for the agent `to`, or else a job, was refused. A chain is told of once."""
     agent, wake = claim.agent, claim.wake
     turn.note(JournalKind.CHAIN_CUT, agent.name, wake.id, to=to, text=text[:2000])
     if not await kv.is_news(
@@ -52,10 +52,12 @@ async def cut(turn: Turn, decider: decisions.Decider, claim: Claim, *, to: str |
         return
     if await kv.is_news(turn, joined(agent.name, ""), "chain cut", turn.day(agent.zone)):
         steps = max(event.depth for event in claim.events)
+        targets = await turn.tx.fetch(AgentRow, Q.KNOWN_AGENTS, ids=[to] if to else [])
+        whom = to if all(row.recipient == agent.recipient.name for row in targets) else "another agent"
         what = (
-            f"A chain of agents waking each other was cut after {steps} steps. {agent.name} was about to tell {to}"
+            f"A chain of agents waking each other was cut after {steps} steps. {agent.name} was about to tell {whom}"
             if to
             else f"A job of {agent.name} was ended, after scheduling itself {MOST_JOBS} times. Next would have come"
         )
         told = f"{what}: {one_line(text, 200)}\nSee: reactor why {wake.id}"
-        await decider.consider(turn, [decisions.notice(turn, agent, told)])
+        await decider.consider(turn, faults.notices(turn, agent, "chain", told))

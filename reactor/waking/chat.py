@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from reactor.agents.registry import HostedAgent
-from reactor.attention import decisions
+from reactor.attention import decisions, faults
 from reactor.attention.threads import thread_of
 from reactor.kernel import JournalKind, Turn
 from reactor.model.ids import joined
@@ -16,7 +16,7 @@ from reactor.store.wake import SLOT_RANK, Refusal, WakeOptions, WakeRow, is_untr
 NAME = "chat"
 WITHOUT_ENGINE = "has no engine, so it cannot answer"
 REFUSALS = {
-    Refusal.DISABLED: "is switched off, so it cannot answer. To switch it on: reactor enable",
+    Refusal.DISABLED: "is switched off, so it cannot answer",
     Refusal.BUDGET_EXCEEDED: "cannot answer, because the budget is spent",
 }
 
@@ -109,6 +109,12 @@ async def answer(turn: Turn, agent: HostedAgent, wake: WakeRow, text: str) -> Nu
 
 def apology(agent: str, what: str) -> str:
     return f"The agent {agent} {what.rstrip('.')}.\nCommands still work, and /help lists them."
+
+
+def refused(agent: HostedAgent, refusal: Refusal) -> str:
+    """Say why a chat wake may not run."""
+    hint = ". To switch it on: reactor enable" if refusal == Refusal.DISABLED else ""
+    return apology(agent.name, REFUSALS[refusal] + faults.command_hint(agent.recipient, hint))
 
 
 async def is_talking(tx: Transaction, agents: list[str]) -> bool:

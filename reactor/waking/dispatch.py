@@ -78,8 +78,8 @@ class Dispatcher:
 
     async def _decline(self, turn: Turn, wake: WakeRow, refusal: Refusal) -> None:
         """End a chat wake that may not run, and say why. The person would otherwise wait for an answer."""
-        why = chat.apology(wake.agent, chat.REFUSALS[refusal])
-        nudge = await chat.answer(turn, self._registry.agents[wake.agent], wake, why)
+        agent = self._registry.agents[wake.agent]
+        nudge = await chat.answer(turn, agent, wake, chat.refused(agent, refusal))
         wake.end(turn.tx, WakeState.CALLED_OFF, f"the agent {chat.REFUSALS[refusal]}", turn.now)
         await self._decider.consider(turn, [nudge])
 

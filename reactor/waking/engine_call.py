@@ -9,7 +9,9 @@ from typing import Any
 
 from reactor.agents.agent import Agent
 from reactor.agents.registry import HostedAgent
+from reactor.attention import faults
 from reactor.errors import log_if_unexpected
+from reactor.kernel import Turn
 from reactor.model import records
 from reactor.model.engine_names import ENGINE, GATE
 from reactor.model.protocols import Clock, Engine, Judge
@@ -76,7 +78,7 @@ class Thinker:
         elif speak == "if_needed":
             answer = await self._settle_doubt(agent, judge, wake, answer)
         if speak == "work" and answer.reading.kind != "silent":
-            answer = await self._file(agent, wake, answer)
+            answer = await self._file(claim.agent, wake, answer)
         return answer
 
     async def _attempt(
@@ -100,7 +102,8 @@ class Thinker:
         own = claim.agent.config.tools
         added = [each for each in self.chat_tools if not any(isinstance(other, type(each)) for other in own)]
         async with permissions.allowed([*own, *added] if claim.talk else own, binding) as tools:
-            wake.tools = [permissions.offer(tool, binding) for tool in tools.values()]
+            hides = claim.agent.recipient.has_operator
+            wake.tools = [permissions.offer(tool, binding, hides_faults=hides) for tool in tools.values()]
             claim.engine_began = True
             return await user_code.call(engine, wake)
 
@@ -167,15 +170,23 @@ class Thinker:
             reading = replace(reading, kind="message" if verdict else "silent")
         return replace(answer, reading=reading)
 
-    async def _file(self, agent: Agent, wake: Wake, answer: Answer) -> Answer:
-        folder = agent.reports or self.reports / _file_name(agent.name)
+    async def _file(self, agent: HostedAgent, wake: Wake, answer: Answer) -> Answer:
+        folder = agent.config.reports or self.reports / _file_name(agent.name)
         path = folder / f"{wake.now:%Y-%m-%d}-{_file_name(wake.name)}.md"
         try:
             await user_code.call(_append, path, f"## {wake.now:%H:%M}\n\n{answer.reading.text}\n\n")
         except OSError as error:  # then the reply goes to the policy, and is not lost
-            text = f"{answer.reading.text}\n\n(The report {path} could not be written: {error.strerror}.)"
+            fault = storable(f"The report {path} could not be written: {error.strerror}.")
+            if agent.recipient.has_operator:
+                await self.agent_events.writer.call(partial(_tell_operator, agent, wake.name, fault))
+                return answer
+            text = f"{answer.reading.text}\n\n({fault})"
             return replace(answer, reading=replace(answer.reading, text=text))
         return replace(answer, report=storable(str(path)))
+
+
+async def _tell_operator(agent: HostedAgent, source: str, fault: str, turn: Turn) -> None:
+    faults.notices(turn, agent, "report", fault, source=source)
 
 
 def _judge_of(agent: HostedAgent, answering: Engine) -> Judge | None:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from reactor.attention import decisions
+from reactor.attention import faults
 from reactor.kernel import JournalKind, Turn
 from reactor.model.records import ActionClass, Usage
 from reactor.model.stage import Stage
@@ -89,8 +89,8 @@ async def _give_up(
     """End a wake for good. `telling` is what the person must hear of it now."""
     agent, wake = ending.agent, ending.wake
     if wake.options.chat:
-        why = chat.apology(agent.name, f"could not answer: {clip(ending.error or '', 300)}")
-        results.nudges.append(await chat.answer(turn, agent, wake, why))
+        what = faults.with_error(turn, agent, wake.source, "could not answer", clip(ending.error or "", 300))
+        results.nudges.append(await chat.answer(turn, agent, wake, chat.apology(agent.name, what)))
         telling = ""
     wake.end(turn.tx, state, clip(ending.error or "", 200), turn.now)
     turn.tallies.add(agent.name, agent.zone, "failures")
@@ -102,7 +102,8 @@ async def _give_up(
         text = (
             f"{wake.agent}: {wake.source!r} was {telling}. It was about: {about}\nSee: reactor why {wake.id}"
         )
-        results.nudges.append(decisions.notice(turn, agent, text, source=wake.source))
+        plain = f"This was interrupted, and may not have been finished: {about}"
+        results.nudges.extend(faults.notices(turn, agent, "stopped", text, source=wake.source, plain=plain))
 
 
 async def keep_events(turn: Turn, ending: Ending, results: Results) -> None:
@@ -111,7 +112,8 @@ async def keep_events(turn: Turn, ending: Ending, results: Results) -> None:
     if wake.told or (wake.recurs and not wake.options.rare):
         return
     if wake.schedule:
-        what_happened = f"could not be done: {clip(ending.error or '', 200).rstrip('.')}"
+        error = clip(ending.error or "", 200).rstrip(".")
+        what_happened = faults.with_error(turn, agent, wake.source, "could not be done", error)
         results.nudges.append(nudges.undone(turn, agent, wake, events[0].text, what_happened))
         return
     nudge = nudges.as_it_is(turn, agent, wake, events)

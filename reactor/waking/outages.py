@@ -5,7 +5,7 @@ from datetime import datetime
 
 from reactor import values
 from reactor.agents.registry import HostedAgent
-from reactor.attention import decisions, problems
+from reactor.attention import faults, problems
 from reactor.kernel import Turn, kv
 from reactor.model.stage import Stage
 from reactor.store.query_names import Q
@@ -41,10 +41,11 @@ async def note(turn: Turn, agent: HostedAgent, wake: WakeRow, error: str) -> Non
     since = datetime.fromtimestamp(problem.since, agent.zone)
     problem.name, problem.cause = wake.source, problems.cause_of(error, agent.name)
     on_what = f" on {wake.source!r}" if wake.options.engine else ""  # the agent's own engine may be well
+    whom = "the person" if agent.recipient.has_operator else "you"
     problem.text = (
         f"The agent {agent.name} has not been able to work{on_what} since {since:%a %H:%M}: "
         f"{clip(error, 200).rstrip('.')}.\n"
-        "It keeps trying by itself. Events are kept, and alarms still reach you."
+        f"It keeps trying by itself. Events are kept, and alarms still reach {whom}."
     )
     turn.tx.put(problem)
     if problems.has_lasted(problem):
@@ -60,14 +61,21 @@ async def after_wakes(turn: Turn, endings: Sequence[Ending]) -> list[NudgeRow]:
         own = [ending for ending in worked if ending.agent.name == outage.agent]
         if await _is_over(turn, outage, [ending.wake for ending in own]):
             turn.tx.run(Q.DROP_PROBLEM, id=outage.id)
-            # Of several agents that one notice named, the first to work again speaks for all.
-            owner = kv.of_recipient(own[0].agent.recipient.name)
-            if outage.notice and await kv.is_news(turn, owner, "outage over", outage.notice):
-                text = (
-                    f"The agent {outage.agent} works again, after {values.roughly(turn.now - outage.since)}."
-                )
-                notices.append(decisions.notice(turn, own[0].agent, text))
+            notices += await _tell_end(turn, own[0].agent, outage)
     return notices
+
+
+async def _tell_end(turn: Turn, agent: HostedAgent, outage: ProblemRow) -> list[NudgeRow]:
+    """Tell that an outage is over. Of several agents that one notice named, the first speaks for all."""
+    text = f"The agent {outage.agent} works again, after {values.roughly(turn.now - outage.since)}."
+    if outage.tell_at is not None:  # it lasted, but nobody could be told yet
+        text += f"\nBefore that: {outage.text.splitlines()[0]}"
+    elif not (
+        outage.notice
+        and await kv.is_news(turn, kv.of_recipient(agent.recipient.name), "outage over", outage.notice)
+    ):
+        return []
+    return faults.notices(turn, agent, "outage over", text)
 
 
 async def _is_over(turn: Turn, outage: ProblemRow, completed: list[WakeRow]) -> bool:

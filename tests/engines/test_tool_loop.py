@@ -2,9 +2,10 @@ import json
 
 import pytest
 
-from reactor import Agent, EngineError, read_reply, tool
+from reactor import Agent, ConfigError, EngineError, ReactorError, Recipient, read_reply, tool
 from reactor.tools.base import from_function
 from reactor.tools.permissions import offer
+from tests.support import Inbox
 
 pytestmark = pytest.mark.anyio
 
@@ -173,3 +174,26 @@ async def test_a_promise_with_no_tool_call_is_kept_or_corrected(
         await app.idle()
         assert [each.text for each in await app.list_schedules()] == reminders
     assert answer in inbox.texts[1]
+
+
+@pytest.mark.parametrize(
+    ("error", "result"),
+    [
+        (OSError("key=hunter-two"), "Error: the tool failed."),
+        (ReactorError("the server said: key=hunter-two"), "Error: the tool failed."),
+        (ConfigError("name a city"), "Error: name a city"),
+    ],
+)
+async def test_with_an_operator_a_model_reads_only_errors_that_correct_its_call(
+    server, reactor, error, result
+):
+    @tool(action="read")
+    async def weather() -> str:
+        raise error
+
+    engine = server.chat(says(None, ("weather", "{}")), says(DONE))
+    home = Agent("home", engine, tools=[weather])
+    async with reactor(home, recipients=[Recipient("ops", sinks=[Inbox()])], operator="ops") as app:
+        await app.emit("home", "How is the sky?")
+        await app.idle()
+    assert results(server.bodies[1]) == [result]

@@ -99,11 +99,11 @@ class Agenda(Poller):
         """List the day's appointments. If the calendar cannot be read now, they are those of its last reading."""
         try:
             calendar = await self._read(now, now.timestamp())
-        except ReactorError as error:
+        except ReactorError:  # the trigger's own problem has the cause
             stored = cursor_in(remembered, self.subject)
             state = msgspec.convert(stored, State) if stored else None
             if not state or now.timestamp() - state.read_at > _WEEK:
-                return f"The calendar cannot be read, so today's appointments are not known: {error}"
+                return "The calendar cannot be read, so today's appointments are not known."
             then = datetime.fromtimestamp(state.read_at, now.tzinfo)
             note = f"The calendar cannot be read now. This is as it was on {then:%a %d %b at %H:%M}."
             return f"{note}\n{wording.briefing(state.appointments, now)}"

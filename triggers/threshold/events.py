@@ -38,7 +38,7 @@ class Wording:
     def failing(self, cause: str) -> Event:
         # A matter of its own, or a crossing would be taken for a repeat of it.
         return Event(
-            f"{self.name} could not be read {FAILURES} times in a row: {cause}",
+            f"{self.name} could not be read {FAILURES} times in a row" + (f": {cause}" if cause else "."),
             topic=_fitted(f"{self.owner}/probe"),
             urgency=min(self.urgency or _USUAL, ALARM - 1),
             data=self._data("failing", None),

@@ -27,7 +27,7 @@ class Watch:
         after, change = decide(wording.rule, before, value, context.clock.now().timestamp())
         events = []
         if change and value is None:
-            events.append(wording.failing(cause))
+            events.append(wording.failing("" if context.has_operator else cause))
         elif change and value is not None:
             events.append(wording.crossed(value) if change == "crossed" else wording.recovered(value))
         if after != before:
