@@ -111,6 +111,7 @@ class Reactor:
         )
         if not is_url(store) and store != ":memory:":
             resources.guarded.hidden.add(Path(store).expanduser())
+        resources.registry.operator = operator
         for recipient in recipients:
             enrol_new_recipient(resources, recipient)
         declared = sinks is not None or policy is not None
@@ -120,7 +121,7 @@ class Reactor:
         for agent in agents:
             enrol_agent(resources, agent)
         if operator is not None:
-            resources.registry.operator = resources.registry.recipient(operator).name
+            resources.registry.recipient(operator)  # it must exist
 
     async def __aenter__(self) -> Self:
         if self._instance.serving or (self._site and self._site.server):

@@ -65,7 +65,8 @@ async def introduce_agents(
         turn.tx.run(Q.DROP_PROBLEM, id=broken[id])
     covered = {agent.name: agent.covered_engines for agent in agents}
     for problem in problems:
-        if problem.kind == ProblemKind.ENGINE and problem.name not in covered[problem.agent]:
+        uncovered = problem.kind == ProblemKind.ENGINE and problem.name not in covered[problem.agent]
+        if uncovered or problem.kind == ProblemKind.LOAD:
             turn.tx.run(Q.DROP_PROBLEM, id=problem.id)
     turn.tx.put(*current.values())
     await _store_agents(turn, agents)

@@ -57,6 +57,10 @@ class Context(Protocol):
     def zone(self) -> ZoneInfo:
         """The recipient's, which may change while the trigger runs."""
 
+    @property
+    def has_operator(self) -> bool:
+        """Whether an operator hears of faults. An event must then hold no error's text."""
+
     def after_quiet_hours(self, moment: float) -> float:
         """Return that time, or the end of the recipient's quiet hours if it lies within them."""
 

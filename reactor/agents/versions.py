@@ -12,6 +12,7 @@ from reactor.kernel import Turn, kv
 from reactor.model.ids import joined
 from reactor.model.stage import Stage
 from reactor.store.query_names import Q
+from reactor.store.rows import ProblemKind
 
 _LAST_CHANGE, _KEY = joined("", "people"), "changed"
 
@@ -40,6 +41,7 @@ async def mark_removed(turn: Turn, agents: Collection[str], recipient: str | Non
     await renew_agents(turn, agents)
     for name in sorted(agents):
         turn.tx.run(Q.MARK_REMOVED, id=name)
+        turn.tx.run(Q.DROP_PROBLEM, id=joined(ProblemKind.LOAD, name, ""))
     announce(turn)
 
 

@@ -11,6 +11,7 @@ from reactor.agents.registry import HostedRecipient, Registry
 from reactor.attention.operator_notices import Fault, faults_of, summary
 from reactor.attention.problems import cause_of, has_lasted
 from reactor.model.ids import joined
+from reactor.store import stored_agents
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
 from reactor.store.rows import Actor, AgentRow, ProblemKind, ProblemRow, ScheduleRow, SwitchKind, SwitchRow
@@ -92,9 +93,9 @@ async def _standing(
 
 
 async def gone_agents(tx: Transaction, registry: Registry, agents: Collection[str]) -> list[str]:
-    """Return those of these agents that neither this process nor any running one hosts."""
-    if registry.loads_on_demand:
-        return []
+    """Return those of these agents that neither this process nor any running one hosts, or could load."""
+    if registry.on_demand:
+        return [name for name, agent in (await stored_agents.named(tx, agents)).items() if agent.removed]
     others = [agent for agent in agents if agent not in registry.agents]
     hosted = {name for (name,) in await tx.rows(Q.HOSTED_NOW)} if others else set()
     return [agent for agent in others if agent not in hosted]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from reactor.agents.registry import HostedRecipient
 from reactor.attention.rules import ALL_CLEAR, AWAY
 from reactor.model.records import ALARM, Message
 from reactor.store.rows import AWAITED, Kind, MessageRow, NudgeRow
@@ -52,19 +53,25 @@ def fitting(nudges: Sequence[NudgeRow]) -> tuple[list[NudgeRow], list[NudgeRow]]
     return first, [nudge for nudge in nudges if nudge.id not in kept]
 
 
-def compose(id: str, nudges: Sequence[NudgeRow], more: int, zone: ZoneInfo, now: float) -> MessageRow:
+def compose(
+    id: str, nudges: Sequence[NudgeRow], more: int, person: HostedRecipient, now: float
+) -> MessageRow:
     """Make the message of these nudges as it reads now. `more` counts those that it had no room for."""
     first, crowded = nudges[0], bool(more) or (len(nudges) > 1 and _is_crowded(nudges))
+    zone, commands = person.zone, not person.has_operator
     repeats = first.kind == Kind.REPEAT and len(nudges) > 1 and not first.sink
     items = (
-        _repeats(nudges, zone, now) if repeats else [_item(n, zone, now, shortened=crowded) for n in nudges]
+        _repeats(nudges, zone, now)
+        if repeats
+        else [_item(n, zone, now, shortened=crowded, commands=commands) for n in nudges]
     )
     asks = first.kind == Kind.APPROVAL
     if len(items) > 1 or more:  # requests are numbered, like their buttons
         marks = [f"{number}. " if asks else "• " for number in range(1, len(items) + 1)]
         items = [mark + item.replace("\n", "\n  ") for mark, item in zip(marks, items, strict=True)]
     if more:
-        items.append(f"…and {more} more. See: reactor {'approvals' if asks else 'review'}")
+        hint = f" See: reactor {'approvals' if asks else 'review'}" if commands else ""
+        items.append(f"…and {more} more.{hint}")
     if repeats and first.remark:
         items.append(first.remark)
     if first.rule == AWAY and not asks:
@@ -94,8 +101,8 @@ def _dated(text: str, nudge: NudgeRow, zone: ZoneInfo, now: float) -> str:
     return f"{first} (from {day} {moment:%H:%M}){joined}{later}"
 
 
-def _item(nudge: NudgeRow, zone: ZoneInfo, now: float, *, shortened: bool) -> str:
-    text = _dated(_shortened(nudge) if shortened else nudge.text, nudge, zone, now)
+def _item(nudge: NudgeRow, zone: ZoneInfo, now: float, *, shortened: bool, commands: bool) -> str:
+    text = _dated(_shortened(nudge, commands=commands) if shortened else nudge.text, nudge, zone, now)
     if (
         nudge.rule == AWAY
         and nudge.deadline is not None
@@ -114,11 +121,11 @@ def _repeats(nudges: Sequence[NudgeRow], zone: ZoneInfo, now: float) -> list[str
     return [*lines, f"…and {len(nudges) - len(lines)} more alarms"] if len(nudges) > len(lines) else lines
 
 
-def _shortened(nudge: NudgeRow) -> str:
+def _shortened(nudge: NudgeRow, *, commands: bool = True) -> str:
     """Cut a long text, and say where the rest is. A request stays whole, since the person must check it."""
     if len(nudge.text) <= _LONGEST_ITEM or is_protected(nudge) or nudge.kind == Kind.APPROVAL:
         return nudge.text
-    return f"{clip(nudge.text, _LONGEST_ITEM)} (reactor why {nudge.id})"
+    return clip(nudge.text, _LONGEST_ITEM) + (f" (reactor why {nudge.id})" if commands else "")
 
 
 def _is_crowded(nudges: Sequence[NudgeRow]) -> bool:

@@ -168,7 +168,7 @@ def _write_journal(turn: Turn, queue: RecipientQueue) -> None:
 
 def _send(turn: Turn, person: HostedRecipient, draft: Draft) -> None:
     nudges, first = draft.nudges, draft.nudges[0]
-    message = composing.compose(turn.new_id("m"), nudges, draft.more, person.zone, turn.now)
+    message = composing.compose(turn.new_id("m"), nudges, draft.more, person, turn.now)
     for nudge in nudges:
         nudge.message_id = message.id
     if message.kind not in NOTICES and first.kind not in (Kind.ANSWER, Kind.REPEAT):

@@ -1,6 +1,5 @@
 """What is broken. A problem is told once if it lasts, and opens each weekly review until it has passed."""
 
-import logging
 import re
 from collections.abc import Sequence
 
@@ -16,9 +15,9 @@ from reactor.text import clip, listed
 PATIENCE = 3600
 """Most causes pass by themselves, so a problem is told only after so long."""
 
+_PATIENCE_WITH_LOAD = 300
+"""Even an alarm waits for its agent to be loaded."""
 _AT_ONCE = 500
-
-log = logging.getLogger("reactor")
 
 
 def of_agent(kind: ProblemKind, agent: str, name: str = "") -> ProblemRow:
@@ -66,22 +65,12 @@ async def clear(turn: Turn, *problems: ProblemRow) -> None:
 
 
 async def report_failed_load(turn: Turn, registry: Registry, agent: str, recipient: str, error: str) -> None:
-    """Store that the host cannot load an agent. Only an operator is told, since the person's sinks are not loaded.
-
-    `recipient` is "" if it is not known.
-    """
+    """Store that the host cannot load an agent. Only an operator is told, since the person's sinks are not loaded."""
     problem = of_agent(ProblemKind.LOAD, agent)
     problem.recipient = recipient
-    text = f"The agent {agent} cannot be loaded: {clip(error, 400)}"
-    if not await stored(turn, [problem]):
-        turn.then(lambda: log.warning("the agent %s cannot be loaded; reactor status says why", agent))
-    problem = await report(turn, problem, text)
-    if registry.operator is not None and has_lasted(problem):
+    problem = await report(turn, problem, f"The agent {agent} cannot be loaded: {clip(error, 400)}")
+    if registry.operator is not None and problem.seen_at - problem.since >= _PATIENCE_WITH_LOAD:
         tell(turn, problem)
-
-
-async def clear_failed_load(turn: Turn, agent: str) -> None:
-    await clear(turn, of_agent(ProblemKind.LOAD, agent))
 
 
 async def tell_due(registry: Registry, decider: decisions.Decider, turn: Turn) -> float | None:

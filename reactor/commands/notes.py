@@ -8,6 +8,7 @@ from reactor.errors import ConfigError, NotFound
 from reactor.kernel import JournalKind, Turn
 from reactor.runtime.instance import Instance
 from reactor.store.people import is_one_person
+from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
 from reactor.store.rows import NotesRow
 from reactor.text import listed, suggest
@@ -26,15 +27,19 @@ class Notes:
 @command()
 async def notes(instance: Instance, name: str | None = None, *, agent: str | None = None) -> list[Notes]:
     """List the notes of every task, or of those with this name."""
-    agents = instance.agent_names(agent)
-    rows = await instance.read(lambda tx: tx.fetch(NotesRow, Q.NOTES_OF, agents=agents))
-    return [_record(instance, row) for row in rows if name in (None, row.name)]
+    agents = await instance.agent_names(agent)
+
+    async def view(tx: Transaction) -> list[Notes]:
+        rows = await tx.fetch(NotesRow, Q.NOTES_OF, agents=agents)
+        return await _records(instance, tx, [row for row in rows if name in (None, row.name)])
+
+    return await instance.read(view)
 
 
 @command(says=lambda gone, _: f"Cleared the notes of {gone.name}.")
 async def clear_notes(instance: Instance, name: str, *, agent: str | None = None) -> Notes:
     """Delete a task's notes, and return them. `agent=` is needed only where the name is ambiguous."""
-    agents = instance.agent_names(agent)
+    agents = await instance.agent_names(agent)
 
     async def clear(turn: Turn) -> Notes:
         rows = await turn.tx.fetch(NotesRow, Q.NOTES_OF, agents=agents)
@@ -47,11 +52,15 @@ async def clear_notes(instance: Instance, name: str, *, agent: str | None = None
             raise ConfigError(f"several agents have a {name!r}{which}; say which")
         turn.tx.run(Q.DROP_NOTES, id=found[0].id)
         turn.note(JournalKind.NOTES_CLEARED, found[0].agent, None, name=name)
-        return _record(instance, found[0])
+        return (await _records(instance, turn.tx, found))[0]
 
     return await instance.write(clear)
 
 
-def _record(instance: Instance, row: NotesRow) -> Notes:
-    at = datetime.fromtimestamp(row.at, instance.registry.agents[row.agent].zone)
+async def _records(instance: Instance, tx: Transaction, rows: list[NotesRow]) -> list[Notes]:
+    zones = await instance.zones_of({row.agent for row in rows}, tx)
+    return [_record(row, datetime.fromtimestamp(row.at, zones[row.agent])) for row in rows]
+
+
+def _record(row: NotesRow, at: datetime) -> Notes:
     return Notes(agent=row.agent, name=row.name, text=row.text, at=at, untrusted=bool(row.untrusted))

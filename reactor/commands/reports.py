@@ -25,7 +25,7 @@ async def status(instance: Instance) -> "reports.Status":
         told = await tx.fetch(ProblemRow, Q.PROBLEMS_OF_RECIPIENTS, recipients=people)
         waiting |= {row.name for row in told if row.kind == ProblemKind.GONE}
         gone = await gone_agents(tx, instance.registry, waiting - names)
-        unloaded = await _unloaded_in_trouble(tx, instance) if instance.registry.loads_on_demand else []
+        unloaded = await _unloaded_in_trouble(tx, instance) if instance.registry.on_demand else []
         agents = [*names, *gone]
         return await reports.read_status(
             tx, instance.now(), agents, instance.budgets(), gone=gone, also=unloaded
@@ -56,7 +56,7 @@ async def why(instance: Instance, id: str | None = None) -> "reports.Story":
 @command()
 async def report(instance: Instance, *, agent: str | None = None, days: int = 14) -> "reports.Report":
     """Return a row a day up to today, with totals, precision, recall and the silence ratio."""
-    now, known = instance.now(), instance.agent_names(None)
+    now, known = instance.now(), list(instance.registry.agents)
     return await instance.read(lambda tx: reports.read_report(tx, now, agent=agent, days=days, also=known))
 
 

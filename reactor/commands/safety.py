@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from reactor import values
 from reactor.attention.broken import subject_of
@@ -14,6 +15,7 @@ from reactor.kernel import Turn, asker
 from reactor.runtime.instance import Instance
 from reactor.safety import approval_requests, breaker, switches
 from reactor.schedules import pause
+from reactor.store import stored_agents
 from reactor.store.people import is_one_person
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
@@ -40,9 +42,16 @@ def the_call(request: Approval) -> str:
 @command()
 async def approvals(instance: Instance, *, agent: str | None = None) -> list[Approval]:
     """List the calls that wait for a person."""
-    agents = instance.agent_names(agent)
-    rows = await instance.read(lambda tx: tx.fetch(ApprovalRow, Q.PENDING_APPROVALS, agents=agents))
-    return [_approval(instance, row) for row in rows if row.expires_at > instance.now().timestamp()]
+    agents = await instance.agent_names(agent)
+
+    async def view(tx: Transaction) -> list[Approval]:
+        rows = await tx.fetch(ApprovalRow, Q.PENDING_APPROVALS, agents=agents)
+        zones = await instance.zones_of({row.agent for row in rows}, tx)
+        return [
+            _approval(row, zones[row.agent]) for row in rows if row.expires_at > instance.now().timestamp()
+        ]
+
+    return await instance.read(view)
 
 
 _answering = partial(
@@ -65,13 +74,16 @@ async def reject(instance: Instance, id: str) -> Approval:
 
 
 async def _answer(instance: Instance, id: str, state: ApprovalState) -> Approval:
-    agents, id = instance.agent_names(None), values.label(id, "a request's id")
-    row = await instance.write(lambda turn: approval_requests.answer(turn, agents, id, state))
-    return _approval(instance, row)
+    registry, id = instance.registry, values.label(id, "a request's id")
+
+    async def work(turn: Turn) -> Approval:
+        row = await approval_requests.answer(turn, None if registry.on_demand else registry.agents, id, state)
+        return _approval(row, (await instance.zones_of([row.agent], turn.tx))[row.agent])
+
+    return await instance.write(work)
 
 
-def _approval(instance: Instance, row: ApprovalRow) -> Approval:
-    zone = instance.registry.agents[row.agent].zone
+def _approval(row: ApprovalRow, zone: ZoneInfo) -> Approval:
     return Approval(
         id=row.id,
         agent=row.agent,
@@ -111,11 +123,12 @@ async def enable(instance: Instance, name: str | None = None, *, agent: str | No
     async def work(turn: Turn) -> str:
         for switch in (found := await _lock_switches(instance, turn, name, agent)):
             await pause.switch_on(turn, switch, Actor.PERSON)
-        for each in instance.registry.agents.values():
-            if found[0].agent in ("", each.name):
-                breaker.forget_notice(turn, each)
+        agents = [found[0].agent] if found[0].agent else await instance.agent_names(None, turn.tx)
+        for recipient in sorted(
+            {each.recipient for each in (await stored_agents.named(turn.tx, agents)).values()}
+        ):
+            breaker.forget_notice(turn, recipient)
         if not found[0].source:
-            agents = instance.agent_names(found[0].agent or None)
             for switch in await turn.tx.fetch(SwitchRow, Q.LOCK_SWITCHES_OF, agents=agents):
                 if switches.may_lift(Actor.BREAKER, switch):
                     await pause.switch_on(turn, switch, Actor.BREAKER)
@@ -128,11 +141,18 @@ async def _lock_switches(
     instance: Instance, turn: Turn, name: str | None, agent: str | None
 ) -> list[SwitchRow]:
     """Find what a name means. An agent comes first, unless `agent` is given too; else all of that name."""
-    if name is None or (agent is None and name in instance.registry.agents):
+    registry = instance.registry
+    if name is None or (agent is None and name in registry.agents):
         owner = name if agent is None else agent
-        found = [switches.of_agent("" if owner is None else instance.registry.agent(owner).name)]
+        found = [switches.of_agent("" if owner is None else registry.agent(owner).name)]
+    elif agent is None and registry.on_demand:
+        if not await stored_agents.named(turn.tx, [values.label(name, "a name")]):
+            raise NotFound(
+                f"there is no agent {name!r}. For a schedule or a trigger, say which agent has it."
+            )
+        found = [switches.of_agent(name)]
     else:
-        name, agents = values.label(name, "a name"), instance.agent_names(agent)
+        name, agents = values.label(name, "a name"), await instance.agent_names(agent, turn.tx)
         found = await _sources_named(instance, turn.tx, name, agents)
     await turn.tx.lock(Q.LOCK_AGENTS, ids=[found[0].agent])
     return list((await switches.load(turn, found)).values())
@@ -162,9 +182,13 @@ async def login_link(instance: Instance, *, url: str | None = None) -> str:
     """Make a link that logs one browser in to the dashboard, once, within five minutes.
 
     `url` is how that browser reaches this server, if not at `listen` itself: by a proxy, or from a phone.
+    Without `listen` it is needed, and is the address at which `asgi()` is mounted.
     """
-    if not instance.listen:
-        raise ConfigError('the dashboard needs a server. Set listen = "127.0.0.1:8787" and start again.')
+    if not instance.listen and not instance.login_link:
+        raise ConfigError(
+            'the dashboard needs a server. Set listen = "127.0.0.1:8787" and start again, '
+            "or mount asgi(dashboard=True) and start the reactor."
+        )
     if not instance.login_link:
         raise ReactorError("no daemon is running to serve the dashboard. Start one with `reactor run`.")
     return instance.login_link(url)

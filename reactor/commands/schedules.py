@@ -43,7 +43,7 @@ def _done(verb: str) -> Wording:
 
 @command()
 async def list_schedules(instance: Instance, *, agent: str | None = None) -> list[Schedule]:
-    agents = instance.agent_names(agent)
+    agents = await instance.agent_names(agent)
 
     async def view(tx: Transaction) -> list[Schedule]:
         return await manage.records(tx, await manage.rows_of(tx, agents))
@@ -53,7 +53,7 @@ async def list_schedules(instance: Instance, *, agent: str | None = None) -> lis
 
 @command(name="_find_schedule")
 async def find_schedule(instance: Instance, name: str, *, agent: str | None = None) -> Schedule:
-    agents = instance.agent_names(agent)
+    agents = await instance.agent_names(agent)
 
     async def view(tx: Transaction) -> Schedule:
         return (await manage.records(tx, [await manage.find(tx, name, agents)]))[0]
@@ -63,7 +63,8 @@ async def find_schedule(instance: Instance, name: str, *, agent: str | None = No
 
 @command()
 async def get_schedule(instance: Instance, name: str, *, agent: str | None = None) -> Schedule | None:
-    instance.agent_names(agent)  # an unknown agent is an error, not None
+    if agent is not None:  # an unknown agent is an error, not None
+        instance.registry.agent(agent)
     try:
         return await find_schedule(instance, name, agent=agent)
     except NotFound:
@@ -88,7 +89,7 @@ async def _flip(
     agent: str | None,
     flip: Callable[[Turn, SwitchRow, Actor], Awaitable[None]],
 ) -> Schedule:
-    agents, by = instance.agent_names(agent), asker.get()
+    agents, by = await instance.agent_names(agent), asker.get()
 
     async def work(turn: Turn) -> Schedule:
         row, switch = await manage.lock(turn, name, agents)
@@ -101,7 +102,7 @@ async def _flip(
 @command(says=lambda schedule, _: f"Removed {schedule.name}.")
 async def remove_schedule(instance: Instance, name: str, *, agent: str | None = None) -> Schedule:
     """Remove a schedule. A declared one returns at the next start."""
-    agents, by = instance.agent_names(agent), asker.get()
+    agents, by = await instance.agent_names(agent), asker.get()
 
     async def work(turn: Turn) -> Schedule:
         row, switch = await manage.lock(turn, name, agents)
@@ -115,7 +116,7 @@ async def remove_schedule(instance: Instance, name: str, *, agent: str | None = 
 @command(says=lambda wake, _: str(wake), briefly=lambda *_: "It wakes now.", route="run")
 async def run_schedule(instance: Instance, name: str, *, agent: str | None = None) -> str:
     """Wake it now, once, whatever its days, condition or pause. Returns the wake's id."""
-    agents, by = instance.agent_names(agent), asker.get()
+    agents, by = await instance.agent_names(agent), asker.get()
 
     async def work(turn: Turn) -> str:
         row, switch = await manage.lock(turn, name, agents)
@@ -130,9 +131,9 @@ async def add_schedule(
     instance: Instance, entry: Entry, *, agent: str | None = None, replace: bool = False
 ) -> Schedule:
     """Store an ad-hoc entry, which no calendar prunes."""
-    agents = instance.registry.agents
+    agents = {} if instance.registry.on_demand else instance.registry.agents
     if agent is None and isinstance(entry, After) and (before := await get_schedule(instance, entry.after)):
-        agent = before.agent
+        return await add_schedule(instance, entry, agent=before.agent, replace=replace)
     if agent is None and len(agents) != 1:
         alone = len({each.recipient for each in agents.values()}) == 1 and await instance.read(is_one_person)
         which = f": {', '.join(list(agents)[:10])}" if alone else ""

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from reactor.agents.registry import Registry
 from reactor.attention.composing import public
+from reactor.attention.faults import command_hint
 from reactor.attention.review import undisturbed_until
 from reactor.delivery.receipts import Attempt
 from reactor.delivery.waiting import Merged, merged_queue, up_to_date
@@ -46,9 +47,9 @@ class Outbox:
         if not room:
             return [], None
         outlets = await turn.due_here(OutletRow, Q.DUE_OUTLETS, room)
-        zones = {outlet.id: self._registry.recipients[outlet.recipient].zone for outlet in outlets}
+        people = {outlet.id: self._registry.recipients[outlet.recipient] for outlet in outlets}
         first = await _next_deliveries(turn, outlets)
-        heads = {head.delivery.outlet: head for head in await up_to_date(turn, first, zones)}
+        heads = {head.delivery.outlet: head for head in await up_to_date(turn, first, people)}
         expired = {delivery.outlet for delivery in first} - heads.keys()
         late = {id: head for id, head in heads.items() if turn.now - head.delivery.at > _FRESH}
         resting = await self._resting(turn, [head.message.recipient for head in late.values()])
@@ -63,8 +64,8 @@ class Outbox:
             else:
                 outlet.node, merged = turn.node, None
                 if outlet.id in late and not outlet.skips:
-                    zone = zones[outlet.id]
-                    merged = await merged_queue(turn, head, zone, only_reminders=bool(rests_until))
+                    person = people[outlet.id]
+                    merged = await merged_queue(turn, head, person, only_reminders=bool(rests_until))
                 parcels.append(Parcel(outlet.sink, head.delivery, head.message, merged))
         turn.tx.put(*outlets)
         if len(outlets) == room or any(o.due_at and o.due_at <= turn.now and not o.node for o in outlets):
@@ -112,7 +113,7 @@ class Outbox:
             if not (error.permanent and message.urgency == ALARM and rest):
                 raise
             # What an engine has added below an alarm must not keep the sender's words from the person.
-            shortened = replace(message, text=f"{first}\n(reactor why {message.id})")
+            shortened = replace(message, text=first + command_hint(person, f"\n(reactor why {message.id})"))
             return None, await user_code.call(sink.send, shortened)
 
 

@@ -98,6 +98,9 @@ async def record(registry: Registry, turn: Turn, attempts: list[Attempt]) -> Non
         if (outlet := outlets.get(attempt.outlet)) is None:
             continue
         outlet.node, outlet.due_at = None, turn.now
+        if not all(deliveries[message.id] for _, message in _carried(attempt)):
+            turn.tx.put(outlet)  # it told of a person who has been erased since; any other part goes again
+            continue
         if merged := attempt.merged:
             turn.tx.put(merged.message)
             for nudge in merged.left_out:

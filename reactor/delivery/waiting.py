@@ -4,10 +4,10 @@ import hashlib
 from collections.abc import Sequence
 from operator import attrgetter
 from typing import Literal, NamedTuple
-from zoneinfo import ZoneInfo
 
 from msgspec.structs import replace
 
+from reactor.agents.registry import HostedRecipient
 from reactor.attention import composing
 from reactor.attention.state import ALARMS_BEFORE_MERGING
 from reactor.kernel import JournalKind, Turn
@@ -34,7 +34,7 @@ class Merged(NamedTuple):
 
 
 async def up_to_date(
-    turn: Turn, deliveries: Sequence[DeliveryRow], zones: dict[str, ZoneInfo]
+    turn: Turn, deliveries: Sequence[DeliveryRow], people: dict[str, HostedRecipient]
 ) -> list[Waiting]:
     """Read the messages of deliveries. One whose nudges have all expired is ended, and not returned."""
     rows = await turn.tx.fetch(MessageRow, Q.MESSAGES, ids=[each.message_id for each in deliveries])
@@ -49,7 +49,7 @@ async def up_to_date(
         if len(live) < len(nudges):
             _expire(turn, delivery, message, [nudge for nudge in nudges if nudge not in live], whole=not live)
         if live:
-            now = composing.compose(message.id, live, message.more, zones[delivery.outlet], turn.now)
+            now = composing.compose(message.id, live, message.more, people[delivery.outlet], turn.now)
             # A request keeps its text, since its buttons go by the numbers in it.
             keeps = message.kind == Kind.APPROVAL and len(live) < len(nudges)
             message = message if keeps else replace(message, text=now.text)
@@ -76,12 +76,14 @@ def _sort_of(waiting: Waiting) -> Literal["alarm", "other"] | None:
     return "other" if waiting.delivery.rank or waiting.message.kind in AWAITED else "alarm"
 
 
-async def merged_queue(turn: Turn, head: Waiting, zone: ZoneInfo, *, only_reminders: bool) -> Merged | None:
+async def merged_queue(
+    turn: Turn, head: Waiting, person: HostedRecipient, *, only_reminders: bool
+) -> Merged | None:
     """Make one message of an outlet's first and all of its sort. Alarms and their ends are merged only in a storm."""
     outlet, sort = head.delivery.outlet, _sort_of(head)
     queue = await turn.tx.fetch(DeliveryRow, Q.DELIVERIES_WAITING_AT, outlet=outlet, most=_MOST_MERGED)
     parts = [
-        each for each in await up_to_date(turn, queue, {outlet: zone}) if sort and _sort_of(each) == sort
+        each for each in await up_to_date(turn, queue, {outlet: person}) if sort and _sort_of(each) == sort
     ]
     parts = [each for each in parts if not (only_reminders and each.delivery.rank)]
     if len(parts) <= (ALARMS_BEFORE_MERGING if sort == "alarm" else 1):
@@ -90,7 +92,7 @@ async def merged_queue(turn: Turn, head: Waiting, zone: ZoneInfo, *, only_remind
     # Alarms keep their order, since the last word on each says what holds now.
     nudges, left_out = (nudges, []) if sort == "alarm" else composing.fitting(nudges)
     more = len(left_out) + sum(part.message.more for part in parts)
-    message = composing.compose(_id_of([part.message.id for part in parts]), nudges, more, zone, turn.now)
+    message = composing.compose(_id_of([part.message.id for part in parts]), nudges, more, person, turn.now)
     return Merged(message, parts, left_out)
 
 

@@ -66,9 +66,6 @@ class Turn:
         self.tx.put(*self.lines[self._written :])
         self._written = len(self.lines)
 
-    def close(self) -> None:
-        self.write()
-
 
 def _days_at(now: float) -> Callable[[ZoneInfo], str]:
     days: dict[ZoneInfo, str] = {}

@@ -222,7 +222,7 @@ class Writer:
                 turn = Turn(tx, self._clock.now().timestamp(), self.node, self._ids, dict(due))
                 answers = await _serve(turn, requests)
                 await self._run_stages(turn, stages)
-                turn.close()
+                turn.write()
                 self._hint(turn)
             due = turn.due
         finally:

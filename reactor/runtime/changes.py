@@ -186,6 +186,7 @@ class Changes:
             turn.tx.run(Q.HAND_BACK_OUTLETS, node=turn.node, recipient=name)
 
         async def erase_all(found: personal_data.Found, turn: Turn) -> None:
+            turn.write()
             await personal_data.erase(turn.tx, name, names, found=found)
             if everywhere:
                 versions.announce(turn)

@@ -39,6 +39,7 @@ def enrol_recipient(resources: Resources, recipient: Recipient, *, declared: boo
         hosted = HostedRecipient(recipient.name, zone, policy, named, recipient, declared)
         registry.recipients[recipient.name] = hosted
     hosted.loaded &= not declared
+    hosted.has_operator = registry.operator not in (None, recipient.name)
     resources.inbound.add(hosted)
     return hosted
 

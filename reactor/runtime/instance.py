@@ -1,13 +1,14 @@
 """One reactor, running or not. Commands work on this; a program holds it within a `Reactor`."""
 
 from collections import Counter
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager, nullcontext
 from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from typing import TypeVar
+from zoneinfo import ZoneInfo
 
 import anyio
 import msgspec
@@ -21,6 +22,7 @@ from reactor.runtime.enrolment import drop_unused
 from reactor.runtime.presence import kept
 from reactor.runtime.resources import Resources
 from reactor.runtime.run import Mode, Runtime
+from reactor.store import stored_agents
 from reactor.store.beside import read_beside
 from reactor.store.protocol import Transaction
 from reactor.store.rows import JournalRow
@@ -75,9 +77,19 @@ class Instance:
                 pass
         return self.now().astimezone(person.zone)
 
-    def agent_names(self, agent: str | None) -> list[str]:
-        """Return that agent's name, or with None every agent's."""
-        return list(self.registry.agents) if agent is None else [self.registry.agent(agent).name]
+    async def agent_names(self, agent: str | None, tx: Transaction | None = None) -> list[str]:
+        """Return that agent's name, or with None every agent's, loaded or not. Within a turn, give its `tx`."""
+        if agent is not None:
+            return [self.registry.agent(agent).name]
+        if not self.registry.on_demand:
+            return list(self.registry.agents)
+        stored = await (stored_agents.names(tx) if tx else self.read(stored_agents.names))
+        return list(dict.fromkeys([*stored, *self.registry.agents]))
+
+    async def zones_of(self, agents: Collection[str], tx: Transaction) -> dict[str, ZoneInfo]:
+        hosted = {name: self.registry.agents[name].zone for name in agents if name in self.registry.agents}
+        stored = await stored_agents.named(tx, set(agents) - hosted.keys())
+        return hosted | {name: ZoneInfo(agent.zone) for name, agent in stored.items()}
 
     def agents_of(self, person: HostedRecipient) -> list[HostedAgent]:
         """Return a person's agents. Those that were loaded have no order of their own, so they go by name."""

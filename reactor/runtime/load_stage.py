@@ -53,7 +53,7 @@ class LoadStage:
         """Claim the loads that are due, for as long as one may take. It looks again when any other stage does."""
         if not (room := self._loads.free):  # a load that ends pokes us
             return None
-        wanted = await _wanted(turn, room)
+        wanted = await self._wanted(turn, room)
         claimed = await stored_agents.read(turn.tx, Q.CLAIM_LOADS, ids=list(wanted), now=turn.now)
         for agent in claimed.values():
             turn.tx.run(
@@ -119,32 +119,33 @@ class LoadStage:
         return people, [*alone, *(agent for person in people for agent in person.agents.values())]
 
     async def _busy(self, ahead: float, turn: Turn) -> Sequence[Key]:
-        turn.new_wakes.write()
-        agents, people = await _with_work(turn, turn.now + ahead, _EVERYTHING, ours=True)
+        agents, people = await self._with_work(turn, turn.now + ahead, _EVERYTHING, ours=True)
         return keys([*people, *self._jobs.owners()], agents)
+
+    async def _wanted(self, turn: Turn, most: int) -> list[str]:
+        """Name the agents to load, the most pressing first."""
+        agents, people = await self._with_work(turn, turn.now, most, ours=False)
+        theirs = await stored_agents.of_recipients(turn.tx, people)
+        watchers = [
+            name
+            for (name,) in await turn.tx.rows(Q.WATCHERS_TO_LOAD, node=turn.node, now=turn.now, most=most)
+        ]
+        ready = [
+            agent.name for agent in theirs.values() if agent.load_at is not None and agent.load_at <= turn.now
+        ]
+        return list(dict.fromkeys([*ready[: most // 2], *agents, *ready, *watchers]))[:most]
+
+    async def _with_work(
+        self, turn: Turn, by: float, most: int, *, ours: bool
+    ) -> tuple[list[str], list[str]]:
+        """Name the agents and the recipients that have work by then: those of this node, or those of none."""
+        turn.new_wakes.write()
+        asked = {"by": by, "most": most, "ours": int(ours), "node": turn.node}
+        asked["problems_by"] = 0 if self._registry.operator else by  # an operator is told with nobody loaded
+        agents = await turn.tx.rows(Q.AGENTS_WITH_WORK, **asked)
+        people = await turn.tx.rows(Q.RECIPIENTS_WITH_WORK, **asked)
+        return [name for (name,) in agents], [name for (name,) in people]
 
 
 def _may_go(agent: HostedAgent) -> bool:
     return agent.loaded and not agent.watches
-
-
-async def _wanted(turn: Turn, most: int) -> list[str]:
-    """Name the agents to load, the most pressing first."""
-    turn.new_wakes.write()
-    agents, people = await _with_work(turn, turn.now, most, ours=False)
-    theirs = await stored_agents.of_recipients(turn.tx, people)
-    watchers = [
-        name for (name,) in await turn.tx.rows(Q.WATCHERS_TO_LOAD, node=turn.node, now=turn.now, most=most)
-    ]
-    ready = [
-        agent.name for agent in theirs.values() if agent.load_at is not None and agent.load_at <= turn.now
-    ]
-    return list(dict.fromkeys([*ready[: most // 2], *agents, *ready, *watchers]))[:most]
-
-
-async def _with_work(turn: Turn, by: float, most: int, *, ours: bool) -> tuple[list[str], list[str]]:
-    """Name the agents and the recipients that have work by then: those of this node, or those of none."""
-    asked = {"by": by, "most": most, "ours": int(ours), "node": turn.node}
-    agents = await turn.tx.rows(Q.AGENTS_WITH_WORK, **asked)
-    people = await turn.tx.rows(Q.RECIPIENTS_WITH_WORK, **asked)
-    return [name for (name,) in agents], [name for (name,) in people]

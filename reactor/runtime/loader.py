@@ -11,6 +11,7 @@ from reactor.agents import versions
 from reactor.agents.agent import Agent, Recipient
 from reactor.agents.registry import hook_is_taken
 from reactor.agents.trigger import Trigger
+from reactor.attention import problems
 from reactor.errors import ConfigError, NotFound, ReactorError, describe
 from reactor.kernel import Jobs, Turn, Writer, result_of
 from reactor.model.stage import Stage
@@ -202,7 +203,11 @@ class Loader:
         )
 
         async def record(turn: Turn) -> None:
+            await turn.tx.lock(Q.LOCK_AGENTS, ids=[agent.name])
+            if not (now := (await stored_agents.named(turn.tx, [agent.name])).get(agent.name)) or now.removed:
+                return
             turn.tx.run(Q.PUT_OFF_LOAD, id=agent.name, at=turn.now + pause, failures=failures)
+            await problems.report_failed_load(turn, self._registry, agent.name, agent.recipient, cause)
 
         await self._writer.call(record)
 

@@ -3,7 +3,7 @@
 from functools import partial
 
 from reactor.agents.registry import Registry
-from reactor.attention.problems import tell_due
+from reactor.attention.operator_notices import tell_due
 from reactor.attention.review import send_due_reviews
 from reactor.delivery import escalation
 from reactor.kernel import CLOCK_SLACK, Jobs, StageWork, Turn, Writer

@@ -64,6 +64,10 @@ class TriggerRunner:
     def zone(self) -> ZoneInfo:
         return self._hosted.zone
 
+    @property
+    def has_operator(self) -> bool:
+        return self._hosted.recipient.has_operator
+
     def after_quiet_hours(self, moment: float) -> float:
         hours = quiet_hours_for(self._hosted.recipient.policy, self._hosted.quiet_hours)
         return (hours and hours.end_after(moment, self.zone)) or moment

@@ -2,6 +2,7 @@
 
 import json
 import unicodedata
+from collections.abc import Container
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import msgspec
 
 from reactor.agents.registry import HostedAgent
-from reactor.attention import decisions
+from reactor.attention import decisions, faults
 from reactor.attention.rewording import rewording
 from reactor.attention.rules import goes_at
 from reactor.attention.situation import Situation
@@ -17,6 +18,7 @@ from reactor.attention.state import read_attention
 from reactor.errors import ConfigError, NotFound, ReactorError
 from reactor.kernel import JournalKind, Turn, Writer
 from reactor.model.stage import Stage
+from reactor.store.people import is_one_person
 from reactor.store.query_names import Q
 from reactor.store.rows import AgentRow, ApprovalRow, ApprovalState, Kind, RecipientRow
 from reactor.store.wake import NOT_ASKED, WakeRow, WakeState
@@ -101,18 +103,24 @@ async def _refusal(turn: Turn, wake: WakeRow, tool: str, arguments: str) -> str 
 
 
 def _in_words(agent: HostedAgent, row: ApprovalRow) -> str:
+    how = faults.command_hint(agent.recipient, f": reactor approve {row.id}, or reactor reject {row.id}")
     return (
         f"{agent.name} asks to call {row.tool} with:\n{exactly(row.arguments)}\n"
-        f"Answer by {datetime.fromtimestamp(row.expires_at, agent.zone):%a %d %b %H:%M}: "
-        f"reactor approve {row.id}, or reactor reject {row.id}"
+        f"Answer by {datetime.fromtimestamp(row.expires_at, agent.zone):%a %d %b %H:%M}{how or '.'}"
     )
 
 
-async def answer(turn: Turn, agents: list[str], approval: str, state: ApprovalState) -> ApprovalRow:
-    """Take a person's answer. The first stands, except that an approval can be taken back until the call starts."""
+async def answer(
+    turn: Turn, agents: Container[str] | None, approval: str, state: ApprovalState
+) -> ApprovalRow:
+    """Take a person's answer. The first stands, except that an approval can be taken back until the call starts.
+
+    The request must be of one of `agents`, if those are given.
+    """
     rows = await turn.tx.fetch(ApprovalRow, Q.LOCK_APPROVALS, ids=[approval])
-    if not rows or rows[0].agent not in agents:
-        raise NotFound(f"there is no request {approval!r}. `reactor approvals` lists those that wait.")
+    if not rows or (agents is not None and rows[0].agent not in agents):
+        hint = " `reactor approvals` lists those that wait." if await is_one_person(turn.tx) else ""
+        raise NotFound(f"there is no request {approval!r}.{hint}")
     [row] = rows
     is_open = row.state in (ApprovalState.PENDING, ApprovalState.APPROVED)
     was = ApprovalState.EXPIRED if is_open and row.expires_at <= turn.now else row.state

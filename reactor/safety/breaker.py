@@ -120,9 +120,9 @@ async def _was_told(
     return False
 
 
-def forget_notice(turn: Turn, agent: HostedAgent) -> None:
+def forget_notice(turn: Turn, recipient: str) -> None:
     """Have the next trip told again. A person who has switched something on takes it to work."""
-    kv.remember(turn, kv.of_recipient(agent.recipient.name), {_LAST_NOTICE: None})
+    kv.remember(turn, kv.of_recipient(recipient), {_LAST_NOTICE: None})
 
 
 def _succeeded(turn: Turn, switch: SwitchRow) -> None:

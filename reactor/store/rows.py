@@ -369,6 +369,8 @@ class ProblemKind(StrEnum):
     SINK = auto()
     POLLER = auto()  # a sink does not hear its buttons
     GONE = auto()  # an agent that runs nowhere has schedules
+    LOAD = auto()  # the host cannot load an agent; it has that agent's recipient too, if that is known
+    ONCE = auto()  # a fault that is over as it happens, until the operator has been told
 
 
 class ProblemRow(Row):

@@ -32,3 +32,8 @@ async def named(tx: Transaction, names: Collection[str]) -> dict[str, StoredAgen
 
 async def of_recipients(tx: Transaction, recipients: Collection[str]) -> dict[str, StoredAgent]:
     return await read(tx, Q.STORED_AGENTS_OF, recipients=list(recipients))
+
+
+async def names(tx: Transaction) -> list[str]:
+    """Name all that have not been removed."""
+    return [name for (name,) in await tx.rows(Q.LOADABLE_AGENTS)]

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from reactor.errors import ConfigError, ReactorError, describe
+from reactor.errors import ConfigError, NotFound, ReactorError, describe
 from reactor.kernel import JournalKind, Turn, asker
 from reactor.model.records import ActionClass
 from reactor.store.rows import Actor
@@ -16,6 +16,8 @@ from reactor.text import storable
 from reactor.tools.base import Binding, Tool, Toolset
 
 Offered = Callable[..., Awaitable[Any]]
+
+FAILED = "Error: the tool failed."
 
 
 def needs_approval(tool: Tool, binding: Binding) -> bool:
@@ -55,8 +57,11 @@ def _plain(value: object) -> Any:
     return msgspec.to_builtins(value, enc_hook=str)
 
 
-def offer(tool: Tool, binding: Binding) -> Offered:
-    """A typed async function, which any framework can take. It also has `name`, `description` and `schema`."""
+def offer(tool: Tool, binding: Binding, *, hides_faults: bool = False) -> Offered:
+    """A typed async function, which any framework can take. It also has `name`, `description` and `schema`.
+
+    With `hides_faults`, the model reads only those errors that say how to correct its call.
+    """
 
     async def call(*args: Any, **named: Any) -> Any:
         names = list(tool.signature.parameters)
@@ -70,7 +75,8 @@ def offer(tool: Tool, binding: Binding) -> Offered:
         try:
             return await _use(tool, binding, arguments)
         except ReactorError as error:
-            return f"Error: {error}"
+            is_hidden = hides_faults and not isinstance(error, ConfigError | NotFound)
+            return FAILED if is_hidden else f"Error: {error}"
 
     hints = {name: parameter.annotation for name, parameter in tool.signature.parameters.items()}
     call.__name__ = call.__qualname__ = tool.name
@@ -81,6 +87,7 @@ def offer(tool: Tool, binding: Binding) -> Offered:
         description=tool.description,
         schema=tool.schema,
         action=tool.action,
+        hides_faults=hides_faults,
     )
     return call
 

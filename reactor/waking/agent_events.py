@@ -110,7 +110,9 @@ class Outgoing:
         text, decider = storable(event.text), self._between.decider
         if event.urgency == ALARM:
             hosted = target.recipient.name in self._between.registry.recipients
-            alarm = decisions.from_outside(turn, target if hosted else self._claim.agent, text, ALARM, event.topic)
+            alarm = decisions.from_outside(
+                turn, target if hosted else self._claim.agent, text, ALARM, event.topic
+            )
             alarm.by_engine = 1
             await decider.consider(turn, [alarm])
         await chains.cut(turn, decider, self._claim, to=target.name, text=text)

@@ -37,7 +37,7 @@ class Hooks:
     async def _accept(self, request: HttpRequest) -> list[str]:
         if not (runtime := self._instance.serving):
             raise Refused(503, "the reactor is not running; try again later")
-        hook, agent, trigger = await self._find(request.path.removeprefix("/hooks/"))
+        hook, agent, trigger = await _find(runtime, request.path.removeprefix("/hooks/"))
         context = self._context(runtime, hook.name, agent, trigger)
         try:
             ids = await hook.receive(context, request.headers, partial(self._bodies.read, request))

@@ -322,7 +322,7 @@ async def test_the_problem_of_a_person_who_is_not_loaded_is_told(host, reactor, 
     async with host(None, triggers=[Threshold("freezer", probe=probe, above=0, every="1m")]):
         await clock.advance(10 * MINUTE)
     app = reactor(recipients=[Recipient("ops", sinks=[host.ops], policy=WEEKLY)], operator="ops")
-    instance_of(app).registry.loads_on_demand = True
+    instance_of(app).registry.on_demand = True
     async with app:
         await clock.advance(7 * DAY)
         assert [agent.name for agent in (await app.status()).agents] == ["home"]
@@ -335,7 +335,7 @@ async def test_the_problem_of_a_person_who_is_not_loaded_is_told(host, reactor, 
 async def test_a_load_that_keeps_failing_is_shown_and_told_to_an_operator(reactor, clock, inbox, operator):
     app = reactor(operator=operator)
     instance = instance_of(app)
-    instance.registry.loads_on_demand = True
+    instance.registry.on_demand = True
     async with app:
         for _ in range(3):
             assert inbox.texts == []

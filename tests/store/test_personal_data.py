@@ -377,3 +377,21 @@ async def test_a_store_of_format_1_is_exported_and_erased_whole(empty, name):
     after = await dump(old.location)
     assert traces(after, {"default", *(row["id"] for row in before["agents"])}) == {}
     assert [row["kind"] for row in after["journal"]] == ["line_erased"]
+
+
+async def test_the_operator_goes_on_being_told_after_a_notice_was_erased_on_its_way(reactor, store, clock):
+    class Slow(Inbox):
+        async def send(self, message):
+            await clock.sleep(5)
+            await super().send(message)
+
+    pager = Slow()
+    agents = [Agent(name, recipient=recipient(f"{name}'s")) for name in ("quince", "walnut")]
+    async with reactor(*agents, recipients=[recipient("ops", pager)]) as app:
+        await tell_operator(app, "agent", "quince")
+        await clock.advance(MINUTE / 60)
+        await instance_of(app).write(lambda turn: personal_data.erase(turn.tx, "quince's"))
+        await tell_operator(app, "agent", "walnut")
+        await clock.advance(MINUTE)
+        assert pager.texts == ["quince is broken", "walnut is broken"]
+        assert traces(await dump(store), ["quince"]) == {}

@@ -35,6 +35,10 @@ SMALL = {
 # A query, the table that it may walk, and why.
 ALLOWED = {
     ("all_agents", "agents"): "it lists them all",
+    **{
+        ("history_marks", table): "it reads only the last keys"
+        for table in ("nudges", "messages", "wakes", "events", "approvals", "journal")
+    },
     ("latest_wake", "wakes"): "it reads only the last key",
     ("last_line", "journal"): "it reads only the last key",
     ("unrated_nudges", "nudges"): "it walks back from the newest, up to its limit",

@@ -22,7 +22,7 @@ SELECT a.id FROM (
     UNION ALL SELECT agent FROM wakes WHERE state = 'scheduled' AND rank IN (1, 2, 3, 4, 5) AND due_at <= :by
     UNION ALL SELECT agent FROM approvals WHERE settled = 0 AND (state <> 'pending' OR expires_at <= :by)
     UNION ALL SELECT agent FROM schedules WHERE due_at <= :by
-    UNION ALL SELECT agent FROM problems WHERE tell_at <= :by
+    UNION ALL SELECT agent FROM problems WHERE tell_at <= :problems_by
 ) AS due CROSS JOIN agents a
 WHERE a.id = due.agent AND CASE WHEN :ours = 1
     THEN EXISTS (SELECT 1 FROM hosted_agents h WHERE h.node = :node AND h.name = a.id)
@@ -40,7 +40,7 @@ SELECT due.recipient FROM (
         WHERE w.alarm_at <= :by AND a.id = w.agent AND a.load_at IS NULL
     UNION ALL SELECT a.recipient FROM schedules s CROSS JOIN agents a
         WHERE s.due_at <= :by AND s.spec LIKE '%"reminder"_true%' AND a.id = s.agent AND a.load_at IS NULL
-    UNION ALL SELECT recipient FROM problems WHERE tell_at <= :by
+    UNION ALL SELECT recipient FROM problems WHERE tell_at <= :problems_by
     UNION ALL SELECT id FROM recipients WHERE review_at <= :by
 ) AS due
 WHERE CASE WHEN :ours = 1
