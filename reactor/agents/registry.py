@@ -1,20 +1,22 @@
 """The agents and recipients that this process hosts."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, NoReturn, TypeVar
 from zoneinfo import ZoneInfo
 
-from reactor.agents.agent import Agent, Recipient
+from reactor.agents.agent import DEFAULT_RECIPIENT, Agent, Recipient
 from reactor.agents.rest import Rest
 from reactor.agents.trigger import Trigger
-from reactor.errors import EngineError
+from reactor.errors import ConfigError, EngineError, NotFound
 from reactor.model.engine_names import ENGINE, GATE
 from reactor.model.policy import Policy
 from reactor.model.protocols import Engine, Sink
 from reactor.model.records import Wake
 from reactor.store.wake import WakeOptions, WakeRow
-from reactor.text import unused_name
+from reactor.text import suggest, unused_name
 
 T = TypeVar("T")
 
@@ -41,6 +43,8 @@ class HostedRecipient(Hosted):
     """It was given to the reactor itself, and did not only come with an agent."""
     has_operator: bool = False
     """Another recipient hears of its faults, so it gets no error's text and no pointer to the command line."""
+    removed: bool = False
+    """No more events are taken for them, since one that came after an erasure would stay."""
     agents: dict[str, "HostedAgent"] = field(default_factory=dict, repr=False)
 
 
@@ -126,6 +130,69 @@ class Registry:
     operator: str | None = None
     """The recipient who gets the notices about faults. Without one, each person gets their own."""
 
+    hooks: dict[str, tuple[HostedAgent, str]] = field(default_factory=dict)
+    """Each with its agent and its trigger's name."""
+
+    on_demand: bool = False
+    """The host has a `load`, so these are only some of the store's agents and recipients."""
+    in_use: Counter[str] = field(default_factory=Counter)
+    """How many commands are using each agent that could otherwise be dropped."""
+
+    def check_hooks(self, agent: str, triggers: Iterable[Trigger]) -> None:
+        seen = set()
+        for hook in filter(None, (trigger.hook for trigger in triggers)):
+            if hook in seen or (hook in self.hooks and self.hooks[hook][0].name != agent):
+                raise hook_is_taken(hook)
+            seen.add(hook)
+
+    def add_agent(self, agent: HostedAgent) -> None:
+        """Enter an agent, in the place of any that has its name."""
+        if old := self.agents.get(agent.name):
+            self._drop_hooks(old)
+            if old.recipient is not agent.recipient:
+                del old.recipient.agents[old.name]
+        self.agents[agent.name] = agent.recipient.agents[agent.name] = agent
+        self.hooks.update({each.hook: (agent, name) for name, each in agent.triggers.items() if each.hook})
+
+    def drop_agent(self, name: str) -> None:
+        if agent := self.agents.pop(name, None):
+            agent.usable = False
+            del agent.recipient.agents[name]
+            self._drop_hooks(agent)
+
+    def _drop_hooks(self, agent: HostedAgent) -> None:
+        for trigger in agent.triggers.values():
+            self.hooks.pop(trigger.hook or "", None)
+
+    def is_usable(self, agent: str) -> bool:
+        return agent in self.agents and self.agents[agent].usable
+
+    def agent(self, name: str) -> HostedAgent:
+        return self._find("agent", name, self.agents)
+
+    def recipient(self, name: str) -> HostedRecipient:
+        return self._find("recipient", name, self.recipients)
+
+    def _find(self, what: str, name: str, known: dict[str, T]) -> T:
+        if name in known:
+            return known[name]
+        few = list(islice(known, 200)) if self.has_one_person else []
+        hint = suggest(str(name), few) or (f" There are: {', '.join(few[:10])}." if few else "")
+        raise NotFound(f"there is no {what} {name!r}.{hint}")
+
+    @property
+    def has_one_person(self) -> bool:
+        """Whether all is one person's, so that an error may list the names that there are."""
+        people = (each for each in self.recipients.values() if each.agents or each.name != DEFAULT_RECIPIENT)
+        return not self.on_demand and len(list(islice(people, 2))) < 2
+
+
+def hook_is_taken(hook: str) -> ConfigError:
+    return ConfigError(f"two webhooks are named {hook!r}; give each a name of its own")
+
+
+def uniquely_named(things: Iterable[tuple[str, T]]) -> dict[str, T]:
+    """Make names unique: the second "file" becomes "file-2"."""
     named: dict[str, T] = {}
     for name, thing in things:
         named[unused_name(name, named)] = thing

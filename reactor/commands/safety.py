@@ -42,8 +42,10 @@ def the_call(request: Approval) -> str:
 @command()
 async def approvals(instance: Instance, *, agent: str | None = None) -> list[Approval]:
     """List the calls that wait for a person."""
-    agents = await instance.agent_names(agent)
+    return await approvals_of(instance, await instance.agent_names(agent))
 
+
+async def approvals_of(instance: Instance, agents: list[str]) -> list[Approval]:
     async def view(tx: Transaction) -> list[Approval]:
         rows = await tx.fetch(ApprovalRow, Q.PENDING_APPROVALS, agents=agents)
         zones = await instance.zones_of({row.agent for row in rows}, tx)

@@ -194,6 +194,8 @@ class Changes:
         async def remove() -> None:
             await self._writer.call(unhost)
             try:
+                for person in people:
+                    person.removed = True
                 for agent in names:
                     await self._hosting.stop_triggers(agent)
                 await self._jobs.cancel_for(name)

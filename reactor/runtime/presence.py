@@ -11,7 +11,7 @@ from reactor.agents.agent import DEFAULT_POLICY, Agent, Recipient
 from reactor.agents.registry import HostedAgent, HostedRecipient, Registry
 from reactor.errors import ConfigError, NotFound, ReactorError
 from reactor.runtime.changes import Changes, keys
-from reactor.runtime.loader import Loader
+from reactor.runtime.loader import Loader, NotLoaded
 from reactor.runtime.resources import Resources
 
 _SENDER_WAITS = 2
@@ -47,6 +47,8 @@ class Presence:
                 return self._registry.agent(name)
             else:
                 await self._loader.load(name)
+        if agent.loaded:
+            agent.used_at = self._resources.clock.now().timestamp()
         return agent
 
     async def person(self, name: str) -> HostedRecipient:
@@ -103,9 +105,13 @@ class Presence:
         owner = self._registry.hooks[name][0].name if name in self._registry.hooks else None
         if not owner and self._registry.on_demand and _could_be_a_name(name):
             owner = await self._loader.owner_of_hook(name)
-        if owner:
-            with suppress(NotFound):
+        try:
+            if owner:
                 await self.agent(owner)
+        except NotFound:
+            return None
+        except ConfigError as error:  # the host's mistake, and not the sender's
+            raise NotLoaded("the hook's agent cannot be loaded now") from error
         return self._registry.hooks.get(name)
 
 

@@ -43,7 +43,7 @@ class Dispatcher:
         [(next_due, any_due)] = await turn.tx.rows(Q.NEXT_WAKE_DUE, now=turn.now)
         found = await turn.due_here(WakeRow, Q.DUE_WAKES, room) if any_due else []
         new = turn.new_wakes.wakes.values()
-        found += [wake for wake in new if wake.due_at == turn.now]
+        found += [wake for wake in new if wake.due_at == turn.now and self._registry.is_usable(wake.agent)]
         if later := [at for at in (next_due, *(wake.due_at for wake in new)) if at and at > turn.now]:
             turn.poke(Stage.DISPATCH, min(later))
         return sorted(found, key=attrgetter("rank", "due_at", "id"))[:room]

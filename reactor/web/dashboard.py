@@ -77,8 +77,9 @@ class Dashboard:
         from reactor.web.rendering import page
 
         query = {key: storable(value) for key, value in request.query().items() if key in _ARGUMENTS}
-        visit, done = Visit(self._instance, query), self._said.get(query.pop("done", ""))
-        content = await visit.frame() | await getattr(visit, name)()
+        async with self._instance.using(query.get("agent") or None, query.get("recipient") or None):
+            visit, done = Visit(self._instance, query), self._said.get(query.pop("done", ""))
+            content = await visit.frame() | await getattr(visit, name)()
         return page(name, page=name, path=_PAGES[name] or "./", query=query, done=done, **content)
 
     async def _act(self, name: str, command: Command[..., Any], request: HttpRequest) -> Response:

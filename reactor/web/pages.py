@@ -34,14 +34,14 @@ class Visit:
         usual = first.recipient.name if first else DEFAULT_RECIPIENT
         self._instance, self._read, self._query = instance, instance.read, query
         self._person = registry.recipient(query.get("recipient") or usual)
-        self._agents = [each for each in registry.agents.values() if each.recipient is self._person]
+        self._agents = instance.agents_of(self._person)
         self._names = sorted(each.name for each in self._agents)
         self._now = instance.now().astimezone(self._person.zone)
 
     async def frame(self) -> dict[str, Any]:
         """Gather what every page has."""
         theirs, people = set(self._names), self._instance.registry.recipients
-        asked = [each for each in await safety.approvals(self._instance) if each.agent in theirs]
+        asked = await safety.approvals_of(self._instance, self._names)
         return {
             "now": self._now,
             "person": self._person,

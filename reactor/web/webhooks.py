@@ -37,7 +37,7 @@ class Hooks:
     async def _accept(self, request: HttpRequest) -> list[str]:
         if not (runtime := self._instance.serving):
             raise Refused(503, "the reactor is not running; try again later")
-        hook, agent, trigger = await _find(runtime, request.path.removeprefix("/hooks/"))
+        hook, agent, trigger = await self._find(runtime, request.path.removeprefix("/hooks/"))
         context = self._context(runtime, hook.name, agent, trigger)
         try:
             ids = await hook.receive(context, request.headers, partial(self._bodies.read, request))
@@ -49,12 +49,12 @@ class Hooks:
         self._refusals_left[hook.name] = _REFUSALS
         return ids
 
-    async def _find(self, name: str) -> tuple[Webhook, HostedAgent, str]:
+    async def _find(self, runtime: Runtime, name: str) -> tuple[Webhook, HostedAgent, str]:
         """Return the hook of that name, its agent, and its name among the agent's triggers.
 
         The sender is not yet known, so the refusal names nothing.
         """
-        found = self._registry.hooks.get(name)
+        found = await runtime.presence.hook(name)
         if not found or not isinstance(hook := found[0].triggers[found[1]], Webhook):
             raise Refused(404, "there is no hook of that name")
         return hook, *found

@@ -13,6 +13,7 @@ from reactor.store.query_names import Q
 from reactor.store.rows import NudgeRow
 from reactor.triggers import Threshold
 from reactor.workspace.workspace import Workspace
+from tests.hosts import Host as People
 from tests.support import DAY, HOUR, MINUTE, NO_LEVERS, Brain, Inbox, at
 
 pytestmark = pytest.mark.anyio
@@ -333,22 +334,25 @@ async def test_the_problem_of_a_person_who_is_not_loaded_is_told(host, reactor, 
 @pytest.mark.contract
 @pytest.mark.parametrize("operator", ["default", None])
 async def test_a_load_that_keeps_failing_is_shown_and_told_to_an_operator(reactor, clock, inbox, operator):
-    app = reactor(operator=operator)
-    instance = instance_of(app)
-    instance.registry.on_demand = True
-    async with app:
-        for _ in range(3):
-            assert inbox.texts == []
-            await instance.write(
-                lambda turn: problems.report_failed_load(turn, instance.registry, "home", "ann", ERROR)
-            )
-            await clock.advance(30 * MINUTE)
+    people = People()
+    async with reactor(operator=operator, load=people.load) as app:
+        await people.sign_up(app, "ann")
+        await clock.advance(5 * MINUTE)
+        people.faults["ann"] = OSError(ERROR)
+        await app.emit("ann", "Mail")
+        await clock.advance(4 * MINUTE)
+        assert inbox.texts == []
+        await clock.advance(4 * MINUTE)
+        told = f"For ann: The agent ann cannot be loaded: OSError: {ERROR}"
+        assert inbox.texts == ([told] if operator else [])
+        await clock.advance(HOUR)
         [agent] = (await app.status()).agents
         assert (agent.recipient, [problem.kind for problem in agent.problems]) == ("ann", ["load"])
         assert len((await app.review()).broken) == (1 if operator else 0)
-        await instance.write(lambda turn: problems.clear_failed_load(turn, "home"))
+        del people.faults["ann"]
+        await clock.advance(5 * MINUTE)
         assert (await app.status()).agents == (await app.review()).broken == []
-    assert inbox.texts == ([f"For ann: The agent home cannot be loaded: {ERROR}"] if operator else [])
+    assert (len(inbox.texts), len(people.brains["ann"].wakes)) == (1 if operator else 0, 1)
 
 
 async def test_an_operators_own_agent_is_told_of_in_full(reactor, clock, inbox):

@@ -340,13 +340,12 @@ async def test_it_works_while_not_running(hosted, host, clock, store):
 
 async def test_a_hook_loads_its_agent_and_no_other_can_take_its_name(hosted, host, clock, store):
     def hook():
-        return [Webhook("door", token="0123456789abcdef")]
+        return [Webhook("door", auth="none")]
 
     async with hosted(listen="127.0.0.1:0") as app, aiohttp.ClientSession(app.url) as http:
 
         async def ring(name="door"):
-            headers = {"Authorization": "Bearer 0123456789abcdef"}
-            return (await http.post(f"/hooks/{name}", data="Ring", headers=headers)).status
+            return (await http.post(f"/hooks/{name}", data="Ring")).status
 
         await host.sign_up(app, "ann", triggers=hook())
         await clock.advance(5 * MINUTE)
