@@ -68,15 +68,6 @@ def _interleaved(runs: list[Run], times: int) -> dict[Run, list[Figures]]:
     return results
 
 
-def _postgres() -> str | None:
-    if not find_spec("asyncpg"):
-        return None
-    from tests.postgres import programs
-
-    folder = programs()
-    return folder and subprocess.check_output([folder / "postgres", "--version"], text=True).strip()
-
-
 def _disk() -> str:
     """The peers commit for each job and we for hundreds, so every ratio against them depends on this."""
     with tempfile.TemporaryFile(buffering=0) as file:
@@ -104,7 +95,9 @@ def main() -> None:
     for name in given.rows or rows.ROWS:
         if name == "postgres":
             notes.append(
-                f"{version}." if (version := _postgres()) else "Skipped: PostgreSQL or asyncpg is missing."
+                f"{version}."
+                if (version := work.postgres_version())
+                else "Skipped: PostgreSQL or asyncpg is missing."
             )
             if not version:
                 continue

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from benchmarks.table import Line, Run
+from benchmarks.work import postgres_version
 
 Scaled = Callable[[int], int]
 
@@ -100,6 +101,20 @@ def history(scaled: Scaled) -> Iterator[Line]:
         yield Line(work, long, figure, unit, other, f"ours, {other.size:,}", most=most)
 
 
+def storage(scaled: Scaled) -> Iterator[Line]:
+    for store, where in (("SQLite", ""), ("PostgreSQL", " postgres=1")):
+        if where and not postgres_version():
+            continue
+        for kind, options, most in (
+            ("a schedule's", "events=0", 200),
+            ("a sender's, with a key and a line of text", "events=1", 200),
+            ("a sender's, with a key and 1,000 characters", "events=1 prose=1000", None),
+            ("a schedule's, with a retention that was set", "chosen=1", None),
+        ):
+            ours = Run("storage:silences", scaled(10), options + where)
+            yield Line(f"{store}, kept for each old silent wake: {kind}", ours, "bytes", "B", most=most)
+
+
 def flood(scaled: Scaled) -> Iterator[Line]:
     ours = Run("events:flood", scaled(10_000))
     yield Line("An alarm, from `emit` to the sink", ours, "calm", "ms")
@@ -124,7 +139,20 @@ def postgres(scaled: Scaled) -> Iterator[Line]:
 
 ROWS = {
     row.__name__: row
-    for row in (register, due, lateness, events, webhooks, idle, imports, scaling, history, flood, postgres)
+    for row in (
+        register,
+        due,
+        lateness,
+        events,
+        webhooks,
+        idle,
+        imports,
+        scaling,
+        history,
+        storage,
+        flood,
+        postgres,
+    )
 }
-SLOW = {"idle"}
+SLOW = {"idle", "storage"}
 """These run once, unless a number of runs is given."""

@@ -8,6 +8,7 @@ import subprocess
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -51,6 +52,15 @@ def query(store: Path, sql: str) -> Any:
 
 def completed(store: Path) -> int:
     return int(query(store, "SELECT count(*) FROM wakes WHERE state = 'completed'"))
+
+
+def postgres_version() -> str | None:
+    if not find_spec("asyncpg"):
+        return None
+    from tests.postgres import programs
+
+    folder = programs()
+    return folder and subprocess.check_output([folder / "postgres", "--version"], text=True).strip()
 
 
 def night_zone() -> str:

@@ -1,5 +1,7 @@
 """One person's week, hour by hour. What it reads is bounded, however many wakes there were."""
 
+import math
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
@@ -9,14 +11,17 @@ from zoneinfo import ZoneInfo
 from reactor.kernel import FIGURES
 from reactor.model.quiet_hours import QuietHours
 from reactor.reports.figures import Figures, Report, summed
+from reactor.store import packs
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
+from reactor.store.rows import grouped
 
 KINDS = ("alarm", "message", "held", "review", "failure", "silence")
 MOST_AN_HOUR = 1000
 """Of wakes, of nudges and of messages, each by itself: silences crowd out no message."""
 
 _MOST_READ, _MOST_LISTED = 5000, 200
+_MOST_PACKED = 24 * MOST_AN_HOUR
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,14 +67,21 @@ async def read_hours(
     def is_quiet(at: float) -> bool:
         return bool(quiet and quiet.end_after(at, zone))
 
-    hours = []
-    for start, stop in pairwise(edges(day, zone)):
+    hours, times = [], edges(day, zone)
+    packed = await packs.ended_between(tx, recipient, times[0], (times[-1], ""), _MOST_PACKED)
+    unread_until = packed[-1].ended_at or 0 if len(packed) == _MOST_PACKED else -math.inf
+    silences = grouped(packed, lambda wake: bisect_right(times, wake.ended_at or 0))
+    for number, (start, stop) in enumerate(pairwise(times), 1):
         rows = await tx.rows(Q.MARKS_BETWEEN, recipient=recipient, start=start, stop=stop, most=MOST_AN_HOUR)
         read: Counter[str] = Counter()
         for table, _, count, _ in rows:
             read[table] += count
-        marks = sorted((Mark(*row[1:]) for row in rows if row[1]), key=lambda mark: KINDS.index(mark.kind))
-        whole = max(read.values(), default=0) < MOST_AN_HOUR
+        found = {row[1]: Mark(*row[1:]) for row in rows if row[1]}
+        if ids := [wake.id for wake in silences[number]]:
+            others = found.get("silence", Mark("silence", 0, ""))
+            found["silence"] = Mark("silence", others.count + len(ids), max(others.id, *ids))
+        marks = [found[kind] for kind in KINDS if kind in found]
+        whole = max(read.values(), default=0) < MOST_AN_HOUR and start > unread_until
         hours.append(Hour(marks, (is_quiet(start + 900), is_quiet(start + 2700)), whole))
     return hours
 
@@ -92,7 +104,15 @@ async def read_wakes(
     times = edges(day, zone)
     stop, id = before or (times[-1], "")
     rows = await tx.rows(Q.WAKES_ENDED_BETWEEN, start=times[0], stop=stop, before=id, most=_MOST_READ)
+    start = rows[-1][1] if len(rows) == _MOST_READ else times[0]  # what is earlier belongs to a later page
+    packed = await packs.ended_between(tx, recipient, start, (stop, id), _MOST_LISTED + 1)
     theirs = [row for row in rows if row[2] == recipient]
+    theirs += [
+        (wake.id, wake.ended_at, recipient, wake.agent, wake.source, wake.state, wake.outcome, None, None)
+        for wake in packed
+        if len(rows) < _MOST_READ or (wake.ended_at, wake.id) > (start, rows[-1][0])
+    ]
+    theirs.sort(key=lambda row: (row[1], row[0]), reverse=True)
     listed = [Ended(row[0], datetime.fromtimestamp(row[1], zone), *row[3:]) for row in theirs[:_MOST_LISTED]]
     if len(theirs) <= _MOST_LISTED and len(rows) < _MOST_READ:
         return listed, None

@@ -1,7 +1,7 @@
-"""Prunes old history about once a day, a small batch a turn, so that nothing waits for it."""
+"""Prunes and packs old history about once a day, a small batch a turn, so that nothing waits for it."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
@@ -13,9 +13,12 @@ from reactor.attention.state import DONE_FOR
 from reactor.errors import ConfigError
 from reactor.kernel import CLOCK_SLACK, Turn, kv
 from reactor.model.policy import repeat_window_of
+from reactor.runtime import packing
+from reactor.runtime.packing import Cursor
 from reactor.store.query_names import Q
 
 BATCH = 250
+DEFAULT_RETENTION = values.Unchosen("90d")
 
 _DAY = 86400
 _A_MONTH_IN_ANY_ZONE = 33 * _DAY
@@ -26,7 +29,7 @@ _EVER = -sys.float_info.max
 class _Table(NamedTuple):
     old: Q
     drops: tuple[Q, ...]
-    start: tuple[Any, Any] = (_EVER, "")
+    start: Cursor = (_EVER, "")
 
 
 # Each is kept for as long as one above it refers to it, so a story stays whole or goes whole.
@@ -44,20 +47,30 @@ _TABLES = (
 )
 
 
+_Step = Callable[[Turn, Cursor | None], Awaitable[Cursor | None]]
+"""Does a batch of work from a cursor on, and returns the next cursor, or None when it is done."""
+
+
 @dataclass(frozen=True)
 class _Pass:
-    limits: dict[str, Any]
-    table: int = 0
-    after: tuple[Any, Any] | None = None
+    steps: Sequence[_Step]
+    """Those that remain."""
+    after: Cursor | None = None
 
 
-def check_retention(retention: values.Duration | None) -> float | None:
+class Retention(NamedTuple):
+    seconds: float
+    packs: bool
+    """Whether old silent wakes are packed. Whoever chose a retention keeps everything for that long."""
+
+
+def check_retention(retention: values.Duration | None) -> Retention | None:
     if retention is None:
         return None
     if (length := values.seconds(retention, "retention")) < _DAY:
         given = values.spell_duration(length)
         raise ConfigError(f'retention must be a day or more, such as "90d", not {given}')
-    return length
+    return Retention(length, packs=isinstance(retention, values.Unchosen))
 
 
 def believed(now: float, last_pass: float) -> float:
@@ -68,7 +81,7 @@ def believed(now: float, last_pass: float) -> float:
 class Pruner:
     """Deletes what is older than the retention. `owners` are those whose spent one-offs may go."""
 
-    def __init__(self, retention: float | None, registry: Registry, owners: Sequence[str]) -> None:
+    def __init__(self, retention: Retention | None, registry: Registry, owners: Sequence[str]) -> None:
         self._retention = retention
         self._registry = registry
         self._owners = list(owners)
@@ -85,9 +98,19 @@ class Pruner:
             kv.remember(turn, _OWNER, {"pass": turn.now})
             if last is None or turn.now < last:  # nothing yet vouches for this clock
                 return turn.now + _DAY
-            current = _Pass(self._limits(believed(turn.now, last), self._retention))
+            current = _Pass(self._steps(believed(turn.now, last), self._retention))
         turn.then(partial(setattr, self, "_pass", await _advance(turn, current)))
         return turn.now
+
+    def _steps(self, now: float, retention: Retention) -> list[_Step]:
+        limits = self._limits(now, retention.seconds)
+        steps: list[_Step] = [
+            partial(_drop_some, limits=limits),
+            partial(packing.expire_some, before=limits["before"]),
+        ]
+        if retention.packs:
+            steps.append(partial(packing.pack_some, before=now - _DAY, most=BATCH))
+        return steps
 
     def _limits(self, now: float, retention: float) -> dict[str, Any]:
         people = self._registry.recipients.values()
@@ -103,15 +126,23 @@ class Pruner:
 
 
 async def _advance(turn: Turn, current: _Pass) -> _Pass | None:
-    """Looks at one batch of rows, and returns where to go on."""
-    room = BATCH
-    for number, table in enumerate(_TABLES[current.table :], current.table):
-        at, id = current.after if current.after and number == current.table else table.start
-        rows = await turn.tx.rows(table.old, at=at, id=id, most=room, **current.limits)
+    """Do one batch of work, and return where to go on."""
+    step, *later = current.steps
+    if after := await step(turn, current.after):
+        return replace(current, after=after)
+    return _Pass(later) if later else None
+
+
+async def _drop_some(turn: Turn, after: Cursor | None, *, limits: dict[str, Any]) -> Cursor | None:
+    """Look at one batch of rows. The cursor is the number of a table, and the last row seen in it."""
+    room, (first, row) = BATCH, after or (0, None)
+    for number, table in enumerate(_TABLES[first:], first):
+        at, id = row if row and number == first else table.start
+        rows = await turn.tx.rows(table.old, at=at, id=id, most=room, **limits)
         for at, id, may_go in rows:
             if may_go:
                 for drop in table.drops:
                     turn.tx.run(drop, at=at, id=id)
         if not (room := room - len(rows)):
-            return replace(current, table=number, after=(at, id))
+            return number, (at, id)
     return None

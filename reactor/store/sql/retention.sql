@@ -71,6 +71,38 @@ SELECT n.at, n.id, NOT EXISTS (SELECT 1 FROM schedules s WHERE s.id = n.id)
     AND NOT EXISTS (SELECT 1 FROM triggers t WHERE t.id = n.id)
 FROM notes n WHERE (n.at, n.id) > (:at, :id) AND n.at < :before ORDER BY n.at, n.id LIMIT :most
 
+-- name: old_packs
+SELECT * FROM packs WHERE (first_at, id) > (:at, :id) AND first_at < :before
+ORDER BY first_at, id LIMIT :most FOR UPDATE SKIP LOCKED
+
+-- name: old_silences
+-- By agent, as they are packed. A wake stays as it is if it belongs to a longer story, if an event of its own bears
+-- on an alarm or a matter, or if the status shows it as its agent's last.
+SELECT w.agent, w.id, w.size, w.ended_at < :before AND w.state = 'completed' AND w.approval IS NULL
+    AND 0 = (
+        SELECT max(CASE WHEN e.urgency = 5 OR coalesce(e.cause, e.chain) IS NOT NULL THEN 1 ELSE e.resolves END)
+        FROM events e WHERE e.wake_id = w.id
+    )
+    AND NOT EXISTS (SELECT 1 FROM nudges n WHERE n.wake_id = w.id)
+    AND NOT EXISTS (SELECT 1 FROM events e WHERE e.cause = w.id)
+    AND w.id <> coalesce((
+        SELECT t.last_wake_id FROM tallies t WHERE t.agent = w.agent AND t.last_wake_id IS NOT NULL
+        ORDER BY t.day DESC LIMIT 1
+    ), '')
+FROM wakes w WHERE w.outcome = 'silent' AND (w.agent, w.id) > (:agent, :id) ORDER BY w.agent, w.id LIMIT :most
+
+-- name: lock_silences
+SELECT * FROM wakes WHERE id IN :ids ORDER BY id FOR UPDATE SKIP LOCKED
+
+-- name: drop_wakes
+DELETE FROM wakes WHERE id IN :ids
+
+-- name: drop_events_of
+DELETE FROM events WHERE wake_id IN :wakes
+
+-- name: drop_lines
+DELETE FROM journal WHERE line IN :lines
+
 -- name: drop_exchange
 DELETE FROM exchanges WHERE id = :id
 
