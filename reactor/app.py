@@ -37,7 +37,7 @@ from reactor.runtime.enrolment import enrol_agent, enrol_new_recipient
 from reactor.runtime.health import DeadMan
 from reactor.runtime.instance import Instance, TickReport
 from reactor.runtime.resources import Resources
-from reactor.runtime.retention import check_retention
+from reactor.runtime.retention import DEFAULT_RETENTION, check_retention
 from reactor.sinks import Console
 from reactor.store import is_url, opener
 from reactor.values import Address, Duration, Secret
@@ -77,7 +77,7 @@ class Reactor:
         concurrency: int = 256,
         budget: Budget | None = None,
         grace: Duration = "5s",
-        retention: Duration | None = "90d",
+        retention: Duration | None = DEFAULT_RETENTION,
         dead_man_url: Address | None = None,
         dashboard_token: Secret | None = None,
         load: Load | None = None,

@@ -12,7 +12,7 @@ from reactor.errors import ConfigError, NotFound
 from reactor.kernel import Turn
 from reactor.learning import ratings
 from reactor.learning.ratings import Rated
-from reactor.reports.lookup import identify
+from reactor.reports.lookup import identify, wake_of
 from reactor.runtime.instance import Instance
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
@@ -66,7 +66,7 @@ async def to_rate(
 async def _identify(tx: Transaction, person: HostedRecipient, given: str) -> str:
     if given != "last":
         id = await identify(tx, str(given))
-        return str(await tx.value(Q.WAKE_OF_EVENT, id=id)) if id[0] == "e" else id
+        return await wake_of(tx, id) if id[0] == "e" else id
     if last := await tx.value(Q.LAST_MESSAGE_TO_RATE, recipient=person.name):
         return str(last)
     raise NotFound("no message has been sent yet")

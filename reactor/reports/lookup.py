@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from reactor.errors import ConfigError, NotFound
+from reactor.store import packs
 from reactor.store.people import is_one_person
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
@@ -40,12 +41,18 @@ async def identify(tx: Transaction, given: str | None) -> str:
         raise NotFound(f"{str(given)[:60]!r} is not the id of {kinds}. `reactor log` shows ids.")
     what, query = _BY_FIRST_LETTER[start[0]]
     rows = await tx.rows(query, low=start, high=start + "g", most=_CANDIDATES)
+    rows += [(id,) for id in await packs.ids_from(tx, start, _CANDIDATES - len(rows))]
     if not rows:
         raise NotFound(f"no {what} has an id that starts with {start}")
     if len(rows) > 1:
         some = f", such as {', '.join(row[0] for row in rows)}" if await is_one_person(tx) else ""
         raise ConfigError(f"several ids start with {start}{some}. Give more of it.")
     return str(rows[0][0])
+
+
+async def wake_of(tx: Transaction, event: str) -> str:
+    packed = await packs.find(tx, event)
+    return packed.wake.id if packed else str(await tx.value(Q.WAKE_OF_EVENT, id=event))
 
 
 async def trace(tx: Transaction, id: str) -> Trace:

@@ -10,7 +10,8 @@ from reactor.model.records import Usage
 from reactor.reports import savings
 from reactor.reports.lookup import identify, trace
 from reactor.reports.savings import Saving
-from reactor.reports.steps import Step, steps_about
+from reactor.reports.steps import Step, steps_about, steps_of
+from reactor.store import packs
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
 from reactor.store.rows import DeliveryRow, EventRow, MessageRow, NudgeRow, grouped
@@ -107,6 +108,8 @@ class Story:
 async def read_story(tx: Transaction, id: str | None, zone: tzinfo) -> Story:
     """Read the story of an id, or of the start of one. Without it, the story is the latest wake's."""
     id = await identify(tx, id)
+    if packed := await packs.find(tx, id):
+        return await _packed_story(tx, id, packed, zone)
     found = await trace(tx, id)
     notices = [nudge.id for nudge in found.nudges if not nudge.wake_id]
     steps = await steps_about(tx, [*found.wakes, *notices, *found.messages], zone)
@@ -128,6 +131,14 @@ async def read_story(tx: Transaction, id: str | None, zone: tzinfo) -> Story:
         messages=[_message(row, steps[row.id], by_message[row.id]) for row in messages],
         whole=found.whole,
     )
+
+
+async def _packed_story(tx: Transaction, id: str, packed: packs.Packed, zone: tzinfo) -> Story:
+    """Tell of a packed wake. It is a story by itself, or it would not have been packed."""
+    events = sorted(packed.events, key=lambda event: event.id != id)[:_MOST_EVENTS]
+    steps = steps_of(packed.lines, zone)
+    wake = _wake(packed.wake, events, steps, await _saving(tx, packed.wake.agent, steps), zone)
+    return Story(id=id, wakes=[wake], nudges=[], messages=[], whole=True)
 
 
 def _called_off(events: list[EventRow]) -> WakeRow | None:

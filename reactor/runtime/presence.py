@@ -1,7 +1,7 @@
 """Gets an agent or a person into memory for someone who needs them, and keeps them there meanwhile."""
 
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from zoneinfo import ZoneInfo
 
 import anyio

@@ -12,6 +12,7 @@ from reactor.kernel import Journal
 from reactor.model.budget import Budget
 from reactor.model.protocols import Clock
 from reactor.model.records import Guarded
+from reactor.runtime.retention import Retention
 from reactor.store.protocol import Store
 
 
@@ -29,7 +30,7 @@ class Resources:
     """No zone was set, so `home` is the machine's."""
     home: ZoneInfo = field(init=False)
     """The zone of every recipient who has none of their own."""
-    retention: float | None = None
+    retention: Retention | None = None
     load: Load | None = None
     inert: bool = False
     """For a simulation: no trigger watches, no button is heard, conditions hold, and no context is gathered."""

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from reactor.store import personal_export
+from reactor.store import packs, personal_export
 from reactor.store.personal_rows import HISTORY, TABLES, Keys, Person, Search, identify
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
@@ -16,8 +16,14 @@ _ERASED = "(Erased.)"
 
 async def export(tx: Transaction, recipient: str) -> dict[str, Any]:
     """Return `recipient`, and under the name of each table a list of their rows, as plain JSON values."""
-    search = Search(tx, await identify(tx, recipient), erasing=False)
+    person = await identify(tx, recipient)
+    search = Search(tx, person, erasing=False)
     tables = {table.name: await search.read(table) for table in TABLES}
+    listed = {(line.at, line.kind, line.subject) for line in tables["journal"]}
+    for each in [each for agent in person.agents for each in await packs.of_agent(tx, agent)]:
+        tables["wakes"].append(each.wake)
+        tables["events"] += each.events
+        tables["journal"] += [line for line in each.lines if (line.at, line.kind, line.subject) not in listed]
     return {"recipient": recipient, **personal_export.readable(tables)}
 
 
@@ -61,6 +67,8 @@ async def erase(
     await _keep_last_line(tx, search.keys)
     for table in TABLES:
         tx.erase(table.name, table.key, sorted(search.keys[table.name]))
+    for agent in person.agents:
+        await packs.erase(tx, agent)
     return person.agents
 
 

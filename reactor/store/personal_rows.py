@@ -44,8 +44,8 @@ class _Id(msgspec.Struct):
     id: str
 
 
-def _of(kind: type[Row], query: Q) -> Table:
-    return Table(kind.table, query, kind.__struct_fields__)
+def _of(kind: type[Row], query: Q, *other_columns: str) -> Table:
+    return Table(kind.table, query, (*kind.__struct_fields__, *other_columns))
 
 
 _TALLY = (
@@ -67,9 +67,9 @@ HISTORY = (
 
 TABLES = (
     *HISTORY,
-    _of(rows.RecipientRow, Q.PERSONAL_RECIPIENTS),
-    _of(rows.AgentRow, Q.PERSONAL_AGENTS),
-    _of(rows.TriggerRow, Q.PERSONAL_TRIGGERS),
+    _of(rows.RecipientRow, Q.PERSONAL_RECIPIENTS, "version"),
+    _of(rows.AgentRow, Q.PERSONAL_AGENTS, "version", "load_at", "load_failures", "watches"),
+    _of(rows.TriggerRow, Q.PERSONAL_TRIGGERS, "hook"),
     _of(rows.ScheduleRow, Q.PERSONAL_SCHEDULES),
     _of(rows.SwitchRow, Q.PERSONAL_SWITCHES),
     _of(rows.NotesRow, Q.PERSONAL_NOTES),
@@ -89,6 +89,8 @@ TABLES = (
     Table("hosted_agents", Q.PERSONAL_HOSTED_AGENTS, _HOSTED, _HOSTED),
     Table("hosted_recipients", Q.PERSONAL_HOSTED_RECIPIENTS, _HOSTED, _HOSTED),
 )
+PACKED = ("packs", "pack_entries")
+"""`packs` reads and erases these."""
 IMPERSONAL = ("nodes", "commits", "format")
 """Every other table. A test fails if one is in neither list."""
 

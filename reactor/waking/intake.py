@@ -19,6 +19,7 @@ from reactor.model import engine_names
 from reactor.model.ids import joined
 from reactor.model.records import ALARM, LONGEST_TEXT, TODAY, Event, check_details
 from reactor.model.stage import Stage
+from reactor.store import packs
 from reactor.store.protocol import Transaction
 from reactor.store.query_names import Q
 from reactor.store.rows import EventRow, to_json
@@ -73,7 +74,9 @@ def burst_due(wake: WakeRow, trigger: Trigger, now: float) -> float:
 
 async def known_events(tx: Transaction, identities: list[str]) -> dict[str, str]:
     """Return the ids of those events that are stored already."""
-    return dict(await tx.rows(Q.KNOWN_EVENTS, identities=identities))
+    known = dict(await tx.rows(Q.KNOWN_EVENTS, identities=identities))
+    # The packs come second, so that an event that another replica packs meanwhile is found.
+    return known | await packs.known_events(tx, [each for each in identities if each not in known])
 
 
 class Intake:

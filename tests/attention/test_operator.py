@@ -7,7 +7,6 @@ import pytest
 
 from reactor import Agent, At, Budget, Cron, EngineError, Escalation, Policy, Recipient, SinkError, tool
 from reactor.app import instance_of
-from reactor.attention import problems
 from reactor.sinks import buttons_for
 from reactor.store.query_names import Q
 from reactor.store.rows import NudgeRow

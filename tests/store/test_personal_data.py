@@ -11,9 +11,9 @@ from reactor.app import instance_of
 from reactor.attention import decisions
 from reactor.kernel import JournalKind, kv
 from reactor.store import personal_data, store_at
-from reactor.store.personal_rows import IMPERSONAL, TABLES
+from reactor.store.personal_rows import IMPERSONAL, PACKED, TABLES
 from reactor.store.query_names import Q
-from tests.support import HOUR, MINUTE, NO_LEVERS, Brain, Inbox
+from tests.support import DAY, HOUR, MINUTE, NO_LEVERS, Brain, Inbox
 from tests.two_people import SECRET, Person, dump, live, sql, traces, words_of
 
 pytestmark = [pytest.mark.anyio, pytest.mark.contract]
@@ -78,7 +78,7 @@ async def two(reactor, clock, store):
 
 async def test_every_table_is_covered_with_all_its_columns_or_is_declared_impersonal(two, store):
     tables = await dump(store)
-    stored = {name: rows and set(rows[0]) for name, rows in tables.items() if name not in IMPERSONAL}
+    stored = {name: rows and set(rows[0]) for name, rows in tables.items() if name not in IMPERSONAL + PACKED}
     assert stored == {table.name: set(table.columns) for table in TABLES}
 
 
@@ -377,6 +377,23 @@ async def test_a_store_of_format_1_is_exported_and_erased_whole(empty, name):
     after = await dump(old.location)
     assert traces(after, {"default", *(row["id"] for row in before["agents"])}) == {}
     assert [row["kind"] for row in after["journal"]] == ["line_erased"]
+
+
+async def test_packed_wakes_are_exported_and_erased(reactor, clock, store):
+    async with reactor(Agent("home", lambda wake: None)) as app:
+        for text in ("First", "Second"):
+            await app.emit("home", text, key=text)
+            await clock.advance(3 * DAY)
+        instance = instance_of(app)
+        assert (await dump(store))["packs"]
+        held = await instance.read(lambda tx: personal_data.export(tx, "default"))
+        assert sorted(event["text"] for event in json.loads(json.dumps(held))["events"]) == [
+            "First",
+            "Second",
+        ]
+        await instance.write(lambda turn: personal_data.erase(turn.tx, "default"))
+    left = await dump(store)
+    assert [left[name] for name in PACKED] == [[], []]
 
 
 async def test_the_operator_goes_on_being_told_after_a_notice_was_erased_on_its_way(reactor, store, clock):
