@@ -15,7 +15,12 @@ from reactor.triggers import Heartbeat
 assert Path(reactor.__file__).is_relative_to(sys.prefix), f"not the installed package: {reactor.__file__}"
 for name in ("triggers", "sinks"):
     assert importlib.import_module(name).OWNER == "host"
-NEED_AN_EXTRA = {"reactor.mcp_server", "reactor.store.copy", "reactor.store.postgres"}
+NEED_AN_EXTRA = {
+    "reactor.mcp_server",
+    "reactor.store.connection",
+    "reactor.store.copy",
+    "reactor.store.postgres",
+}
 for module in pkgutil.walk_packages(reactor.__path__, "reactor."):
     if module.name not in NEED_AN_EXTRA:
         importlib.import_module(module.name)

@@ -48,6 +48,22 @@ def postgres_url(postgres_server):
 
 
 @pytest.fixture
+def bouncer(postgres_server):
+    """Starts a PgBouncer in a given pool mode, by default before the shared server."""
+    if not postgres.bouncer_program():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(postgres.NO_BOUNCER)
+    started = []
+
+    def start(mode, *settings, server=postgres_server):
+        started.append(postgres.Bouncer(server, mode, *settings))
+        return started[-1]
+
+    yield start
+    for each in started:
+        each.remove()
+
+
+@pytest.fixture
 def store(request, tmp_path):
     if getattr(request, "param", None) == "postgres":
         return request.getfixturevalue("postgres_server").emptied()

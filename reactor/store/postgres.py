@@ -3,7 +3,9 @@
 import asyncio
 import json
 import logging
+import math
 import re
+import time
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import cache
@@ -16,6 +18,7 @@ from reactor.errors import StoreError
 from reactor.model.stage import Stage
 from reactor.store import queries
 from reactor.store.address import Address
+from reactor.store.connection import LOST, Connection, connect, session_name
 from reactor.store.migrations import Outdated, migrate, oldest_that_may_run, present_format, refuse_newer
 from reactor.store.orphans import ORPHANS
 from reactor.store.protocol import Conflict, Transaction
@@ -23,11 +26,10 @@ from reactor.store.query_names import Q
 from reactor.store.transaction import Batching
 from reactor.text import counted
 
-Connection = asyncpg.Connection
-_LOST = (OSError, TimeoutError, asyncpg.InterfaceError, asyncpg.InternalClientError, asyncpg.PostgresError)
 _CONFLICTS = (asyncpg.IntegrityConstraintViolationError, asyncpg.TransactionRollbackError)
 # What is wrong with one request, and not with the store.
 _OUR_FAULT = (asyncpg.DataError, asyncpg.ProgramLimitExceededError)
+_BETWEEN_POLLS = 0.25
 
 log = logging.getLogger("reactor")
 
@@ -80,6 +82,10 @@ class PostgresStore:
         self._db: Connection | None = None
         self._node = ""
         self._commits = 0
+        self._pooled = False
+        self._renewed_at = math.inf
+        self._patient_until = 0.0
+        """Until then, by the monotonic clock, no other node is taken for dead."""
         self._forfeited = False
         self._closed = False
         self._reading = asyncio.Lock()
@@ -90,7 +96,7 @@ class PostgresStore:
         try:
             with self._explained():
                 db = await self.connection()
-                while await self._version(db) < present_format():
+                while not await self._is_up_to_date(db):
                     with suppress(asyncpg.DeadlockDetectedError):  # with a running replica, so try again
                         await self._migrate(db)
                 if node:
@@ -108,36 +114,22 @@ class PostgresStore:
         return self._db
 
     async def _connect(self) -> Connection:
-        lease = self._address.lease
-        settings = {
-            "application_name": f"reactor {self._node}".strip(),
-            "search_path": f'"{self._address.schema}"',
-            "jit": "off",
-            # Queues are empty whenever they are analysed, and a plan made then would scan them when they are full.
-            **{f"enable_{way}": "off" for way in ("seqscan", "bitmapscan", "hashjoin", "mergejoin")},
-            # A replica that freezes within a transaction must not keep its row locks.
-            "idle_in_transaction_session_timeout": f"{lease * 500:.0f}",
-        }
-        try:
-            db: Connection = await asyncpg.connect(
-                self._address.dsn,
-                server_settings=settings,
-                timeout=10,
-                command_timeout=max(60, 4 * lease),
-                statement_cache_size=512,
-            )
-        except (ValueError, IndexError, OverflowError, asyncpg.DataError) as error:
-            raise asyncpg.InterfaceError(f"check its host, port and parameters ({error})") from None
-        await db.set_type_codec("numeric", encoder=str, decoder=json.loads, schema="pg_catalog")
+        db = await connect(self._address, self._node, pooled=self._pooled)
+        self._pooled = db.pooled
         return db
+
+    async def _is_up_to_date(self, db: Connection) -> bool:
+        async with db.atomic():
+            version = await self._version(db)
+            if self._read_only and 0 < version < present_format():
+                await self._refuse_older_replicas(db)
+        return version == present_format()
 
     async def _migrate(self, db: Connection) -> None:
         """Set the store up, or migrate it. Of replicas that start together, all but the first find nothing to do."""
         if self._read_only:
-            if await self._version(db):
-                await self._refuse_older_replicas(db)
             raise Outdated(f"{self._address} is not set up, or not up to date. Start the reactor once.")
-        async with db.transaction():
+        async with db.atomic():
             await db.execute("SELECT pg_advisory_xact_lock(hashtext('agent-reactor'))")
             if version := await self._version(db):
                 await db.execute("LOCK nodes")  # so that no replica joins until we have committed
@@ -147,7 +139,11 @@ class PostgresStore:
                 if not await db.fetchval("SELECT 1 FROM pg_namespace WHERE nspname = $1", schema):
                     await db.execute(f'CREATE SCHEMA "{schema}"')
                 await db.execute("CREATE TABLE format AS SELECT 0 AS version")
-            await migrate(_Transaction(db, self._address.schema), version, "postgres")
+            try:
+                await migrate(_Transaction(db, self._address.schema), version, "postgres")
+            except asyncpg.DuplicateTableError as error:
+                fix = "Give the store a schema of its own, as with schema=reactor in its URL."
+                raise StoreError(f"cannot set up the store {self._address}: {error}. {fix}") from None
             await db.execute("UPDATE format SET version = $1", present_format())
 
     async def _refuse_older_replicas(self, db: Connection) -> None:
@@ -171,7 +167,7 @@ class PostgresStore:
         if self._reader:
             await self._reader.close()
         if db:
-            with anyio.move_on_after(2, shield=True), suppress(*_LOST):
+            with anyio.move_on_after(2, shield=True), suppress(*LOST):
                 await db.close()
             db.terminate()
 
@@ -187,11 +183,11 @@ class PostgresStore:
                     self._commits += 1
                     await db.execute(_sql(Q.MARK_COMMIT), self._node, self._commits)
             except BaseException:
-                await _roll_back(db)
+                await db.roll_back()
                 raise
             try:
                 await db.execute("COMMIT")
-            except _LOST:
+            except LOST:
                 db.terminate()
                 if not (marked and await self._did_commit()):
                     raise
@@ -206,23 +202,22 @@ class PostgresStore:
 
     async def _begin(self) -> Connection:
         level = "REPEATABLE READ READ ONLY" if self._read_only else "READ COMMITTED"
-        db, begin = await self.connection(), f"BEGIN ISOLATION LEVEL {level}"
+        db = await self.connection()
         try:
-            await db.execute(begin)
-        except _LOST:  # it was cut while idle
-            db.terminate()
-            await (db := await self.connection()).execute(begin)
+            await db.begin(level)
+        except LOST:  # it was cut while idle
+            await (db := await self.connection()).begin(level)
         return db
 
     async def _did_commit(self) -> bool:
         """Find out whether a COMMIT whose answer was lost took effect. A guess could strand a wake, or run it twice."""
         with anyio.move_on_after(self._address.lease):
             while True:
-                with suppress(*_LOST):
+                with suppress(*LOST):
                     db = await self.connection()
-                    if (last := await db.fetchval(_sql(Q.LAST_COMMIT), self._node)) is None:
+                    if not (last := await db.alone(_sql(Q.LAST_COMMIT), self._node)):
                         break
-                    return bool(last == self._commits)
+                    return bool(last[0][0] == self._commits)
                 await anyio.sleep(0.2)
         self._forfeited = True  # so all our claims are given up, and recovered like those of a crash
         return False
@@ -232,25 +227,39 @@ class PostgresStore:
     ) -> NoReturn:
         """Keep the lease on a connection of its own, since the writer's may wait for a frozen replica's lock."""
 
-        def heard(connection: object, pid: int, channel: str, payload: object) -> None:
+        def heard(payload: object) -> None:
             with suppress(ValueError, TypeError):
                 sender, *stages = json.loads(str(payload))
                 if sender != self._node:
                     hinted(stages)
 
+        def rejoined() -> None:
+            dropped()
+            hinted([Stage.UNPARK])  # no hints are kept for a node that was taken for dead
+
+        lease = self._address.lease
         while True:
-            with suppress(*_LOST):  # the writer reports an outage
+            with suppress(*LOST):  # the writer reports an outage
                 db = await self._connect()
                 try:
-                    await db.add_listener(self._address.schema, heard)
+                    if not db.pooled:
+                        await db.add_listener(self._address.schema, lambda *notice: heard(notice[-1]))
                     hinted([Stage.UNPARK])  # the one stage that is not polled, so its hint must not be missed
                     while True:
-                        await self._keep_house(db, dropped)
+                        await self._keep_house(db, rejoined)
                         hinted(None)  # a hint can be lost, so every stage also looks now and then
-                        await asyncio.sleep(self._address.lease / 4)
+                        await self._take_hints(db, heard, until=time.monotonic() + lease / 4)
                 finally:
                     db.terminate()
-            await asyncio.sleep(min(1, self._address.lease / 4))
+            await asyncio.sleep(min(1, lease / 4))
+
+    async def _take_hints(self, db: Connection, heard: Callable[[str], None], *, until: float) -> None:
+        """Wait for a time. Meanwhile a direct connection listens, and a pooled one polls."""
+        while (left := until - time.monotonic()) > 0:
+            await asyncio.sleep(min(left, _BETWEEN_POLLS) if db.pooled else left)
+            if db.pooled:
+                for (payload,) in await db.alone(_sql(Q.TAKE_HINTS), self._node):
+                    heard(payload)
 
     async def _keep_house(self, db: Connection, dropped: Callable[[], object]) -> None:
         if self._forfeited:
@@ -259,25 +268,36 @@ class PostgresStore:
         if not await self._renew(db):
             log.warning("this replica was taken for dead, and its work was given to others; it joins again")
             dropped()
-        if dead := [row[0] for row in await db.fetch(_sql(Q.DEAD_NODES), self._address.lease)]:
+        await db.alone(_sql(Q.DROP_UNREAD_HINTS))
+        if time.monotonic() < self._patient_until:
+            return
+        if dead := [row[0] for row in await db.alone(_sql(Q.DEAD_NODES), self._address.lease)]:
+            direct = [session_name(node, pooled=False) for node in dead]
+            pooled = [session_name(node, pooled=True) for node in dead]
             with suppress(asyncpg.InsufficientPrivilegeError):
-                await db.execute(_sql(Q.CUT_CONNECTIONS), [f"reactor {node}" for node in dead])
+                await db.alone(_sql(Q.CUT_CONNECTIONS), direct, pooled, self._address.lease / 2)
             await self._bury(db, dead)
 
     async def _renew(self, db: Connection) -> bool:
         """Returns whether we were still known. Leases go by the database's clock."""
-        known = await db.fetchval(_sql(Q.RENEW_LEASE), self._node, self._address.lease, present_format())
-        await db.execute(_sql(Q.START_COMMITS), self._node)
+        lease = self._address.lease
+        [(known,)] = await db.alone(_sql(Q.RENEW_LEASE), self._node, lease, present_format(), db.pooled)
+        await db.alone(_sql(Q.START_COMMITS), self._node)
+        now = time.monotonic()
+        if now - self._renewed_at > lease / 2:
+            # What kept us away, such as a pooler's restart, may have kept the others away too.
+            self._patient_until = now + lease
+        self._renewed_at = now
         return bool(known)
 
     async def _bury(self, db: Connection, nodes: list[str]) -> None:
-        async with db.transaction():
+        async with db.atomic():
             for node in nodes:
                 await db.execute(_sql(Q.DROP_NODE), node)
             for query in ORPHANS:
                 await db.execute(_sql(query))
             # To all, ourselves too: only the dead knew when to look again at what they had parked.
-            await db.execute(_sql(Q.SEND_HINT), self._address.schema, json.dumps([None, Stage.UNPARK]))
+            await db.execute(_sql(Q.SEND_HINT), json.dumps([None, Stage.UNPARK]), self._address.schema)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -287,13 +307,6 @@ class PostgresStore:
             raise Conflict(str(error)) from error
         except _OUR_FAULT:
             raise
-        except _LOST as error:
+        except LOST as error:
             cause = self._address.without_password(str(error) or type(error).__name__)
             raise StoreError(f"cannot use the store {self._address}: {cause}") from None
-
-
-async def _roll_back(db: Connection) -> None:
-    with anyio.move_on_after(5, shield=True), suppress(*_LOST):
-        await db.execute("ROLLBACK")
-        return
-    db.terminate()

@@ -58,11 +58,15 @@ async def test_a_store_that_another_program_locks_refuses_events_and_loses_none(
     report(check(file, fleet.seen))
 
 
-@pytest.fixture
-def database(postgres_server):
+@pytest.fixture(params=["direct", "transaction"])
+def database(request, postgres_server):
     """Not the shared server, whose fixture only says whether PostgreSQL is installed: this one is crashed."""
     server = postgres.Server("fsync = on")
-    yield Store(f"{server.url}?lease=2s", server)
+    front = server
+    if request.param != "direct":
+        # By default it would wait 15 s before it tried the database again.
+        front = request.getfixturevalue("bouncer")(request.param, "server_login_retry = 1", server=server)
+    yield Store(f"{front.url}?lease=2s", server)
     server.remove()
 
 

@@ -1,4 +1,4 @@
-"""What only a shared store does. The contract suite covers the rest."""
+"""What only a shared store does, directly and through PgBouncer. The contract suite covers the rest."""
 
 import asyncio
 import re
@@ -27,9 +27,11 @@ pytestmark = pytest.mark.anyio
 NOTE_PARKING_AGAIN = "UPDATE @wakes SET parked_for = NULL"
 
 
-@pytest.fixture
-def store(postgres_url):
-    return postgres_url
+@pytest.fixture(params=["direct", "transaction"])
+def store(request, postgres_server, postgres_url):
+    if request.param == "direct":
+        return postgres_url
+    return postgres_url.replace(postgres_server.url, request.getfixturevalue("bouncer")(request.param).url)
 
 
 @pytest.fixture
@@ -47,8 +49,9 @@ async def eventually(condition):
 async def test_every_query_is_valid(reactor):
     async with reactor() as app:
         db = await instance_of(app).runtime.store._connect()
-    for name in queries.sources():
-        assert (await db.prepare(compiled(queries.source(name)).sql)).get_query(), name
+    async with db.atomic():
+        for name in queries.sources():
+            assert (await db.prepare(compiled(queries.source(name)).sql)).get_query(), name
     await db.close()
 
 
@@ -167,6 +170,7 @@ async def test_a_commit_whose_answer_is_lost_is_found_out(reactor, inbox, monkey
     )
 
 
+@pytest.mark.parametrize("store", ["direct"], indirect=True)
 async def test_a_connection_that_was_cut_while_idle_costs_nothing(reactor, inbox, sql):
     async with reactor(Agent("home")) as app:
         await app.idle()
@@ -291,6 +295,7 @@ def test_a_parameter_may_hold_an_at_sign():
     )
 
 
+@pytest.mark.parametrize("store", ["direct"], indirect=True)
 async def test_a_schema_may_have_the_name_of_a_keyword(reactor, postgres_server, inbox):
     await reactor(Agent("home"), store=f"{postgres_server.url}?schema=user").notify("home", "Hello")
     assert inbox.texts == ["Hello"]

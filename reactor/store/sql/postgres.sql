@@ -1,9 +1,10 @@
 -- Only for PostgreSQL.
 
 -- name: renew_lease
-INSERT INTO nodes (id, alive_until, format)
-VALUES (:node, extract(epoch FROM clock_timestamp())::float8 + :lease, :format)
-ON CONFLICT (id) DO UPDATE SET alive_until = excluded.alive_until RETURNING xmax::text <> '0'
+INSERT INTO nodes (id, alive_until, format, polls)
+VALUES (:node, extract(epoch FROM clock_timestamp())::float8 + :lease, :format, :polls)
+ON CONFLICT (id) DO UPDATE SET alive_until = excluded.alive_until, polls = excluded.polls
+RETURNING xmax::text <> '0'
 
 -- name: dead_nodes
 -- After the database's own restart, everyone gets a whole lease to come back.
@@ -11,7 +12,9 @@ SELECT id FROM nodes WHERE alive_until < extract(epoch FROM clock_timestamp())
     AND extract(epoch FROM clock_timestamp() - pg_postmaster_start_time())::float8 > :lease
 
 -- name: cut_connections
-SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name IN :names
+-- A pooled session has our name only within our transaction. One that is not stuck may be someone else's in a moment.
+SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name IN :direct
+    OR application_name IN :pooled AND extract(epoch FROM clock_timestamp() - xact_start)::float8 > :stuck
 
 -- name: start_commits
 INSERT INTO commits (node, number) VALUES (:node, 0) ON CONFLICT DO NOTHING
@@ -24,7 +27,14 @@ INSERT INTO commits (node, number) VALUES (:node, :number) ON CONFLICT (node) DO
 SELECT number FROM commits WHERE node = :node FOR UPDATE
 
 -- name: send_hint
+WITH kept AS (INSERT INTO hints (node, payload) SELECT id, :payload::text FROM nodes WHERE polls)
 SELECT pg_notify(:channel, :payload)
+
+-- name: take_hints
+WITH taken AS (DELETE FROM hints WHERE node = :node RETURNING payload) SELECT DISTINCT payload FROM taken
+
+-- name: drop_unread_hints
+DELETE FROM hints WHERE node NOT IN (SELECT id FROM nodes)
 
 -- name: count_replicas
 SELECT count(*) FROM nodes n WHERE alive_until > extract(epoch FROM clock_timestamp())
