@@ -30,10 +30,14 @@ class Connection(asyncpg.Connection):
     pooled = False
     after_begin = ""
     """The SQL that gives a pooled transaction its settings."""
+    longest_wait: int | None = None
+    """Seconds that BEGIN may wait for a pooler's session. PgBouncer would take two minutes to say that it has none."""
 
     async def begin(self, level: str = "READ COMMITTED") -> None:
         try:
-            await self.execute(f"BEGIN ISOLATION LEVEL {level}; {self.after_begin}")
+            await self.execute(
+                f"BEGIN ISOLATION LEVEL {level}; {self.after_begin}", timeout=self.longest_wait
+            )
         except BaseException:
             self.terminate()
             raise
@@ -62,10 +66,6 @@ class Connection(asyncpg.Connection):
         async with self.atomic():
             return await self.fetch(sql, *args)
 
-    async def prepare(self, query: str, **options: Any) -> Any:  # type: ignore[override]
-        """Leave a pooled statement without a name. The driver calls this for a COPY."""
-        return await super().prepare(query, **options | ({"name": ""} if self.pooled else {}))
-
 
 def session_name(node: str, *, pooled: bool) -> str:
     """The application_name by which other replicas find a node's sessions."""
@@ -91,7 +91,7 @@ async def _connect(address: Address, node: str, pooled: bool) -> Connection:
             db = await _open(address, pooled=True)
         configure = _setting(_settings(address, session_name(node, pooled=db.pooled)), local=db.pooled)
         if db.pooled:
-            db.after_begin = configure
+            db.after_begin, db.longest_wait = configure, address.connect_timeout
         else:
             await db.execute(configure)
         async with db.atomic():

@@ -22,7 +22,7 @@ _BEYOND_THE_DRIVER = ("require_auth", "requirepeer", "sslcertmode", "sslcrldir",
 
 
 def translate(options: dict[str, str], *, on_socket: bool) -> bool:
-    """Replace the parameters about TLS with the strictest sslmode among them. Return whether channel binding was one."""
+    """Replace the TLS parameters with the strictest sslmode that they need. Return whether one is channel binding."""
     for name in _BEYOND_THE_DRIVER:
         if name in options:
             raise ConfigError(

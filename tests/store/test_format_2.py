@@ -67,7 +67,7 @@ async def test_nothing_but_the_switches_and_what_was_said_is_changed(empty, scen
                 table: Counter(row[:columns] for row in old.sql(f"SELECT * FROM @{table}"))
                 for table, columns in widened.items()
             },
-            **dict.fromkeys(("escalations", "exchanges", "notes", "refs", "packs", "pack_entries")),
+            **dict.fromkeys(("escalations", "exchanges", "hints", "notes", "refs", "packs", "pack_entries")),
             "problems": None,
             "idle_tasks": None,
             "estimates": None,

@@ -181,6 +181,22 @@ async def test_a_dead_replicas_stuck_transaction_is_cut(reactor, bouncer, postgr
     await dead.close()
 
 
+async def test_an_event_is_refused_in_time_while_the_pool_has_no_session(
+    reactor, bouncer, schema, host, inbox
+):
+    pooler = bouncer("transaction", ONE_SESSION)
+    own = await host(pooler)
+    async with reactor(Agent("home"), store=f"{pooler.url}?schema={schema}&connect_timeout=2") as app:
+        await app.idle()
+        await own.execute("BEGIN")
+        with anyio.fail_after(30), pytest.raises(StoreError, match="no answer within 2 s"):
+            await app.emit("home", "Refused")
+        await own.execute("COMMIT")
+        await app.emit("home", "Accepted")
+        await eventually(lambda: inbox.texts)
+    assert inbox.texts == ["Accepted"]
+
+
 @both_modes
 async def test_a_quick_restart_costs_nothing(reactor, bouncer, schema, inbox, mode):
     pooler = bouncer(mode)
