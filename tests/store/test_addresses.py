@@ -175,8 +175,8 @@ def test_options_that_route_a_connection_are_sent_at_its_start():
     [
         (f"{URL}?sslmod=require", 'parameter "sslmod"'),
         (f"{URL}?sslmode=verify-ca&sslrootcert=missing.crt", "missing.crt, does not exist"),
-        ("postgresql://bob:hunter2@localhost:{port}/postgres", "authentication failed"),
-        ("postgresql://bob@localhost:{port}/postgres?password=hunter2", "authentication failed"),
+        ("postgresql://bob:hunter2@localhost:{port}/postgres?ssl=true", "authentication failed"),
+        ("postgresql://bob@localhost:{port}/postgres?ssl=true&password=hunter2", "authentication failed"),
         ("postgresql://bob:a@hunter2/b@localhost/db", "%2F"),
         ("postgresql://bob:a@hunter2?b=c@localhost/db", "%3F"),
         ("postgresql://bob:a@hunter2#b@localhost/db", "%23"),
