@@ -51,7 +51,7 @@ class Tools:
         They must know by `deadline`, and after `expires_at` it is of no use. Both are like "2027-01-04 09:30".
         """
         allowed = min(values.urgency(urgency), self._max_urgency)
-        command = events.notify if self._sends else events.notify_unsent
+        command = events.notify_as_model if self._sends else events.notify_unsent
         ask = partial(
             self._client.ask,
             command,

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from reactor.agents.registry import HostedRecipient
 from reactor.attention.rules import ALL_CLEAR, AWAY
-from reactor.model.records import ALARM, Message
+from reactor.model.records import ALARM, Message, Nudge
 from reactor.store.rows import AWAITED, Kind, MessageRow, NudgeRow
 from reactor.text import clip, one_line
 
@@ -136,7 +136,7 @@ def _size(text: str) -> int:
     return len(text.encode()) + _AROUND_AN_ITEM
 
 
-def public(row: MessageRow, zone: ZoneInfo) -> Message:
+def public(row: MessageRow, zone: ZoneInfo, items: tuple[Nudge, ...] = ()) -> Message:
     """Return a message as sinks and engines see it."""
     return Message(
         id=row.id,
@@ -147,4 +147,5 @@ def public(row: MessageRow, zone: ZoneInfo) -> Message:
         agent=row.agent,
         topic=row.topic,
         kind=row.kind,
+        items=items,
     )

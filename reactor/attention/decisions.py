@@ -1,12 +1,15 @@
 """Takes nudges through the policy, within the transaction that made them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from operator import attrgetter
 
 from msgspec.structs import replace
 
 from reactor.agents.registry import HostedAgent, HostedRecipient, Registry
-from reactor.attention import composing, routing
+from reactor.attention import composing, routing, rulings
+from reactor.attention.inquiry import Inquiry
+from reactor.attention.items import data_of, items
 from reactor.attention.matters import family_of, span_of, text_matter, topic_matter
 from reactor.attention.recipient_queue import Draft, RecipientQueue
 from reactor.attention.rules import ALL_CLEAR, NOTICES
@@ -17,35 +20,81 @@ from reactor.model.escalation import interval_of
 from reactor.model.records import ALARM
 from reactor.model.stage import Stage
 from reactor.store.query_names import Q
-from reactor.store.rows import RESOLUTION, ExchangeRow, Kind, NudgeRow, RecipientRow, grouped, to_json
+from reactor.store.rows import (
+    RESOLUTION,
+    ExchangeRow,
+    Kind,
+    NudgeRow,
+    NudgeState,
+    RecipientRow,
+    grouped,
+    to_json,
+)
 
 _AT_ONCE = 500
 _TOGETHER = (*NOTICES, Kind.REMINDER, Kind.REPEAT)
 """Those of these kinds that are made at once share a message."""
 
+Ask = Callable[[Inquiry], object]
+"""Has a host's rules called, after the commit. Their answers go to `Decider.resume`."""
+
 
 class Decider:
-    def __init__(self, registry: Registry) -> None:
-        self._registry = registry
+    """With no `ask`, it leaves what needs an answer of the host's rules to the stage RELEASE."""
 
-    async def consider(self, turn: Turn, nudges: Sequence[NudgeRow]) -> dict[str, Decision]:
+    def __init__(self, registry: Registry, ask: Ask | None = None) -> None:
+        self._registry = registry
+        self._ask = ask
+
+    async def consider(
+        self, turn: Turn, nudges: Sequence[NudgeRow], ask: Ask | None = None
+    ) -> dict[str, Decision]:
         """Decide on new nudges, and queue those that may go. Returns the decisions by the nudges' ids."""
         if not nudges:
             return {}
         names = list({nudge.recipient for nudge in nudges})
         people = await turn.tx.fetch(RecipientRow, Q.LOCK_RECIPIENTS, ids=names)
-        return await self._settle(turn, people, nudges)
+        return await self._settle(turn, people, await self._open(turn, people, nudges), nudges, ask)
 
     async def release(self, turn: Turn) -> float | None:
         """Decide again on what is held and due, and return when the next is."""
         due = await turn.due_here(RecipientRow, Q.RELEASING_RECIPIENTS, _AT_ONCE)
-        await self._settle(turn, due, [])
+        await self._settle(turn, due, await self._open(turn, due, []))
         return turn.now if len(due) == _AT_ONCE else await turn.tx.value(Q.NEXT_RELEASE, now=turn.now)
 
+    async def resume(self, turn: Turn, inquiries: list[Inquiry]) -> None:
+        """Decide on the nudges about which the host's rules have answered."""
+        people = await turn.tx.fetch(
+            RecipientRow, Q.LOCK_RECIPIENTS, ids=list({each.recipient for each in inquiries})
+        )
+        asked = await turn.tx.fetch(NudgeRow, Q.NUDGES, ids=[id for each in inquiries for id in each.answers])
+        here = {row.id: row for row in people if row.id in self._registry.recipients}
+        current = [
+            each
+            for each in inquiries
+            if each.recipient in here and each.rules == self._registry.recipients[each.recipient].policy.rules
+        ]
+        valid = {id for each in current for id in each.answers}
+        for nudge in asked:
+            if nudge.id not in valid:  # its person has other rules by now, or has left this node
+                _ask_again(turn, nudge)
+        rows = [here[name] for name in sorted({each.recipient for each in current})]
+        queues = await self._open(turn, rows, [], [nudge for nudge in asked if nudge.id in valid])
+        for each in current:
+            queues[each.recipient].resume(each.answers, turn.now)
+        decisions = {nudge.id: _decided_meanwhile(nudge) for nudge in asked}
+        decisions |= await self._settle(turn, rows, queues)
+        for each in inquiries:
+            turn.then(partial(each.close, decisions))
+
     async def _settle(
-        self, turn: Turn, rows: list[RecipientRow], nudges: Sequence[NudgeRow]
+        self,
+        turn: Turn,
+        rows: list[RecipientRow],
+        queues: dict[str, RecipientQueue],
+        nudges: Sequence[NudgeRow] = (),
+        ask: Ask | None = None,
     ) -> dict[str, Decision]:
-        queues = await self._open(turn, rows, nudges)
         for nudge in nudges:
             if nudge.kind not in _TOGETHER:
                 queues[nudge.recipient].take(nudge, turn.now)
@@ -60,17 +109,19 @@ class Decider:
                 _send(turn, self._registry.recipients[row.id], draft)
             if row.release_at is not None:
                 turn.poke(Stage.RELEASE, row.release_at)
+        await _ask_rules(turn, queues, ask or self._ask)
         return {nudge.id: decision for queue in queues.values() for nudge, decision in queue.decisions}
 
     async def _open(
-        self, turn: Turn, rows: list[RecipientRow], new: Sequence[NudgeRow]
+        self, turn: Turn, rows: list[RecipientRow], new: Sequence[NudgeRow], asked: Sequence[NudgeRow] = ()
     ) -> dict[str, RecipientQueue]:
         queues = {}
         for row in rows:
             person, state = self._registry.recipients[row.id], read_attention(row.attention)
-            queues[row.id] = RecipientQueue(state, person.policy, person.zone, row.release_at)
+            queues[row.id] = RecipientQueue(state, person.policy, person.zone, row.release_at, turn.node)
         releasing = [row.id for row in rows if row.release_at is not None and row.release_at <= turn.now]
         held = await turn.tx.fetch(NudgeRow, Q.HELD_NUDGES, recipients=releasing)
+        held += [nudge for nudge in asked if nudge.state == NudgeState.HELD]
         matters = {nudge.matter for nudge in (*new, *held) if nudge.matter}
         related = await turn.tx.fetch(NudgeRow, Q.NUDGES_ABOUT, matters=[*matters, *map(family_of, matters)])
         related += await open_alarms(turn, [*new, *held])
@@ -81,6 +132,38 @@ class Decider:
         for nudge in {nudge.id: nudge for nudge in (*related, *held)}.values():
             queues[nudge.recipient].recall([nudge])
         return queues
+
+
+async def _ask_rules(turn: Turn, queues: dict[str, RecipientQueue], ask: Ask | None) -> None:
+    questions = [(name, queue, nudges) for name, queue in queues.items() for nudges in queue.questions]
+    asked = [nudge for _, _, nudges in questions for nudge in nudges]
+    if ask is None:
+        for nudge in asked:
+            _ask_again(turn, nudge)
+    elif asked:
+        data = await data_of(turn.tx, asked)
+        for name, queue, nudges in questions:
+            inquiry = Inquiry(name, tuple(queue.policy.rules), queue.zone, items(nudges, data, queue.zone))
+            turn.then(partial(ask, inquiry))
+
+
+def _ask_again(turn: Turn, nudge: NudgeRow) -> None:
+    """Stop waiting for an answer about a nudge, and have the stage RELEASE ask anew."""
+    if rulings.is_awaiting(nudge):
+        rulings.store_answer(nudge, rulings.Answer(), turn.now)
+        turn.tx.put(nudge)
+        turn.tx.run(Q.DECIDE_AGAIN, id=nudge.recipient, now=turn.now)
+        turn.poke(Stage.RELEASE)
+
+
+def _decided_meanwhile(nudge: NudgeRow) -> Decision:
+    """Say what became of a nudge before the answer about it came."""
+    if nudge.state == NudgeState.UPDATED:
+        return Decision("repeat", nudge.rule, "a newer nudge on the same matter took its place")
+    reason = f"see: reactor why {nudge.id}"
+    if nudge.state == NudgeState.HELD:
+        return Decision("hold", nudge.rule, reason)
+    return Decision("send" if nudge.state == NudgeState.SENT else "review", nudge.rule, reason)
 
 
 def notice(turn: Turn, agent: HostedAgent, text: str, *, source: str = "") -> NudgeRow:
@@ -151,6 +234,8 @@ async def open_alarms(turn: Turn, nudges: Sequence[NudgeRow]) -> list[NudgeRow]:
 
 def _write_journal(turn: Turn, queue: RecipientQueue) -> None:
     for nudge, decision in queue.decisions:
+        if decision.awaits_rules:
+            continue
         turn.note(
             JournalKind.NUDGE_DECIDED,
             nudge.agent,

@@ -1,12 +1,12 @@
 """Applies the policy to one person's nudges and keeps count. No I/O, so a replay can use it too."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from reactor.attention import alarm_rules, composing, counting
+from reactor.attention import alarm_rules, composing, counting, rulings
 from reactor.attention.composing import SINCE
 from reactor.attention.done import done_before
 from reactor.attention.matters import ends, family_of, gist, has_topic, same_subject
@@ -23,6 +23,8 @@ from reactor.store.rows import RESOLUTION, RESOLVED_SINCE, Kind, NudgeRow, Nudge
 _STATES = {
     "send": NudgeState.SENT,
     "hold": NudgeState.HELD,
+    "ask": NudgeState.HELD,
+    "wait": NudgeState.HELD,
     "review": NudgeState.REVIEW,
     "repeat": NudgeState.REPEAT,
 }
@@ -48,6 +50,8 @@ class RecipientQueue:
     zone: ZoneInfo
     release_at: float | None = None
     """When what is held is decided again."""
+    node: str | None = None
+    """The node that asks the host's rules. With None they are not asked."""
 
     held: dict[str, NudgeRow] = field(default_factory=dict)
     """By id. It must be complete whenever `release_at` has come."""
@@ -61,6 +65,8 @@ class RecipientQueue:
     decisions: list[tuple[NudgeRow, Decision]] = field(default_factory=list)
     updates: list[tuple[NudgeRow, NudgeRow]] = field(default_factory=list)
     messages: list[Draft] = field(default_factory=list)
+    questions: list[list[NudgeRow]] = field(default_factory=list)
+    """The nudges to ask the host's rules about. Those of one list would have shared a message."""
 
     def recall(self, nudges: Iterable[NudgeRow]) -> None:
         for nudge in nudges:
@@ -75,8 +81,24 @@ class RecipientQueue:
         """Decide again all that is held, if its time has come. What may go, goes as one message."""
         candidates = list(new)
         if self.release_at is not None and self.release_at <= now:
-            candidates, self.release_at = [*self.held.values(), *candidates], None
-        going = [nudge for nudge in candidates if self._decide(nudge, now)]
+            candidates, self.release_at = [*sorted(self.held.values(), key=attrgetter("id")), *new], None
+        self._decide_together(candidates, now, {})
+
+    def resume(self, answers: Mapping[str, rulings.Answer], now: float) -> None:
+        """Decide on the nudges that still wait for these answers of the host's rules."""
+        nudges = [self.held[id] for id in sorted(answers) if id in self.held]
+        nudges = list(filter(rulings.is_awaiting, nudges))
+        for nudge in nudges:
+            rulings.store_answer(nudge, answers[nudge.id], now)
+        self._decide_together(nudges, now, answers)
+
+    def _decide_together(
+        self, candidates: list[NudgeRow], now: float, answers: Mapping[str, rulings.Answer]
+    ) -> None:
+        actions = grouped(candidates, lambda nudge: self._decide(nudge, now, answers.get(nudge.id)).action)
+        if actions["ask"]:
+            self.questions.append(actions["ask"])
+        going = actions["send"]
         for group in grouped(going, _sort_of).values():
             outdated = composing.outdated_reports(group)
             nudges, rest = composing.fitting([nudge for nudge in group if nudge not in outdated])
@@ -205,8 +227,10 @@ class RecipientQueue:
 
     def _retire(self, older: NudgeRow, nudge: NudgeRow, *, same: bool) -> None:
         """Let a nudge take an older one's place, in its hold and in its series."""
-        if self.held.pop(older.id, None) and older.rule in alarm_rules.HOLDS:
-            nudge.rule = older.rule
+        if self.held.pop(older.id, None):
+            rulings.hand_on(older, nudge, self.policy)
+            if older.rule in alarm_rules.HOLDS:
+                nudge.rule = older.rule
         if all(series.over for series in self.state.series_of(nudge)):  # a new alarm has a series of its own
             for series in self.state.series_of(older):
                 series.last = nudge.id
@@ -215,14 +239,16 @@ class RecipientQueue:
         self.changed.append(older)
         self.updates.append((older, nudge))
 
-    def _decide(self, nudge: NudgeRow, now: float) -> bool:
+    def _decide(self, nudge: NudgeRow, now: float, answer: rulings.Answer | None) -> Decision:
         last = self._last_sent(nudge) if nudge.state == NudgeState.NEW else None
         ended, series = self._alarms_ended_by(nudge, self.sent), self.state.series_of(nudge)
         alarm_at = ended[-1].decided_at if ended else self._calmed_alarm_at(nudge, series, now)
         done = done_before(nudge, self.done.values(), now)
         case = Situation(self.state, self.policy, self.zone, now, last, alarm_at, series, done)
         decision = decide(nudge, case)
-        if done and decision.action in ("send", "hold"):
+        if decision.action == "send" and rulings.applies(nudge, case):
+            decision = rulings.decide(nudge, case, decision, answer, self.node)
+        if done and decision.action not in ("review", "repeat"):
             self._reopen(done)
         for alarm in ended if decision.action == "send" else ():
             del self.sent[alarm.matter or ""]
@@ -230,11 +256,11 @@ class RecipientQueue:
             self.changed.append(alarm)
         if decision.until is not None:
             self.release_at = min(self.release_at or decision.until, decision.until)
-        if (nudge.state, nudge.rule, decision.action) != (NudgeState.HELD, decision.rule, "hold"):
+        if answer or (nudge.state, nudge.rule, decision.action) != (NudgeState.HELD, decision.rule, "hold"):
             self._record(nudge, decision, now)
             if last and nudge.state == NudgeState.REPEAT and gist(last.text) == gist(nudge.text):
                 nudge.rule = "same_text"
-        return decision.action == "send"
+        return decision
 
     def mark_done(self, nudge: NudgeRow, now: float) -> None:
         """End a nudge's matter. If the person has not been sent it, they have seen it all the same."""

@@ -156,8 +156,22 @@ def _deadline(nudge: NudgeRow, case: Situation) -> Decision | None:
         return hold
     if case.state.overdrawn_today(case.now, case.zone) >= case.policy.overdraft:
         return None
-    due = datetime.fromtimestamp(nudge.deadline, case.zone)
+    return on_overdraft(nudge, case, lever)
+
+
+def on_overdraft(nudge: NudgeRow, case: Situation, lever: Decision) -> Decision:
+    due = datetime.fromtimestamp(nudge.deadline or case.now, case.zone)
     return Decision("send", DEADLINE, f"it is needed by {due:%a %H:%M}, so it goes although {lever.reason}")
+
+
+def misses_deadline(nudge: NudgeRow, case: Situation, objection: Decision) -> bool:
+    """Whether a host's objection, or quiet hours at the end of its hold, would keep a nudge past its deadline."""
+    if nudge.deadline is None or nudge.urgency == 1:
+        return False
+    if objection.until is None:
+        return (next_review(case.policy, case.zone, case.now) or math.inf) > nudge.deadline
+    night = _quiet(nudge, later := replace(case, now=objection.until))
+    return ((night.until if night else None) or later.now) > nudge.deadline
 
 
 def _too_late(nudge: NudgeRow, case: Situation, deadline: float) -> Decision | None:

@@ -31,7 +31,12 @@ class Situation:
 
 @dataclass(frozen=True, slots=True)
 class Decision:
-    action: Literal["send", "hold", "review", "repeat"]
+    action: Literal["send", "hold", "review", "repeat", "ask", "wait"]
+    """The last two hold a nudge for the moment that a host's rules take. The journal has no line for them."""
     rule: str
     reason: str
     until: float | None = None
+
+    @property
+    def awaits_rules(self) -> bool:
+        return self.action in ("ask", "wait")

@@ -11,16 +11,17 @@ from typing import NamedTuple
 from reactor.agents.registry import Registry
 from reactor.attention.composing import public
 from reactor.attention.faults import command_hint
+from reactor.attention.items import data_of, items
 from reactor.attention.review import undisturbed_until
 from reactor.delivery.receipts import Attempt
-from reactor.delivery.waiting import Merged, merged_queue, up_to_date
+from reactor.delivery.waiting import Merged, merged_queue, told_in, up_to_date
 from reactor.delivery.words import Sent
 from reactor.errors import SinkError, describe, log_if_unexpected
 from reactor.kernel import Turn
 from reactor.model.protocols import Clock
 from reactor.model.records import ALARM
 from reactor.store.query_names import Q
-from reactor.store.rows import DeliveryRow, MessageRow, OutletRow, RecipientRow
+from reactor.store.rows import DeliveryRow, MessageRow, NudgeRow, OutletRow, RecipientRow
 from reactor.system import user_code
 
 _SEND_TIMEOUT = 60
@@ -35,6 +36,9 @@ class Parcel(NamedTuple):
     message: MessageRow
     merged: Merged | None
     """This message together with all that an outage has held up behind it."""
+    nudges: list[NudgeRow]
+    data: dict[str, str | None]
+    """That of these nudges and of the merged ones, by their ids."""
 
 
 class Outbox:
@@ -53,7 +57,8 @@ class Outbox:
         expired = {delivery.outlet for delivery in first} - heads.keys()
         late = {id: head for id, head in heads.items() if turn.now - head.delivery.at > _FRESH}
         resting = await self._resting(turn, [head.message.recipient for head in late.values()])
-        parcels = []
+        parcels: list[Parcel] = []
+        data: dict[str, str | None] = {}
         for outlet in outlets:
             head, retry_at = heads.get(outlet.id), outlet.retry_at if outlet.skips else None
             rests_until = resting.get(outlet.recipient) if outlet.id in late else None
@@ -62,11 +67,15 @@ class Outbox:
             elif rests_until and head.delivery.rank:
                 outlet.due_at, outlet.skips = retry_at or rests_until, None
             else:
-                outlet.node, merged = turn.node, None
+                outlet.node, merged, person = turn.node, None, people[outlet.id]
                 if outlet.id in late and not outlet.skips:
-                    person = people[outlet.id]
                     merged = await merged_queue(turn, head, person, only_reminders=bool(rests_until))
-                parcels.append(Parcel(outlet.sink, head.delivery, head.message, merged))
+                nudges = await told_in(turn, head, person.zone)
+                parcels.append(Parcel(outlet.sink, head.delivery, head.message, merged, nudges, data))
+        told = [
+            nudge for each in parcels for nudge in each.nudges + (each.merged.nudges if each.merged else [])
+        ]
+        data |= await data_of(turn.tx, told)  # in one query, for all the parcels
         turn.tx.put(*outlets)
         if len(outlets) == room or any(o.due_at and o.due_at <= turn.now and not o.node for o in outlets):
             return parcels, turn.now
@@ -97,15 +106,15 @@ class Outbox:
         person = self._registry.recipients[parcel.message.recipient]
         if (sink := person.sinks.get(parcel.sink)) is None:
             raise SinkError("this sink is no longer configured", permanent=True)
-        if parcel.merged:
+        zone = person.zone
+        if merged := parcel.merged:
             try:
-                return parcel.merged, await user_code.call(
-                    sink.send, public(parcel.merged.message, person.zone)
-                )
+                message = public(merged.message, zone, items(merged.nudges, parcel.data, zone))
+                return merged, await user_code.call(sink.send, message)
             except Exception as error:
                 if getattr(error, "retry_after", None):  # that is about the sink, whatever the message
                     raise
-        message = public(parcel.message, person.zone)
+        message = public(parcel.message, zone, items(parcel.nudges, parcel.data, zone))
         try:
             return None, await user_code.call(sink.send, message)
         except SinkError as error:
@@ -113,7 +122,8 @@ class Outbox:
             if not (error.permanent and message.urgency == ALARM and rest):
                 raise
             # What an engine has added below an alarm must not keep the sender's words from the person.
-            shortened = replace(message, text=first + command_hint(person, f"\n(reactor why {message.id})"))
+            cut = tuple(replace(item, text=item.text.partition("\n\n")[0]) for item in message.items)
+            shortened = replace(message, text=first + command_hint(person, f"\n(reactor why {message.id})"), items=cut)
             return None, await user_code.call(sink.send, shortened)
 
 

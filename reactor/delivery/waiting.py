@@ -2,13 +2,15 @@
 
 import hashlib
 from collections.abc import Sequence
+from datetime import datetime
 from operator import attrgetter
 from typing import Literal, NamedTuple
+from zoneinfo import ZoneInfo
 
 from msgspec.structs import replace
 
 from reactor.agents.registry import HostedRecipient
-from reactor.attention import composing
+from reactor.attention import composing, review
 from reactor.attention.state import ALARMS_BEFORE_MERGING
 from reactor.kernel import JournalKind, Turn
 from reactor.store.query_names import Q
@@ -29,6 +31,7 @@ class Merged(NamedTuple):
     """One message in place of several."""
 
     message: MessageRow
+    nudges: list[NudgeRow]
     parts: list[Waiting]
     left_out: list[NudgeRow]
 
@@ -38,13 +41,16 @@ async def up_to_date(
 ) -> list[Waiting]:
     """Read the messages of deliveries. One whose nudges have all expired is ended, and not returned."""
     rows = await turn.tx.fetch(MessageRow, Q.MESSAGES, ids=[each.message_id for each in deliveries])
-    messages, waited = {row.id: row for row in rows}, [row.id for row in rows if turn.now - row.at >= 1]
+    messages = {row.id: row for row in rows}
     carried = grouped(
-        await turn.tx.fetch(NudgeRow, Q.NUDGES_OF_MESSAGES, ids=waited), attrgetter("message_id")
+        await turn.tx.fetch(NudgeRow, Q.NUDGES_OF_MESSAGES, ids=list(messages)), attrgetter("message_id")
     )
     found = []
     for delivery in deliveries:
         message, nudges = messages[delivery.message_id], carried[delivery.message_id]
+        if turn.now - message.at < 1:
+            found.append(Waiting(delivery, message, nudges))
+            continue
         live = [nudge for nudge in nudges if not composing.has_expired(nudge, turn.now)]
         if len(live) < len(nudges):
             _expire(turn, delivery, message, [nudge for nudge in nudges if nudge not in live], whole=not live)
@@ -56,6 +62,16 @@ async def up_to_date(
         if live or not nudges:
             found.append(Waiting(delivery, message, live))
     return found
+
+
+async def told_in(turn: Turn, waiting: Waiting, zone: ZoneInfo) -> list[NudgeRow]:
+    """Return the nudges that a message tells of. A review's are those that it lists, and not those that it counts."""
+    if waiting.message.kind != Kind.REVIEW:
+        return waiting.nudges
+    covered = await turn.tx.fetch(NudgeRow, Q.NUDGES_OF_REVIEW, message=waiting.message.id)
+    again, _ = review.compose(covered, [], [], "", datetime.fromtimestamp(waiting.message.at, zone))
+    by_id = {nudge.id: nudge for nudge in covered}
+    return [by_id[item.id] for item in again.items]
 
 
 def _expire(
@@ -93,7 +109,7 @@ async def merged_queue(
     nudges, left_out = (nudges, []) if sort == "alarm" else composing.fitting(nudges)
     more = len(left_out) + sum(part.message.more for part in parts)
     message = composing.compose(_id_of([part.message.id for part in parts]), nudges, more, person, turn.now)
-    return Merged(message, parts, left_out)
+    return Merged(message, nudges, parts, left_out)
 
 
 def _id_of(parts: list[str]) -> str:

@@ -96,7 +96,9 @@ async def try_case(case: Case, setting: Setting, contender: Contender, now: date
 def _reactor(case: Case, setting: Setting, agent: Agent, inbox: _Inbox, clock: SimulatedClock) -> Reactor:
     own = setting.agent
     # These levers say when and how often, which is not the engine's to judge.
-    policy = replace(own.recipient.policy, quiet_hours=None, min_gap=None, max_per_day=None, escalate=None)
+    policy = replace(
+        own.recipient.policy, quiet_hours=None, min_gap=None, max_per_day=None, escalate=None, rules=()
+    )
     person = Recipient(own.recipient.name, sinks=[inbox], policy=policy)
     agent.name, agent.recipient, agent.tools, agent.budget = own.name, person.name, (), None
     agent.fallback = None  # its answers would count as the engine's

@@ -1,6 +1,6 @@
 """The settings that guard a person's attention."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from zoneinfo import ZoneInfo
@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 from reactor import cron, values
 from reactor.errors import ConfigError
 from reactor.model.escalation import Escalation
+from reactor.model.host_rules import Rule, checked_rules
 from reactor.model.quiet_hours import ByDay, QuietHours, read_quiet_hours
 from reactor.values import Duration
 
@@ -28,6 +29,8 @@ class Policy:
     overdraft: int | None = 2
     """Messages a day that may pass the levers to meet a deadline. None is the same as 0."""
     escalate: Escalation | None = None
+    rules: Sequence[Rule] = ()
+    """The host's own, asked in order about each nudge that is about to go."""
 
     def __post_init__(self) -> None:
         if self.min_urgency is not None:
@@ -45,6 +48,7 @@ class Policy:
             cron.check(self.review)
         if not isinstance(self.escalate, Escalation | None):
             raise ConfigError(f'escalate must be an Escalation(every="10m", times=6), not {self.escalate!r}')
+        object.__setattr__(self, "rules", checked_rules(self.rules))
         gap_of(self)
         repeat_window_of(self)
 

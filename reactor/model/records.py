@@ -240,11 +240,19 @@ def guarded_of(wake: Wake) -> Guarded:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Nudge:
+    """One thing to tell a person, as a sink or a host's rule sees it."""
+
     id: str
     text: str
+    """Whole, even if the message's text has cut it."""
     urgency: int
     topic: str | None = None
-    data: Any = None
+    data: Any = field(default=None, hash=False, repr=False)
+    """What `notify` was given, or else that of the latest event that it tells of and that has any."""
+    agent: str = ""
+    recipient: str = ""
+    at: datetime | None = None
+    """When it is from, in the recipient's zone."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -261,6 +269,8 @@ class Message:
     topic: str | None = None
     kind: str = "nudge"
     """nudge, digest, reminder, answer, notice, approval or review."""
+    items: tuple[Nudge, ...] = ()
+    """For a sink, the nudges that the text tells of, in its order."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,12 +9,14 @@ from collections.abc import Sequence
 from functools import partial
 
 from reactor.attention.decisions import Decider
+from reactor.attention.inquiry import Inquiry
 from reactor.delivery import receipts
 from reactor.delivery.closing import DoneTool
 from reactor.delivery.outbox import Outbox, Parcel
 from reactor.delivery.words import typing_shown
 from reactor.errors import describe
 from reactor.kernel import Jobs, Pool, Turn, Writer
+from reactor.model.records import Nudge
 from reactor.model.stage import Stage
 from reactor.runtime.resources import Resources
 from reactor.safety import switches
@@ -43,9 +45,9 @@ class Pipeline:
 
     def __init__(self, resources: Resources, writer: Writer, jobs: Jobs, *, debouncing: bool) -> None:
         registry, clock = resources.registry, resources.clock
-        self._registry, self._writer = registry, writer
+        self._registry, self._writer, self._jobs, self._clock = registry, writer, jobs, clock
         self._workers, self._senders = Pool(jobs, resources.workers), Pool(jobs, _SENDS_AT_ONCE)
-        self.decider = Decider(registry)
+        self.decider = Decider(registry, self.ask_rules)
         self.calendar = Firing(registry, self.decider)
         self.breaker = Breaker(self.decider, self.calendar)
         self._intake = Intake(writer, debouncing=debouncing)
@@ -118,6 +120,16 @@ class Pipeline:
             await self.breaker.after_wakes(turn, endings)
             await self.decider.consider(turn, await outages.after_wakes(turn, endings))
         turn.poke(Stage.DISPATCH)
+
+    def ask_rules(self, inquiry: Inquiry) -> None:
+        """The host's rules, if it has any: ask them about what would go. Their answers take a commit of their own."""
+        for nudge in inquiry.nudges:
+            self._jobs.start(self._ask_about, inquiry, nudge)
+
+    async def _ask_about(self, inquiry: Inquiry, nudge: Nudge) -> None:
+        await inquiry.ask(nudge, self._clock)
+        if inquiry.is_answered:
+            self._writer.post(self.decider.resume, inquiry)
 
     async def send_due(self, turn: Turn) -> float | None:
         """Outbox: claim each free sink for its next message."""

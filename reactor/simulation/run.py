@@ -67,6 +67,7 @@ class Simulation:
         self._scenario, self._period = scenario, scenario.period
         self._progress = progress
         self._lines: list[JournalLine] = []
+        self._without_rules: list[str] = []
         self._engines = StandIns(scenario, self._clock, live=setup.live, progress=progress)
 
     async def run(self) -> Simulated:
@@ -95,6 +96,9 @@ class Simulation:
 
     def _stand_in(self) -> None:
         for person in self._instance.registry.recipients.values():
+            if person.policy.rules:
+                self._without_rules.append(person.name)
+                person.policy = replace(person.policy, rules=())
             for name, sink in person.sinks.items():
                 person.sinks[name] = _Sink(sink, partial(self._is_down, "sink", person.name, name))
         for hosted in self._instance.registry.agents.values():
@@ -192,12 +196,14 @@ class Simulation:
             totals=timeline.totals(recording, report),
             timeline=timeline.entries(recording, self._scenario),
             report=report,
-            assumed=_assumed(self._setup, self._scenario, schedules),
+            assumed=_assumed(self._setup, self._scenario, schedules, self._without_rules),
             warnings=[*self._scenario.warnings, *(str(t.error("no wake used this reply")) for t in unused)],
         )
 
 
-def _assumed(setup: Setup, scenario: Scenario, schedules: list[ScheduleRow]) -> list[str]:
+def _assumed(
+    setup: Setup, scenario: Scenario, schedules: list[ScheduleRow], without_rules: list[str]
+) -> list[str]:
     unless = " unless the scenario says otherwise" if scenario.replies or scenario.outages else ""
     options = {f"{row.agent}/{row.name}": read_spec(row.spec).terms for row in schedules}
     unchecked = [task for task, each in options.items() if each.checked or each.context]
@@ -216,6 +222,10 @@ def _assumed(setup: Setup, scenario: Scenario, schedules: list[ScheduleRow]) -> 
     ]
     if unchecked:
         lines.append(f"Conditions hold, and no context is gathered, for: {', '.join(unchecked)}.")
+    if without_rules:
+        lines.append(
+            f"The policy's own rules are not called, and let all pass, for: {', '.join(without_rules)}."
+        )
     if unwatched:
         lines.append(f"Only a scenario's events come from: {', '.join(unwatched)}.")
     if any(scenario.is_down("reactor", each.at) for each in scenario.events):

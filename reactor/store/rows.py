@@ -242,6 +242,10 @@ class NudgeRow(Row):
     """The one sink that is to carry it."""
     series: str | None = None
     """For an alarm that was sent, the id of its series."""
+    data: str | None = None
+    """What `notify` was given, as JSON. A wake's nudge has none, since its events keep theirs."""
+    ruling: str | None = None
+    """Its `attention.rulings.Ruling`, as JSON."""
 
     def __post_init__(self) -> None:
         if self.first_urgency is None:

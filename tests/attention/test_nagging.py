@@ -5,6 +5,8 @@ from datetime import timedelta
 import pytest
 
 from reactor import Agent, Cron, EngineError, Every, Policy, Reply
+from reactor.app import instance_of
+from reactor.commands.events import notify_as_model
 from reactor.delivery.buttons import buttons_for
 from tests.support import DAY, HOUR, MINUTE, Brain, at, undated
 
@@ -54,7 +56,10 @@ async def test_a_topic_interrupts_twice_a_day_unless_it_rises(home, clock, lever
         found = []
         for number, urgency in enumerate([3, 3, 3, 4, 4]):
             topic = "Printer" if number % 2 else "printer"
-            found.append((await app.notify("home", f"Fault {number}", topic=topic, urgency=urgency)).decision)
+            told = await notify_as_model(
+                instance_of(app), "home", f"Fault {number}", topic=topic, urgency=urgency
+            )
+            found.append(told.decision)
             await clock.advance(HOUR)
         assert found == decisions
         assert (await app.notify("home", "The boiler is due")).decision == "send"

@@ -3,16 +3,20 @@ import pty
 import subprocess
 import sys
 import termios
+from functools import partial
 
 import anyio
 
+from reactor.app import instance_of
+from reactor.commands.events import notify_as_model
 from reactor.workspace.workspace import Workspace
 
 
 def tell(cli, *nudges):
     async def notify():
         async with Workspace.load(cli.root).reactor() as app:
-            ids = [(await app.notify("home", text, urgency=n, topic=topic)).id for text, n, topic in nudges]
+            say = partial(notify_as_model, instance_of(app), "home")
+            ids = [(await say(text, urgency=n, topic=topic)).id for text, n, topic in nudges]
             await app.idle()
             return ids
 

@@ -179,3 +179,7 @@ CREATE INDEX pack_entries_by_id ON pack_entries (id_start);
 CREATE INDEX pack_entries_by_key ON pack_entries (key_hash) WHERE key_hash <> 0;
 
 CREATE INDEX wakes_silent ON wakes (agent, id) WHERE outcome = 'silent';
+
+-- See NudgeRow.
+ALTER TABLE nudges ADD COLUMN data TEXT;
+ALTER TABLE nudges ADD COLUMN ruling TEXT;

@@ -204,7 +204,7 @@ async def test_notify_goes_through_the_policy_even_with_no_reactor_running(react
     app = reactor(Agent("home"), policy=Policy(), grace=30)
     first, second = (
         await app.notify("home", "Parcel", topic="post"),
-        await app.notify("home", "Letter", topic="post"),
+        await app.notify("home", "Letter", topic="letters"),
     )
     assert (first.decision, second.decision, second.until, inbox.texts) == (
         "send",

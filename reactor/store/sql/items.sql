@@ -1,0 +1,11 @@
+-- name: data_of_nudges
+-- A nudge's own, or that of its wake's latest event that has any. An alarm's repeat has the alarm's.
+SELECT n.id, coalesce(origin.data, (
+    SELECT e.data FROM events e WHERE e.wake_id = origin.wake_id AND e.data IS NOT NULL ORDER BY e.id DESC LIMIT 1
+))
+FROM nudges n JOIN nudges origin ON origin.id = CASE WHEN n.kind = 'repeat' THEN n.same_as ELSE n.id END
+WHERE n.id IN :ids
+
+-- name: nudges_of_review
+-- In the order of review_queue.
+SELECT * FROM nudges WHERE review_id = :message ORDER BY rule = 'same_text', urgency DESC, id
