@@ -314,6 +314,26 @@ async def test_taking_a_rule_away_ends_its_holds(reactor, clock, inbox):
     assert arrivals(inbox) == [("Mon 12:00", "A parcel")]
 
 
+@pytest.mark.contract
+async def test_an_answer_of_rules_that_have_been_replaced_is_dropped(reactor, clock, inbox):
+    async with reactor(Agent("home"), policy=ruled(Meeting(takes=2, clock=clock))) as app:
+        await app.emit("home", "A parcel")
+        await clock.advance(SECOND)
+        instance_of(app).registry.recipients["default"].policy = ruled(Meeting(until("13:00")))
+        await clock.advance(DAY)
+    assert arrivals(inbox) == [("Mon 13:00", "A parcel")]
+
+
+@pytest.mark.contract
+async def test_a_typed_command_that_ends_a_snooze_does_not_pass_the_rules(reactor, clock, inbox):
+    async with reactor(Agent("home"), policy=ruled(Meeting(until("12:10")))) as app:
+        await app.snooze("1h")
+        await app.notify("home", "A parcel")
+        await app.hear("/snooze 0")
+        await clock.advance(DAY)
+    assert arrivals(inbox) == [("Mon 12:00", "The snooze is over."), ("Mon 12:10", "A parcel")]
+
+
 async def test_a_tick_waits_for_the_rules(reactor, clock, inbox):
     app = reactor(Agent("home"), policy=ruled(Meeting(until("13:00"))))
     await app.emit("home", "A parcel")
