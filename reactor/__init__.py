@@ -24,7 +24,7 @@ from reactor.learning.ratings import Rated
 from reactor.model.activity import Activity
 from reactor.model.budget import Budget
 from reactor.model.escalation import Escalation
-from reactor.model.host_rules import Hold, ToReview
+from reactor.model.host_rules import Hold, Rule, ToReview
 from reactor.model.policy import Policy
 from reactor.model.protocols import Clock, Engine, Judge, Sink, Timer
 from reactor.model.records import ActionClass, Event, JournalLine, Message, Nudge, Reading, Reply, Usage, Wake

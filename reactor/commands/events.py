@@ -25,6 +25,7 @@ from reactor.model.records import ALARM, ActionClass, Event, action_class
 from reactor.model.when import When, read_limits
 from reactor.runtime.instance import Instance
 from reactor.runtime.run import Mode
+from reactor.store import stored_agents
 from reactor.store.query_names import Q
 from reactor.store.rows import Actor, NudgeRow, to_json
 from reactor.store.wake import WakeRow, WakeState
@@ -49,7 +50,7 @@ class Notified:
     until: datetime | None
 
 
-@command(says=lambda id, asked: str(id))
+@command(says=lambda id, asked: str(id), loads=False)
 async def emit(
     instance: Instance,
     agent: str,
@@ -66,7 +67,7 @@ async def emit(
     action: ActionClass | str = ActionClass.READ,
 ) -> str:
     """Store an event for an agent, and return its id. A repeated `key` returns the id that it had before."""
-    hosted = instance.registry.agent(agent)
+    hosted = await instance.for_events(agent)
     deadline, expires_at = await _limits(instance, hosted, deadline, expires_at)
     event = Event(
         text,
@@ -100,17 +101,21 @@ def _emitting(action: ActionClass) -> Trigger:
 
 
 @command(
-    says=lambda count, _: f"Discarded {counted(count, 'waiting event')}.", only_a_person="discard events"
+    says=lambda count, _: f"Discarded {counted(count, 'waiting event')}.",
+    only_a_person="discard events",
+    loads=False,
 )
 async def discard(instance: Instance, *, agent: str | None = None) -> int:
     """Drop the events that wait for an agent, or for any, and return their number. Alarms and tasks stay."""
-    agents = None if agent is None else [agent]
 
     async def drop(turn: Turn) -> int:
         turn.new_wakes.write()
-        wakes = await turn.tx.fetch(WakeRow, Q.EVENT_BACKLOG, agents=agents or instance.agent_names(None))
-        if agents and not wakes:  # one that is gone may still have events
-            instance.agent_names(agent)
+        agents = await instance.agent_names(None, turn.tx) if agent is None else [agent]
+        wakes = await turn.tx.fetch(WakeRow, Q.EVENT_BACKLOG, agents=agents)
+        if agent and not (
+            wakes or await stored_agents.named(turn.tx, agents)
+        ):  # one that is gone may have events
+            instance.registry.agent(agent)
         for wake in wakes:
             wake.end(turn.tx, WakeState.CALLED_OFF, "a person discarded it", turn.now)
             turn.note(JournalKind.WAKE_DISCARDED, wake.agent, wake.id, events=wake.size)

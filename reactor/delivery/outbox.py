@@ -123,7 +123,9 @@ class Outbox:
                 raise
             # What an engine has added below an alarm must not keep the sender's words from the person.
             cut = tuple(replace(item, text=item.text.partition("\n\n")[0]) for item in message.items)
-            shortened = replace(message, text=first + command_hint(person, f"\n(reactor why {message.id})"), items=cut)
+            shortened = replace(
+                message, text=first + command_hint(person, f"\n(reactor why {message.id})"), items=cut
+            )
             return None, await user_code.call(sink.send, shortened)
 
 

@@ -135,7 +135,8 @@ class Changes:
             theirs = [*alone, *(agent for person in leaving for agent in person.agents.values())]
             membership.unhost(turn, leaving, theirs)
             turn.then(partial(enrolment.drop, self._resources, leaving, theirs))
-            turn.then(lambda: [self._hosting.cancel_triggers(agent.name) for agent in theirs])
+            for agent in theirs:
+                turn.then(partial(self._hosting.cancel_triggers, agent.name))
 
         await self._change(
             _keys_of(people, agents), self._leaving(people, agents, partial(self._writer.call, unhost))

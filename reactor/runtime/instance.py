@@ -112,32 +112,29 @@ class Instance:
         return hosted.usable and not hosted.loaded if hosted else not self.registry.on_demand
 
     @asynccontextmanager
-    async def using(
-        self, agent: str | None = None, recipient: str | None = None, *, for_events: bool = False
-    ) -> AsyncIterator[HostedAgent | None]:
-        """Load an agent and a person if need be, and keep them in memory. It gives the agent.
-
-        With `for_events`, that may be a stand-in.
-        """
+    async def using(self, agent: str | None = None, recipient: str | None = None) -> AsyncIterator[None]:
+        """Load an agent and a person if need be, and keep them in memory meanwhile."""
         if self.has_at_hand(agent, recipient):
-            yield None if agent is None else self.registry.agent(agent)
+            yield
             return
         try:
             with ExitStack() as keeping:
                 async with self.session() as runtime:
-                    presence, hosted = runtime.presence, None
-                    if recipient is not None:
-                        person = await presence.person(recipient)
-                        keeping.enter_context(
-                            kept(self.resources, self.agents_of(person) if person.loaded else [])
-                        )
+                    if recipient is not None and (person := await runtime.presence.person(recipient)).loaded:
+                        keeping.enter_context(kept(self.resources, self.agents_of(person)))
                     if agent is not None:
-                        hosted = await (presence.for_events if for_events else presence.agent)(agent)
-                        keeping.enter_context(kept(self.resources, [hosted]))
-                yield hosted
+                        keeping.enter_context(kept(self.resources, [await runtime.presence.agent(agent)]))
+                yield
         finally:
             if not (self.runtime or self._opening.locked()):
                 drop_unused(self.resources)
+
+    async def for_events(self, agent: str) -> HostedAgent:
+        """Return an agent that can take events. It need not stay in memory, and may be a stand-in."""
+        if self.has_at_hand(agent, None):
+            return self.registry.agent(agent)
+        async with self.session() as runtime:
+            return await runtime.presence.for_events(agent)
 
     def budgets(self) -> dict[str, Budget | None]:
         """Return each agent's budget, and the overall one under ""."""

@@ -14,7 +14,7 @@ from reactor.delivery import receipts
 from reactor.delivery.closing import DoneTool
 from reactor.delivery.outbox import Outbox, Parcel
 from reactor.delivery.words import typing_shown
-from reactor.errors import describe
+from reactor.errors import NotFound, describe
 from reactor.kernel import Jobs, Pool, Turn, Writer
 from reactor.model.records import Nudge
 from reactor.model.stage import Stage
@@ -28,7 +28,7 @@ from reactor.schedules.slots import Firing
 from reactor.store.query_names import Q
 from reactor.triggers.calendar.tools import CalendarTools
 from reactor.waking import expiry, outages, outcome
-from reactor.waking.agent_events import AgentEvents
+from reactor.waking.agent_events import AgentEvents, Find
 from reactor.waking.contracts import Admission, Claim, Ending
 from reactor.waking.dispatch import Dispatcher
 from reactor.waking.engine_call import Thinker
@@ -43,7 +43,9 @@ _SENDS_AT_ONCE = 256
 class Pipeline:
     """The writer calls each method that takes a turn. `runtime.stages` lists those that run when they are due."""
 
-    def __init__(self, resources: Resources, writer: Writer, jobs: Jobs, *, debouncing: bool) -> None:
+    def __init__(
+        self, resources: Resources, writer: Writer, jobs: Jobs, find: Find, *, debouncing: bool
+    ) -> None:
         registry, clock = resources.registry, resources.clock
         self._registry, self._writer, self._jobs, self._clock = registry, writer, jobs, clock
         self._workers, self._senders = Pool(jobs, resources.workers), Pool(jobs, _SENDS_AT_ONCE)
@@ -56,7 +58,7 @@ class Pipeline:
         )
         budget = self._budgets.refusals
         self._admissions: list[Admission] = [partial(switches.refusals, registry), budget]
-        agent_events = AgentEvents(registry, self.accept, writer, self.decider, clock)
+        agent_events = AgentEvents(registry, find, self.accept, writer, self.decider, clock)
         ask = Requests(self.decider, writer).ask
         chat_tools = CalendarTools(), DoneTool(registry)
         thinker = Thinker(agent_events, ask, clock, resources.reports, resources.guarded, chat_tools)
@@ -71,6 +73,8 @@ class Pipeline:
     async def accept(self, arrival: Arrival) -> list[str]:
         """Intake and merge: check events, store each once, and add it to a wake. Returns their ids."""
         await self._intake.check(arrival)
+        if arrival.agent.recipient.removed:
+            raise NotFound(f"there is no agent {arrival.agent.name!r}.")
         return await self._writer.submit(self._intake.merge, arrival)
 
     async def dispatch(self, turn: Turn) -> None:
@@ -87,7 +91,7 @@ class Pipeline:
 
     def _start(self, claim: Claim) -> None:
         self._shares.take(claim.wake)
-        self._workers.start(self._think, claim)
+        self._workers.start(self._think, claim, claim.agent.recipient.name)
 
     async def _think(self, claim: Claim) -> None:
         """Thinking: run the engines. A wake that is cut off is recorded too, for what it has spent."""
@@ -106,8 +110,9 @@ class Pipeline:
 
     async def _finish(self, turn: Turn, results: list[Outcome]) -> None:
         """Policy: end the wakes, and decide on their nudges. Those that may go are queued as messages."""
-        nudges, endings = await outcome.record(turn, results)
-        await self._budgets.after_wakes(turn, results)
+        claimed = await outcome.with_rows(turn, results)
+        nudges, endings = await outcome.record(turn, claimed)
+        await self._budgets.after_wakes(turn, [result for result, _ in claimed])
         await self.decider.consider(turn, nudges)
         await self.after_wakes(turn, endings)
 
@@ -124,7 +129,7 @@ class Pipeline:
     def ask_rules(self, inquiry: Inquiry) -> None:
         """The host's rules, if it has any: ask them about what would go. Their answers take a commit of their own."""
         for nudge in inquiry.nudges:
-            self._jobs.start(self._ask_about, inquiry, nudge)
+            self._jobs.start(self._ask_about, inquiry, nudge, owner=inquiry.recipient)
 
     async def _ask_about(self, inquiry: Inquiry, nudge: Nudge) -> None:
         await inquiry.ask(nudge, self._clock)
@@ -135,7 +140,7 @@ class Pipeline:
         """Outbox: claim each free sink for its next message."""
         parcels, deadline = await self._outbox.claim(turn, self._senders.free)
         for parcel in parcels:
-            turn.then(partial(self._senders.start, self._send, parcel))
+            turn.then(partial(self._senders.start, self._send, parcel, parcel.message.recipient))
         return deadline
 
     # Commit 3

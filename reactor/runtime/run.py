@@ -48,7 +48,7 @@ class Runtime:
         self.writer = Writer(self.store, resources.clock, self.activity, resources.journal)
         self._leadership = Leadership(self.writer, shared=self.store.shared)
         self._jobs = Jobs(self.activity)
-        self.pipeline = Pipeline(resources, self.writer, self._jobs, debouncing=mode != "once")
+        self.pipeline = Pipeline(resources, self.writer, self._jobs, self._find, debouncing=mode != "once")
         self._zones = Zones(resources, self.writer, waking=self.waking)
         self._watching = anyio.create_task_group()
         way = Way(self.store.shared, sends=mode != "resting", wakes=self.waking, watches=self._watches)
@@ -60,6 +60,9 @@ class Runtime:
         self.presence = Presence(resources, self.changes, self.loader)
         self._grace = 0.0
         self._draining = anyio.CancelScope()
+
+    async def _find(self, agent: str) -> HostedAgent:
+        return await self.presence.for_events(agent)
 
     def _stages(self) -> dict[Stage, StageWork]:
         if not self.waking:

@@ -55,7 +55,7 @@ class Approvals:
             if row.state == ApprovalState.APPROVED:
                 row.state, row.node = ApprovalState.RUNNING, turn.node
                 turn.tx.put(row)
-                turn.then(partial(self.jobs.start, self._run, agent, row, wake))
+                turn.then(partial(self.jobs.start, self._run, agent, row, wake, owner=agent.recipient.name))
             elif row.state == ApprovalState.RUNNING:
                 await self._in_doubt(turn, agent, row, wake, "was cut off by a stop or crash")
             else:

@@ -24,12 +24,14 @@ _MOST_FROM_A_WAKE = 100
 
 _DIRECT = Trigger("agent")
 
+Find = Callable[[str], Awaitable[HostedAgent]]
+"""Gives the agent of a name, which may have to be loaded."""
+
 
 @dataclass(frozen=True)
 class AgentEvents:
     registry: Registry
-    find: Callable[[str], Awaitable[HostedAgent]]
-    """Gives the agent of a name, which may have to be loaded."""
+    find: Find
     accept: Accept
     writer: Writer
     decider: decisions.Decider

@@ -10,6 +10,7 @@ from reactor.attention import decisions, idle_tasks
 from reactor.kernel import JournalKind, Turn, kv
 from reactor.model.engine_names import ENGINE, GATE
 from reactor.model.records import LONGEST_TEXT
+from reactor.store import stored_agents
 from reactor.store.query_names import Q
 from reactor.store.rows import RESOLUTION, EventRow
 from reactor.store.wake import NOT_ASKED, WakeRow, WakeState
@@ -42,13 +43,20 @@ async def still_ours(turn: Turn, claims: Sequence[Claim]) -> list[WakeRow | None
     return [ours.get((claim.wake.id, claim.wake.attempt)) for claim in claims]
 
 
-async def record(turn: Turn, outcomes: list[Outcome]) -> Results:
+async def with_rows(turn: Turn, outcomes: list[Outcome]) -> list[tuple[Outcome, WakeRow | None]]:
+    """Pair outcomes with what `still_ours` gives. Those of a person who was erased meanwhile are left out."""
+    pairs = list(zip(outcomes, await still_ours(turn, [each.claim for each in outcomes]), strict=True))
+    stored = await stored_agents.named(turn.tx, {each.claim.agent.name for each, wake in pairs if not wake})
+    return [(each, wake) for each, wake in pairs if wake or each.claim.agent.name in stored]
+
+
+async def record(turn: Turn, outcomes: list[tuple[Outcome, WakeRow | None]]) -> Results:
     """Complete or fail the wakes whose engines have returned."""
     results = Results([], [])
     # A resolution may have been overtaken while its wake ran.
-    resolving = [each.claim.wake for each in outcomes for event in each.claim.events if event.resolves]
+    resolving = [each.claim.wake for each, _ in outcomes for event in each.claim.events if event.resolves]
     current = await nudges.events_of(turn.tx, resolving)
-    for outcome, wake in zip(outcomes, await still_ours(turn, [o.claim for o in outcomes]), strict=True):
+    for outcome, wake in outcomes:
         agent, events = outcome.claim.agent, current.get(outcome.claim.wake.id) or outcome.claim.events
         if usage := calls.spent(outcome.calls):
             turn.tallies.add(agent.name, agent.zone, "tokens", usage.tokens_in + usage.tokens_out)

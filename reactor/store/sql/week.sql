@@ -18,7 +18,7 @@ UNION ALL
 SELECT 'nudges', mark, count(*), max(id) FROM (
     SELECT id, CASE
         WHEN recipient <> :recipient THEN NULL
-        WHEN state = 'held' OR decided_at > at THEN 'held'
+        WHEN state = 'held' OR decided_at > at + 30 THEN 'held'
         WHEN state <> 'sent' THEN 'review'
     END AS mark
     FROM nudges WHERE at >= :start AND at < :stop ORDER BY at DESC, id DESC LIMIT :most
