@@ -142,6 +142,7 @@ __all__ = [
     "Retry",
     "Review",
     "ReviewItem",
+    "Rule",
     "Sandbox",
     "Saving",
     "Schedule",

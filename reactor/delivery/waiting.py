@@ -69,7 +69,9 @@ async def told_in(turn: Turn, waiting: Waiting, zone: ZoneInfo) -> list[NudgeRow
     if waiting.message.kind != Kind.REVIEW:
         return waiting.nudges
     covered = await turn.tx.fetch(NudgeRow, Q.NUDGES_OF_REVIEW, message=waiting.message.id)
-    again, _ = review.compose(covered, [], [], "", datetime.fromtimestamp(waiting.message.at, zone))
+    again, _ = review.compose(
+        covered, [], [], "", datetime.fromtimestamp(waiting.message.at, zone), commands=False
+    )
     by_id = {nudge.id: nudge for nudge in covered}
     return [by_id[item.id] for item in again.items]
 

@@ -2,7 +2,7 @@
 
 from reactor.kernel.asking import asker
 from reactor.kernel.clock import SystemClock
-from reactor.kernel.jobs import Jobs, Pool, result_of
+from reactor.kernel.jobs import Jobs, Pool
 from reactor.kernel.journal import Journal, Subscription, read_line
 from reactor.kernel.journal_kinds import JournalKind
 from reactor.kernel.leadership import Leadership

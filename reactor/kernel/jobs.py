@@ -3,7 +3,7 @@
 import asyncio
 import contextvars
 import logging
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from typing import Any, TypeVar
 
 import anyio
@@ -43,6 +43,23 @@ class Jobs:
         task.add_done_callback(lambda _: task.cancelled() or task.exception())  # the caller may have gone
         return task
 
+    async def result_of(self, task: asyncio.Task[T]) -> T:
+        """Wait for a job. It goes on if the caller is cancelled."""
+        await self.wait_for([task])
+        if task.cancelled():
+            raise ReactorError("the reactor has stopped")
+        return task.result()
+
+    async def wait_for(self, tasks: Iterable[asyncio.Task[Any]]) -> None:
+        """Wait for jobs. A job that does so is no activity meanwhile, so a fake clock waits only for those."""
+        waiting = self._activity.jobs.pop(asyncio.current_task(), None)
+        self._activity.changed()
+        try:
+            await asyncio.wait(tasks)
+        finally:
+            if waiting:
+                self._activity.jobs[waiting] = waiting
+
     def _follow(self, task: asyncio.Task[T], owner: str | None) -> asyncio.Task[T]:
         self._tasks[task] = owner
         self._activity.jobs[task] = task
@@ -66,14 +83,6 @@ class Jobs:
         with anyio.CancelScope(shield=True):
             for _ in range(_CANCELLATIONS):
                 await _cancel(list(self._tasks))
-
-
-async def result_of(task: asyncio.Task[T]) -> T:
-    """Wait for a job. It goes on if the caller is cancelled."""
-    await asyncio.wait([task])
-    if task.cancelled():
-        raise ReactorError("the reactor has stopped")
-    return task.result()
 
 
 async def _cancel(tasks: list[asyncio.Task[Any]]) -> None:

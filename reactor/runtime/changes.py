@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from reactor.agents import membership, versions
 from reactor.agents.registry import HostedAgent, HostedRecipient
-from reactor.kernel import Jobs, Turn, Writer, result_of
+from reactor.kernel import Jobs, Turn, Writer
 from reactor.model.stage import Stage
 from reactor.runtime import enrolment
 from reactor.runtime.enrolment import Enrolled
@@ -52,7 +52,7 @@ class Changes:
     async def wait_for(self, concerned: Callable[[], Iterable[Key]]) -> None:
         """Return when no change concerns these. The caller may start its own before it next awaits."""
         while busy := {self._under_way[key] for key in concerned() if key in self._under_way}:
-            await asyncio.wait(busy)
+            await self._jobs.wait_for(busy)
 
     async def _change(self, concerned: Collection[Key], work: Callable[[], Awaitable[T]]) -> T:
         async def run() -> T:
@@ -64,7 +64,7 @@ class Changes:
 
         task = self._jobs.begin(run)
         self._under_way.update(dict.fromkeys(concerned, task))
-        return await result_of(task)
+        return await self._jobs.result_of(task)
 
     async def add(
         self, recipient: str, agents: Sequence[str], enrol: Callable[[], Enrolled], *, changed: bool = False

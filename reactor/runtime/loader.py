@@ -13,7 +13,7 @@ from reactor.agents.registry import hook_is_taken
 from reactor.agents.trigger import Trigger
 from reactor.attention import problems
 from reactor.errors import ConfigError, NotFound, ReactorError, describe
-from reactor.kernel import Jobs, Turn, Writer, result_of
+from reactor.kernel import Jobs, Turn, Writer
 from reactor.model.stage import Stage
 from reactor.runtime import enrolment
 from reactor.runtime.changes import Changes
@@ -58,14 +58,14 @@ class Loader:
 
     async def load(self, name: str) -> None:
         """Load an agent, or wait for the load that is under way. `NotFound` says that there is no such agent."""
-        await result_of(self._under_way.get(name) or self._begin(name, partial(self._load, name)))
+        await self._jobs.result_of(self._under_way.get(name) or self._begin(name, partial(self._load, name)))
 
     async def load_again(self, name: str, *, announce: bool = False) -> None:
         """Load an agent afresh, whether it is hosted or not. With `announce`, every other replica does too."""
         while name in self._under_way:  # that one may have read the host's data before the change
-            await asyncio.wait([self._under_way[name]])
+            await self._jobs.wait_for([self._under_way[name]])
         work = partial(self._reload, name) if announce else partial(self._load, name, afresh=True)
-        await result_of(self._begin(name, work))
+        await self._jobs.result_of(self._begin(name, work))
 
     def _begin(self, name: str, work: Callable[[], Awaitable[None]]) -> asyncio.Task[None]:
         async def run() -> None:

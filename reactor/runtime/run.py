@@ -11,7 +11,7 @@ import anyio
 from reactor.agents import membership
 from reactor.agents.registry import HostedAgent
 from reactor.errors import StoreError, first_error
-from reactor.kernel import Jobs, Leadership, StageWork, Turn, Writer, result_of
+from reactor.kernel import Jobs, Leadership, StageWork, Turn, Writer
 from reactor.model.activity import Activity
 from reactor.model.stage import POLLED, Stage
 from reactor.runtime.changes import Changes
@@ -201,7 +201,7 @@ class Runtime:
 
     async def to_the_end(self, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
         """Do work that is completed even if the caller is cancelled."""
-        await result_of(self._jobs.begin(work))
+        await self._jobs.result_of(self._jobs.begin(work))
 
     def alongside(self, work: Callable[[], Coroutine[Any, Any, object]]) -> None:
         """Run something until the reactor stops."""

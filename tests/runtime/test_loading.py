@@ -216,7 +216,7 @@ async def test_what_load_must_not_return_is_explained(reactor):
 
 async def test_a_person_is_loaded_with_all_their_agents(hosted, host, clock, store):
     async def forward(wake):
-        await wake.emit("bob", Event("From ann"))
+        await wake.emit("bob", "From ann")
 
     host.brains["ann"] = Brain("Hello to you")
     async with hosted() as app:
