@@ -97,7 +97,7 @@ class Loader:
         names = [*hosted.recipient.agents] if hosted and hosted.recipient.loaded else [name]
         await versions.renew_agents(turn, names, self._registry if done_here else None)
         versions.announce(turn)
-        turn.poke(Stage.PEOPLE)
+        turn.then(partial(self._writer.poke, Stage.PEOPLE))
 
     async def _load(self, name: str, *, afresh: bool = False, revive: bool = False) -> None:
         for tries_left in reversed(range(_TRIES_WHEN_OVERTAKEN)):
