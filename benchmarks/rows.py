@@ -88,6 +88,19 @@ def scaling(scaled: Scaled) -> Iterator[Line]:
         yield Line(work.format(large.size), large, "seconds", "s", small, f"ours, {few:,}", most=12)
 
 
+def people(scaled: Scaled) -> Iterator[Line]:
+    few, many = (Run("people:hosted", scaled(size)) for size in (1000, 100_000))
+    for work, figure, unit, most in (
+        ("1% active: time to start", "start", "ms", 2),
+        ("1% active: memory", "memory", "MB", 2),
+        ("sign-ups", "sign_ups", "/s", None),
+        ("all due at once: loaded and woken", "all_due", "/s", None),
+        ("all due at once: peak memory", "peak", "MB", None),
+    ):
+        work = f"With `load` and {many.size:,} people, {work}"
+        yield Line(work, many, figure, unit, few, f"ours, {few.size:,}", most=most)
+
+
 def history(scaled: Scaled) -> Iterator[Line]:
     short, tenth, long = (
         Run("history:calls", size) for size in (1000, scaled(100_000), 10 * scaled(100_000))
@@ -148,11 +161,12 @@ ROWS = {
         idle,
         imports,
         scaling,
+        people,
         history,
         storage,
         flood,
         postgres,
     )
 }
-SLOW = {"idle", "storage"}
+SLOW = {"idle", "people", "storage"}
 """These run once, unless a number of runs is given."""

@@ -16,6 +16,7 @@ from reactor.cli import (
     learning,
     mcp,
     open,
+    people,
     plan,
     reports,
     run,
@@ -49,6 +50,7 @@ COMMANDS: list[Callable[..., None]] = [
     service.service,
     doctor.doctor,
     store.backup,
+    *people.COMMANDS,
 ]
 
 

@@ -74,7 +74,7 @@ async def update_recipient(instance: Instance, recipient: Recipient) -> None:
 
 
 @command(
-    says=lambda _, asked: f"Reloaded {asked['name']}.", only_a_person="reload an agent", name="reload_agent"
+    says=lambda _, asked: f"Reloaded {asked['name']}.", name="reload_agent"
 )
 async def reload(instance: Instance, name: str) -> None:
     """Have every replica load an agent again, with its recipient. One that `load` no longer gives is removed."""

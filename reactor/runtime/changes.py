@@ -84,8 +84,6 @@ class Changes:
             except BaseException:
                 self._take_back(people if is_new else [], hosted, hosted_before)
                 raise
-            if changed or not all(agent.loaded for agent in hosted):
-                self._writer.poke(Stage.UNPARK)  # a budget may have changed
 
         await self._change(_keys_of(people, hosted), admit)
 

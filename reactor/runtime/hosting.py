@@ -134,6 +134,9 @@ class Hosting:
                 Q.RETRY_OUTLETS_OF, recipient=person.name, now=turn.now
             )  # a sink may be mended or gone
             turn.poke(Stage.OUTBOX)
+        renewed = [agent.name for new in all for agent in new.agents if new.changed or not agent.loaded]
+        if renewed and self._way.wakes:  # a budget may have changed
+            turn.tx.run(Q.UNPARK_WAKES_OF, agents=renewed, now=turn.now)
         if self._way.sends:
             await take_on([person for new in all for person in new.people], agents, turn)
             turn.then(partial(self._writer.poke, *POLLED))

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import Counter
 from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
@@ -147,7 +148,7 @@ class Loader:
             return {}
         for row in await self.stored_of(recipient):
             hosted = self._registry.agents.get(row.name)
-            if row.name == name or (hosted and not (afresh and hosted.loaded)) or row.load_failures:
+            if row.name == name or (hosted and not (afresh and hosted.loaded)) or self._rests(row):
                 continue
             try:
                 agent = await self._ask(row.name)
@@ -157,6 +158,10 @@ class Loader:
                 if enrolment.recipient_name(agent) == recipient:
                     found[agent] = row
         return found
+
+    def _rests(self, agent: StoredAgent) -> bool:
+        """Whether its last load has failed, and the next is not due."""
+        return bool(agent.load_failures) and (agent.load_at or 0) > self._resources.clock.now().timestamp()
 
     async def _ask(self, name: str) -> Agent:
         load, clock = self._resources.load, self._resources.clock
@@ -172,11 +177,16 @@ class Loader:
 
     async def _check_hooks(self, agents: Collection[Agent]) -> None:
         """Refuse a hook that an agent has which is not in memory. Its requests would go to the wrong person."""
-        triggers = ((agent, each) for agent in agents for each in agent.triggers if isinstance(each, Trigger))
-        if hooks := {trigger.hook: agent.name for agent, trigger in triggers if trigger.hook}:
-            names = {agent.name for agent in agents}
-            for hook, owner in await self._writer.call(partial(_owners_of, list(hooks))):
-                if owner not in names:
+        triggers = (each for agent in agents for each in agent.triggers if isinstance(each, Trigger))
+        if hooks := [trigger.hook for trigger in triggers if trigger.hook]:
+            names, owners = (
+                {agent.name for agent in agents},
+                await self._writer.call(partial(_owners_of, hooks)),
+            )
+            for hook, times in Counter(
+                [*hooks, *(hook for hook, owner in owners if owner not in names)]
+            ).items():
+                if times > 1:
                     raise hook_is_taken(hook)
 
     async def warn_unless_saved(self, recipient: Recipient) -> None:

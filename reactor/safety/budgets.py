@@ -155,8 +155,10 @@ class Budgets:
         )
         if scope:
             notice = decisions.notice(turn, self.registry.agents[scope], text)
+        elif (reader := self.registry.operator or DEFAULT_RECIPIENT) in self.registry.recipients:
+            notice = decisions.general_notice(turn, reader, text)
         else:
-            notice = decisions.general_notice(turn, self.registry.operator or DEFAULT_RECIPIENT, text)
+            return
         await self.decider.consider(turn, [notice])
 
 

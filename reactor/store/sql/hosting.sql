@@ -64,6 +64,10 @@ UPDATE triggers SET hook = :hook WHERE id = :id
 -- name: retry_outlets_of
 UPDATE outlets SET due_at = :now WHERE recipient = :recipient AND due_at > :now
 
+-- name: unpark_wakes_of
+UPDATE wakes SET due_at = CASE WHEN created_at < :now THEN created_at ELSE :now END
+WHERE state = 'scheduled' AND rank IN (0, 1, 2, 3, 4, 5) AND due_at IS NULL AND agent IN :agents
+
 -- name: recipient_versions
 SELECT id, version FROM recipients WHERE id IN :ids
 
