@@ -8,7 +8,7 @@ import threading
 import uuid
 from contextlib import ExitStack
 from copy import copy
-from datetime import UTC, datetime
+from datetime import datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from signal import SIGTERM
@@ -198,7 +198,7 @@ def change_settings(one, other, ann):
 
 
 def hold_news_in_a_meeting(replica, bob):
-    replica.ask(bob, "PUT /me/meeting", ends=(datetime.now(UTC) + HOUR).isoformat())
+    replica.ask(bob, "PUT /me/meeting", minutes=60)
     replica.hook(bob, "A parcel")
     wait_until(lambda: held_by(replica, bob) == ["rule:in_a_meeting"])
 

@@ -10,14 +10,14 @@ import os
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
 
 import asyncpg
 from fastapi import Body, Depends, FastAPI, HTTPException, Request
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from pydantic import AwareDatetime, BaseModel
+from pydantic import BaseModel
 
 from reactor import (
     Agent,
@@ -196,7 +196,8 @@ async def add_schedule(user: User, name: str, when: Text, text: Text) -> dict[st
 
 
 @app.put("/me/meeting", status_code=204)
-async def set_meeting(user: User, ends: Annotated[AwareDatetime, Body(embed=True)]) -> None:
+async def set_meeting(user: User, minutes: Annotated[int, Body(embed=True, ge=0, le=1440)]) -> None:
+    ends = datetime.now(UTC) + timedelta(minutes=minutes)
     await db.execute("UPDATE host.users SET meeting_ends = $2 WHERE id = $1", user, ends)
 
 
