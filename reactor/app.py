@@ -29,7 +29,7 @@ from reactor.commands import recipients as people
 from reactor.commands.table import Command, P, R
 from reactor.delivery.inbound import Inbound
 from reactor.errors import ConfigError, ReactorError
-from reactor.kernel import Subscription, SystemClock
+from reactor.kernel import Subscription, SystemClock, tracing
 from reactor.model.budget import Budget
 from reactor.model.policy import Policy
 from reactor.model.protocols import Clock, Sink
@@ -40,6 +40,7 @@ from reactor.runtime.resources import Resources
 from reactor.runtime.retention import DEFAULT_RETENTION, check_retention
 from reactor.sinks import Console
 from reactor.store import is_url, opener
+from reactor.system import logs
 from reactor.values import Address, Duration, Secret
 
 if TYPE_CHECKING:
@@ -127,11 +128,13 @@ class Reactor:
         if self._instance.serving or (self._site and self._site.server):
             raise ReactorError("this reactor is running already")
         try:
-            if self._instance.listen:  # the port comes first, so that no wake is begun only to be cut off
-                await self._own_site().start(*self._instance.listen)
-            elif self._site:
-                self._site.allow_logins()
-            await self._instance.start()
+            # Every task of the reactor inherits this context.
+            with tracing.detached(), logs.about(logs.Subject(repeats=self._instance.resources.repeats)):
+                if self._instance.listen:  # the port comes first, so that no wake is begun only to be cut off
+                    await self._own_site().start(*self._instance.listen)
+                elif self._site:
+                    self._site.allow_logins()
+                await self._instance.start()
         except BaseException:
             if self._site:
                 await self._site.stop(gracefully=False)

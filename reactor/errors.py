@@ -1,10 +1,12 @@
 """Every error that the reactor raises on purpose."""
 
 import logging
-import traceback
 from datetime import timedelta
 
-from reactor.text import safe, storable
+from reactor.text import storable
+
+EXPECTED_FAULTS = "reactor.faults"
+"""A logger whose records reach the host's handlers, and no terminal if there are none."""
 
 
 class ReactorError(Exception):
@@ -58,14 +60,16 @@ class NoAnswer(SinkError):
     """A sink's service could not be reached at all."""
 
 
-def log_if_unexpected(error: BaseException, what: str) -> None:
-    """Log an exception with its traceback, unless it is one of ours, whose text says it all."""
-    log = logging.getLogger("reactor")
-    if log.isEnabledFor(logging.ERROR) and not isinstance(first_error(error), ReactorError):
-        info = type(error), error, error.__traceback__
-        record = log.makeRecord(log.name, logging.ERROR, __file__, 0, "%s failed", (what,), info)
-        record.exc_text = safe("".join(traceback.format_exception(error)).rstrip())  # it may quote a sender
-        log.handle(record)
+def log_failure(error: BaseException, what: str, *, expected: bool = False) -> None:
+    """Log an exception of an engine, sink or other plug-in as an error. `system.logs` prepares the record.
+
+    One that is `expected`, or is ours, goes to `EXPECTED_FAULTS`, since the journal's line says it all.
+    """
+    expected = expected or isinstance(first_error(error), ReactorError)
+    logging.getLogger(EXPECTED_FAULTS if expected else "reactor").error("%s failed", what, exc_info=error)
+
+
+log_if_unexpected = log_failure
 
 
 def describe(error: BaseException) -> str:

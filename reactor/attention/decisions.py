@@ -7,7 +7,7 @@ from operator import attrgetter
 from msgspec.structs import replace
 
 from reactor.agents.registry import HostedAgent, HostedRecipient, Registry
-from reactor.attention import composing, routing, rulings
+from reactor.attention import composing, routing, rulings, traced
 from reactor.attention.inquiry import Inquiry
 from reactor.attention.items import data_of, items
 from reactor.attention.matters import family_of, span_of, text_matter, topic_matter
@@ -15,7 +15,7 @@ from reactor.attention.recipient_queue import Draft, RecipientQueue
 from reactor.attention.rules import ALL_CLEAR, NOTICES
 from reactor.attention.situation import Decision
 from reactor.attention.state import Attention, read_attention
-from reactor.kernel import JournalKind, Turn
+from reactor.kernel import JournalKind, Turn, tracing
 from reactor.model.escalation import interval_of
 from reactor.model.records import ALARM
 from reactor.model.stage import Stage
@@ -109,6 +109,10 @@ class Decider:
                 _send(turn, self._registry.recipients[row.id], draft)
             if row.release_at is not None:
                 turn.poke(Stage.RELEASE, row.release_at)
+        if tracer := tracing.active():
+            await traced.decided(
+                tracer, turn, [each for queue in queues.values() for each in queue.decisions]
+            )
         await _ask_rules(turn, queues, ask or self._ask)
         return {nudge.id: decision for queue in queues.values() for nudge, decision in queue.decisions}
 
@@ -144,6 +148,7 @@ async def _ask_rules(turn: Turn, queues: dict[str, RecipientQueue], ask: Ask | N
         data = await data_of(turn.tx, asked)
         for name, queue, nudges in questions:
             inquiry = Inquiry(name, tuple(queue.policy.rules), queue.zone, items(nudges, data, queue.zone))
+            inquiry.wakes = {nudge.id: nudge.wake_id for nudge in nudges}
             turn.then(partial(ask, inquiry))
 
 

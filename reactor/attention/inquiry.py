@@ -9,11 +9,11 @@ from zoneinfo import ZoneInfo
 
 from reactor.attention.rulings import TIMEOUT, Answer
 from reactor.attention.situation import Decision
-from reactor.errors import ConfigError, ReactorError, describe, first_error, log_if_unexpected
+from reactor.errors import ConfigError, ReactorError, describe, first_error, log_failure
 from reactor.model.host_rules import Hold, Rule, ToReview, name_of
 from reactor.model.protocols import Clock
 from reactor.model.records import Nudge
-from reactor.system import user_code
+from reactor.system import logs, user_code
 
 within_rule = ContextVar("within_rule", default=False)
 
@@ -28,18 +28,20 @@ class Inquiry:
     rules: tuple[Rule, ...]
     zone: ZoneInfo
     nudges: tuple[Nudge, ...]
+    wakes: dict[str, str | None] = field(default_factory=dict)
     answers: dict[str, Answer] = field(default_factory=dict)
     decisions: dict[str, Decision] = field(default_factory=dict)
-    """These two by the nudges' ids."""
+    """These three by the nudges' ids."""
     decided: asyncio.Event = field(default_factory=asyncio.Event)
 
     @property
     def is_answered(self) -> bool:
         return len(self.answers) == len(self.nudges)
 
-    async def ask(self, nudge: Nudge, clock: Clock) -> None:
+    async def ask(self, nudge: Nudge, clock: Clock, repeats: logs.Repeats) -> None:
         """Ask the rules in order, until one objects. One that fails is passed over. Give this a task of its own."""
         within_rule.set(True)
+        logs.subject.set(logs.Subject(nudge.agent or None, self.wakes.get(nudge.id), self.recipient, repeats))
         failed = []
         for rule in self.rules:
             try:
@@ -68,6 +70,5 @@ async def _call(rule: Rule, nudge: Nudge, now: datetime, clock: Clock) -> Hold |
 
 def _log_failure(error: Exception, what: str) -> None:
     if isinstance(first_error(error), ReactorError):
-        log.error("%s failed: %s", what, describe(error))
-    else:
-        log_if_unexpected(error, what)
+        log.warning("%s failed: %s", what, describe(error))  # the journal does not say why
+    log_failure(error, what)

@@ -1,6 +1,7 @@
 """Taking a person's words: a command is carried out at once, and anything else wakes an agent."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from datetime import datetime
 
@@ -16,9 +17,10 @@ from reactor.delivery import escalation
 from reactor.delivery.inbound import Seat
 from reactor.delivery.words import Words
 from reactor.errors import ConfigError, NotFound
-from reactor.kernel import JournalKind, Turn
+from reactor.kernel import JournalKind, Turn, tracing
 from reactor.model.ids import joined
 from reactor.reports.lookup import identify
+from reactor.runtime import traced
 from reactor.runtime.instance import Instance
 from reactor.store.query_names import Q
 from reactor.store.rows import ExchangeRow, MessageRow, NudgeRow
@@ -54,10 +56,20 @@ async def hear(
     words = Words(text=text, quoted=quoted, key=None if key is None else values.label(key, "key", 250))
 
     async def work(within: Instance, turn: Turn) -> str:
+        first_line = len(turn.lines)
         message = None if about is None else await _own_message(turn, person, about)
-        return await _take(within, turn, person, words, message, None)
+        id = await _take(within, turn, person, words, message, None)
+        if step:
+            step.tracer.store_for_events(turn, first_line, step.span)
+        return id
 
-    return await instance.in_one_turn(work, "sending")
+    tracer = tracing.active()
+    with (
+        traced.accepting(tracer, text, recipient=person.name, source=chat.NAME)
+        if tracer
+        else nullcontext() as step
+    ):
+        return await instance.in_one_turn(work, "sending")
 
 
 @command(name="_answer_to")

@@ -19,7 +19,7 @@ from reactor.attention.rulings import TIMEOUT, Ruling
 from reactor.attention.situation import Decision
 from reactor.commands.table import command
 from reactor.errors import ConfigError
-from reactor.kernel import JournalKind, Turn, asker
+from reactor.kernel import JournalKind, Turn, asker, tracing
 from reactor.model.ids import joined
 from reactor.model.records import ALARM, ActionClass, Event, action_class
 from reactor.model.when import When, read_limits
@@ -228,6 +228,8 @@ async def _decide(
     MCP with no daemon imports none of the workspace's code. Without `has_rules`, the next run asks them.
     """
     inquiries: list[Inquiry] = []
+    tracer = tracing.active()
+    caller = tracer.current() if tracer else None
 
     def ask(inquiry: Inquiry) -> None:
         inquiries.append(inquiry)
@@ -236,6 +238,8 @@ async def _decide(
 
     async def consider(turn: Turn) -> tuple[str, Decision]:
         nudge = make(turn)
+        if tracer:
+            tracer.store(turn, nudge.agent, nudge.id, caller)
         return nudge.id, (await runtime.pipeline.decider.consider(turn, [nudge], ask))[nudge.id]
 
     async with instance.session(mode) as runtime:
@@ -255,6 +259,6 @@ async def _ask_between_sessions(instance: Instance, inquiry: Inquiry, mode: Mode
     """Ask the rules of a reactor that is not running. The store is closed meanwhile, so a rule's calls can open it."""
     async with anyio.create_task_group() as asking:
         for nudge in inquiry.nudges:
-            asking.start_soon(inquiry.ask, nudge, instance.resources.clock)
+            asking.start_soon(inquiry.ask, nudge, instance.resources.clock, instance.resources.repeats)
     async with instance.session(mode) as runtime:
         await runtime.writer.submit(decisions.Decider(instance.registry).resume, inquiry)

@@ -5,7 +5,6 @@ before the greeting, so a command that meets a stopping daemon knows that it may
 """
 
 import json
-import logging
 import socket
 import tempfile
 from collections.abc import AsyncIterator, Iterator, Mapping
@@ -25,10 +24,11 @@ from reactor.errors import ConfigError, ReactorError
 from reactor.kernel import asker
 from reactor.runtime.instance import Instance
 from reactor.store.rows import Actor
+from reactor.system import logs
 from reactor.workspace.loader import STATE
 from reactor.workspace.workspace import Workspace
 
-log = logging.getLogger(__name__)
+log = logs.logger(__name__)
 
 _SOCKET = "control.sock"
 _GREETING = b"reactor\n"

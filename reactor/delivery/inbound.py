@@ -14,11 +14,11 @@ from reactor.attention import problems
 from reactor.delivery import buttons
 from reactor.delivery.receipts import another_works
 from reactor.delivery.words import Words
-from reactor.errors import ConfigError, NoAnswer, SinkError, describe, log_if_unexpected
+from reactor.errors import ConfigError, NoAnswer, SinkError, describe, log_failure
 from reactor.kernel import Turn, Writer, asker
 from reactor.model.protocols import Clock
 from reactor.store.rows import Actor, ProblemKind, ProblemRow
-from reactor.system import user_code
+from reactor.system import logs, user_code
 from reactor.text import clip
 
 # Telegram keeps a press for only 150 seconds.
@@ -95,6 +95,7 @@ class Channel:
     async def run(self, writer: Writer) -> NoReturn:
         """Listen until cancelled. Waiting for a press is no activity, so the reactor can still be idle."""
         asker.set(Actor.PERSON)  # even if a wake added this channel
+        logs.subject.set(logs.concerning(None, None))
         failed, first = partial(self._failed, writer), True
         while True:
             await user_code.keep_trying(self.listener.listen, self.clock, _SLOWEST_RESTART, failed)
@@ -106,8 +107,10 @@ class Channel:
     def _failed(self, writer: Writer, error: Exception) -> None:
         if describe(error) != self._problem:
             self._problem = describe(error)
-            log.warning("nothing is heard on %s: %s", self.name, self._problem)
-            log_if_unexpected(error, f"listening on {self.name}")
+            people = {seat.person.name for seat in self.seats}
+            with logs.about(logs.concerning(None, people.pop() if len(people) == 1 else None)):
+                log.warning("nothing is heard on %s: %s", self.name, self._problem)
+                log_failure(error, f"listening on {self.name}")
         writer.post(self._record, error)
 
     async def _record(self, turn: Turn, errors: Sequence[Exception | None]) -> None:

@@ -16,7 +16,7 @@ from reactor.attention.review import undisturbed_until
 from reactor.delivery.receipts import Attempt
 from reactor.delivery.waiting import Merged, merged_queue, told_in, up_to_date
 from reactor.delivery.words import Sent
-from reactor.errors import SinkError, describe, log_if_unexpected
+from reactor.errors import SinkError, describe, log_failure
 from reactor.kernel import Turn
 from reactor.model.protocols import Clock
 from reactor.model.records import ALARM
@@ -39,6 +39,11 @@ class Parcel(NamedTuple):
     nudges: list[NudgeRow]
     data: dict[str, str | None]
     """That of these nudges and of the merged ones, by their ids."""
+
+    @property
+    def told(self) -> list[NudgeRow]:
+        """Its own nudges, and then those of the merged message."""
+        return self.nudges + (self.merged.nudges if self.merged else [])
 
 
 class Outbox:
@@ -72,9 +77,7 @@ class Outbox:
                     merged = await merged_queue(turn, head, person, only_reminders=bool(rests_until))
                 nudges = await told_in(turn, head, person.zone)
                 parcels.append(Parcel(outlet.sink, head.delivery, head.message, merged, nudges, data))
-        told = [
-            nudge for each in parcels for nudge in each.nudges + (each.merged.nudges if each.merged else [])
-        ]
+        told = [nudge for each in parcels for nudge in each.told]
         data |= await data_of(turn.tx, told)  # in one query, for all the parcels
         turn.tx.put(*outlets)
         if len(outlets) == room or any(o.due_at and o.due_at <= turn.now and not o.node for o in outlets):
@@ -91,8 +94,8 @@ class Outbox:
         try:
             merged, receipt = await user_code.within(_SEND_TIMEOUT, self._clock, self._hand_over(parcel))
         except Exception as caught:
-            if not delivery.attempts:
-                log_if_unexpected(caught, f"the sink {parcel.sink}")
+            if describe(caught) != delivery.error:
+                log_failure(caught, f"the sink {parcel.sink}", expected=delivery.attempts > 0)
             error = caught if isinstance(caught, SinkError) else SinkError(describe(caught))
             return Attempt(delivery.id, delivery.outlet, parcel.message, error)
         refs = receipt.refs if isinstance(receipt, Sent) else ()
@@ -114,6 +117,8 @@ class Outbox:
             except Exception as error:
                 if getattr(error, "retry_after", None):  # that is about the sink, whatever the message
                     raise
+                if describe(error) != parcel.delivery.error:
+                    log_failure(error, f"a merged message at the sink {parcel.sink}", expected=True)
         message = public(parcel.message, zone, items(parcel.nudges, parcel.data, zone))
         try:
             return None, await user_code.call(sink.send, message)

@@ -1,6 +1,5 @@
 """An engine that is a model behind an OpenAI-compatible server."""
 
-import logging
 import math
 from collections.abc import Mapping
 from functools import partial
@@ -16,11 +15,11 @@ from reactor.engines.response import Completion
 from reactor.errors import ConfigError, EngineError
 from reactor.model.records import Wake, is_chat
 from reactor.silence.classify import read_reply
-from reactor.system import connections
+from reactor.system import connections, logs
 from reactor.text import storable
 from reactor.values import Duration, Secret
 
-log = logging.getLogger(__name__)
+log = logs.logger(__name__)
 
 _LONGEST_JUDGED = 8000
 

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from reactor.engines.response import Completion
-from reactor.errors import describe, log_if_unexpected
+from reactor.errors import describe, log_failure
 from reactor.system import user_code
 from reactor.text import storable
 from reactor.tools.permissions import FAILED, as_text
@@ -60,7 +60,7 @@ async def _run(number: int, name: str, arguments: dict[str, Any] | None, tools: 
     try:
         return as_text(await user_code.contained(tools[name](**arguments)))
     except Exception as error:
-        log_if_unexpected(error, f"the tool {name}")
+        log_failure(error, f"the tool {name}")
         return FAILED if getattr(tools[name], "hides_faults", False) else f"Error: {describe(error)}"
 
 

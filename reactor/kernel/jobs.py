@@ -2,7 +2,6 @@
 
 import asyncio
 import contextvars
-import logging
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from typing import Any, TypeVar
 
@@ -10,12 +9,13 @@ import anyio
 
 from reactor.errors import ReactorError
 from reactor.model.activity import Activity
+from reactor.system import logs
 
 T = TypeVar("T")
 
 _CANCELLATIONS = 5
 
-log = logging.getLogger("reactor")
+log = logs.logger("reactor")
 
 
 class Jobs:

@@ -60,6 +60,7 @@ class JournalKind(StrEnum):
     MESSAGE_EXPIRED = auto()
     WAKE_EXPIRED = auto()
     WAKE_DISCARDED = auto()
+    SPAN_STARTED = auto()  # only stored, for `spans`; no report shows it
     LINE_ERASED = auto()
     LINES_SKIPPED = auto()
     LINES_LEFT_OUT = auto()

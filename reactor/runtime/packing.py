@@ -27,6 +27,7 @@ _ROUTINE = {
     JournalKind.NOTES_WRITTEN,
     JournalKind.WAKE_COMPLETED,
 }
+_NOT_PACKED = {JournalKind.EVENT_ACCEPTED, JournalKind.SPAN_STARTED}
 
 
 async def pack_some(turn: Turn, after: Cursor | None, *, before: float, most: int) -> Cursor | None:
@@ -74,10 +75,11 @@ async def _take(turn: Turn, ids: list[str]) -> list[Packed]:
     # The last line stays, or SQLite would give its number again, and `log --follow` would start over.
     last_line = await tx.value(Q.LAST_LINE)
     tx.run(Q.DROP_LINES, lines=[n for n, line in numbered if line.kind in _ROUTINE and n != last_line])
+    tx.run(Q.DROP_SPANS, subjects=[*ids, *(event.id for event in events)], last=last_line)
     tx.run(Q.DROP_EVENTS_OF, wakes=ids)
     tx.run(Q.DROP_WAKES, ids=ids)
     for event in events:
         event.data = None
-    told = [line for _, line in numbered if line.kind != JournalKind.EVENT_ACCEPTED]
+    told = [line for _, line in numbered if line.kind not in _NOT_PACKED]
     events_of, lines_of = grouped(events, lambda row: row.wake_id), grouped(told, lambda row: row.subject)
     return [Packed(wake, events_of[wake.id], lines_of[wake.id]) for wake in wakes]

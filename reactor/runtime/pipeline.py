@@ -5,7 +5,8 @@ transaction. Commit 2 ends the wake, applies the policy, and claims the sink. Th
 commit 3 stores the receipt. After a crash, work goes on from the last commit.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from functools import partial
 
 from reactor.attention.decisions import Decider
@@ -15,10 +16,12 @@ from reactor.delivery.closing import DoneTool
 from reactor.delivery.outbox import Outbox, Parcel
 from reactor.delivery.words import typing_shown
 from reactor.errors import NotFound, describe
-from reactor.kernel import Jobs, Pool, Turn, Writer
+from reactor.kernel import Jobs, Pool, Turn, Writer, tracing
 from reactor.model.records import Nudge
 from reactor.model.stage import Stage
+from reactor.runtime import traced
 from reactor.runtime.resources import Resources
+from reactor.runtime.traced import Step
 from reactor.safety import switches
 from reactor.safety.approval_requests import Requests
 from reactor.safety.breaker import Breaker
@@ -26,6 +29,8 @@ from reactor.safety.budgets import Budgets
 from reactor.schedules.demand import Demand
 from reactor.schedules.slots import Firing
 from reactor.store.query_names import Q
+from reactor.system import logs
+from reactor.system.logs import Subject
 from reactor.triggers.calendar.tools import CalendarTools
 from reactor.waking import expiry, outages, outcome
 from reactor.waking.agent_events import AgentEvents, Find
@@ -38,6 +43,7 @@ from reactor.waking.runner import WakeRunner
 from reactor.waking.shares import Shares
 
 _SENDS_AT_ONCE = 256
+_UNTRACED = nullcontext()
 
 
 class Pipeline:
@@ -66,7 +72,8 @@ class Pipeline:
         self._shares = Shares(resources.workers)
         self._dispatcher = Dispatcher(registry, self._runner, self._shares, self.decider)
         self._outbox = Outbox(registry, clock)
-        self._store_receipts = partial(receipts.record, registry)
+        self._merge_traced = partial(traced.merge, self._intake)
+        self._repeats = resources.repeats
 
     # Commit 1
 
@@ -75,7 +82,13 @@ class Pipeline:
         await self._intake.check(arrival)
         if arrival.agent.recipient.removed:
             raise NotFound(f"there is no agent {arrival.agent.name!r}.")
-        return await self._writer.submit(self._intake.merge, arrival)
+        if not (arrival.events and (tracer := tracing.active())):
+            return await self._writer.submit(self._intake.merge, arrival)
+        agent, text = arrival.agent, arrival.events[0].text
+        with traced.accepting(
+            tracer, text, agent=agent.name, recipient=agent.recipient.name, source=arrival.source
+        ) as step:
+            return await self._writer.submit(self._merge_traced, (arrival, step))
 
     async def dispatch(self, turn: Turn) -> None:
         """Admission: claim the wakes that are due and that no switch or budget stops."""
@@ -84,24 +97,28 @@ class Pipeline:
         wakes = await expiry.without_expired(self._registry, self.decider, turn, wakes)
         for admission in self._admissions:
             wakes = await self._dispatcher.admitted(turn, admission, wakes)
-        for claim in await self._dispatcher.claim(turn, wakes):
-            turn.then(partial(self._start, claim))
+        claims, tracer = await self._dispatcher.claim(turn, wakes), tracing.active()
+        steps = await traced.begin_wakes(tracer, turn, claims) if tracer else {}
+        for claim in claims:
+            turn.then(partial(self._start, claim, steps.get(claim.wake.id)))
         if len(wakes) == room:
             turn.overflow.add(Stage.DISPATCH)
 
-    def _start(self, claim: Claim) -> None:
+    def _start(self, claim: Claim, step: Step | None) -> None:
         self._shares.take(claim.wake)
-        self._workers.start(self._think, claim, claim.agent.recipient.name)
+        self._workers.start(partial(self._think, step), claim, claim.agent.recipient.name)
 
-    async def _think(self, claim: Claim) -> None:
+    async def _think(self, step: Step | None, claim: Claim) -> None:
         """Thinking: run the engines. A wake that is cut off is recorded too, for what it has spent."""
         result = Outcome(claim)
+        logs.subject.set(Subject(claim.wake.agent, claim.wake.id, claim.agent.recipient.name, self._repeats))
         try:
-            if claim.talk:
-                async with typing_shown(claim.agent.recipient.sinks, claim.talk.exchange.sink):
+            with traced.thinking(step, result) if step else _UNTRACED:
+                if claim.talk:
+                    async with typing_shown(claim.agent.recipient.sinks, claim.talk.exchange.sink):
+                        await self._runner.run(result)
+                else:
                     await self._runner.run(result)
-            else:
-                await self._runner.run(result)
         finally:
             self._shares.give_back(claim.wake)
             self._writer.post(self._finish, result, on_error=partial(self._fail_instead, claim))
@@ -132,23 +149,36 @@ class Pipeline:
             self._jobs.start(self._ask_about, inquiry, nudge, owner=inquiry.recipient)
 
     async def _ask_about(self, inquiry: Inquiry, nudge: Nudge) -> None:
-        await inquiry.ask(nudge, self._clock)
+        await inquiry.ask(nudge, self._clock, self._repeats)
         if inquiry.is_answered:
             self._writer.post(self.decider.resume, inquiry)
 
     async def send_due(self, turn: Turn) -> float | None:
         """Outbox: claim each free sink for its next message."""
         parcels, deadline = await self._outbox.claim(turn, self._senders.free)
+        steps = await traced.begin_sends(tracer, turn, parcels) if (tracer := tracing.active()) else {}
         for parcel in parcels:
-            turn.then(partial(self._senders.start, self._send, parcel, parcel.message.recipient))
+            send = partial(self._send, steps.get(parcel.delivery.id))
+            turn.then(partial(self._senders.start, send, parcel, parcel.message.recipient))
         return deadline
 
     # Commit 3
 
-    async def _send(self, parcel: Parcel) -> None:
+    async def _send(self, step: Step | None, parcel: Parcel) -> None:
         """Receipt: hand a message to its sink, and store whether it was taken."""
-        attempt = await self._outbox.send(parcel)
-        self._writer.post(self._store_receipts, attempt)
+        agent, wake = _shared(n.agent for n in parcel.told), _shared(n.wake_id for n in parcel.told)
+        logs.subject.set(Subject(agent, wake, parcel.message.recipient, self._repeats))
+        with step.tracer.within(step.span) if step else _UNTRACED:
+            attempt = await self._outbox.send(parcel)
+        if step:
+            traced.end_send(step, attempt)
+        self._writer.post(self._store_receipts, (attempt, step))
+
+    async def _store_receipts(self, turn: Turn, sent: list[tuple[receipts.Attempt, Step | None]]) -> None:
+        for attempt, step in sent:
+            if step:
+                traced.receipt(step, turn, attempt)
+        await receipts.record(self._registry, turn, [attempt for attempt, _ in sent])
 
     # When a commit does not come
 
@@ -162,3 +192,9 @@ class Pipeline:
         nudges, endings = await outcome.recover(turn, self._registry)
         await self.decider.consider(turn, nudges)
         await self.after_wakes(turn, endings)
+
+
+def _shared(ids: Iterable[str | None]) -> str | None:
+    """Return the id that all have, if there is one. A message may come from several agents and wakes."""
+    distinct = set(ids)
+    return (distinct.pop() or None) if len(distinct) == 1 else None

@@ -14,6 +14,7 @@ from reactor.model.protocols import Clock
 from reactor.model.records import Guarded
 from reactor.runtime.retention import Retention
 from reactor.store.protocol import Store
+from reactor.system.logs import Repeats
 
 
 @dataclass
@@ -30,6 +31,7 @@ class Resources:
     """No zone was set, so `home` is the machine's."""
     home: ZoneInfo = field(init=False)
     """The zone of every recipient who has none of their own."""
+    repeats: Repeats = field(init=False)
     retention: Retention | None = None
     load: Load | None = None
     inert: bool = False
@@ -40,4 +42,5 @@ class Resources:
 
     def __post_init__(self) -> None:
         self.home = self.zone
+        self.repeats = Repeats(self.clock)
         self.registry.on_demand = self.load is not None

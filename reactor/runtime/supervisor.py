@@ -14,8 +14,8 @@ from reactor.agents.membership import TriggerState
 from reactor.agents.registry import HostedAgent
 from reactor.agents.trigger import Trigger
 from reactor.attention import problems
-from reactor.errors import StoreError, describe, log_if_unexpected
-from reactor.kernel import JournalKind, Leadership, Turn, Writer, kv
+from reactor.errors import StoreError, describe, log_failure
+from reactor.kernel import JournalKind, Leadership, Turn, Writer, kv, tracing
 from reactor.model.activity import Activity
 from reactor.model.ids import joined
 from reactor.model.policy import quiet_hours_for
@@ -23,7 +23,7 @@ from reactor.model.protocols import Clock
 from reactor.model.records import Event
 from reactor.store.query_names import Q
 from reactor.store.rows import ProblemKind, TriggerRow
-from reactor.system import user_code
+from reactor.system import logs, user_code
 from reactor.text import clip, storable
 from reactor.waking.intake import Accept, Arrival
 
@@ -80,10 +80,11 @@ class TriggerRunner:
             task_status.started()
             task_status = anyio.TASK_STATUS_IGNORED
 
-        if self._trigger.sole and not self.once:
-            await self._leadership.hold(self._id, partial(self._keep_running, started), started)
-        elif not self._trigger.sole or await self._leadership.is_ours(self._id):
-            await self._keep_running(started)
+        with tracing.detached(), logs.about(logs.concerning(self.agent, self._hosted.recipient.name)):
+            if self._trigger.sole and not self.once:
+                await self._leadership.hold(self._id, partial(self._keep_running, started), started)
+            elif not self._trigger.sole or await self._leadership.is_ours(self._id):
+                await self._keep_running(started)
         started()
 
     async def _keep_running(self, started: Callable[[], None]) -> None:
@@ -117,7 +118,7 @@ class TriggerRunner:
     def _note_crash(self, error: Exception) -> None:
         if describe(error) != self._state.problem and not isinstance(error, StoreError):
             log.warning("the trigger %s of %s failed: %s", self.name, self.agent, describe(error))
-            log_if_unexpected(error, f"the trigger {self.name} of {self.agent}")
+            log_failure(error, f"the trigger {self.name} of {self.agent}")
         self._set_state(TriggerState(describe(error), describe(error)))
         self._unconfirmed = True
 

@@ -6,7 +6,7 @@ from functools import partial
 
 from reactor.agents.registry import HostedAgent, Registry
 from reactor.attention import decisions, faults
-from reactor.errors import describe, log_if_unexpected
+from reactor.errors import describe, log_failure
 from reactor.kernel import Jobs, JournalKind, Turn, Writer
 from reactor.model.protocols import Clock
 from reactor.model.records import LONGEST_TEXT, ActionClass, Guarded
@@ -14,7 +14,7 @@ from reactor.safety import approval_requests
 from reactor.store.query_names import Q
 from reactor.store.rows import ApprovalRow, ApprovalState, EventRow, Kind, to_json
 from reactor.store.wake import SLOT_RANK, WakeOptions, WakeRow, WakeState, is_untrusted
-from reactor.system import user_code
+from reactor.system import logs, user_code
 from reactor.system.passing import is_passing
 from reactor.text import clip, storable
 from reactor.tools import permissions
@@ -93,6 +93,7 @@ class Approvals:
         await self.decider.consider(turn, notices)
 
     async def _run(self, agent: HostedAgent, row: ApprovalRow, wake: WakeRow) -> None:
+        logs.subject.set(logs.concerning(agent.name, agent.recipient.name, wake.id))
         terms, failure = wake.options, None
         action = ActionClass(terms.action)
         binding = Binding(agent.name, agent.zone, self.writer, action, self.guarded, wake_id=wake.id)
@@ -102,7 +103,7 @@ class Approvals:
             result = storable(clip(permissions.as_text(returned), LONGEST_TEXT))
         except Exception as error:
             result, failure = describe(error), error
-            log_if_unexpected(error, f"the approved call of {row.tool}")
+            log_failure(error, f"the approved call of {row.tool}")
         self.writer.post(self._record, _Called(agent, row.id, result, failure))
 
     async def _record(self, turn: Turn, calls: list[_Called]) -> None:

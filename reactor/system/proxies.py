@@ -2,14 +2,15 @@
 
 import base64
 import ipaddress
-import logging
 import os
 import re
 from dataclasses import dataclass, field
 from functools import cache
 from urllib.parse import unquote_to_bytes, urlsplit
 
-log = logging.getLogger(__name__)
+from reactor.system import logs
+
+log = logs.logger(__name__)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,6 @@
 """The connection to an MCP server, over stdio or streamable HTTP."""
 
 import importlib
-import logging
 import os
 import tempfile
 from contextlib import AsyncExitStack
@@ -10,14 +9,14 @@ from urllib.parse import urlsplit
 
 from reactor.errors import ConfigError, ReactorError, describe, first_error
 from reactor.model.records import Guarded
-from reactor.system import http, proxies, sandbox, subprocesses, user_code
+from reactor.system import http, logs, proxies, sandbox, subprocesses, user_code
 from reactor.system.program import Program
 from reactor.text import clip, quotable, redact
 
 if TYPE_CHECKING:
     from mcp import Client, types
 
-log = logging.getLogger(__name__)
+log = logs.logger(__name__)
 
 _MOST_PAGES = 50
 

@@ -8,10 +8,11 @@ from typing import Any
 
 import msgspec
 
-from reactor.errors import ConfigError, NotFound, ReactorError, describe
+from reactor.errors import ConfigError, NotFound, ReactorError, describe, log_failure
 from reactor.kernel import JournalKind, Turn, asker
 from reactor.model.records import ActionClass
 from reactor.store.rows import Actor
+from reactor.system.passing import is_passing
 from reactor.text import storable
 from reactor.tools.base import Binding, Tool, Toolset
 
@@ -105,6 +106,8 @@ async def _use(tool: Tool, binding: Binding, arguments: dict[str, Any]) -> Any:
         return await tool.run(**arguments)
     except Exception as error:
         detail["error"] = describe(error)
+        if not isinstance(error, ConfigError | NotFound):  # those tell the model how to correct its call
+            log_failure(error, f"the tool {tool.name}", expected=is_passing(error))
         raise
     finally:
         binding.writer.post(_note_calls, (binding, detail))

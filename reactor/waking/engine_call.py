@@ -10,7 +10,7 @@ from typing import Any
 from reactor.agents.agent import Agent
 from reactor.agents.registry import HostedAgent
 from reactor.attention import faults
-from reactor.errors import log_if_unexpected
+from reactor.errors import log_failure
 from reactor.kernel import Turn
 from reactor.model import records
 from reactor.model.engine_names import ENGINE, GATE
@@ -165,7 +165,7 @@ class Thinker:
             try:
                 verdict = await user_code.within(_JUDGE_TIMEOUT, self.clock, judge.judge(reading.text, wake))
             except Exception as error:  # a judge that fails settles nothing, and the reply is kept
-                log_if_unexpected(error, f"the judge of {agent.name}")
+                log_failure(error, f"the judge of {agent.name}")
         if verdict is not None:
             reading = replace(reading, kind="message" if verdict else "silent")
         return replace(answer, reading=reading)

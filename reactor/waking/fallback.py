@@ -6,7 +6,7 @@ Every failure counts. A used-up quota or a lost login looks like any other error
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from reactor.errors import EngineError, describe, log_if_unexpected
+from reactor.errors import EngineError, describe, log_failure
 from reactor.model.engine_names import FALLBACK, in_words
 from reactor.model.protocols import Clock, Engine, Judge
 from reactor.model.records import ActionClass
@@ -31,7 +31,11 @@ async def first_answer(
     name, fallback = claim.agent.engine_name(claim.wake), claim.agent.config.fallback
     if fallback is None or fallback is first:
         calls.append(call := Call(name))
-        return await attempt(first, call)
+        try:
+            return await attempt(first, call)
+        except Exception as error:
+            log_failure(error, f"the wake {claim.wake.id} of {claim.wake.agent}", expected=is_passing(error))
+            raise
     rest, order = claim.agent.rests[name], [(name, first), (FALLBACK, fallback)]
     if not rest.begin_call(clock.now().timestamp(), timeout):
         calls.append(Call(name, rests_until=rest.until))
@@ -48,12 +52,10 @@ async def first_answer(
             call.error, errors[role] = describe(error), error
             if role == name:
                 rest.failed(clock.now().timestamp())
+            what = f"{in_words(role)} in the wake {claim.wake.id} of {claim.wake.agent}"
+            log_failure(error, what, expected=is_passing(error))
             if _may_have_acted(claim, engine, error):
                 raise
-            if not is_passing(error):
-                log_if_unexpected(
-                    error, f"{in_words(role)} in the wake {claim.wake.id} of {claim.wake.agent}"
-                )
         else:
             if role == name:
                 rest.worked()

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from reactor.errors import describe, log_if_unexpected
+from reactor.errors import describe, log_failure
 from reactor.model import records
 from reactor.model.engine_names import GATE
 from reactor.model.protocols import Clock, Engine
@@ -61,7 +61,7 @@ async def stops(
         call.answer = _verdict(replies.read(reply, read_reply, wake))
     except Exception as error:
         call.error = describe(error)
-        log_if_unexpected(error, f"the gate of {claim.agent.name}")
+        log_failure(error, f"the gate of {claim.agent.name}")
         rest.failed(clock.now().timestamp())
         return False
     rest.worked()

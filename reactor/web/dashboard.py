@@ -1,6 +1,5 @@
 """The dashboard's routes, and /metrics."""
 
-import logging
 import re
 from functools import partial
 from typing import Any
@@ -9,6 +8,7 @@ from urllib.parse import parse_qsl
 from reactor.commands.table import COMMANDS, Command
 from reactor.errors import ConfigError, NotFound, ReactorError
 from reactor.runtime.instance import Instance
+from reactor.system import logs
 from reactor.text import storable
 from reactor.triggers.webhook.bodies import parse
 from reactor.triggers.webhook.request import Refused, Request
@@ -19,7 +19,7 @@ from reactor.web.request import HttpRequest
 from reactor.web.responses import Response, answer, redirect
 from reactor.web.router import GET, POST, Handler, Route
 
-log = logging.getLogger(__name__)
+log = logs.logger(__name__)
 
 _LARGEST_FORM = 2**20
 _PAGES = {"week": "", "day": "day", "agents": "agents", "review": "review", "why": "why"}

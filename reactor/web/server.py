@@ -12,6 +12,7 @@ from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
 from reactor.errors import ConfigError
+from reactor.system import logs
 from reactor.web.body import STRIDE
 from reactor.web.request import BrokenBody, HttpRequest
 from reactor.web.router import Handler
@@ -82,7 +83,7 @@ class Server:
         self._runner = web.AppRunner(
             application,
             access_log=None,
-            logger=_Discreet(logging.getLogger("reactor.web")),
+            logger=_Discreet(logs.logger("reactor.web")),
             keepalive_timeout=75,
             shutdown_timeout=0.5,
         )

@@ -1,6 +1,5 @@
 """All that a reactor offers over HTTP, on its own server or in a host's application."""
 
-import logging
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,6 +8,7 @@ import anyio
 
 from reactor.errors import ConfigError, ReactorError
 from reactor.runtime.instance import Instance
+from reactor.system import logs
 from reactor.web.asgi import Asgi
 from reactor.web.auth import Access, read_url
 from reactor.web.body import Bodies
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
     from reactor.web.server import Server
 
-log = logging.getLogger("reactor.web")
+log = logs.logger("reactor.web")
 
 _LEAST_PATIENCE = 5
 _TOKEN_FILE = "dashboard-token"

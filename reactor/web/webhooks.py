@@ -1,12 +1,15 @@
 """POST /hooks/NAME."""
 
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
 from reactor.agents.registry import HostedAgent
 from reactor.agents.trigger import Context
 from reactor.errors import BacklogFull, ConfigError, ReactorError, StoreError
+from reactor.kernel import tracing
 from reactor.runtime.instance import Instance
 from reactor.runtime.run import Runtime
+from reactor.system import logs
 from reactor.text import storable
 from reactor.triggers.webhook.request import Refused
 from reactor.triggers.webhook.trigger import Webhook
@@ -39,8 +42,10 @@ class Hooks:
             raise Refused(503, "the reactor is not running; try again later")
         hook, agent, trigger = await self._find(runtime, request.path.removeprefix("/hooks/"))
         context = self._context(runtime, hook.name, agent, trigger)
+        subject = logs.Subject(agent.name, None, agent.recipient.name, self._instance.resources.repeats)
         try:
-            ids = await hook.receive(context, request.headers, partial(self._bodies.read, request))
+            with logs.about(subject), _senders_trace(hook, request):
+                ids = await hook.receive(context, request.headers, partial(self._bodies.read, request))
         except (Refused, ConfigError, BacklogFull) as error:
             self._refusals_left[hook.name] = left = self._refusals_left.get(hook.name, 1) - 1
             if left == 0:
@@ -67,6 +72,12 @@ class Hooks:
                 self._contexts = {k: v for k, v in self._contexts.items() if k in self._registry.hooks}
             context = self._contexts[hook] = runtime.context(agent, name)
         return context
+
+
+def _senders_trace(hook: Webhook, request: HttpRequest) -> AbstractContextManager[object]:
+    """Go on with the sender's trace, if the hook checks its senders. A stranger must not decide what is sampled."""
+    tracer = tracing.active() if hook.authenticated else None
+    return tracer.continuing(request.headers.get("traceparent", "")) if tracer else nullcontext()
 
 
 def _refusal(error: ReactorError) -> Response:

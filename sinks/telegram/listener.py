@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 
 from reactor.delivery.inbound import Conflict
-from reactor.errors import NoAnswer, StoreError, describe, log_if_unexpected
+from reactor.errors import NoAnswer, StoreError, describe, log_failure
 from reactor.sinks.telegram.bot import Bot
 from reactor.sinks.telegram.menu import Menu
 from reactor.sinks.telegram.messages import Messages, Places
@@ -48,7 +48,7 @@ class Listener:
             if self._failures < _MOST_TRIES:
                 raise
             log.error("an update from Telegram is given up: %s", describe(error))
-            log_if_unexpected(error, "an update from Telegram")
+            log_failure(error, "an update from Telegram")
             await self.messages.note_loss(update.get("message", {}), self._places())
 
     async def _take(self, update: Update) -> None:

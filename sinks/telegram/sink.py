@@ -10,7 +10,7 @@ import anyio
 from reactor.delivery.buttons import buttons_for, read_press
 from reactor.delivery.inbound import Seat
 from reactor.delivery.words import Sent
-from reactor.errors import ConfigError, ReactorError, SinkError, describe, log_if_unexpected
+from reactor.errors import ConfigError, ReactorError, SinkError, describe, log_failure
 from reactor.model.records import Message
 from reactor.sinks.options import Routed, SinkOptions
 from reactor.sinks.split import Progress
@@ -91,7 +91,7 @@ class Telegram(Routed):
             return await self._listener.presses.hear(callback_query, self._places())
         except Exception as error:  # the person has been told
             log.warning("a press in Telegram was not recorded: %s", describe(error))
-            log_if_unexpected(error, "a press in Telegram")
+            log_failure(error, "a press in Telegram")
             return True
 
     async def handle_message(self, message: Mapping[str, Any]) -> bool:

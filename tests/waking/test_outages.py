@@ -195,17 +195,18 @@ async def test_an_event_for_today_arrives_today_without_its_engine(reactor, cloc
     assert list(map(undated, inbox.texts)).count("Backup failed") == 1
 
 
-async def test_an_unexpected_exception_is_logged_with_its_traceback(reactor, inbox, caplog):
+async def test_an_exception_is_logged_with_its_traceback(reactor, inbox, caplog):
     inbox.faults.append(KeyError("in the sink"))
     async with reactor(Agent("home", Brain(EngineError("ours"), ZeroDivisionError("in the engine")))) as app:
         for text in ("Smoke", "Water"):
             await app.emit("home", text, urgency=5)
             await app.idle()
-    assert sorted(record.exc_info[0].__name__ for record in caplog.records) == [
-        "KeyError",
-        "ZeroDivisionError",
+    assert sorted((record.exc_info[0].__name__, record.name) for record in caplog.records) == [
+        ("EngineError", "reactor.faults"),
+        ("KeyError", "reactor"),
+        ("ZeroDivisionError", "reactor"),
     ]
-    assert caplog.text.count("Traceback") == 2
+    assert caplog.text.count("Traceback") == 3
 
 
 @pytest.mark.parametrize("year", [1, 9999])

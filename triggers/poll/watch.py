@@ -10,16 +10,15 @@ from typing import Any
 import anyio
 
 from reactor.agents.trigger import Context
-from reactor.errors import ConfigError, ReactorError, StoreError, describe, first_error, log_if_unexpected
+from reactor.errors import ConfigError, ReactorError, StoreError, describe, first_error, log_failure
 from reactor.model.records import Event
-from reactor.system import user_code
+from reactor.system import logs, user_code
 from reactor.system.passing import is_passing
 from reactor.text import clip, quotable
 from reactor.waking.intake import check_event
 
 LOOK_WITHIN = 300
 _FIRST_RETRY, _SLOWEST_RETRY, _LONGEST_ASKED = 60, 900, 86400
-_ADDRESS = re.compile(r"""(\b[a-z]{2,10}://)(?:[^\s/]*@)?([\w.:\[\]-]+)[^\s'"]*""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,8 +105,11 @@ class Watch:
         # A cause that holds a time would otherwise add a journal line at every look.
         if re.sub(r"\d", "", cause) != re.sub(r"\d", "", self._problem):
             self._problem = cause
-            if fault and not is_passing(fault) and not _ADDRESS.search(describe(fault)):
-                log_if_unexpected(fault, f"the source {self.context.name} of {self.context.agent}")
+            if fault:
+                expected = is_passing(fault) or "://" in describe(fault)
+                log_failure(
+                    fault, f"the source {self.context.name} of {self.context.agent}", expected=expected
+                )
         wrongly_set_up = never_worked and fault is not None and isinstance(first_error(fault), ConfigError)
         await self.context.report(self._problem or None, warnings=warnings, at_once=wrongly_set_up)
 
@@ -141,7 +143,7 @@ def cause_of(fault: Exception) -> str:
     """Put a fault in one line. Of an address only the host stays, since the rest may be a secret."""
     text = quotable(describe(fault), ())
     ours = isinstance(first_error(fault), ReactorError)
-    return clip(text if ours else _ADDRESS.sub(r"\1\2", text), 400)
+    return clip(text if ours else logs.hosts_only(text), 400)
 
 
 def _untrusted(event: Event) -> Event:

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 from reactor import values
 from reactor.agents.trigger import Context, Trigger, TriggerOptions
-from reactor.errors import ConfigError, describe, log_if_unexpected
+from reactor.errors import ConfigError, describe, log_failure
 from reactor.system import subprocesses, user_code
 from reactor.text import clip, quotable, suggest
 from reactor.triggers.threshold import probes
@@ -102,7 +102,7 @@ class Threshold(Trigger):
             value, cause = await user_code.within(self._patience, context.clock, sample()), ""
         except Exception as error:
             if not watch.failing:
-                log_if_unexpected(error, f"the probe of {self.name}")
+                log_failure(error, f"the probe of {self.name}")
             value, cause = None, clip(quotable(describe(error), ()), 400)
         await watch.take(value, cause)
 

@@ -4,9 +4,9 @@ import hmac
 import re
 from collections.abc import Awaitable, Callable
 
-from reactor.errors import ConfigError, ReactorError
+from reactor.errors import ConfigError, ReactorError, log_failure
 from reactor.model.protocols import Clock
-from reactor.system import standard_webhooks, user_code
+from reactor.system import logs, standard_webhooks, user_code
 from reactor.text import suggest
 from reactor.triggers.webhook.request import Headers, Refused
 
@@ -97,6 +97,7 @@ class Custom(Scheme):
         except KeyError:  # it looked up a header that was not sent
             verdict = False
         except Exception as error:  # whose text may quote a header
+            log_failure(logs.with_text(error, ""), "the auth function of a webhook", expected=True)
             raise CheckFailed(f"the auth function failed with {type(error).__name__}") from None
         if not verdict:
             raise Refused(401, "the request did not pass the hook's check")

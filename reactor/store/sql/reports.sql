@@ -106,7 +106,7 @@ ORDER BY id LIMIT :most
 SELECT at, kind, agent, subject, detail, total FROM (
     SELECT *, row_number() OVER (PARTITION BY subject, kind ORDER BY line) AS place,
         count(*) OVER (PARTITION BY subject, kind) AS total
-    FROM journal WHERE subject IN :subjects AND subject IS NOT NULL AND kind <> 'event_accepted'
+    FROM journal WHERE subject IN :subjects AND subject IS NOT NULL AND kind NOT IN ('event_accepted', 'span_started')
 ) AS counted WHERE place <= :few OR place > total - :few ORDER BY line
 
 -- name: last_line
@@ -115,6 +115,6 @@ SELECT coalesce(max(line), 0) FROM journal
 -- name: last_lines
 -- A merged message names its agents as "a, b", so :agent is looked for as ", a, ".
 SELECT at, kind, agent, subject, detail FROM journal
-WHERE line > :after AND line <= :until AND (:every_kind = 1 OR kind IN :kinds)
+WHERE line > :after AND line <= :until AND (:every_kind = 1 OR kind IN :kinds) AND kind <> 'span_started'
     AND (:agent = '' OR replace(', ' || agent || ', ', :agent, '') <> ', ' || agent || ', ')
 ORDER BY line DESC LIMIT :most
