@@ -19,8 +19,8 @@ from reactor.schedules import pause, reminders
 from reactor.schedules.reconcile import Declarer
 from reactor.schedules.spec import Spec, options_of, plan, read_spec, too_late, why_missed
 from reactor.store.query_names import Q
-from reactor.store.rows import EventRow, ScheduleRow, to_json
-from reactor.store.wake import SLOT_RANK, WakeRow, is_untrusted
+from reactor.store.rows import EventRow, ScheduleRow
+from reactor.store.wake import SLOT_RANK, WakeRow, is_untrusted, write_options
 from reactor.system import subprocesses, user_code
 from reactor.waking import nudges
 from reactor.waking.contracts import Ending
@@ -190,7 +190,7 @@ def slot_rows(turn: Turn, occurrence: Occurrence, start_by: float | None) -> tup
         id=turn.new_id("w"),
         agent=row.agent,
         source=row.name,
-        terms=to_json(replace(options, rare=True) if spec.is_rare(slot) else options),
+        terms=write_options(options, rare=options.rare or spec.is_rare(slot)),
         created_at=turn.now,
         due_at=due_at,
         rank=SLOT_RANK,

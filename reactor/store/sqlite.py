@@ -9,7 +9,7 @@ import sqlite3
 import weakref
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from typing import Any
 import aiosqlite
 import anyio
 import anyio.to_thread
+from msgspec.structs import astuple
 
 from reactor.errors import StoreError
 from reactor.store import queries
@@ -37,6 +38,11 @@ log = logging.getLogger("reactor")
 def compiled(sql: str) -> queries.Query:
     sql = re.sub(r"FOR UPDATE( OF \w+)?( SKIP LOCKED)?", "", sql)
     return queries.numbered(re.sub(r"IN (:\w+)", r"IN (SELECT value FROM json_each(\1))", sql), "?")
+
+
+@lru_cache(256)
+def _upsert(kind: type[Row], columns: tuple[str, ...], rows: int) -> str:
+    return queries.upsert(kind, columns, ", ".join([f"({', '.join('?' * len(columns))})"] * rows))
 
 
 def _lists_as_json(args: Sequence[Any]) -> list[Any]:
@@ -88,19 +94,19 @@ class _Transaction(Batching):
             rows = list(map(_lists_as_json, rows))
         self._waiting.append((sql, rows))
 
-    async def _put(self, kind: type[Row], rows: Sequence[Sequence[Any]]) -> None:
+    async def _put(self, kind: type[Row], rows: Sequence[Row]) -> None:
         """Write many rows a statement, since between statements the thread must win the GIL back."""
-        columns = kind.__struct_fields__
+        columns, cells = list(kind.__struct_fields__), list(chain.from_iterable(map(astuple, rows)))
         if len(rows) >= 16:  # binding None is slow, and many columns are None in every new row
-            by_column = zip(columns, zip(*rows, strict=True), strict=True)
-            used = {name: cells for name, cells in by_column if cells.count(None) < len(cells)}
-            columns, rows = tuple(used), list(zip(*used.values(), strict=True))
+            for place in reversed(range(len(columns))):
+                if cells[place] is None and cells[place :: len(columns)].count(None) == len(rows):
+                    del cells[place :: len(columns)], columns[place]
         for size in (64, 16, 4, 1):
-            if whole := len(rows) // size * size:
-                groups = [tuple(chain.from_iterable(rows[at : at + size])) for at in range(0, whole, size)]
-                marks = ", ".join([f"({', '.join('?' * len(columns))})"] * size)
-                self._waiting.append((queries.upsert(kind, columns, marks), groups))
-                rows = rows[whole:]
+            step = size * len(columns)
+            if whole := len(cells) // step * step:
+                groups = [cells[at : at + step] for at in range(0, whole, step)]
+                self._waiting.append((_upsert(kind, tuple(columns), size), groups))
+                del cells[:whole]
 
     async def alter(self, statement: str) -> None:
         self._waiting.append((statement, ()))

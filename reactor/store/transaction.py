@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence, Set
-from functools import partial
+from functools import cache, partial
 from itertools import starmap
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -26,6 +26,11 @@ class Batch(NamedTuple):
     tables: Set[str]
     send: Send
     items: dict[Any, Any]
+
+
+@cache
+def _id_and(columns: tuple[str, ...]) -> Callable[[Row], Any]:
+    return attrgetter("id", *columns)
 
 
 class Batching(ABC):
@@ -54,8 +59,8 @@ class Batching(ABC):
     def hint(self, node: str, stages: Sequence[Stage]) -> None:  # noqa: B027
         """Do nothing, as suits a store that has no other node."""
 
-    async def _put(self, kind: type[Row], rows: Sequence[Sequence[Any]]) -> None:
-        await self._write(self._dialect(queries.upsert(kind)).sql, rows)
+    async def _put(self, kind: type[Row], rows: Sequence[Row]) -> None:
+        await self._write(self._dialect(queries.upsert(kind)).sql, list(map(astuple, rows)))
 
     async def fetch(self, kind: type[R], query: Q, /, **args: Any) -> list[R]:
         return list(starmap(kind, await self.select(queries.select(query, kind), args)))
@@ -87,7 +92,7 @@ class Batching(ABC):
     def put(self, *rows: Row) -> None:
         for row in rows:
             kind = type(row)
-            batch = self._open.get(kind) or self._begin(kind, {kind.table}, partial(self._send_rows, kind))
+            batch = self._open.get(kind) or self._begin(kind, {kind.table}, partial(self._put, kind))
             # A later copy of a row replaces the earlier. A line of the journal has no id.
             batch.items[getattr(row, "id", None) or id(row)] = row
 
@@ -98,7 +103,7 @@ class Batching(ABC):
         batch = self._open.get((kind, columns)) or self._begin(
             (kind, columns), {kind.table}, partial(self._send_changes, kind, columns)
         )
-        batch.items[len(batch.items)] = attrgetter("id", *columns)(row)
+        batch.items[len(batch.items)] = _id_and(columns)(row)
 
     def run(self, query: Q, /, **args: Any) -> None:
         compiled = self._dialect(queries.source(query))
@@ -118,9 +123,6 @@ class Batching(ABC):
         self._open[key] = batch = Batch(tables, send, {})
         self._batches.append(batch)
         return batch
-
-    async def _send_rows(self, kind: type[Row], rows: list[Row]) -> None:
-        await self._put(kind, list(map(astuple, rows)))
 
     async def _send_changes(self, kind: type[Row], columns: tuple[str, ...], changes: list[Any]) -> None:
         """Update together the rows that get the same values."""

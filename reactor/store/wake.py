@@ -120,6 +120,12 @@ def read_options(stored: str) -> WakeOptions:
     return msgspec.json.decode(stored, type=WakeOptions)
 
 
+@lru_cache(256)
+def write_options(options: WakeOptions, **changes: object) -> str:
+    """Return options as they are stored, with these changes."""
+    return to_json(msgspec.structs.replace(options, **changes))
+
+
 def is_untrusted(options: WakeOptions, events: Sequence[EventRow]) -> bool:
     """Whether a wake reads anything that came from outside."""
     return options.tainted or any(event.untrusted for event in events)
@@ -189,7 +195,7 @@ class WakeRow(Row):
         tx.update(self, "state", "node", "started_at", "attempt", "parked_for")
 
     def taint(self, tx: Transaction) -> None:
-        self.terms = to_json(msgspec.structs.replace(self.options, tainted=True))
+        self.terms = write_options(self.options, tainted=True)
         tx.put(self)
 
     def reschedule(self, tx: Transaction, due_at: float | None) -> None:

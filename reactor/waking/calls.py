@@ -30,12 +30,12 @@ class Call:
 
 def spent(calls: Iterable[Call]) -> Usage | None:
     """Return what the engines have reported, in sound figures, or None if that is nothing."""
-    total = Usage()
+    tokens_in, tokens_out, cost = 0, 0, 0.0
     for call in calls:
-        total.tokens_in += int(_amount(call.usage.tokens_in))
-        total.tokens_out += int(_amount(call.usage.tokens_out))
-        total.cost += _amount(call.usage.cost)
-    return total if total.tokens_in or total.tokens_out or total.cost else None
+        tokens_in += int(_amount(call.usage.tokens_in))
+        tokens_out += int(_amount(call.usage.tokens_out))
+        cost += _amount(call.usage.cost)
+    return Usage(tokens_in, tokens_out, cost) if tokens_in or tokens_out or cost else None
 
 
 def _amount(value: Any) -> float:
@@ -48,9 +48,10 @@ def _amount(value: Any) -> float:
 
 def answered_by(calls: Sequence[Call]) -> str | None:
     """Name the engine whose reply is the wake's. That is the gate only if it has stopped every part."""
-    if calls and all(call.stopped_the_wake for call in calls):
-        return GATE
-    return next((call.engine for call in reversed(calls) if call.answer and call.engine != GATE), None)
+    for call in reversed(calls):
+        if call.answer and call.engine != GATE:
+            return call.engine
+    return GATE if calls and all(call.stopped_the_wake for call in calls) else None
 
 
 def note(turn: Turn, claim: Claim, calls: Sequence[Call]) -> None:

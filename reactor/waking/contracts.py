@@ -26,8 +26,8 @@ class Claim:
     nudge_states: Mapping[str, NudgeState]
     """By id, of the nudges that `attention` recalls."""
     notes: NotesRow | None = None
-    examples: Sequence[Example] = ()
-    """Of what the person has rated."""
+    rated: Sequence[Example] = ()
+    """What the person has rated lately. A prompt shows a few of these."""
     talk: Talk | None = None
     """For a chat."""
     new_notes: str | None = None

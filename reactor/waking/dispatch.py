@@ -105,16 +105,23 @@ class Dispatcher:
         rated = await examples.of_recipients(turn, thinking)
         turn.new_wakes.write()
         for claim in claims:
-            claim.examples = examples.for_wake(rated[claim.agent.recipient.name], claim.wake)
+            claim.rated = rated[claim.agent.recipient.name]
             claim.notes = kept.get(notes.id_of(claim.wake))
             if claim.wake.options.chat:
                 claim.talk = await chat.talk_of(turn, claim.agent, claim.wake)
-            if any(
-                each and each.untrusted for each in (claim.notes, claim.talk)
-            ) or prompt_context.sources_of(claim):
+            if _reads_outside_text(claim):
                 claim.wake.taint(turn.tx)
             self._runner.start(turn, claim)
         return claims
+
+
+def _reads_outside_text(claim: Claim) -> bool:
+    """Whether its notes, its chat or its context come from untrusted text."""
+    return bool(
+        (claim.notes and claim.notes.untrusted)
+        or (claim.talk and claim.talk.untrusted)
+        or (claim.wake.options.context and prompt_context.sources_of(claim))
+    )
 
 
 def _park(turn: Turn, wake: WakeRow, refusal: Refusal) -> None:

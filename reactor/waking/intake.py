@@ -39,6 +39,18 @@ _JSON = json.JSONEncoder(default=msgspec.to_builtins)
 
 
 @dataclass(slots=True)
+class _Checked:
+    """An event that may be stored, and what follows from it and its trigger."""
+
+    event: Event
+    data: str | None
+    identity: str | None
+    topic: str | None
+    urgency: int | None
+    lane: str | None
+
+
+@dataclass(slots=True)
 class Arrival:
     """Events from one trigger that are stored together or not at all."""
 
@@ -52,8 +64,7 @@ class Arrival:
     chain: str | None = None
     by_agent: bool = False
     reminders: bool = False
-    data: Sequence[str | None] = ()
-    lanes: Sequence[str | None] = ()
+    checked: Sequence[_Checked] = ()
 
     @property
     def thinks(self) -> bool:
@@ -87,28 +98,27 @@ class Intake:
 
     async def check(self, arrival: Arrival) -> None:
         """Refuse bad events, or a full backlog. It also works out what `merge` needs, which keeps the turn short."""
-        arrival.data = [checked_data(event) for event in arrival.events]
-        arrival.lanes = [_lane(arrival, event) for event in arrival.events]
-        urgencies = [_urgency(arrival, event) for event in arrival.events]
+        arrival.checked = [_checked(arrival, event) for event in arrival.events]
+        urgencies = [each.urgency for each in arrival.checked]
         await self._backlog.admit(len(arrival.events), alarming=ALARM in urgencies)
 
     async def merge(self, turn: Turn, arrivals: list[Arrival]) -> list[list[str]]:
         """Store events and add each to a wake. Returns their ids; for a repeated key, the first event's."""
         await self._pacing.load(turn)
-        pairs = [(arrival, event) for arrival in arrivals for event in arrival.events]
-        known = await known_events(turn.tx, [name for a, e in pairs if (name := _identity(a, e))])
-        lanes = list({lane for arrival in arrivals for lane in arrival.lanes if lane})
+        checked = [each for arrival in arrivals for each in arrival.checked]
+        known = await known_events(turn.tx, [each.identity for each in checked if each.identity])
+        lanes = list({each.lane for each in checked if each.lane})
         in_use = {lane for (lane,) in await turn.tx.rows(Q.LANES_IN_USE, lanes=lanes)}
         wakes = await turn.tx.fetch(WakeRow, Q.OPEN_WAKES, lanes=list(in_use), most=LARGEST_WAKE)
         bursts = {wake.lane: wake for wake in wakes}
         results = []
         for arrival in arrivals:
             ids = []
-            for event, data, lane in zip(arrival.events, arrival.data, arrival.lanes, strict=True):
-                key = _identity(arrival, event) or ""
+            for each in arrival.checked:
+                key, lane = each.identity or "", each.lane
                 if not key or key not in known:
-                    wake = self._wake_for(turn, arrival, event, lane, bursts)
-                    known[key] = _add(turn, arrival, event, data, wake, alone=lane not in in_use)
+                    wake = self._wake_for(turn, arrival, each, bursts)
+                    known[key] = _add(turn, arrival, each, wake, alone=lane not in in_use)
                     if lane and wake.size == LARGEST_WAKE:
                         in_use.add(lane)
                 ids.append(known[key])
@@ -118,9 +128,9 @@ class Intake:
         return results
 
     def _wake_for(
-        self, turn: Turn, arrival: Arrival, event: Event, lane: str | None, bursts: dict[str | None, WakeRow]
+        self, turn: Turn, arrival: Arrival, checked: _Checked, bursts: dict[str | None, WakeRow]
     ) -> WakeRow:
-        trigger = arrival.trigger
+        trigger, event, lane, given = arrival.trigger, checked.event, checked.lane, checked.urgency
         wake = bursts.get(lane) if lane else None
         if wake is None or wake.size >= LARGEST_WAKE:
             # It must come after a full wake, and after the further wakes that this is split into.
@@ -133,14 +143,13 @@ class Intake:
                 created_at=created_at,
                 due_at=turn.now,
                 lane=lane,
-                topic=_topic(arrival, event),
+                topic=checked.topic,
                 rank=rank_of(1),
             )
         wake.size += 1
         # The settings may have changed since the burst began. One event that is no agent's makes the wake none.
         by_agent = arrival.by_agent and (wake.size == 1 or wake.options.by_agent)
         wake.terms = _terms(arrival, by_agent=by_agent)
-        given = _urgency(arrival, event)
         urgency = given or trigger.terms.urgency
         if urgency >= TODAY or event.resolves or event.deadline or arrival.reminders:
             overdue.watch(turn, wake, turn.now + overdue.PATIENCE)
@@ -184,8 +193,9 @@ def _terms(arrival: Arrival, *, by_agent: bool) -> str:
     return trigger.stored_terms if terms is trigger.terms else to_json(terms)
 
 
-def _add(turn: Turn, arrival: Arrival, event: Event, data: str | None, wake: WakeRow, *, alone: bool) -> str:
+def _add(turn: Turn, arrival: Arrival, checked: _Checked, wake: WakeRow, *, alone: bool) -> str:
     """Store an event and its wake, and return the event's id. `alone` says that the lane has no other wake."""
+    event = checked.event
     row = EventRow(
         id=turn.new_id("e"),
         wake_id=wake.id,
@@ -193,10 +203,10 @@ def _add(turn: Turn, arrival: Arrival, event: Event, data: str | None, wake: Wak
         source=wake.source,
         at=turn.now,
         text=storable(event.text),
-        identity=_identity(arrival, event),
+        identity=checked.identity,
         topic=wake.topic,
-        urgency=_urgency(arrival, event),
-        data=data,
+        urgency=checked.urgency,
+        data=checked.data,
         expires_at=event.expires_at.timestamp() if event.expires_at else None,
         resolves=int(event.resolves),
         untrusted=int(event.untrusted),
@@ -206,7 +216,7 @@ def _add(turn: Turn, arrival: Arrival, event: Event, data: str | None, wake: Wak
         chain=arrival.chain,
     )
     turn.tx.put(row)
-    wake.weight += len(row.text) + len(data or "")
+    wake.weight += len(row.text) + len(row.data or "")
     if alone and wake.rank != ALARM_RANK and (wake.size == 1 or wake.id in turn.new_wakes.wakes):
         turn.new_wakes.add(wake, row)
     else:
@@ -233,12 +243,11 @@ def _keep_in_order(turn: Turn, arrival: Arrival, event: EventRow, topic: str) ->
             turn.poke(Stage.ALARMS)
 
 
-def _identity(arrival: Arrival, event: Event) -> str | None:
-    return event.key and joined(arrival.agent.name, arrival.source, event.key)
-
-
-def _topic(arrival: Arrival, event: Event) -> str | None:
-    return event.topic or arrival.trigger.topic
+def _checked(arrival: Arrival, event: Event) -> _Checked:
+    data = checked_data(event)
+    identity = event.key and joined(arrival.agent.name, arrival.source, event.key)
+    topic, urgency = event.topic or arrival.trigger.topic, _urgency(arrival, event)
+    return _Checked(event, data, identity, topic, urgency, _lane(arrival, topic, urgency))
 
 
 def _urgency(arrival: Arrival, event: Event) -> int | None:
@@ -249,12 +258,12 @@ def _urgency(arrival: Arrival, event: Event) -> int | None:
     return min(event.urgency, arrival.trigger.terms.max_urgency)
 
 
-def _lane(arrival: Arrival, event: Event) -> str | None:
+def _lane(arrival: Arrival, topic: str | None, urgency: int | None) -> str | None:
     """Return the lane in which an event merges. An alarm has none, nor has one that nothing reads with others."""
     merges = arrival.thinks or arrival.trigger.debounce or arrival.trigger.polled
-    if _urgency(arrival, event) == ALARM or not merges:
+    if urgency == ALARM or not merges:
         return None
-    group = _group(arrival, _topic(arrival, event))
+    group = _group(arrival, topic)
     return joined(group, "reminders") if arrival.reminders else group
 
 

@@ -120,8 +120,10 @@ def undone(turn: Turn, agent: HostedAgent, wake: WakeRow, task: str, what_happen
 
 async def must_be_told(turn: Turn, agent: HostedAgent, wake: WakeRow, events: Sequence[EventRow]) -> bool:
     """Whether the events are an alarm or the end of one. No engine can keep those from the person."""
-    if is_alarm(events) or events[-1].resolves != RESOLUTION:
-        return is_alarm(events)
+    if is_alarm(events):
+        return True
+    if events[-1].resolves != RESOLUTION:
+        return False
     nudge = as_it_is(turn, agent, wake, events)
     return any(ends(nudge, alarm) for alarm in await open_alarms(turn, [nudge]))
 

@@ -9,7 +9,7 @@ from reactor.agents.registry import HostedAgent, Registry
 from reactor.attention import decisions, idle_tasks
 from reactor.kernel import JournalKind, Turn, kv
 from reactor.model.engine_names import ENGINE, GATE
-from reactor.model.records import LONGEST_TEXT
+from reactor.model.records import LONGEST_TEXT, Usage
 from reactor.store import stored_agents
 from reactor.store.query_names import Q
 from reactor.store.rows import RESOLUTION, EventRow
@@ -69,9 +69,9 @@ async def record(turn: Turn, outcomes: list[tuple[Outcome, WakeRow | None]]) -> 
             if (kept := outcome.claim.new_notes) is not None:
                 had_notes = outcome.claim.notes is not None
                 await notes.keep(turn, wake, kept, had_notes=had_notes, untrusted=outcome.claim.untrusted)
-            await _complete(turn, agent, wake, events, outcome.answer, outcome.calls, results)
+            await _complete(turn, agent, wake, events, outcome.answer, outcome.calls, usage, results)
             await further_wakes.after_reading(turn, outcome.claim, wake, outcome.unread)
-            if wake.recurs and not wake.options.follower and usage and usage.cost:
+            if usage and usage.cost and wake.recurs and not wake.options.follower:
                 acted = wake.approval or outcome.claim.sent or outcome.claim.acted
                 idle_tasks.count(
                     turn, wake, usage.cost, idle=outcome.answer.reading.kind == "silent" and not acted
@@ -101,6 +101,7 @@ async def _complete(
     events: Sequence[EventRow],
     answer: Answer,
     made: Sequence[Call],
+    usage: Usage | None,
     results: Results,
 ) -> None:
     kind, engine = answer.reading.kind, calls.answered_by(made)
@@ -109,7 +110,7 @@ async def _complete(
         detail["reply"] = answer.raw
     if answer.report:
         detail["report"] = answer.report
-    if usage := calls.spent(made):
+    if usage:
         detail["usage"] = usage
     if engine and (engine != ENGINE or agent.covered_engines or agent.own_engines):
         detail["engine"] = engine

@@ -1,7 +1,7 @@
 """Merges the events of a source that flaps on one topic more and more widely."""
 
+from collections import OrderedDict
 from functools import partial
-from itertools import islice
 from typing import NamedTuple
 
 from reactor.kernel import Turn, kv
@@ -30,7 +30,8 @@ class Pacing:
     """Counts in memory, since most topics never flap. A streak that makes wakes wait is stored too."""
 
     def __init__(self) -> None:
-        self._streaks: dict[str, _Streak] = {}
+        self._streaks: OrderedDict[str, _Streak] = OrderedDict()
+        """The oldest first. A plain dict is slow to give its first key after many have been deleted."""
         self._loaded = False
 
     async def load(self, turn: Turn) -> None:
@@ -39,7 +40,7 @@ class Pacing:
             stored = {lane: _Streak(*each) for lane, each in (await kv.recall(turn, _OWNER)).items()}
             over = [lane for lane, each in stored.items() if turn.now - each.due_at > _FORGOTTEN_AFTER]
             kv.remember(turn, _OWNER, dict.fromkeys(over))
-            self._streaks = stored  # harmless if the turn is run again
+            self._streaks = OrderedDict(stored)  # harmless if the turn is run again
             turn.then(partial(setattr, self, "_loaded", True))
 
     def begin(self, turn: Turn, lane: str, urgency: int, longest: float) -> float:
@@ -72,12 +73,13 @@ class Pacing:
         turn.then(partial(self._remember, lane, streak))
 
     def _remember(self, lane: str, streak: _Streak) -> None:
-        self._streaks.pop(lane, None)
         self._streaks[lane] = streak
-        for oldest in list(islice(self._streaks, 2)):  # more go than come, so none stays for long
-            over = streak.due_at - self._streaks[oldest].due_at > _FORGOTTEN_AFTER
-            if over or len(self._streaks) > _MOST_LANES:
-                del self._streaks[oldest]
+        self._streaks.move_to_end(lane)
+        for _ in range(2):  # more go than come, so none stays for long
+            oldest = next(iter(self._streaks.values()))
+            if streak.due_at - oldest.due_at <= _FORGOTTEN_AFTER and len(self._streaks) <= _MOST_LANES:
+                break
+            self._streaks.popitem(last=False)
 
 
 def _gap(wakes: int) -> float:

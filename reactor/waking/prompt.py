@@ -13,7 +13,7 @@ from reactor import values
 from reactor.model.records import Event, Wake
 from reactor.store.rows import EventRow, NudgeState
 from reactor.text import storable
-from reactor.waking import prompt_room
+from reactor.waking import examples, prompt_room
 from reactor.waking.contracts import Claim
 from reactor.waking.examples import Example
 from reactor.waking.prompt_instructions import OPENINGS, identity
@@ -50,7 +50,7 @@ def write_prompt(claim: Claim, wake: Wake) -> str:
     sections = {
         "Task": _task(claim),
         "Standing rules": standing_rules(claim),
-        **_ratings(claim.examples),
+        **_ratings(examples.for_wake(claim.rated, claim.wake)),
         **matters(claim, wake, advice=True),
         "Your notes": kept_notes(claim),
         "Source": _sources(claim.part),

@@ -13,10 +13,12 @@ from reactor.silence.tool_markup import without_tool_calls
 from reactor.text import clip, storable
 from reactor.waking.nudges import Answer
 
+_SILENCE = Answer(Reading("silent"))
+
 
 def read(reply: object, reader: Callable[[str], Reading], wake: Wake) -> Answer:
     if reply is None:
-        return Answer(Reading("silent"))
+        return _SILENCE
     if isinstance(reply, str):
         reply = Reply(reply)
     if not isinstance(reply, Reply):

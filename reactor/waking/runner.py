@@ -53,8 +53,9 @@ class WakeRunner:
         turn.tallies.add_wake(wake.agent, claim.agent.zone, wake.id)
         if not claim.agent.engine_of(wake):
             turn.tallies.waive_wake(wake.agent, claim.agent.zone)
-        detail = {"name": wake.source, "events": wake.size, "attempt": attempt}
-        turn.note(JournalKind.WAKE_STARTED, wake.agent, wake.id, **detail)
+        turn.note(
+            JournalKind.WAKE_STARTED, wake.agent, wake.id, name=wake.source, events=wake.size, attempt=attempt
+        )
 
     async def run(self, outcome: Outcome) -> None:
         """Fill in the answer or the error. A wake that its conditions skip gets neither."""
@@ -63,7 +64,7 @@ class WakeRunner:
         timeout = options.timeout or claim.agent.config.timeout
         try:
             if not (options.conditional or options.context) or await self._goes_ahead(claim, timeout):
-                if claim.agent.engine_of(claim.wake) and (claim.context or options.follower):
+                if (claim.context or options.follower) and claim.agent.engine_of(claim.wake):
                     await self._think_in_parts(outcome, timeout)
                 else:
                     outcome.answer = await self._thinker.think(claim, outcome.calls, timeout)

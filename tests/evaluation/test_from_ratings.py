@@ -53,8 +53,11 @@ async def test_a_wake_is_shown_every_rating_but_those_that_answer_its_case(ratin
     monkeypatch.setattr(examples, "for_wake", lambda *args: chosen.append(choose(*args)) or chosen[-1])
     setting = replace(Setting.bare(), examples=Examples(ratings))
 
+    async def read_in_silence(wake):
+        assert wake.prompt
+
     async def hidden_from(case):
-        await try_case(case, setting, Contender("quiet", Agent("home", lambda wake: None)), clock.now())
+        await try_case(case, setting, Contender("quiet", Agent("home", read_in_silence)), clock.now())
         return {each.text[:5] for each in ratings.recent} - {each.text[:5] for each in chosen[-1]}
 
     sofa, _, shoe, fire, _, miss = made_of(ratings)
