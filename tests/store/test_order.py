@@ -38,6 +38,20 @@ async def test_of_two_copies_of_a_row_the_one_that_was_put_last_is_kept(opened):
         assert await tx.fetch(TriggerRow, Q.TRIGGERS_OF, agents=["home"]) == [first]
 
 
+@pytest.mark.parametrize("count", [1, 15, 16, 85, 150])
+@pytest.mark.parametrize("with_a_problem", [(), (0,), (-1,)])
+async def test_many_rows_replace_their_old_copies_whichever_have_a_null(opened, count, with_a_problem):
+    rows = [TriggerRow(f"{n:03}", "home", f"name {n}", "files") for n in range(count)]
+    for place in with_a_problem:
+        rows[place].problem = "new"
+    async with opened.transaction() as tx:
+        tx.put(*(replace(row, name="old", problem="old") for row in rows))
+        await tx.flush()
+        tx.put(*rows)
+        stored = await tx.fetch(TriggerRow, Q.TRIGGERS_OF, agents=["home"])
+    assert sorted(stored, key=lambda row: row.id) == rows
+
+
 def random_writes(tx, seed, agent):
     """Make writes to a few rows of two tables, and yield after each."""
     chance = random.Random(seed)
