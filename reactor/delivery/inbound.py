@@ -109,7 +109,8 @@ class Channel:
             self._problem = describe(error)
             people = {seat.person.name for seat in self.seats}
             with logs.about(logs.concerning(None, people.pop() if len(people) == 1 else None)):
-                log.warning("nothing is heard on %s: %s", self.name, self._problem)
+                if not log.hasHandlers():  # a terminal gets this line, and a host the exception
+                    log.warning("nothing is heard on %s: %s", self.name, self._problem)
                 log_failure(error, f"listening on {self.name}")
         writer.post(self._record, error)
 
