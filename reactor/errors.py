@@ -69,9 +69,6 @@ def log_failure(error: BaseException, what: str, *, expected: bool = False) -> N
     logging.getLogger(EXPECTED_FAULTS if expected else "reactor").error("%s failed", what, exc_info=error)
 
 
-log_if_unexpected = log_failure
-
-
 def describe(error: BaseException) -> str:
     """Put an error in one line, for the journal."""
     error = first_error(error)

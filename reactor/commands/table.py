@@ -42,8 +42,10 @@ class Command(Generic[P, R]):
 
     def __call__(self, instance: Instance, /, *args: P.args, **kwargs: P.kwargs) -> Awaitable[R]:
         self.check_asker(asker.get())
+        if not self.loads:
+            return self.run(instance, *args, **kwargs)
         agent, recipient = (_argument(place, name, args, kwargs) for name, place in self._places)
-        if not self.loads or instance.has_at_hand(agent, recipient):
+        if instance.has_at_hand(agent, recipient):
             return self.run(instance, *args, **kwargs)
 
         async def when_loaded() -> R:

@@ -33,13 +33,14 @@ class Jobs:
     ) -> None:
         """Start a job, unless the reactor is stopping. What it had claimed is then handed back."""
         if not self._stopped:
-            self._follow(asyncio.create_task(work(*args)), owner).add_done_callback(_log_failure)
+            self._follow(asyncio.create_task(work(*args)), owner).add_done_callback(self._done_unwatched)
 
     def begin(self, work: Callable[..., Coroutine[Any, Any, T]], *args: Any) -> asyncio.Task[T]:
         """Start a job for a caller, who may wait with `result_of`. It gets none of the caller's context."""
         if self._stopped:
             raise ReactorError("the reactor has stopped")
         task = self._follow(asyncio.create_task(work(*args), context=self._context.copy()), None)
+        task.add_done_callback(self._done)
         task.add_done_callback(lambda _: task.cancelled() or task.exception())  # the caller may have gone
         return task
 
@@ -63,12 +64,16 @@ class Jobs:
     def _follow(self, task: asyncio.Task[T], owner: str | None) -> asyncio.Task[T]:
         self._tasks[task] = owner
         self._activity.jobs[task] = task
-        task.add_done_callback(self._done)
         return task
 
     def _done(self, task: asyncio.Task[Any]) -> None:
         del self._tasks[task], self._activity.jobs[task]
         self._activity.changed()
+
+    def _done_unwatched(self, task: asyncio.Task[Any]) -> None:
+        """End a job that nobody waits for. It takes one callback, since each costs a fiftieth of an empty wake."""
+        self._done(task)
+        _log_failure(task)
 
     def owners(self) -> set[str]:
         return {owner for owner in self._tasks.values() if owner}

@@ -24,7 +24,7 @@ from reactor.runtime.resources import Resources
 from reactor.store import stored_agents
 from reactor.store.query_names import Q
 from reactor.store.stored_agents import StoredAgent
-from reactor.system import user_code
+from reactor.system import logs, user_code
 
 TIMEOUT = 30
 _FIRST_RETRY, _SLOWEST_RETRY, _SLOWEST_WHEN_UNKNOWN = 2, 60, 3600
@@ -196,7 +196,8 @@ class Loader:
             with suppress(ReactorError):
                 saved = (await self._ask(name)).recipient
                 if isinstance(saved, Recipient) and _settings(saved) != _settings(recipient):
-                    log.warning(_NOT_SAVED, recipient.name)
+                    with logs.about(logs.concerning(name, recipient.name)):
+                        log.warning(_NOT_SAVED, recipient.name)
 
     async def owner_of_hook(self, hook: str) -> str | None:
         return next((owner for _, owner in await self._writer.call(partial(_owners_of, [hook]))), None)
@@ -206,7 +207,11 @@ class Loader:
         unknown = isinstance(error, NotFound)
         cause = _NO_SUCH_AGENT if unknown else describe(error.__cause__ or error)
         if not agent.load_failures:
-            log.warning("the agent %s could not be loaded: %s", agent.name, cause, exc_info=error.__cause__)
+            level = logging.WARNING if unknown else logging.ERROR
+            with logs.about(logs.concerning(agent.name, agent.recipient)):
+                log.log(
+                    level, "the agent %s could not be loaded: %s", agent.name, cause, exc_info=error.__cause__
+                )
         failures = agent.load_failures + 1
         pause = user_code.back_off(
             failures, _FIRST_RETRY, _SLOWEST_WHEN_UNKNOWN if unknown else _SLOWEST_RETRY

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from reactor.agents.registry import Registry
 from reactor.attention.decisions import Decider
-from reactor.errors import ReactorError, describe, log_if_unexpected
+from reactor.errors import ReactorError, describe, log_failure
 from reactor.kernel import JournalKind, Turn
 from reactor.model.ids import joined
 from reactor.model.stage import Stage
@@ -21,7 +21,7 @@ from reactor.schedules.spec import Spec, options_of, plan, read_spec, too_late, 
 from reactor.store.query_names import Q
 from reactor.store.rows import EventRow, ScheduleRow
 from reactor.store.wake import SLOT_RANK, WakeRow, is_untrusted, write_options
-from reactor.system import subprocesses, user_code
+from reactor.system import logs, subprocesses, user_code
 from reactor.waking import nudges
 from reactor.waking.contracts import Ending
 from reactor.waking.intake import known_events
@@ -168,7 +168,8 @@ class Firing:
         try:
             return [day] if day in holidays else []
         except Exception as error:  # the host's container must not stop everyone's calendar
-            log_if_unexpected(error, f"the holidays of {row.name}")
+            with logs.about(logs.concerning(row.agent, self._registry.agents[row.agent].recipient.name)):
+                log_failure(error, f"the holidays of {row.name}")
             problem = f"its holidays: {describe(error)}"
             turn.note(JournalKind.SCHEDULE_ERROR, row.agent, None, schedule=row.name, error=problem)
             return ()

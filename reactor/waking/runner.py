@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from reactor.errors import describe, log_if_unexpected
+from reactor.errors import describe, log_failure
 from reactor.kernel import JournalKind, Turn, Writer, asker, kv
 from reactor.model.protocols import Clock
 from reactor.model.records import LONGEST_TEXT
@@ -72,8 +72,7 @@ class WakeRunner:
                         outcome.unread = f"a message holds {LONGEST_TEXT} characters. Shorten it."
         except Exception as error:
             outcome.error, outcome.passing = describe(error), is_passing(error)
-            if not outcome.passing:
-                log_if_unexpected(error, f"the wake {claim.wake.id} of {claim.wake.agent}")
+            log_failure(error, f"the wake {claim.wake.id} of {claim.wake.agent}", expected=outcome.passing)
 
     async def _think_in_parts(self, outcome: Outcome, timeout: float) -> None:
         """Wake the engine for each part of the context. What it has found is kept if a later part cannot be read."""

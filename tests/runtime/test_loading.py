@@ -160,7 +160,8 @@ async def test_a_failing_load_delays_one_person_and_loses_nothing(hosted, host, 
         await clock.advance(MINUTE)
     assert sorted(wake.name for wake in host.brains["ann"].wakes) == ["emit", "lunch"]
     assert [undated(text) for text in host.inboxes["ann"].texts] == ["The cellar is flooding"]
-    assert [type(record.exc_info[1]) for record in caplog.records] == [RuntimeError]
+    logged = [(type(each.exc_info[1]), each.levelname, each.agent, each.recipient) for each in caplog.records]
+    assert logged == [(RuntimeError, "ERROR", "ann", "ann")]
 
 
 async def test_a_hanging_load_delays_one_person_and_is_tried_again(hosted, host, clock, store):
