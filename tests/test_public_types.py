@@ -16,6 +16,7 @@ from tests.test_public_surface import MODULES
 # Only the reactor calls these methods. Each name stands for its subclasses too.
 FOR_THE_REACTOR = {
     "Amounts": {"toward"},
+    "Asgi": {"__init__"},
     "CalendarTools": {"described"},
     "Entry": {"spec_in", "storable_spec"},
     "Ntfy": {"attach"},

@@ -26,7 +26,7 @@ class Hosted:
     loaded: bool = False
     """It came from the host's `load`, so it can be dropped and loaded again."""
     usable: bool = True
-    """False until the store knows it, and while it is being let go. Commands wait meanwhile."""
+    """False until it has been taken on, and while it is being let go. Commands wait meanwhile."""
     version: str | None = None
     """As the store had it. When that changes, another replica has reloaded or removed it."""
 

@@ -15,6 +15,7 @@ from reactor.store.query_names import Q
 from reactor.store.rows import ProblemKind
 
 _LAST_CHANGE, _KEY = joined("", "people"), "changed"
+_ERASING = "x"
 
 
 async def note(turn: Turn, query: Q, hosted: Sequence[HostedAgent] | Sequence[HostedRecipient]) -> None:
@@ -34,10 +35,24 @@ async def renew_agents(turn: Turn, names: Collection[str], current: Registry | N
     _adopt(turn, ours)
 
 
-async def mark_removed(turn: Turn, agents: Collection[str], recipient: str | None = None) -> None:
-    """Have every replica let go of these agents and this recipient, and load none of them again."""
-    if recipient:
-        turn.tx.run(Q.SET_RECIPIENT_VERSION, id=recipient, version=_new_version(turn))
+def mark_leaving(turn: Turn, recipient: str, *, erase: bool) -> None:
+    """Have every replica let go of a recipient and, with `erase`, delete what it has written of them."""
+    turn.tx.run(Q.SET_RECIPIENT_VERSION, id=recipient, version=turn.new_id(_ERASING if erase else "v"))
+
+
+def is_erased(version: str | None) -> bool:
+    """Whether a recipient with this version, or with no row, has been erased or is being erased."""
+    return version is None or version.startswith(_ERASING)
+
+
+async def lock(turn: Turn, recipient: str) -> str | None:
+    """Keep a recipient from being removed until the commit, and return their version if they are stored."""
+    await turn.tx.lock(Q.LOCK_RECIPIENTS, ids=[recipient])
+    return dict(await turn.tx.rows(Q.RECIPIENT_VERSIONS, ids=[recipient])).get(recipient)
+
+
+async def mark_removed(turn: Turn, agents: Collection[str]) -> None:
+    """Have every replica let go of these agents, and load none of them again."""
     await renew_agents(turn, agents)
     for name in sorted(agents):
         turn.tx.run(Q.MARK_REMOVED, id=name)

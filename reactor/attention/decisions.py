@@ -15,6 +15,7 @@ from reactor.attention.recipient_queue import Draft, RecipientQueue
 from reactor.attention.rules import ALL_CLEAR, NOTICES
 from reactor.attention.situation import Decision
 from reactor.attention.state import Attention, read_attention
+from reactor.errors import NotFound
 from reactor.kernel import JournalKind, Turn, tracing
 from reactor.model.escalation import interval_of
 from reactor.model.records import ALARM
@@ -54,6 +55,8 @@ class Decider:
             return {}
         names = list({nudge.recipient for nudge in nudges})
         people = await turn.tx.fetch(RecipientRow, Q.LOCK_RECIPIENTS, ids=names)
+        if len(people) < len(names):
+            raise NotFound("the recipient has just been erased")
         return await self._settle(turn, people, await self._open(turn, people, nudges), nudges, ask)
 
     async def release(self, turn: Turn) -> float | None:

@@ -1,6 +1,7 @@
 """reactor export and reactor erase: all that is stored of a person."""
 
 import json
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -33,4 +34,4 @@ def erase(
     print("If reactor.toml still has them, they begin afresh at the next start.")
 
 
-COMMANDS = [export, erase]
+COMMANDS: list[Callable[..., None]] = [export, erase]

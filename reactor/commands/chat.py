@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from reactor import values
+from reactor.agents import versions
 from reactor.agents.agent import DEFAULT_RECIPIENT
 from reactor.agents.registry import HostedAgent, HostedRecipient
 from reactor.attention import decisions
@@ -90,6 +91,8 @@ async def _take(
     instance: Instance, turn: Turn, person: HostedRecipient, words: Words, about: str | None, sink: str | None
 ) -> str:
     """Store words together with all that they do, so that they are handled once."""
+    if await versions.lock(turn, person.name) != person.version:  # another replica has just removed them
+        raise NotFound(f"there is no recipient {person.name!r}.")
     identity = words.key and joined(person.name, words.key)
     if known := await buttons.known_exchange(turn, identity):
         return known.id

@@ -73,9 +73,7 @@ async def update_recipient(instance: Instance, recipient: Recipient) -> None:
         await runtime.to_the_end(update)
 
 
-@command(
-    says=lambda _, asked: f"Reloaded {asked['name']}.", name="reload_agent"
-)
+@command(says=lambda _, asked: f"Reloaded {asked['name']}.")
 async def reload(instance: Instance, name: str) -> None:
     """Have every replica load an agent again, with its recipient. One that `load` no longer gives is removed."""
     if not instance.registry.on_demand:

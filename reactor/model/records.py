@@ -269,7 +269,7 @@ class Message:
     topic: str | None = None
     kind: str = "nudge"
     """nudge, digest, reminder, answer, notice, approval or review."""
-    items: tuple[Nudge, ...] = ()
+    items: tuple[Nudge, ...] = field(default=(), compare=False)
     """For a sink, the nudges that the text tells of, in its order."""
 
 

@@ -38,7 +38,8 @@ async def identify(tx: Transaction, given: str | None) -> str:
     start = str(given).strip().strip("[]").lower()  # the log shows ids in brackets
     if not re.fullmatch("[ewnm][0-9a-f]{0,40}", start):
         kinds = "an event, wake, nudge or message"
-        raise NotFound(f"{str(given)[:60]!r} is not the id of {kinds}. `reactor log` shows ids.")
+        hint = " `reactor log` shows ids." if await is_one_person(tx) else ""
+        raise NotFound(f"{str(given)[:60]!r} is not the id of {kinds}.{hint}")
     what, query = _BY_FIRST_LETTER[start[0]]
     rows = await tx.rows(query, low=start, high=start + "g", most=_CANDIDATES)
     rows += [(id,) for id in await packs.ids_from(tx, start, _CANDIDATES - len(rows))]

@@ -177,7 +177,8 @@ class Changes:
         async def unhost(turn: Turn) -> None:
             membership.unhost(turn, people, agents)
             if everywhere:
-                await versions.mark_removed(turn, await stored_agents.of_recipients(turn.tx, [name]), name)
+                versions.mark_leaving(turn, name, erase=erase)
+                await versions.mark_removed(turn, await stored_agents.of_recipients(turn.tx, [name]))
 
         async def hand_back(turn: Turn) -> None:
             turn.tx.run(Q.HAND_BACK_WAKES, node=turn.node, agents=names)
@@ -186,7 +187,8 @@ class Changes:
 
         async def erase_all(found: personal_data.Found, turn: Turn) -> None:
             turn.write()
-            await personal_data.erase(turn.tx, name, names, found=found)
+            if versions.is_erased(await versions.lock(turn, name)):  # or they have signed up again since
+                await personal_data.erase(turn.tx, name, names, found=found)
             if everywhere:
                 versions.announce(turn)
 

@@ -123,6 +123,9 @@ def recipient_name(agent: Agent) -> str:
 
 def _enter(resources: Resources, agent: Agent, triggers: dict[str, Trigger]) -> HostedAgent:
     hosted = HostedAgent(agent.name, agent, resources.registry.recipient(recipient_name(agent)), triggers)
+    if old := resources.registry.agents.get(agent.name):  # wakes go on while the new triggers are prepared
+        hosted.rules = {name: rules for name, rules in old.rules.items() if name in triggers}
+        hosted.quiet = {name: hours for name, hours in old.quiet.items() if name in triggers}
     resources.registry.add_agent(hosted)
     resources.guarded.read_only.update(each.instructions for each in triggers.values() if each.instructions)
     return hosted

@@ -42,7 +42,9 @@ class Following:
         stored = dict(await turn.tx.rows(Q.RECIPIENT_VERSIONS, ids=[person.name for person in people]))
         remove = partial(self._changes.remove_recipient, everywhere=False)
         return {
-            ("recipient", person.name): partial(remove, person.name, erase=person.name not in stored)
+            ("recipient", person.name): partial(
+                remove, person.name, erase=versions.is_erased(stored.get(person.name))
+            )
             for person in people
             if stored.get(person.name) != person.version
         }

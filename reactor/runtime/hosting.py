@@ -1,6 +1,7 @@
 """Takes on agents and recipients: stores them, starts their triggers, and has the stages work for them."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -23,6 +24,9 @@ from reactor.schedules import travel
 from reactor.schedules.reconcile import Declarer, prune_without_trigger
 from reactor.store.query_names import Q
 from reactor.store.rows import AgentRow
+
+within_trigger = ContextVar("within_trigger", default=False)
+"""A trigger may call back into the reactor, and must not then wait for its own agent to be taken on."""
 
 
 class Overtaken(ReactorError):
@@ -83,8 +87,6 @@ class Hosting:
         for agent in new.agents:
             await self.stop_triggers(agent.name)
         await self._writer.submit(self._introduce_agents, strangers)
-        for each in (*new.people, *new.agents):
-            each.usable = True  # before any trigger starts, since that may call back into the reactor
         self._check_running()
         async with anyio.create_task_group() as preparing:
             for agent in strangers:
@@ -137,6 +139,8 @@ class Hosting:
         renewed = [agent.name for new in all for agent in new.agents if new.changed or not agent.loaded]
         if renewed and self._way.wakes:  # a budget may have changed
             turn.tx.run(Q.UNPARK_WAKES_OF, agents=renewed, now=turn.now)
+        for each in (each for new in all for each in (*new.people, *new.agents)):
+            turn.then(partial(setattr, each, "usable", True))
         if self._way.sends:
             await take_on([person for new in all for person in new.people], agents, turn)
             turn.then(partial(self._writer.poke, *POLLED))
@@ -145,6 +149,7 @@ class Hosting:
         return self._states.get(agent.name, {}).get(trigger, TriggerState())
 
     async def _watch(self, agent: HostedAgent, *, task_status: TaskStatus[None]) -> None:
+        within_trigger.set(True)
         self._triggers[agent.name] = running = _Triggers()
         runs_all = self._way.wakes and not self._resources.inert
         try:

@@ -8,9 +8,10 @@ import anyio
 
 from reactor import values
 from reactor.agents.agent import DEFAULT_POLICY, Agent, Recipient
-from reactor.agents.registry import HostedAgent, HostedRecipient, Registry
+from reactor.agents.registry import Hosted, HostedAgent, HostedRecipient, Registry
 from reactor.errors import ConfigError, NotFound, ReactorError
 from reactor.runtime.changes import Changes, keys
+from reactor.runtime.hosting import within_trigger
 from reactor.runtime.loader import Loader, NotLoaded
 from reactor.runtime.resources import Resources
 
@@ -40,7 +41,7 @@ class Presence:
 
     async def agent(self, name: str) -> HostedAgent:
         """Return an agent that can be used. It stays so until the caller next awaits."""
-        while not ((agent := self._registry.agents.get(name)) and agent.usable):
+        while not ((agent := self._registry.agents.get(name)) and _can_use(agent)):
             if self._changes.is_under_way(keys(agents=[name])):
                 await self._changes.wait_for(lambda: keys(agents=[name]))
             elif agent or not (self._registry.on_demand and _could_be_a_name(name)):
@@ -54,7 +55,7 @@ class Presence:
     async def person(self, name: str) -> HostedRecipient:
         """Like `agent`. Of a person that the store does not know, the agent of the same name is tried."""
         tried = False
-        while not ((person := self._registry.recipients.get(name)) and person.usable):
+        while not ((person := self._registry.recipients.get(name)) and _can_use(person)):
             if self._changes.is_under_way(keys([name])):
                 await self._changes.wait_for(lambda: keys([name]))
             elif person or tried or not (self._registry.on_demand and _could_be_a_name(name)):
@@ -113,6 +114,10 @@ class Presence:
         except ConfigError as error:  # the host's mistake, and not the sender's
             raise NotLoaded("the hook's agent cannot be loaded now") from error
         return self._registry.hooks.get(name)
+
+
+def _can_use(hosted: Hosted) -> bool:
+    return hosted.usable or within_trigger.get()
 
 
 def _could_be_a_name(name: object) -> bool:

@@ -91,7 +91,7 @@ TABLES = (
 )
 PACKED = ("packs", "pack_entries")
 """`packs` reads and erases these."""
-IMPERSONAL = ("nodes", "commits", "format")
+IMPERSONAL = ("nodes", "commits", "hints", "format")
 """Every other table. A test fails if one is in neither list."""
 
 

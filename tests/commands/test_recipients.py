@@ -8,6 +8,7 @@ import pytest
 
 from reactor import Agent, ConfigError, Cron, NotFound, Policy, Recipient, SinkError, StoreError
 from reactor.app import instance_of
+from reactor.model.stage import Stage
 from tests.hosts import Host, in_memory, settled
 from tests.support import DAY, HOUR, MINUTE, NO_LEVERS, Brain, Inbox, at, undated
 from tests.two_people import Person, dump, live, traces, words_of
@@ -267,3 +268,55 @@ async def test_erasing_reaches_a_wake_on_another_replica(reactor, postgres_url, 
         await settled(one, other, until=lambda: in_memory(other) == ([], []))
         await clock.advance(8 * DAY)
         assert traces(await dump(postgres_url), {"annika"}) == {}
+
+
+@pytest.mark.sqlite_only
+class TestAReplicaThatLags:
+    """It follows the other's changes only when the test lets it, as for a moment after each change."""
+
+    @pytest.fixture
+    async def two(self, reactor, postgres_url):
+        self.host = Host()
+        options = {"store": postgres_url, "load": self.host.load}
+        async with reactor(**options) as one, reactor(**options) as other:
+            await self.host.sign_up(other, "annika")
+            await other.idle()
+            self.writer = instance_of(other).runtime.writer
+            self.follow = self.writer.stages.pop(Stage.PEOPLE)
+            yield one, other
+
+    async def catch_up(self, other):
+        self.writer.stages[Stage.PEOPLE] = self.follow
+        self.writer.poke(Stage.PEOPLE)
+        await other.idle()
+
+    async def test_it_erases_what_it_wrote_meanwhile(self, two, postgres_url):
+        one, other = two
+        await one.remove_recipient("annika", erase=True)
+        self.writer.stages.pop(Stage.DISPATCH)
+        await other.emit("annika", "Private")
+        for call in (other.hear("Hello", recipient="annika"), other.notify("annika", "Hello")):
+            with pytest.raises(NotFound):
+                await call
+        await self.catch_up(other)
+        assert traces(await dump(postgres_url), {"annika", "Private"}) == {}
+
+    async def test_it_does_so_too_before_the_erasure_is_committed(self, two, postgres_url, monkeypatch):
+        async def fail(*args, **options):
+            raise StoreError("the connection was lost")
+
+        one, other = two
+        with monkeypatch.context() as broken, pytest.raises(StoreError):
+            broken.setattr("reactor.store.personal_data.erase", fail)
+            await one.remove_recipient("annika", erase=True)
+        await other.emit("annika", "Private")
+        await self.catch_up(other)
+        assert traces(await dump(postgres_url), {"annika", "Private"}) == {}
+
+    async def test_it_spares_one_who_has_signed_up_again(self, two, clock):
+        one, other = two
+        await one.remove_recipient("annika", erase=True)
+        await self.host.sign_up(one, "annika", triggers=[MORNING])
+        await self.catch_up(other)
+        await clock.advance(DAY)
+        assert self.host.brains["annika"].times == ["Tue 07:00"]

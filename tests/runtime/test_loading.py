@@ -22,7 +22,7 @@ from reactor import (
 )
 from reactor.app import instance_of
 from reactor.runtime import load_stage
-from reactor.triggers import Subscribe, Webhook
+from reactor.triggers import Heartbeat, Subscribe, Trigger, Webhook
 from tests.hosts import Host, in_memory, settled
 from tests.support import DAY, HOUR, MINUTE, NO_LEVERS, SECOND, Brain, Inbox, at, undated
 
@@ -280,6 +280,29 @@ async def test_reload_applies_new_schedules_and_keeps_the_persons_own(hosted, ho
         await host.sign_up(app, "ann", triggers=[MORNING])
         await clock.advance(DAY)
     assert host.brains["ann"].times == ["Tue 07:00", "Tue 09:00", "Wed 09:00", "Thu 07:00", "Thu 09:00"]
+
+
+async def test_no_wake_starts_without_the_standing_rules(hosted, host, store):
+    text = "## Rules\n- Call me Captain.\n\n## Tax (Sundays 9:00)\nCheck it."
+    async with hosted() as app:
+        for _ in range(3):
+            reloading = asyncio.create_task(host.sign_up(app, "ann", triggers=[Heartbeat(text=text)]))
+            await asyncio.sleep(0)
+            while not reloading.done():
+                await app.emit("ann", "Hello")
+            await app.idle()
+    assert {"Captain" in wake.prompt for wake in host.brains["ann"].wakes} == {True}
+
+
+async def test_a_trigger_may_call_the_reactor_while_its_agent_is_loaded(hosted, host, store):
+    class Greeting(Trigger):
+        async def prepare(self, context):
+            await app.emit("ann", "Welcome")
+
+    async with hosted() as app:
+        await host.sign_up(app, "ann", triggers=[Greeting("greeting")])
+        await app.idle()
+    assert [wake.events[0].text for wake in host.brains["ann"].wakes] == ["Welcome"]
 
 
 async def test_reload_removes_an_agent_that_load_no_longer_gives(hosted, host, clock, store):

@@ -45,7 +45,17 @@ async def problems(app, agent):
 @pytest.mark.parametrize("scenario", ["format_1", "stopped_1"])
 async def test_nothing_but_the_switches_and_what_was_said_is_changed(empty, scenario):
     old = empty().load(scenario)
-    tables = ("wakes", "tallies", "outlets", "events", "nudges", "messages", "deliveries")
+    tables = (
+        "wakes",
+        "tallies",
+        "outlets",
+        "events",
+        "nudges",
+        "messages",
+        "deliveries",
+        "agents",
+        "triggers",
+    )
     widened = {table: len(old.sql(f"SELECT * FROM @{table}")[0]) for table in tables}
 
     def kept():
@@ -54,7 +64,7 @@ async def test_nothing_but_the_switches_and_what_was_said_is_changed(empty, scen
             "missed_count, last_fire_at, last_wake_id FROM @schedules"
         )
         recipients = {
-            id: (attention | {"said": [each[:3] for each in attention["said"]]}, rest)
+            id: (attention | {"said": [each[:3] for each in attention["said"]]}, rest[:3])
             for id, stored, *rest in old.sql("SELECT * FROM @recipients")
             for attention in [json.loads(stored)]
         }

@@ -30,11 +30,16 @@ SMALL = {
         "approvals_open",
         "nudges_held",
         "escalations_due",
+        "agents_watching",
     },
 }
 # A query, the table that it may walk, and why.
 ALLOWED = {
     ("all_agents", "agents"): "it lists them all",
+    ("loadable_agents", "agents"): "it lists them all",
+    ("two_people", "recipients"): "it stops at the second",
+    ("all_problems", "problems"): "it lists all that is broken, for the status and the operator's review",
+    ("tripped_switches", "switches"): "so does this",
     **{
         ("history_marks", table): "it reads only the last keys"
         for table in ("nudges", "messages", "wakes", "events", "approvals", "journal")

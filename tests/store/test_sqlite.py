@@ -78,6 +78,11 @@ async def test_a_store_in_memory_leaves_no_file(reactor, inbox, tmp_path, monkey
 
 
 async def test_rows_match_their_tables(db):
+    apart = {  # only queries of their own touch these, so that putting a row leaves them alone
+        "agents": ("version", "load_at", "load_failures", "watches"),
+        "recipients": ("version",),
+        "triggers": ("hook",),
+    }
     for kind in Row.__subclasses__():
         columns = [name for _, name, *_ in db.execute(f"PRAGMA table_info({kind.table})") if name != "line"]
-        assert sorted(columns) == sorted(kind.__struct_fields__)
+        assert sorted(columns) == sorted((*kind.__struct_fields__, *apart.get(kind.table, ())))
