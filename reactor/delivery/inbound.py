@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import NoReturn, Protocol, runtime_checkable
+from typing import NoReturn, Protocol, TypeGuard, runtime_checkable
 
 import anyio
 import anyio.lowlevel
@@ -43,6 +43,10 @@ class ListeningSink(Protocol):
 
     async def listen(self) -> None:
         """Wait for some presses or words, and hand each to its seat. It is called again and again."""
+
+
+def _listens(sink: object) -> TypeGuard[ListeningSink]:
+    return hasattr(sink, "channel") and isinstance(sink, ListeningSink)  # the second alone is slow
 
 
 class Ears(Protocol):
@@ -150,7 +154,7 @@ class Inbound:
     def check(self, sinks: Iterable[object], recipient: str) -> None:
         """Refuse sinks that could not join their channels in the place of those that a recipient has."""
         polled: dict[str, bool] = {}
-        for sink in (each for each in sinks if isinstance(each, ListeningSink)):
+        for sink in (each for each in sinks if _listens(each)):
             channel = self._channels.get(sink.channel)
             if channel and any(seat.person.name != recipient for seat in channel.seats):
                 polled.setdefault(sink.channel, channel.listener.poll)
@@ -159,7 +163,7 @@ class Inbound:
 
     def add(self, person: HostedRecipient) -> None:
         for name, sink in person.sinks.items():
-            if isinstance(sink, ListeningSink):
+            if _listens(sink):
                 channel = self._channels.setdefault(sink.channel, Channel(sink.channel, self._clock, sink))
                 channel.seats.append(Seat(sink, name, person, self._ears))
                 sink.attach(channel.seats)
@@ -168,7 +172,7 @@ class Inbound:
     def remove(self, person: HostedRecipient) -> None:
         """Take a person off their channels. One that nobody is on any more is closed."""
         for sink in person.sinks.values():
-            if isinstance(sink, ListeningSink) and (channel := self._channels.get(sink.channel)):
+            if _listens(sink) and (channel := self._channels.get(sink.channel)):
                 channel.seats[:] = [seat for seat in channel.seats if seat.person is not person]
                 if not channel.seats:
                     self._changed.discard(self._channels.pop(channel.name))

@@ -88,17 +88,23 @@ class Loader:
                 raise
             await self._changes.remove_agent(name, everywhere=True)
         except ReactorError:  # every replica tries by itself, and this one again
-            await self._writer.call(partial(self._announce, name, done_here=False))
+            await self._writer.submit(self._announce_failed, name)
             raise
         else:
-            await self._writer.call(partial(self._announce, name, done_here=True))
+            await self._writer.submit(self._announce, name)
 
-    async def _announce(self, name: str, turn: Turn, *, done_here: bool) -> None:
-        hosted = self._registry.agents.get(name)
-        names = [*hosted.recipient.agents] if hosted and hosted.recipient.loaded else [name]
-        await versions.renew_agents(turn, names, self._registry if done_here else None)
+    async def _announce(self, turn: Turn, names: list[str]) -> None:
+        await versions.renew_agents(turn, self._with_other_agents(names), current=self._registry)
+        versions.announce(turn)
+
+    async def _announce_failed(self, turn: Turn, names: list[str]) -> None:
+        await versions.renew_agents(turn, self._with_other_agents(names))
         versions.announce(turn)
         turn.then(partial(self._writer.poke, Stage.PEOPLE))
+
+    def _with_other_agents(self, names: list[str]) -> set[str]:
+        people = (self._registry.agents[name].recipient for name in names if name in self._registry.agents)
+        return {*names, *(agent for person in people if person.loaded for agent in person.agents)}
 
     async def _load(self, name: str, *, afresh: bool = False, revive: bool = False) -> None:
         for tries_left in reversed(range(_TRIES_WHEN_OVERTAKEN)):
