@@ -91,6 +91,8 @@ def host(turn: Turn, people: Sequence[HostedRecipient], agents: Sequence[HostedA
         turn.tx.run(Q.DECIDE_AGAIN, id=person.name, now=turn.now)  # the policy may have changed
     for agent in agents:
         turn.tx.run(Q.HOST_AGENT, node=turn.node, name=agent.name)
+        if agent.loaded:  # a replica may have claimed its load while its triggers were prepared
+            turn.tx.run(Q.PUT_OFF_LOAD, id=agent.name, at=0, failures=0)
         turn.tx.run(Q.DROP_PROBLEM, id=joined(ProblemKind.GONE, agent.recipient.name, agent.name))
 
 

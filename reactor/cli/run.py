@@ -32,7 +32,7 @@ def run(
     if as_json and not once:
         raise ConfigError("--json goes with --once. For a daemon, use `reactor log --follow --json`.")
     workspace = Workspace.load(folder)
-    if not workspace.agents:
+    if not (workspace.agents or workspace.file["load"].value):
         raise workspace.file["agents"].error("there is none to run. Add a table [agents.NAME].")
     os.chdir(workspace.root)  # a python engine finds its files where a command would
     with json_alone(as_json):
@@ -86,7 +86,7 @@ def _started(workspace: Workspace, url: str | None, zone: ZoneInfo) -> str:
     names = ", ".join(workspace.agents[:10]) + (", …" if len(workspace.agents) > 10 else "")
     listening = f"Listening on {url}. " if url else ""
     return (
-        f"Running {names} from {workspace.root} as process {os.getpid()}. "
+        f"Running {names or 'what load gives'} from {workspace.root} as process {os.getpid()}. "
         f"{listening}Times are in {zone.key}. Ctrl-C stops it."
     )
 

@@ -1,4 +1,7 @@
-"""People who come, change and leave."""
+"""People who come, change and leave.
+
+The functions that take an `Agent` or a `Recipient` are no commands, since no object can travel over the socket.
+"""
 
 from functools import partial
 from typing import Any
@@ -17,7 +20,6 @@ from reactor.store.query_names import Q
 
 
 async def add_agent(instance: Instance, agent: Agent) -> None:
-    """Host an agent from now on. To add it again is harmless."""
     enrol = partial(enrolment.enrol_agent, instance.resources, enrolment.check_agent(agent), again=True)
     recipient = enrolment.recipient_name(agent)
     async with instance.using(recipient=recipient if isinstance(agent.recipient, str) else None):
@@ -28,7 +30,6 @@ async def add_agent(instance: Instance, agent: Agent) -> None:
 
 
 async def add_recipient(instance: Instance, recipient: Recipient) -> None:
-    """Host a recipient from now on. To add them again with the same settings is harmless."""
     enrol = partial(enrolment.enrol_new_recipient, instance.resources, enrolment.check_recipient(recipient))
     if instance.runtime:
         await instance.runtime.changes.add(recipient.name, [], enrol)
@@ -37,12 +38,10 @@ async def add_recipient(instance: Instance, recipient: Recipient) -> None:
 
 
 async def remove_agent(instance: Instance, name: str) -> None:
-    """Stop hosting an agent. Its state is kept, for when it is added again."""
     registry = instance.registry
-    if name not in registry.agents and not await instance.read(
-        partial(stored_agents.named, names=[str(name)])
-    ):
-        registry.agent(name)
+    is_stored = partial(stored_agents.named, names=[values.label(name, "an agent's name", 100)])
+    if name not in registry.agents and not await instance.read(is_stored):
+        registry.agent(name)  # which raises; one that was removed before is no error
     if instance.runtime or registry.on_demand:
         async with instance.session() as runtime:
             await runtime.changes.remove_agent(name, everywhere=registry.on_demand)
@@ -51,7 +50,6 @@ async def remove_agent(instance: Instance, name: str) -> None:
 
 
 async def update_recipient(instance: Instance, recipient: Recipient) -> None:
-    """Give a person a new zone, policy and sinks. They also apply to what is held or waits to be sent."""
     name, registry = enrolment.check_recipient(recipient).name, instance.registry
 
     def enrol() -> enrolment.Enrolled:

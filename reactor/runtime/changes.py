@@ -7,7 +7,6 @@ same agent or recipient run one after the other.
 import asyncio
 from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from functools import partial
-from typing import TypeVar
 
 from reactor.agents import membership, versions
 from reactor.agents.registry import HostedAgent, HostedRecipient
@@ -21,8 +20,6 @@ from reactor.store import personal_data, stored_agents
 from reactor.store.protocol import Store
 from reactor.store.query_names import Q
 from reactor.waking.overdue import watch_left_behind
-
-T = TypeVar("T")
 
 Key = tuple[str, str]
 """The word "agent" or "recipient", and a name."""
@@ -44,7 +41,7 @@ class Changes:
     ) -> None:
         self._resources, self._writer, self._jobs, self._hosting = resources, writer, jobs, hosting
         self._registry, self._store = resources.registry, store
-        self._under_way: dict[Key, asyncio.Task[object]] = {}
+        self._under_way: dict[Key, asyncio.Task[None]] = {}
 
     def is_under_way(self, concerned: Iterable[Key]) -> bool:
         return any(key in self._under_way for key in concerned)
@@ -54,17 +51,17 @@ class Changes:
         while busy := {self._under_way[key] for key in concerned() if key in self._under_way}:
             await self._jobs.wait_for(busy)
 
-    async def _change(self, concerned: Collection[Key], work: Callable[[], Awaitable[T]]) -> T:
-        async def run() -> T:
+    async def _change(self, concerned: Collection[Key], work: Callable[[], Awaitable[None]]) -> None:
+        async def run() -> None:
             try:
-                return await work()
+                await work()
             finally:
                 for key in concerned:
                     self._under_way.pop(key, None)
 
         task = self._jobs.begin(run)
         self._under_way.update(dict.fromkeys(concerned, task))
-        return await self._jobs.result_of(task)
+        await self._jobs.result_of(task)
 
     async def add(
         self, recipient: str, agents: Sequence[str], enrol: Callable[[], Enrolled], *, changed: bool = False

@@ -100,14 +100,14 @@ class Hosting:
         if self._watching.cancel_scope.cancel_called:
             raise ReactorError("the reactor has stopped")
 
-    async def _introduce_recipients(self, turn: Turn, all: list[Newcomers]) -> list[bool]:
+    async def _introduce_recipients(self, turn: Turn, batch: list[Newcomers]) -> list[bool]:
         """Store the recipients, and say of each arrival whether its agents are still as they were loaded."""
-        await turn.tx.lock(Q.LOCK_RECIPIENTS, ids=[person.name for new in all for person in new.people])
-        loaded = [[each for each in new.agents if each.loaded and not each.usable] for new in all]
+        await turn.tx.lock(Q.LOCK_RECIPIENTS, ids=[person.name for new in batch for person in new.people])
+        loaded = [[each for each in new.agents if each.loaded and not each.usable] for new in batch]
         stored = dict(await turn.tx.rows(Q.AGENT_VERSIONS, ids=[a.name for agents in loaded for a in agents]))
         overtaken = [any(stored.get(each.name) != each.version for each in agents) for agents in loaded]
         for changed in (False, True):
-            arrivals = (new for new, late in zip(all, overtaken, strict=True) if not late)
+            arrivals = (new for new, late in zip(batch, overtaken, strict=True) if not late)
             if people := [person for new in arrivals if new.changed == changed for person in new.people]:
                 await membership.introduce_recipients(turn, people)
                 await self._zones.settle(turn, people, changed=changed)
@@ -120,29 +120,29 @@ class Hosting:
         known = {row.id for row in rows}
         return [agent for agent in agents if agent.name not in known]
 
-    async def _introduce_agents(self, turn: Turn, all: list[list[HostedAgent]]) -> None:
-        agents = [agent for each in all for agent in each]
+    async def _introduce_agents(self, turn: Turn, batch: list[list[HostedAgent]]) -> None:
+        agents = [agent for each in batch for agent in each]
         await travel.move(
             turn, {agent.name: agent.zone.key for agent in agents}
         )  # one may have a new recipient
         states = await membership.introduce_agents(turn, agents, starting=self._way.wakes)
         turn.then(partial(self._states.update, states))
 
-    async def _take_on(self, turn: Turn, all: list[Newcomers]) -> None:
-        agents = [agent for new in all for agent in new.agents]
+    async def _take_on(self, turn: Turn, batch: list[Newcomers]) -> None:
+        agents = [agent for new in batch for agent in new.agents]
         await prune_without_trigger(turn, [agent for agent in agents if agent.loaded])
-        for person in (person for new in all if new.changed for person in new.people):
+        for person in (person for new in batch if new.changed for person in new.people):
             turn.tx.run(
                 Q.RETRY_OUTLETS_OF, recipient=person.name, now=turn.now
             )  # a sink may be mended or gone
             turn.poke(Stage.OUTBOX)
-        renewed = [agent.name for new in all for agent in new.agents if new.changed or not agent.loaded]
+        renewed = [agent.name for new in batch for agent in new.agents if new.changed or not agent.loaded]
         if renewed and self._way.wakes:  # a budget may have changed
             turn.tx.run(Q.UNPARK_WAKES_OF, agents=renewed, now=turn.now)
-        for each in (each for new in all for each in (*new.people, *new.agents)):
+        for each in (each for new in batch for each in (*new.people, *new.agents)):
             turn.then(partial(setattr, each, "usable", True))
         if self._way.sends:
-            await take_on([person for new in all for person in new.people], agents, turn)
+            await take_on([person for new in batch for person in new.people], agents, turn)
             turn.then(partial(self._writer.poke, *POLLED))
 
     def state_of(self, agent: HostedAgent, trigger: str) -> TriggerState:

@@ -123,15 +123,13 @@ class LoadStage:
         return keys([*people, *self._jobs.owners()], agents)
 
     async def _wanted(self, turn: Turn, most: int) -> list[str]:
-        """Name the agents to load, the most pressing first."""
+        """Name the agents to load, the most pressing first. What waits to be sent gets half of the room."""
         agents, people = await self._with_work(turn, turn.now, most, ours=False)
         theirs = await stored_agents.of_recipients(turn.tx, people)
-        watchers = [
-            name
-            for (name,) in await turn.tx.rows(Q.WATCHERS_TO_LOAD, node=turn.node, now=turn.now, most=most)
-        ]
+        rows = await turn.tx.rows(Q.WATCHERS_TO_LOAD, node=turn.node, now=turn.now, most=most)
+        watchers = [name for (name,) in rows]
         ready = [
-            agent.name for agent in theirs.values() if agent.load_at is not None and agent.load_at <= turn.now
+            name for name, each in theirs.items() if each.load_at is not None and each.load_at <= turn.now
         ]
         return list(dict.fromkeys([*ready[: most // 2], *agents, *ready, *watchers]))[:most]
 

@@ -185,15 +185,12 @@ class Loader:
         """Refuse a hook that an agent has which is not in memory. Its requests would go to the wrong person."""
         triggers = (each for agent in agents for each in agent.triggers if isinstance(each, Trigger))
         if hooks := [trigger.hook for trigger in triggers if trigger.hook]:
-            names, owners = (
-                {agent.name for agent in agents},
-                await self._writer.call(partial(_owners_of, hooks)),
-            )
-            for hook, times in Counter(
-                [*hooks, *(hook for hook, owner in owners if owner not in names)]
-            ).items():
-                if times > 1:
-                    raise hook_is_taken(hook)
+            names = {agent.name for agent in agents}
+            owners = await self._writer.call(partial(_owners_of, hooks))
+            others = [hook for hook, owner in owners if owner not in names]
+            [(hook, times)] = Counter(hooks + others).most_common(1)
+            if times > 1:
+                raise hook_is_taken(hook)
 
     async def warn_unless_saved(self, recipient: Recipient) -> None:
         """Log it if `load` gives a person other settings than these, since the next load would undo them."""
@@ -213,15 +210,11 @@ class Loader:
         unknown = isinstance(error, NotFound)
         cause = _NO_SUCH_AGENT if unknown else describe(error.__cause__ or error)
         if not agent.load_failures:
-            level = logging.WARNING if unknown else logging.ERROR
+            say = log.warning if unknown else log.error
             with logs.about(logs.concerning(agent.name, agent.recipient)):
-                log.log(
-                    level, "the agent %s could not be loaded: %s", agent.name, cause, exc_info=error.__cause__
-                )
-        failures = agent.load_failures + 1
-        pause = user_code.back_off(
-            failures, _FIRST_RETRY, _SLOWEST_WHEN_UNKNOWN if unknown else _SLOWEST_RETRY
-        )
+                say("the agent %s could not be loaded: %s", agent.name, cause, exc_info=error.__cause__)
+        failures, slowest = agent.load_failures + 1, _SLOWEST_WHEN_UNKNOWN if unknown else _SLOWEST_RETRY
+        pause = user_code.back_off(failures, _FIRST_RETRY, slowest)
 
         async def record(turn: Turn) -> None:
             await turn.tx.lock(Q.LOCK_AGENTS, ids=[agent.name])
@@ -235,13 +228,8 @@ class Loader:
 
 def _settings(recipient: Recipient) -> object:
     """Return what can be compared of a person's settings. Sinks and rules are made anew by each load."""
-    policy = recipient.policy
-    return (
-        recipient.tz,
-        [type(sink) for sink in recipient.sinks],
-        replace(policy, rules=()),
-        len(policy.rules),
-    )
+    policy, sinks = recipient.policy, [type(sink) for sink in recipient.sinks]
+    return recipient.tz, sinks, replace(policy, rules=()), len(policy.rules)
 
 
 def _unknown(name: str) -> NotFound:
