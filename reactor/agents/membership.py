@@ -81,7 +81,9 @@ async def _store_agents(turn: Turn, agents: Sequence[HostedAgent]) -> None:
         for name, trigger in agent.triggers.items():
             if trigger.hook:
                 turn.tx.run(Q.SET_HOOK, id=joined(agent.name, name), hook=trigger.hook)
-    await versions.note(turn, Q.AGENT_VERSIONS, [agent for agent in agents if agent.version is None])
+    await versions.note(
+        turn, Q.AGENT_VERSIONS, [agent for agent in agents if versions.is_unknown(agent.version)]
+    )
 
 
 def host(turn: Turn, people: Sequence[HostedRecipient], agents: Sequence[HostedAgent]) -> None:

@@ -15,7 +15,8 @@ from reactor.store.query_names import Q
 from reactor.store.rows import ProblemKind
 
 _LAST_CHANGE, _KEY = joined("", "people"), "changed"
-_ERASING = "x"
+_LEAVING = "left"
+_ERASING, _NOT_STORED = "x", "not stored "
 
 
 async def note(turn: Turn, query: Q, hosted: Sequence[HostedAgent] | Sequence[HostedRecipient]) -> None:
@@ -38,6 +39,20 @@ async def renew_agents(turn: Turn, names: Collection[str], current: Registry | N
 def mark_leaving(turn: Turn, recipient: str, *, erase: bool) -> None:
     """Have every replica let go of a recipient and, with `erase`, delete what it has written of them."""
     turn.tx.run(Q.SET_RECIPIENT_VERSION, id=recipient, version=turn.new_id(_ERASING if erase else "v"))
+    kv.remember(turn, _LAST_CHANGE, {_LEAVING: _new_version(turn)})
+
+
+async def of_newcomers(turn: Turn, agents: list[str]) -> list[str]:
+    """Return what stands for the version of agents that are not stored.
+
+    It changes whenever anyone leaves. An erasure leaves no row, so nothing else could tell a first load of one.
+    """
+    last = await turn.tx.value(Q.RECALL_ONE, owner=_LAST_CHANGE, key=json.dumps(_LEAVING))
+    return [f"{_NOT_STORED}{last}"] * len(agents)
+
+
+def is_unknown(version: str | None) -> bool:
+    return version is None or version.startswith(_NOT_STORED)
 
 
 def is_erased(version: str | None) -> bool:

@@ -48,6 +48,8 @@ async def hear(
     `key` that is known are not handled again.
     """
     person = instance.registry.recipient(recipient or DEFAULT_RECIPIENT)
+    if recipient is None and instance.registry.on_demand and not (person.declared or person.agents):
+        raise ConfigError("say whose words these are, with recipient=")
     if not (isinstance(text, str) and isinstance(quoted, str) and (text.strip() or quoted.strip())):
         raise ConfigError("there are no words to hear")
     if len(text) + len(quoted) > LONGEST_WORDS:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
+from reactor.agents.agent import DEFAULT_RECIPIENT
 from reactor.errors import ReactorError
 from reactor.kernel import asker
 from reactor.runtime.instance import Instance
@@ -45,6 +46,8 @@ class Command(Generic[P, R]):
         if not self.loads:
             return self.run(instance, *args, **kwargs)
         agent, recipient = (_argument(place, name, args, kwargs) for name, place in self._places)
+        if agent is None and recipient is None and self._is_about_a_person:
+            recipient = DEFAULT_RECIPIENT
         if instance.has_at_hand(agent, recipient):
             return self.run(instance, *args, **kwargs)
 
@@ -59,6 +62,10 @@ class Command(Generic[P, R]):
         """Say where the arguments `agent` and `recipient` stand, if they can be given by position."""
         names = [name for name, each in self.signature.parameters.items() if each.kind != each.KEYWORD_ONLY]
         return [(name, names.index(name) if name in names else None) for name in ("agent", "recipient")]
+
+    @cached_property
+    def _is_about_a_person(self) -> bool:
+        return "recipient" in self.signature.parameters
 
     def check_asker(self, who: Actor) -> None:
         if self.only_a_person and who != Actor.PERSON:

@@ -15,6 +15,8 @@ from reactor.store.query_names import Q
 
 _TRY_AGAIN = 30
 
+Step = Callable[[], Awaitable[None]]
+
 
 class Following:
     def __init__(self, registry: Registry, jobs: Jobs, changes: Changes, loader: Loader) -> None:
@@ -26,9 +28,12 @@ class Following:
     async def follow(self, turn: Turn) -> float | None:
         if (mark := await versions.last_change(turn)) == self._followed:
             return None
-        steps = await self._for_recipients(turn)
-        if self._registry.on_demand:
-            steps = await self._for_agents(turn) | steps
+        # In this order, an agent that has gone with its recipient is never seen to go alone.
+        agents = await self._for_agents(turn) if self._registry.on_demand else {}
+        people = await self._for_recipients(turn)
+        steps = people | {
+            key: step for key, (person, step) in agents.items() if ("recipient", person) not in people
+        }
         for key, step in steps.items():
             turn.then(partial(self._start, key, step))
         if steps:
@@ -36,7 +41,7 @@ class Following:
         turn.then(partial(setattr, self, "_followed", mark))
         return None
 
-    async def _for_recipients(self, turn: Turn) -> dict[Key, Callable[[], Awaitable[None]]]:
+    async def _for_recipients(self, turn: Turn) -> dict[Key, Step]:
         """Let go of the removed. One who was erased is erased again, since this replica may have written since."""
         people = [each for each in self._registry.recipients.values() if each.version is not None]
         stored = dict(await turn.tx.rows(Q.RECIPIENT_VERSIONS, ids=[person.name for person in people]))
@@ -49,17 +54,18 @@ class Following:
             if stored.get(person.name) != person.version
         }
 
-    async def _for_agents(self, turn: Turn) -> dict[Key, Callable[[], Awaitable[None]]]:
-        agents = [agent for agent in self._registry.agents.values() if agent.version is not None]
+    async def _for_agents(self, turn: Turn) -> dict[Key, tuple[str, Step]]:
+        """Return each step with the recipient whom it concerns."""
+        agents = [agent for agent in self._registry.agents.values() if not versions.is_unknown(agent.version)]
         stored = await stored_agents.named(turn.tx, [agent.name for agent in agents])
-        steps: dict[Key, Callable[[], Awaitable[None]]] = {}
+        steps: dict[Key, tuple[str, Step]] = {}
         for agent in agents:
             if (row := stored.get(agent.name)) and row.version != agent.version:
                 if row.removed:
-                    steps["agent", agent.name] = partial(self._remove, agent)
+                    steps["agent", agent.name] = row.recipient, partial(self._remove, agent)
                 else:  # a person's agents are loaded together
                     key = ("recipient", row.recipient) if agent.recipient.loaded else ("agent", agent.name)
-                    steps.setdefault(key, partial(self._load_again, agent, row.version))
+                    steps.setdefault(key, (row.recipient, partial(self._load_again, agent, row.version)))
         return steps
 
     async def _remove(self, agent: HostedAgent) -> None:
@@ -75,7 +81,7 @@ class Following:
                 await self._remove(agent)
             agent.version = version
 
-    def _start(self, key: Key, step: Callable[[], Awaitable[None]]) -> None:
+    def _start(self, key: Key, step: Step) -> None:
         async def run() -> None:
             try:
                 with suppress(ReactorError):  # what is in memory goes on meanwhile

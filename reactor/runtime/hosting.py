@@ -8,7 +8,7 @@ from functools import partial
 import anyio
 from anyio.abc import TaskGroup, TaskStatus
 
-from reactor.agents import membership
+from reactor.agents import membership, versions
 from reactor.agents.membership import TriggerState
 from reactor.agents.registry import HostedAgent, HostedRecipient
 from reactor.attention.review import plan_reviews
@@ -104,8 +104,10 @@ class Hosting:
         """Store the recipients, and say of each arrival whether its agents are still as they were loaded."""
         await turn.tx.lock(Q.LOCK_RECIPIENTS, ids=[person.name for new in batch for person in new.people])
         loaded = [[each for each in new.agents if each.loaded and not each.usable] for new in batch]
-        stored = dict(await turn.tx.rows(Q.AGENT_VERSIONS, ids=[a.name for agents in loaded for a in agents]))
-        overtaken = [any(stored.get(each.name) != each.version for each in agents) for agents in loaded]
+        names = [agent.name for agents in loaded for agent in agents]
+        stored = dict(zip(names, await versions.of_newcomers(turn, names), strict=True)) if names else {}
+        stored |= dict(await turn.tx.rows(Q.AGENT_VERSIONS, ids=names))
+        overtaken = [any(stored[each.name] != each.version for each in agents) for agents in loaded]
         for changed in (False, True):
             arrivals = (new for new, late in zip(batch, overtaken, strict=True) if not late)
             if people := [person for new in arrivals if new.changed == changed for person in new.people]:

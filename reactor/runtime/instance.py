@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 import anyio
 import msgspec
 
-from reactor.agents.registry import Hosted, HostedAgent, HostedRecipient
+from reactor.agents.registry import HostedAgent, HostedRecipient
 from reactor.errors import ReactorError
 from reactor.kernel import JournalKind, Turn, asker
 from reactor.model.budget import Budget
@@ -94,22 +94,24 @@ class Instance:
     def agents_of(self, person: HostedRecipient) -> list[HostedAgent]:
         """Return a person's agents. Those that were loaded have no order of their own, so they go by name."""
         agents = list(person.agents.values())
-        return (
-            sorted(agents, key=lambda each: (each.name != person.name, each.name))
-            if person.loaded
-            else agents
+        loaded = sorted(
+            (a for a in agents if a.loaded), key=lambda each: (each.name != person.name, each.name)
         )
+        return [*(agent for agent in agents if not agent.loaded), *loaded]
 
     def has_at_hand(self, agent: object, recipient: object) -> bool:
         """Whether a command that names these, or None, can go ahead without `using`."""
         registry = self.registry
-        return bool(self._turn) or (
-            (not isinstance(agent, str) or self._at_hand(registry.agents.get(agent)))
-            and (not isinstance(recipient, str) or self._at_hand(registry.recipients.get(recipient)))
-        )
-
-    def _at_hand(self, hosted: Hosted | None) -> bool:
-        return hosted.usable and not hosted.loaded if hosted else not self.registry.on_demand
+        if self._turn:
+            return True
+        if isinstance(recipient, str):
+            person = registry.recipients.get(recipient)
+            if registry.on_demand or (person and not person.usable):
+                return False
+        if isinstance(agent, str):
+            hosted = registry.agents.get(agent)
+            return hosted.usable and not hosted.loaded if hosted else not registry.on_demand
+        return True
 
     @asynccontextmanager
     async def using(self, agent: str | None = None, recipient: str | None = None) -> AsyncIterator[None]:
@@ -120,8 +122,8 @@ class Instance:
         try:
             with ExitStack() as keeping:
                 async with self.session() as runtime:
-                    if recipient is not None and (person := await runtime.presence.person(recipient)).loaded:
-                        keeping.enter_context(kept(self.resources, self.agents_of(person)))
+                    if recipient is not None:
+                        await runtime.presence.with_agents(await runtime.presence.person(recipient), keeping)
                     if agent is not None:
                         keeping.enter_context(kept(self.resources, [await runtime.presence.agent(agent)]))
                 yield

@@ -9,6 +9,7 @@ from operator import attrgetter
 from reactor.agents.registry import HostedAgent, HostedRecipient, Registry
 from reactor.errors import ReactorError
 from reactor.kernel import Jobs, Pool, StageWork, Turn, Writer
+from reactor.model.protocols import Clock
 from reactor.model.stage import Stage
 from reactor.runtime.changes import Changes, Key, keys
 from reactor.runtime.loader import TIMEOUT, Loader
@@ -16,13 +17,14 @@ from reactor.store import stored_agents
 from reactor.store.query_names import Q
 from reactor.store.rows import grouped
 from reactor.store.stored_agents import StoredAgent
+from reactor.system import user_code
 
 IDLE = 60
 """An agent is dropped when no command has named it for so long, and it has no work as far ahead."""
 CROWD = 2000
 """With more agents than this in memory, those that have no work now are dropped at once."""
 
-_LOADS_AT_ONCE = 256
+_LOADS_AT_ONCE, _SLOW = 256, 2
 _EVERYTHING = 2**31 - 1
 _LOOK_SOON = 1
 _MAKE_WORK_FOR_ANYONE = (Stage.REWIND, Stage.UNPARK, Stage.BREAKER, Stage.APPROVALS)
@@ -30,10 +32,10 @@ _MAKE_WORK_FOR_ANYONE = (Stage.REWIND, Stage.UNPARK, Stage.BREAKER, Stage.APPROV
 
 class LoadStage:
     def __init__(
-        self, registry: Registry, writer: Writer, jobs: Jobs, changes: Changes, loader: Loader
+        self, registry: Registry, clock: Clock, writer: Writer, jobs: Jobs, changes: Changes, loader: Loader
     ) -> None:
         self._registry, self._writer, self._jobs = registry, writer, jobs
-        self._changes, self._loader = changes, loader
+        self._changes, self._loader, self._clock = changes, loader, clock
         self._loads = Pool(jobs, _LOADS_AT_ONCE)
         self._drop_at = math.inf
         self._crowd = CROWD
@@ -71,14 +73,18 @@ class LoadStage:
         return ("agent", agent.name) if person and not person.loaded else ("recipient", agent.recipient)
 
     async def _load(self, agents: list[StoredAgent]) -> None:
-        try:
+        """Load one person's agents. If that is slow it goes on, but gives its place to another."""
+
+        async def load() -> None:
             for agent in agents:
                 await self._changes.wait_for(partial(keys, agents=[agent.name]))
                 if agent.name not in self._registry.agents:
                     with suppress(ReactorError):  # it is recorded, and tried again
                         await self._loader.load(agent.name)
-        finally:
-            self._writer.poke(Stage.LOAD)
+
+        with suppress(ReactorError):
+            await user_code.within(_SLOW, self._clock, self._jobs.result_of(self._jobs.begin(load)))
+        self._writer.poke(Stage.LOAD)
 
     async def _load_and_drop(self, turn: Turn) -> float | None:
         deadline = await self._load_due(turn)
@@ -126,12 +132,12 @@ class LoadStage:
         """Name the agents to load, the most pressing first. What waits to be sent gets half of the room."""
         agents, people = await self._with_work(turn, turn.now, most, ours=False)
         theirs = await stored_agents.of_recipients(turn.tx, people)
-        rows = await turn.tx.rows(Q.WATCHERS_TO_LOAD, node=turn.node, now=turn.now, most=most)
-        watchers = [name for (name,) in rows]
+        rows = await turn.tx.rows(Q.AGENTS_TO_LOAD_ANYWAY, node=turn.node, now=turn.now, most=most)
+        others = [name for (name,) in rows]
         ready = [
             name for name, each in theirs.items() if each.load_at is not None and each.load_at <= turn.now
         ]
-        return list(dict.fromkeys([*ready[: most // 2], *agents, *ready, *watchers]))[:most]
+        return list(dict.fromkeys([*ready[: most // 2], *agents, *ready, *others]))[:most]
 
     async def _with_work(
         self, turn: Turn, by: float, most: int, *, ours: bool

@@ -26,9 +26,10 @@ from reactor.store.query_names import Q
 from reactor.store.stored_agents import StoredAgent
 from reactor.system import logs, user_code
 
-TIMEOUT = 30
+TIMEOUT, _TIMEOUT_FOR_OTHERS = 30, 5
 _FIRST_RETRY, _SLOWEST_RETRY, _SLOWEST_WHEN_UNKNOWN = 2, 60, 3600
 _TRIES_WHEN_OVERTAKEN = 3
+_MOST_OF_A_PERSON = 20
 _NO_SUCH_AGENT = "load returned None. If it is gone for good, call reload or remove_recipient."
 _NOT_SAVED = (
     "load still gives %s their old settings, so those will return. Save first, then call update_recipient."
@@ -53,9 +54,12 @@ class Loader:
     async def stored(self, name: str) -> StoredAgent | None:
         return await self._writer.submit(_look_up, name)
 
-    async def stored_of(self, recipient: str) -> list[StoredAgent]:
-        """Return a person's agents that can be loaded."""
-        return await self._writer.submit(_look_up_of, recipient)
+    async def agents_of(self, recipient: str) -> list[str]:
+        """Name a person's first agents that can be loaded."""
+        asked = {"recipient": recipient, "most": _MOST_OF_A_PERSON}
+        return [
+            name for (name,) in await self._writer.call(lambda turn: turn.tx.rows(Q.SOME_AGENTS_OF, **asked))
+        ]
 
     async def load(self, name: str) -> None:
         """Load an agent, or wait for the load that is under way. `NotFound` says that there is no such agent."""
@@ -112,7 +116,7 @@ class Loader:
             if stored and stored.removed and not revive:
                 raise _unknown(name)
             try:
-                await self._try(name, stored, afresh=afresh)
+                await self._try(name, stored, afresh=afresh or bool(stored and stored.load_failures))
                 return
             except Overtaken:
                 if not tries_left:
@@ -123,18 +127,19 @@ class Loader:
                 raise
 
     async def _try(self, name: str, stored: StoredAgent | None, *, afresh: bool) -> None:
+        version = stored.version if stored else await self._writer.submit(versions.of_newcomers, name)
         agent = await self._ask(name)
-        recipient = enrolment.recipient_name(agent)
-        others = await self._other_agents(name, recipient, afresh=afresh)
+        recipient, returns = enrolment.recipient_name(agent), bool(stored and stored.removed)
+        others = await self._other_agents(name, recipient, afresh=afresh, returns=returns)
         agents = [agent, *others]
-        expected = {row.name: row.version for row in (stored, *others.values()) if row}
+        expected = {name: version} | {row.name: row.version for row in others.values()}
         await self._check_hooks(agents)
 
         def enrol() -> Enrolled:
             new = [each for each in agents if afresh or each.name not in self._registry.agents]
             people, hosted = enrolment.enrol_loaded(self._resources, new) if new else ([], [])
             for each in hosted:
-                each.version, each.used_at = expected.get(each.name), self._resources.clock.now().timestamp()
+                each.version, each.used_at = expected[each.name], self._resources.clock.now().timestamp()
             return people, hosted
 
         try:
@@ -144,35 +149,45 @@ class Loader:
                 f"load must give the agent {name!r} its Recipient, and not only a name"
             ) from None
 
-    async def _other_agents(self, name: str, recipient: str, *, afresh: bool) -> dict[Agent, StoredAgent]:
-        """Load the person's other agents, since a chat or a reminder needs them all. Those that fail are left out.
+    async def _other_agents(
+        self, name: str, recipient: str, *, afresh: bool, returns: bool
+    ) -> dict[Agent, StoredAgent]:
+        """Load the person's other agents, since a chat or a reminder needs them all. One who `returns` gets all back.
 
         A recipient that the reactor was given may have any number of agents, so theirs come one by one.
         """
-        person, found = self._registry.recipients.get(recipient), {}
+        person = self._registry.recipients.get(recipient)
         if person and enrolment.is_kept(self._registry, person):
             return {}
-        for row in await self.stored_of(recipient):
+
+        def is_wanted(row: StoredAgent) -> bool:
             hosted = self._registry.agents.get(row.name)
-            if row.name == name or (hosted and not (afresh and hosted.loaded)) or self._rests(row):
-                continue
-            try:
-                agent = await self._ask(row.name)
-            except (NotFound, NotLoaded, ConfigError) as error:
+            if row.name == name or self._rests(row) or (row.removed and not returns):
+                return False
+            return not hosted or (afresh and hosted.loaded)
+
+        rows = filter(is_wanted, await self._writer.submit(_look_up_of, recipient))
+        asking = [(self._jobs.begin(self._ask_for_other, row), row) for row in rows]
+        found = [(await self._jobs.result_of(task), row) for task, row in asking]
+        return {agent: row for agent, row in found if agent and enrolment.recipient_name(agent) == recipient}
+
+    async def _ask_for_other(self, row: StoredAgent) -> Agent | None:
+        """One that fails or is slow is left out, and tried again by itself."""
+        try:
+            return await self._ask(row.name, _TIMEOUT_FOR_OTHERS)
+        except (NotFound, NotLoaded, ConfigError) as error:
+            if not row.removed:
                 await self._failed(row, error)
-            else:
-                if enrolment.recipient_name(agent) == recipient:
-                    found[agent] = row
-        return found
+            return None
 
     def _rests(self, agent: StoredAgent) -> bool:
         """Whether its last load has failed, and the next is not due."""
         return bool(agent.load_failures) and (agent.load_at or 0) > self._resources.clock.now().timestamp()
 
-    async def _ask(self, name: str) -> Agent:
+    async def _ask(self, name: str, timeout: float = TIMEOUT) -> Agent:
         load, clock = self._resources.load, self._resources.clock
         try:
-            agent = load and await user_code.within(TIMEOUT, clock, user_code.call(load, name))
+            agent = load and await user_code.within(timeout, clock, user_code.call(load, name))
         except Exception as error:
             raise NotLoaded(f"the agent {name!r} cannot be loaded now; try again later") from error
         if agent is None:
@@ -244,8 +259,7 @@ async def _look_up(turn: Turn, names: list[str]) -> list[StoredAgent | None]:
 async def _look_up_of(turn: Turn, recipients: list[str]) -> list[list[StoredAgent]]:
     found: dict[str, list[StoredAgent]] = {name: [] for name in recipients}
     for agent in (await stored_agents.of_recipients(turn.tx, recipients)).values():
-        if not agent.removed:
-            found[agent.recipient].append(agent)
+        found[agent.recipient].append(agent)
     return [found[name] for name in recipients]
 
 

@@ -1,7 +1,7 @@
 """Gets an agent or a person into memory for someone who needs them, and keeps them there meanwhile."""
 
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from zoneinfo import ZoneInfo
 
 import anyio
@@ -61,9 +61,18 @@ class Presence:
             elif person or tried or not (self._registry.on_demand and _could_be_a_name(name)):
                 return self._registry.recipient(name)
             else:
-                await self._load_any([each.name for each in await self._loader.stored_of(name)] or [name])
+                await self._load_any(await self._loader.agents_of(name) or [name])
                 tried = True
         return person
+
+    async def with_agents(self, person: HostedRecipient, keeping: ExitStack) -> None:
+        """Keep a person's agents in memory. Those of one whom the reactor was given may have to be loaded first."""
+        if person.loaded:
+            keeping.enter_context(kept(self._resources, list(person.agents.values())))
+        elif self._registry.on_demand:
+            for name in await self._loader.agents_of(person.name):
+                with suppress(NotFound, NotLoaded, ConfigError):
+                    keeping.enter_context(kept(self._resources, [await self.agent(name)]))
 
     async def _load_any(self, agents: list[str]) -> None:
         errors = []

@@ -73,9 +73,8 @@ class Runtime:
         usual = {Stage.PEOPLE: following.follow, **usual}
         if not resources.load:
             return usual
-        return LoadStage(resources.registry, writer, jobs, self.changes, self.loader).after(
-            usual, drops=not once
-        )
+        loading = LoadStage(resources.registry, resources.clock, writer, jobs, self.changes, self.loader)
+        return loading.after(usual, drops=not once)
 
     async def start(self, opened: Callable[[], object]) -> None:
         # The task groups live in a task of their own, so that a host may enter and leave from different

@@ -161,6 +161,7 @@ class TestRemoving:
         host = Host()
         async with reactor(load=host.load) as app:
             await host.sign_up(app, "ann", triggers=[MORNING])
+            await host.sign_up(app, "ann-mail", triggers=[MORNING])
             await clock.advance(HOUR)
             await app.remove_recipient("ann")
             await clock.advance(DAY)
@@ -168,7 +169,7 @@ class TestRemoving:
                 await app.emit("ann", "Mail")
             await app.reload("ann")
             await clock.advance(DAY)
-        assert host.brains["ann"].times[-1] == "Wed 07:00"
+        assert host.brains["ann"].times[-1] == host.brains["ann-mail"].times[-1] == "Wed 07:00"
         assert "Tue 07:00" not in host.brains["ann"].times
 
     @pytest.mark.parametrize("running", [True, False])
@@ -205,6 +206,25 @@ class TestRemoving:
             await clock.advance(8 * DAY)
             assert traces(await dump(store), {"annika"}) == {}
         assert (len(flight.sent), caplog.messages) == (stubborn, [])
+
+    async def test_erasing_overtakes_a_sign_up_that_has_read_the_old_data(self, reactor, store):
+        host, began, go_on = Host(), asyncio.Event(), asyncio.Event()
+
+        async def slowly(name):
+            agent = await host.load(name)
+            began.set()
+            await go_on.wait()
+            return agent
+
+        async with reactor(load=slowly) as app:
+            signing_up = asyncio.create_task(host.sign_up(app, "annika", triggers=[MORNING]))
+            await began.wait()
+            del host.agents["annika"]
+            await app.remove_recipient("annika", erase=True)
+            go_on.set()
+            with pytest.raises(NotFound):
+                await signing_up
+            assert traces(await dump(store), {"annika"}) == {}
 
     async def test_a_person_may_have_their_own_agent_erase_them(self, reactor, store):
         async def leave(wake):

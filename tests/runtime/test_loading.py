@@ -338,6 +338,51 @@ async def test_a_reload_that_fails_is_tried_again_while_the_old_agent_works(host
     assert (host.inboxes["ann"].texts, new.texts) == (["One"], ["Two"])
 
 
+async def test_a_reload_that_fails_is_tried_again_for_one_with_no_work(hosted, host, clock, store):
+    async with hosted() as app:
+        await host.sign_up(app, "ann")
+        await clock.advance(HOUR)
+        host.faults["ann"] = OSError("no database")
+        with pytest.raises(ReactorError, match="cannot be loaded"):
+            await host.sign_up(app, "ann", triggers=[MORNING])
+        del host.faults["ann"]
+        await clock.advance(DAY)
+    assert host.brains["ann"].times == ["Tue 07:00"]
+
+
+async def test_many_hanging_loads_delay_no_other(hosted, host, clock, store, monkeypatch):
+    monkeypatch.setattr(load_stage, "_LOADS_AT_ONCE", 2)
+    async with hosted() as app:
+        for name in ("a", "b", "c", "d", "zoe-1", "zoe-2", "zoe"):
+            await host.sign_up(app, name, triggers=[] if "-" in name else [MORNING])
+        await clock.advance(HOUR)
+        host.faults = dict.fromkeys(host.agents.keys() - {"zoe"}, lambda: clock.sleep(DAY))
+        await clock.advance(18 * HOUR + 15 * SECOND)
+    assert host.brains["zoe"].times == ["Tue 07:00"]
+
+
+@pytest.mark.parametrize("recipient", [None, "default"])
+async def test_words_and_reminders_find_the_agent_of_a_given_recipient(
+    hosted, host, clock, store, inbox, recipient
+):
+    host.brains["a"] = Brain("Hello to you")
+    async with hosted() as app:
+        await host.sign_up(app, "a", recipient="default")
+        await clock.advance(HOUR)
+        await app.hear("Hello", recipient=recipient)
+        await clock.advance(HOUR)
+        await app.remind("Call home", at("15:00"), recipient=recipient)
+        await clock.advance(2 * HOUR)
+    assert [text.removeprefix("Reminder: ") for text in inbox.texts] == ["Hello to you", "Call home"]
+
+
+@pytest.mark.sqlite_only
+async def test_words_of_nobody_are_refused(hosted):
+    async with hosted(sinks=None, policy=None) as app:
+        with pytest.raises(ConfigError, match="whose words"):
+            await app.hear("Hello")
+
+
 async def test_commands_that_name_no_agent_see_those_that_are_not_loaded(hosted, host, clock, store):
     async with hosted() as app:
         for name in ("ann", "bob"):

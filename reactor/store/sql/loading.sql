@@ -6,6 +6,9 @@ SELECT id, recipient, zone, version, load_at, load_failures FROM agents WHERE id
 -- name: stored_agents_of
 SELECT id, recipient, zone, version, load_at, load_failures FROM agents WHERE recipient IN :recipients ORDER BY id
 
+-- name: some_agents_of
+SELECT id FROM agents WHERE recipient = :recipient AND load_at IS NOT NULL ORDER BY id LIMIT :most
+
 -- name: loadable_agents
 SELECT id FROM agents WHERE load_at IS NOT NULL ORDER BY id
 
@@ -51,10 +54,14 @@ WHERE CASE WHEN :ours = 1
 END
 LIMIT :most
 
--- name: watchers_to_load
+-- name: agents_to_load_anyway
+-- Those that watch, which every replica hosts, and those whose last load has failed, since they may have new work.
 SELECT a.id FROM agents a
 WHERE a.watches = 1 AND a.load_at <= :now
     AND NOT EXISTS (SELECT 1 FROM hosted_agents h WHERE h.node = :node AND h.name = a.id)
+UNION ALL SELECT a.id FROM agents a
+WHERE a.load_at > 0 AND a.load_at <= :now AND a.load_failures > 0
+    AND NOT EXISTS (SELECT 1 FROM nodes n CROSS JOIN hosted_agents h WHERE h.node = n.id AND h.name = a.id)
 LIMIT :most
 
 -- name: claim_loads
