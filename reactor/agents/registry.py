@@ -46,6 +46,8 @@ class HostedRecipient(Hosted):
     removed: bool = False
     """No more events are taken for them, since one that came after an erasure would stay."""
     agents: dict[str, "HostedAgent"] = field(default_factory=dict, repr=False)
+    former_agents: set[str] = field(default_factory=set)
+    """Those that were removed while it was hosted. An erasure must still find what they were doing."""
 
 
 @dataclass(eq=False)

@@ -107,6 +107,8 @@ class Changes:
             if everywhere:
                 await versions.mark_removed(turn, [name])
             turn.then(partial(self._registry.drop_agent, name))
+            for agent in agents:
+                turn.then(partial(agent.recipient.former_agents.add, name))
 
         async def remove() -> None:
             await self._writer.call(unhost)
@@ -169,7 +171,8 @@ class Changes:
         await self.wait_for(concerned)
         people = [registry.recipients[name]] if name in registry.recipients else []
         agents = [agent for person in people for agent in person.agents.values()]
-        names = [agent.name for agent in agents]
+        former = [each for person in people for each in person.former_agents if each not in registry.agents]
+        names = [*(agent.name for agent in agents), *former]
 
         async def unhost(turn: Turn) -> None:
             membership.unhost(turn, people, agents)
@@ -194,8 +197,8 @@ class Changes:
             try:
                 for person in people:
                     person.removed = True
-                for agent in names:
-                    await self._hosting.stop_triggers(agent)
+                for agent in agents:
+                    await self._hosting.stop_triggers(agent.name)
                 await self._jobs.cancel_for(name)
                 # What those jobs have posted is committed with this at the latest, and so before the erasure.
                 await self._writer.call(hand_back)

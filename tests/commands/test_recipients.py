@@ -8,6 +8,7 @@ import pytest
 
 from reactor import Agent, ConfigError, Cron, NotFound, Policy, Recipient, SinkError, StoreError
 from reactor.app import instance_of
+from reactor.kernel import JournalKind
 from reactor.model.stage import Stage
 from tests.hosts import Host, in_memory, settled
 from tests.support import DAY, HOUR, MINUTE, NO_LEVERS, Brain, Inbox, at, undated
@@ -332,6 +333,18 @@ class TestAReplicaThatLags:
         await other.emit("annika", "Private")
         await self.catch_up(other)
         assert traces(await dump(postgres_url), {"annika", "Private"}) == {}
+
+    async def test_it_finds_the_rows_of_an_agent_that_it_has_let_go_already(self, two, postgres_url):
+        one, other = two
+        await other.remove_agent("annika")
+        await one.remove_recipient("annika", erase=True)
+
+        async def late_receipt(turn):
+            turn.note(JournalKind.MESSAGE_DELIVERED, "annika", "m1", sink="phone")
+
+        await self.writer.call(late_receipt)
+        await self.catch_up(other)
+        assert traces(await dump(postgres_url), {"annika"}) == {}
 
     async def test_it_spares_one_who_has_signed_up_again(self, two, clock):
         one, other = two
