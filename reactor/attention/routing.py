@@ -99,6 +99,8 @@ def deliver_by(turn: Turn, message: MessageRow, sink: str, urgency: int) -> Deli
     """Queue a message at one sink. Alarms, reminders and answers go first, and are tried again sooner."""
     outlet, rank = joined(message.recipient, sink), int(urgency < ALARM and message.kind not in AWAITED)
     turn.tx.put(delivery := DeliveryRow(turn.new_id("d"), message.id, outlet, rank, turn.now))
-    turn.tx.run(Q.ROUSE_OUTLET, id=outlet, rank=rank, now=turn.now)
+    turn.tx.run(Q.ROUSE_OUTLET, id=outlet, now=turn.now)
+    if not rank:
+        turn.tx.run(Q.HURRY_OUTLET, id=outlet, now=turn.now)
     turn.poke(Stage.OUTBOX)
     return delivery

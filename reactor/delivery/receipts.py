@@ -201,7 +201,7 @@ async def _delivered(turn: Turn, case: _Case) -> None:
         if other.state == DeliveryState.PENDING and last_name(other.outlet) in replaced:
             other.state = DeliveryState.MOVED
             turn.tx.put(other)
-            turn.tx.run(Q.ROUSE_OUTLET, id=other.outlet, rank=1, now=turn.now)
+            turn.tx.run(Q.ROUSE_OUTLET, id=other.outlet, now=turn.now)
     if message.urgency == ALARM and turn.now - message.at > _SLOWEST_RETRY:
         # It wakes the person only now, so an all-clear that quiet hours hold may follow it.
         turn.tx.run(Q.DATE_ALARMS, message=message.id, now=turn.now)

@@ -31,17 +31,20 @@ SELECT * FROM nudges WHERE matter >= :low AND matter < :high AND urgency = 5 AND
 ORDER BY id
 
 -- name: rouse_outlet
--- An alarm does not wait for the back-off of a lesser message, and nothing waits for one that keeps being refused.
--- Always an update, so that it takes the row's lock.
+-- Nothing waits for a message that keeps being refused. Always an update, so that it takes the row's lock.
+-- It names no other table, so that many messages share one statement.
 UPDATE outlets SET due_at = CASE
     WHEN due_at <= :now THEN due_at
     WHEN due_at IS NULL OR retry_at IS NOT NULL THEN :now
-    WHEN :rank = 0 AND NOT EXISTS (
-        SELECT 1 FROM deliveries d WHERE d.outlet = :id AND d.state = 'pending' AND d.rank = 0 AND d.attempts > 0
-    ) THEN :now
     ELSE due_at
 END
 WHERE id = :id
+
+-- name: hurry_outlet
+-- An alarm does not wait for the back-off of a lesser message.
+UPDATE outlets SET due_at = :now WHERE id = :id AND due_at > :now AND NOT EXISTS (
+    SELECT 1 FROM deliveries d WHERE d.outlet = :id AND d.state = 'pending' AND d.rank = 0 AND d.attempts > 0
+)
 
 -- name: retry_outlet
 UPDATE outlets SET due_at = :now WHERE id = :id

@@ -7,7 +7,8 @@ SELECT id, recipient, zone, version, load_at, load_failures FROM agents WHERE id
 SELECT id, recipient, zone, version, load_at, load_failures FROM agents WHERE recipient IN :recipients ORDER BY id
 
 -- name: some_agents_of
-SELECT id FROM agents WHERE recipient = :recipient AND load_at IS NOT NULL ORDER BY id LIMIT :most
+-- The order is by an expression, or PostgreSQL may walk through all agents by their key.
+SELECT id FROM agents WHERE recipient = :recipient AND load_at IS NOT NULL ORDER BY id || '' LIMIT :most
 
 -- name: loadable_agents
 SELECT id FROM agents WHERE load_at IS NOT NULL ORDER BY id
