@@ -16,6 +16,7 @@ assert Path(reactor.__file__).is_relative_to(sys.prefix), f"not the installed pa
 for name in ("triggers", "sinks"):
     assert importlib.import_module(name).OWNER == "host"
 NEED_AN_EXTRA = {
+    "reactor.kernel.spans",
     "reactor.mcp_server",
     "reactor.store.connection",
     "reactor.store.copy",
