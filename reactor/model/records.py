@@ -167,7 +167,7 @@ class Wake:
     _chat: bool = field(default=False, repr=False)
     _tainted: bool = field(default=False, repr=False)
     _write_prompt: Callable[["Wake"], str] = field(default=lambda wake: "", repr=False)
-    _guarded: Guarded | None = field(default=None, repr=False)
+    _guarded: Guarded = field(default_factory=Guarded, repr=False)
     _sender: Sender | None = field(default=None, repr=False)
 
     @cached_property
@@ -235,7 +235,7 @@ def is_chat(wake: Wake) -> bool:
 
 
 def guarded_of(wake: Wake) -> Guarded:
-    return wake._guarded or Guarded()
+    return wake._guarded
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -91,6 +91,7 @@ async def test_three_replicas_outlive_a_kill_a_freeze_and_a_database_crash(datab
         fleet.sees(third, "refusal")
         database.server.start()
         frozen.send_signal(signal.SIGCONT)
+        fleet.sees(third, "acceptance", 3)  # until then a pooler may refuse logins, and so a start
         replicas[0] = fleet.start(database)
     fleet.recover(database, *replicas)
     await restart_and_calm(database, fleet.seen)
