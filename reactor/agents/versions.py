@@ -47,7 +47,7 @@ async def of_newcomers(turn: Turn, agents: list[str]) -> list[str]:
 
     It changes whenever anyone leaves. An erasure leaves no row, so nothing else could tell a first load of one.
     """
-    last = await turn.tx.value(Q.RECALL_ONE, owner=_LAST_CHANGE, key=json.dumps(_LEAVING))
+    last = await _mark(turn, _LEAVING)
     return [f"{_NOT_STORED}{last}"] * len(agents)
 
 
@@ -82,7 +82,11 @@ def announce(turn: Turn) -> None:
 
 
 async def last_change(turn: Turn) -> str | None:
-    mark: str | None = await turn.tx.value(Q.RECALL_ONE, owner=_LAST_CHANGE, key=json.dumps(_KEY))
+    return await _mark(turn, _KEY)
+
+
+async def _mark(turn: Turn, key: str) -> str | None:
+    mark: str | None = await turn.tx.value(Q.RECALL_ONE, owner=_LAST_CHANGE, key=json.dumps(key))
     return mark
 
 

@@ -112,9 +112,8 @@ async def discard(instance: Instance, *, agent: str | None = None) -> int:
         turn.new_wakes.write()
         agents = await instance.agent_names(None, turn.tx) if agent is None else [agent]
         wakes = await turn.tx.fetch(WakeRow, Q.EVENT_BACKLOG, agents=agents)
-        if agent and not (
-            wakes or await stored_agents.named(turn.tx, agents)
-        ):  # one that is gone may have events
+        # One that is gone may still have events.
+        if agent and not (wakes or await stored_agents.named(turn.tx, agents)):
             instance.registry.agent(agent)
         for wake in wakes:
             wake.end(turn.tx, WakeState.CALLED_OFF, "a person discarded it", turn.now)

@@ -22,8 +22,8 @@ from reactor.runtime.supervisor import TriggerRunner
 from reactor.runtime.zones import Zones
 from reactor.schedules import travel
 from reactor.schedules.reconcile import Declarer, prune_without_trigger
+from reactor.store import stored_agents
 from reactor.store.query_names import Q
-from reactor.store.rows import AgentRow
 
 within_trigger = ContextVar("within_trigger", default=False)
 """A trigger may call back into the reactor, and must not then wait for its own agent to be taken on."""
@@ -118,15 +118,13 @@ class Hosting:
     async def _strangers(self, agents: Sequence[HostedAgent]) -> list[HostedAgent]:
         """Return the agents that the store does not know, or that were loaded. Other replicas may run the rest."""
         names = [agent.name for agent in agents if not agent.loaded]
-        rows = await self._writer.call(lambda turn: turn.tx.fetch(AgentRow, Q.KNOWN_AGENTS, ids=names))
-        known = {row.id for row in rows}
+        known = await self._writer.call(lambda turn: stored_agents.named(turn.tx, names))
         return [agent for agent in agents if agent.name not in known]
 
     async def _introduce_agents(self, turn: Turn, batch: list[list[HostedAgent]]) -> None:
         agents = [agent for each in batch for agent in each]
-        await travel.move(
-            turn, {agent.name: agent.zone.key for agent in agents}
-        )  # one may have a new recipient
+        # One may have a new recipient.
+        await travel.move(turn, {agent.name: agent.zone.key for agent in agents})
         states = await membership.introduce_agents(turn, agents, starting=self._way.wakes)
         turn.then(partial(self._states.update, states))
 
@@ -134,9 +132,8 @@ class Hosting:
         agents = [agent for new in batch for agent in new.agents]
         await prune_without_trigger(turn, [agent for agent in agents if agent.loaded])
         for person in (person for new in batch if new.changed for person in new.people):
-            turn.tx.run(
-                Q.RETRY_OUTLETS_OF, recipient=person.name, now=turn.now
-            )  # a sink may be mended or gone
+            # A sink may be mended or gone.
+            turn.tx.run(Q.RETRY_OUTLETS_OF, recipient=person.name, now=turn.now)
             turn.poke(Stage.OUTBOX)
         renewed = [agent.name for new in batch for agent in new.agents if new.changed or not agent.loaded]
         if renewed and self._way.wakes:  # a budget may have changed
